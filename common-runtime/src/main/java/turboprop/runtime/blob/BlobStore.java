@@ -1,0 +1,32 @@
+package turboprop.runtime.blob;
+
+import com.google.protobuf.ByteString;
+import io.smallrye.mutiny.Uni;
+import java.util.Optional;
+import turboprop.v1.BlobRef;
+
+/**
+ * The objects that the services and tasks share. No method blocks.
+ *
+ * <p>A URI outside the store fails with {@link IllegalArgumentException}, a missing object with
+ * {@link BlobNotFound}, and anything that may pass with {@link BlobStoreUnavailable}. A caller that
+ * is on a Vert.x context is answered on it.
+ */
+public interface BlobStore {
+  /** What every URI in the store starts with, without a trailing slash. */
+  String root();
+
+  Uni<ByteString> read(String uri);
+
+  /** Readers see all of the content or none. It is durable when this completes. */
+  Uni<Void> write(String uri, ByteString content);
+
+  /** The object's URI and size, if it exists. */
+  Uni<Optional<BlobRef>> find(String uri);
+
+  /** Whether any object lies under this prefix. */
+  Uni<Boolean> hasAnyUnder(String prefix);
+
+  /** Makes what a task wrote under this prefix durable, and read-only where the store can. */
+  Uni<Void> seal(String prefix);
+}

@@ -1,0 +1,10 @@
+package turboprop.runtime.machine;
+
+import java.util.Optional;
+
+/**
+ * A decision that threw.
+ *
+ * @param event what was being decided; empty for a timer or a takeover
+ */
+public record Fault<E>(Optional<E> event, String cause) {}

@@ -1,0 +1,31 @@
+package turboprop.runtime.machine;
+
+/**
+ * The rules of one kind of entity. Each method changes {@code state} in place, and records in the
+ * {@link Decision} the rows that would restore it. Calls for one entity never overlap.
+ *
+ * <p>A state whose decision was not committed is thrown away and restored from its rows, so there
+ * is never anything to undo. Any event or timer can come twice, or late.
+ *
+ * @param <S> an entity's state in memory
+ * @param <E> what can happen to an entity
+ * @param <F> the side effects that it can ask for
+ */
+public interface Machine<S, E, F> {
+  void onEvent(S state, E event, Decision<F> decision);
+
+  /** The timer is gone unless this sets it again. */
+  void onTimer(S state, String timer, Decision<F> decision);
+
+  /**
+   * A new owner found the entity {@link Standing#BUSY}. Effects that it had asked for may or may not
+   * have happened, and none will report back. This comes before any event or timer.
+   */
+  void onTakeover(S state, Decision<F> decision);
+
+  /** Handling this event threw. The state is as it was before; the entity should fail cleanly. */
+  void onFault(S state, Fault<E> fault, Decision<F> decision);
+
+  /** Asked after every decision, so it must not walk the state. */
+  Standing standing(S state);
+}

@@ -1,0 +1,130 @@
+package turboprop.runtime.machine;
+
+import com.google.protobuf.Message;
+import com.google.protobuf.MessageLite;
+import com.google.protobuf.Timestamp;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import java.util.Locale;
+import turboprop.state.v1.Outgoing;
+import turboprop.v1.AttemptId;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.InstanceStatus;
+import turboprop.v1.TaskCommand;
+import turboprop.v1.TaskStatus;
+import turboprop.v1.Transition;
+
+/** Gives each message its topic, key, type and id. Ids are derived, so a repeat has the same one. */
+public final class Records {
+  /** Inputs, outputs and task templates above this size travel by reference. */
+  public static final int INLINE_BYTES = 24 * 1024;
+
+  /** Below Kafka's default limit of 1 MiB, with room for the key and headers. */
+  public static final int MAX_RECORD_BYTES = 900 * 1024;
+
+  private Records() {}
+
+  public static boolean fitsInline(MessageLite message) {
+    return message.getSerializedSize() <= INLINE_BYTES;
+  }
+
+  /** The Kafka key of everything about one execution. */
+  public static String key(WorkflowExecutionIdentifier id) {
+    return id.getProject() + "/" + id.getDomain() + "/" + id.getName();
+  }
+
+  /** The execution's id as an entity of a {@link Machine}. */
+  public static String entity(ExecutionRef execution) {
+    return key(execution.getId()) + "/" + execution.getUid();
+  }
+
+  /** Unique within an execution, such as {@code n0#1} or {@code n0[17]#0}. */
+  public static String name(AttemptId id) {
+    String element = id.hasElement() ? "[" + id.getElement() + "]" : "";
+    return id.getNodeId() + element + "#" + id.getAttempt();
+  }
+
+  public static Outgoing of(Transition transition) {
+    ExecutionRef execution = transition.getExecution().getRef();
+    return about(execution, "transition/" + transition.getSequence(), transition)
+        .setTopic(Topics.TRANSITIONS)
+        .setType(type("transition", transition.getKindCase()))
+        .setTime(transition.getOccurredAt())
+        .build();
+  }
+
+  public static Outgoing of(TaskCommand command, Timestamp time) {
+    return about(command.getExecution(), "command/" + command.getSequence(), command)
+        .setTopic(Topics.taskCommands(command.getExecution().getCluster()))
+        .setType(type("task_command", command.getKindCase()))
+        .setTime(time)
+        .build();
+  }
+
+  public static Outgoing of(TaskStatus status) {
+    String id = "status/" + name(status.getAttempt()) + "/" + status.getVersion();
+    return about(status.getExecution(), id, status)
+        .setTopic(Topics.taskStatus(status.getExecution().getCluster()))
+        .setType("turboprop.task_status")
+        .setTime(status.getOccurredAt())
+        .build();
+  }
+
+  public static Outgoing of(ExecutionEvent event, Timestamp time) {
+    return about(event.getExecution(), idOf(event), event)
+        .setTopic(Topics.executions(event.getExecution().getCluster()))
+        .setType(type("execution", event.getKindCase()))
+        .setTime(time)
+        .build();
+  }
+
+  public static Outgoing of(InstanceStatus status) {
+    String key = status.getCluster() + "/" + lower(status.getService()) + "/" + status.getInstance();
+    Timestamp time = status.getSentAt();
+    return Outgoing.newBuilder()
+        .setTopic(Topics.CLUSTER_STATUS)
+        .setKey(key)
+        .setId(key + "/" + time.getSeconds() + "." + time.getNanos())
+        .setType("turboprop.instance_status")
+        .setTime(time)
+        .setValue(status.toByteString())
+        .build();
+  }
+
+  /** Call this before the commit: a record that Kafka refuses would hold up all that follow it. */
+  public static Outgoing withinLimit(Outgoing record) {
+    if (record.getSerializedSize() > MAX_RECORD_BYTES) {
+      throw new IllegalArgumentException(
+          "Cannot publish %s: it has %d bytes, and the limit is %d"
+              .formatted(record.getType(), record.getSerializedSize(), MAX_RECORD_BYTES));
+    }
+    return record;
+  }
+
+  private static String idOf(ExecutionEvent event) {
+    return switch (event.getKindCase()) {
+      case ACCEPTED -> "accepted";
+      case ABORT_REQUESTED -> "abort";
+      case SIGNAL_SET -> "signal/" + event.getSignalSet().getSignalId();
+      case CHILD_ENDED -> "child/" + name(event.getChildEnded().getRequester());
+      case LAUNCH_PLANS_RESOLVED -> "plans/" + name(event.getLaunchPlansResolved().getRequester());
+      case CACHE_ANSWERED -> "cache/" + name(event.getCacheAnswered().getRequester());
+      case KIND_NOT_SET -> throw new IllegalArgumentException("Cannot publish an empty event");
+    };
+  }
+
+  private static Outgoing.Builder about(ExecutionRef execution, String id, Message value) {
+    return Outgoing.newBuilder()
+        .setKey(key(execution.getId()))
+        .setId(execution.getUid() + "/" + id)
+        .setValue(value.toByteString());
+  }
+
+  private static String type(String family, Enum<?> kind) {
+    return "turboprop." + family + "." + lower(kind);
+  }
+
+  private static String lower(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+}
