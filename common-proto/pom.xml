@@ -88,6 +88,7 @@
         <artifactId>quarkus-maven-plugin</artifactId>
         <executions>
           <execution>
+            <phase>generate-sources</phase>
             <goals>
               <goal>generate-code</goal>
             </goals>

@@ -16,11 +16,11 @@ import turboprop.v1.BlobRef;
 import turboprop.v1.Data;
 
 /**
- * What should happen to one entity, gathered over all its events in a batch. The runtime flushes the
- * blobs, commits rows, timers and records together, and only then performs the effects.
+ * What should happen to one entity, gathered over all its events in a batch. The runtime flushes
+ * the blobs, commits rows, timers and records together, and only then performs the effects.
  *
- * <p>Whatever PostgreSQL or Kafka would refuse is refused here, where it fails one entity instead of
- * blocking a partition.
+ * <p>Whatever PostgreSQL or Kafka would refuse is refused here, where it fails one entity instead
+ * of blocking a partition.
  *
  * @param <F> the side effects that can be asked for
  */

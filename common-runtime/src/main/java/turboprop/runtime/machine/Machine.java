@@ -18,8 +18,8 @@ public interface Machine<S, E, F> {
   void onTimer(S state, String timer, Decision<F> decision);
 
   /**
-   * A new owner found the entity {@link Standing#BUSY}. Effects that it had asked for may or may not
-   * have happened, and none will report back. This comes before any event or timer.
+   * A new owner found the entity {@link Standing#BUSY}. Effects that it had asked for may or may
+   * not have happened, and none will report back. This comes before any event or timer.
    */
   void onTakeover(S state, Decision<F> decision);
 

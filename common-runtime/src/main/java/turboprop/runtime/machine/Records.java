@@ -14,7 +14,9 @@ import turboprop.v1.TaskCommand;
 import turboprop.v1.TaskStatus;
 import turboprop.v1.Transition;
 
-/** Gives each message its topic, key, type and id. Ids are derived, so a repeat has the same one. */
+/**
+ * Gives each message its topic, key, type and id. Ids are derived, so a repeat has the same one.
+ */
 public final class Records {
   /** Inputs, outputs and task templates above this size travel by reference. */
   public static final int INLINE_BYTES = 24 * 1024;
@@ -79,7 +81,8 @@ public final class Records {
   }
 
   public static Outgoing of(InstanceStatus status) {
-    String key = status.getCluster() + "/" + lower(status.getService()) + "/" + status.getInstance();
+    String key =
+        status.getCluster() + "/" + lower(status.getService()) + "/" + status.getInstance();
     Timestamp time = status.getSentAt();
     return Outgoing.newBuilder()
         .setTopic(Topics.CLUSTER_STATUS)

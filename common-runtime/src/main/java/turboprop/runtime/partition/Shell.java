@@ -32,8 +32,9 @@ public interface Shell<S, E, F> {
   void perform(F effect, Mailbox<E> mailbox);
 
   /**
-   * These partitions are about to move. Completes when no effect is in flight whose outcome the next
-   * owner could not find out. Until then, or for a few seconds at most, mailboxes still deliver.
+   * These partitions are about to move. Completes when no effect is in flight whose outcome the
+   * next owner could not find out. Until then, or for a few seconds at most, mailboxes still
+   * deliver.
    */
   default Uni<Void> quiesce(Set<Integer> partitions) {
     return Uni.createFrom().voidItem();
