@@ -95,6 +95,8 @@
             <configuration>
               <skipSourceGeneration>${proto.unchanged}</skipSourceGeneration>
               <properties>
+                <!-- It parses every generated file for half a minute, only to make stubs proxyable. -->
+                <quarkus.generate.code.grpc-post-processing.skip>true</quarkus.generate.code.grpc-post-processing.skip>
                 <quarkus.grpc.codegen.proto-directory>${project.build.directory}/proto</quarkus.grpc.codegen.proto-directory>
                 <quarkus.generate-code.grpc.scan-for-imports>com.google.protobuf:protobuf-java,com.google.api.grpc:proto-google-common-protos</quarkus.generate-code.grpc.scan-for-imports>
               </properties>
