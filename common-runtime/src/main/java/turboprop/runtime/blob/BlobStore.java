@@ -16,6 +16,9 @@ public interface BlobStore {
   /** What every URI in the store starts with, without a trailing slash. */
   String root();
 
+  /** Whether the other methods accept this URI. An execution's raw data may lie elsewhere. */
+  boolean contains(String uri);
+
   Uni<ByteString> read(String uri);
 
   /** Readers see all of the content or none. It is durable when this completes. */

@@ -1,0 +1,121 @@
+package turboprop.runtime.blob;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
+import flyteidl.core.LiteralMap;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import jakarta.inject.Singleton;
+import turboprop.runtime.machine.ContentNames;
+import turboprop.v1.BlobRef;
+import turboprop.v1.Data;
+
+/**
+ * Messages in the blob store. Fails as {@link BlobStore} does, and with {@link BlobUnreadable}. A
+ * caller on a Vert.x context is answered on it, and never made to parse or hash anything large.
+ */
+@Singleton
+public class Blobs {
+  /** Values up to this size travel inside events. */
+  public static final int MAX_INLINE_BYTES = 16 * 1024;
+
+  private static final int RECURSION_LIMIT = 500;
+  private static final int SMALL_BYTES = 1024 * 1024;
+  private static final long CACHE_BYTES = 32L * 1024 * 1024;
+
+  private final BlobStore store;
+  private final ContentNames names;
+  private final Cache<BlobRef, ByteString> cache =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(CACHE_BYTES)
+          .<BlobRef, ByteString>weigher((ref, content) -> 256 + ref.getUri().length() + content.size())
+          .build();
+
+  public Blobs(BlobStore store) {
+    this.store = store;
+    this.names = new ContentNames(store.root());
+  }
+
+  public ContentNames names() {
+    return names;
+  }
+
+  /** Makes the content durable under a name derived from it, unless it is there already. */
+  public Uni<BlobRef> store(ByteString content) {
+    return compute(content.size(), Uni.createFrom().item(() -> names.of(content)))
+        .call(ref -> writeIfMissing(ref, content))
+        .invoke(ref -> remember(ref, content));
+  }
+
+  /** The values as they travel: inline if they are small, and otherwise stored. */
+  public Uni<Data> carry(LiteralMap values) {
+    int size = values.getSerializedSize();
+    if (size <= MAX_INLINE_BYTES) {
+      return Uni.createFrom().item(Data.newBuilder().setInline(values).build());
+    }
+    return compute(size, Uni.createFrom().item(values::toByteString))
+        .chain(this::store)
+        .map(ref -> Data.newBuilder().setBlob(ref).build());
+  }
+
+  public Uni<LiteralMap> open(Data data) {
+    return data.hasBlob()
+        ? read(data.getBlob(), LiteralMap.parser())
+        : Uni.createFrom().item(data.getInline());
+  }
+
+  /** Reads an object that no longer changes. Small ones are cached. */
+  public <T> Uni<T> read(BlobRef ref, Parser<T> parser) {
+    return content(ref)
+        .chain(
+            content ->
+                compute(content.size(), Uni.createFrom().item(() -> parse(ref.getUri(), content, parser))));
+  }
+
+  /** Parses with room for deeply nested values, which protobuf's own limit of 100 levels lacks. */
+  public static <T> T parse(String uri, ByteString content, Parser<T> parser) {
+    CodedInputStream input = content.newCodedInput();
+    input.setRecursionLimit(RECURSION_LIMIT);
+    try {
+      T message = parser.parseFrom(input);
+      input.checkLastTagWas(0);
+      return message;
+    } catch (InvalidProtocolBufferException e) {
+      throw new BlobUnreadable(uri, e);
+    }
+  }
+
+  private Uni<Void> writeIfMissing(BlobRef ref, ByteString content) {
+    return store
+        .find(ref.getUri())
+        .chain(
+            found ->
+                found.filter(ref::equals).isPresent()
+                    ? Uni.createFrom().voidItem()
+                    : store.write(ref.getUri(), content));
+  }
+
+  private Uni<ByteString> content(BlobRef ref) {
+    ByteString cached = cache.getIfPresent(ref);
+    return cached != null
+        ? Uni.createFrom().item(cached)
+        : store.read(ref.getUri()).invoke(content -> remember(ref, content));
+  }
+
+  private void remember(BlobRef ref, ByteString content) {
+    if (content.size() <= SMALL_BYTES) {
+      cache.put(ref, content);
+    }
+  }
+
+  private static <T> Uni<T> compute(int bytes, Uni<T> work) {
+    return bytes <= SMALL_BYTES
+        ? work
+        : CallerContext.answering(work.runSubscriptionOn(Infrastructure.getDefaultWorkerPool()));
+  }
+}

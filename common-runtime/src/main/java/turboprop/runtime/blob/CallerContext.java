@@ -1,0 +1,19 @@
+package turboprop.runtime.blob;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+
+final class CallerContext {
+  private CallerContext() {}
+
+  /** Hands the outcome back to the Vert.x context that subscribed, if there is one. */
+  static <T> Uni<T> answering(Uni<T> work) {
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              Context caller = Vertx.currentContext();
+              return caller == null ? work : work.emitOn(task -> caller.runOnContext(v -> task.run()));
+            });
+  }
+}

@@ -1,0 +1,161 @@
+package turboprop.runtime.blob;
+
+import com.google.protobuf.ByteString;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** The blocking file operations behind {@link LocalBlobStore}. */
+final class Folder {
+  private static final String UNFINISHED = ".unfinished-";
+  private static final long MAX_READ_BYTES = Integer.MAX_VALUE - 8;
+
+  /** The JDK passes each read and write through a native buffer of its size, which it keeps. */
+  private static final int SLICE_BYTES = 256 * 1024;
+  private static final Set<PosixFilePermission> WRITABLE =
+      Set.of(
+          PosixFilePermission.OWNER_WRITE,
+          PosixFilePermission.GROUP_WRITE,
+          PosixFilePermission.OTHERS_WRITE);
+
+  private final Path root;
+  private final Path realRoot;
+
+  Folder(Path root) throws IOException {
+    this.root = root;
+    this.realRoot = Files.createDirectories(root).toRealPath();
+  }
+
+  /** Refuses a path that a symbolic link leads out of the folder. */
+  void requireInside(Path path) throws IOException {
+    // Without this, a volume that went away would look like a store without objects.
+    if (!Files.isDirectory(root)) {
+      throw new IOException("the folder " + root + " is gone");
+    }
+    if (!nearestExisting(path).toRealPath().startsWith(realRoot)) {
+      throw new IllegalArgumentException("Cannot use " + path + ": it links out of the blob store");
+    }
+  }
+
+  static OptionalLong size(Path file) throws IOException {
+    return Files.isRegularFile(file) ? OptionalLong.of(Files.size(file)) : OptionalLong.empty();
+  }
+
+  static ByteString read(Path file) throws IOException {
+    long size = size(file).orElseThrow(() -> new BlobNotFound(file.toString()));
+    if (size > MAX_READ_BYTES) {
+      throw new IllegalArgumentException("Cannot read " + file + ": it is larger than 2 GiB");
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return ByteString.readFrom(in, (int) Math.min(size + 1, SLICE_BYTES));
+    }
+  }
+
+  static void write(Path file, ByteString content) throws IOException {
+    Path parent = parentOf(file);
+    Path existing = nearestExisting(parent);
+    if (Files.isDirectory(file) || !Files.isDirectory(existing)) {
+      throw new IllegalArgumentException("Cannot write " + file + ": another object is in its way");
+    }
+    Files.createDirectories(parent);
+    Path draft = parent.resolve(UNFINISHED + UUID.randomUUID());
+    try {
+      writeDurably(draft, content);
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+    flushParents(file, existing);
+  }
+
+  static boolean hasAnyUnder(Path prefix) throws IOException {
+    if (!Files.isDirectory(prefix)) {
+      return false;
+    }
+    try (Stream<Path> paths = Files.walk(prefix)) {
+      return paths.anyMatch(
+          path -> Files.isRegularFile(path) && !path.getFileName().toString().startsWith(UNFINISHED));
+    } catch (UncheckedIOException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  /** Directories stay writable, so that the data can still be deleted. */
+  void seal(Path prefix) throws IOException {
+    if (Files.exists(prefix)) {
+      sealTree(prefix);
+      flushParents(prefix, root);
+    }
+  }
+
+  private static void sealTree(Path path) throws IOException {
+    try {
+      if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+        try (var children = Files.newDirectoryStream(path)) {
+          for (Path child : children) {
+            sealTree(child);
+          }
+        }
+        flush(path);
+      } else if (Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
+        Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(path);
+        permissions.removeAll(WRITABLE);
+        flush(path);
+        Files.setPosixFilePermissions(path, permissions);
+      }
+    } catch (NoSuchFileException | AccessDeniedException e) {
+      // The task removed it or shut us out. Waiting would change neither, so the rest is sealed.
+    }
+  }
+
+  private static void writeDurably(Path file, ByteString content) throws IOException {
+    try (FileChannel channel =
+        FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+      var out = Channels.newOutputStream(channel);
+      for (long from = 0; from < content.size(); from += SLICE_BYTES) {
+        content.substring((int) from, (int) Math.min(from + SLICE_BYTES, content.size())).writeTo(out);
+      }
+      channel.force(true);
+    }
+  }
+
+  /** A new name is durable once the directory that holds it is flushed. */
+  private static void flushParents(Path path, Path last) throws IOException {
+    for (Path child = path; !child.equals(last); child = parentOf(child)) {
+      flush(parentOf(child));
+    }
+  }
+
+  private static void flush(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
+      channel.force(true);
+    }
+  }
+
+  private static Path nearestExisting(Path path) {
+    Path existing = path;
+    while (!Files.exists(existing)) {
+      existing = parentOf(existing);
+    }
+    return existing;
+  }
+
+  private static Path parentOf(Path path) {
+    return Objects.requireNonNull(path.getParent());
+  }
+}

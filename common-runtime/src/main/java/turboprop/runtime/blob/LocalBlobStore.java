@@ -1,0 +1,159 @@
+package turboprop.runtime.blob;
+
+import com.google.protobuf.ByteString;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import turboprop.v1.BlobRef;
+
+/**
+ * A folder as the blob store. URIs are bare absolute paths, the one form in which flytekit reads
+ * and writes every kind of value.
+ */
+public final class LocalBlobStore implements BlobStore, AutoCloseable {
+  private static final int THREADS = 16;
+  private static final int MAX_QUEUED = 100_000;
+  private static final int MAX_NAME_BYTES = 255;
+  private static final int MAX_PATH_BYTES = 4000;
+
+  private final Path root;
+  private final Folder folder;
+  private final ThreadPoolExecutor pool =
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          1,
+          TimeUnit.MINUTES,
+          new LinkedBlockingQueue<>(MAX_QUEUED),
+          LocalBlobStore::thread);
+
+  /** Creates the folder if need be. */
+  public LocalBlobStore(Path root) {
+    this.root = root.toAbsolutePath().normalize();
+    try {
+      this.folder = new Folder(this.root);
+    } catch (IOException e) {
+      throw new BlobStoreUnavailable("Cannot create the folder " + root + ": " + e, e);
+    }
+    pool.allowCoreThreadTimeOut(true);
+  }
+
+  @Override
+  public String root() {
+    return root.toString();
+  }
+
+  @Override
+  public boolean contains(String uri) {
+    try {
+      Path path = Path.of(uri);
+      for (Path name : path) {
+        if (name.toString().equals("..") || length(name) > MAX_NAME_BYTES) {
+          return false;
+        }
+      }
+      return path.startsWith(root) && length(path) <= MAX_PATH_BYTES;
+    } catch (InvalidPathException e) {
+      return false;
+    }
+  }
+
+  @Override
+  public Uni<ByteString> read(String uri) {
+    return run("read", uri, Folder::read);
+  }
+
+  @Override
+  public Uni<Void> write(String uri, ByteString content) {
+    return run(
+            "write",
+            uri,
+            path -> {
+              Folder.write(path, content);
+              return path;
+            })
+        .replaceWithVoid();
+  }
+
+  @Override
+  public Uni<Optional<BlobRef>> find(String uri) {
+    return run(
+        "look for",
+        uri,
+        path ->
+            Folder.size(path).stream()
+                .mapToObj(size -> BlobRef.newBuilder().setUri(uri).setSize(size).build())
+                .findFirst());
+  }
+
+  @Override
+  public Uni<Boolean> hasAnyUnder(String prefix) {
+    return run("list", prefix, Folder::hasAnyUnder);
+  }
+
+  @Override
+  public Uni<Void> seal(String prefix) {
+    return run(
+            "seal",
+            prefix,
+            path -> {
+              folder.seal(path);
+              return path;
+            })
+        .replaceWithVoid();
+  }
+
+  @Override
+  public void close() {
+    pool.shutdown();
+  }
+
+  private <T> Uni<T> run(String action, String uri, FileWork<T> work) {
+    if (!contains(uri)) {
+      return Uni.createFrom()
+          .failure(
+              new IllegalArgumentException(
+                  "Cannot %s %s: it is not a path in the blob store, %s".formatted(action, uri, root)));
+    }
+    return CallerContext.answering(
+        Uni.createFrom()
+            .item(() -> perform(action, Path.of(uri).normalize(), work))
+            .runSubscriptionOn(pool)
+            .onFailure(RejectedExecutionException.class)
+            .transform(e -> unavailable(action, uri, "the store is overloaded or closed", e)));
+  }
+
+  private <T> T perform(String action, Path path, FileWork<T> work) {
+    try {
+      folder.requireInside(path);
+      return work.on(path);
+    } catch (IOException e) {
+      throw unavailable(action, path.toString(), e.toString(), e);
+    }
+  }
+
+  private static BlobStoreUnavailable unavailable(String action, String uri, String why, Throwable cause) {
+    return new BlobStoreUnavailable("Cannot %s %s: %s".formatted(action, uri, why), cause);
+  }
+
+  private static int length(Path path) {
+    return path.toString().getBytes(StandardCharsets.UTF_8).length;
+  }
+
+  private static Thread thread(Runnable work) {
+    Thread thread = new Thread(work, "blob-store");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  private interface FileWork<T> {
+    T on(Path path) throws IOException;
+  }
+}

@@ -1,0 +1,22 @@
+package turboprop.runtime.config;
+
+import io.quarkus.runtime.configuration.ConfigurationException;
+
+/**
+ * A wrong setting, said in one line. When one stops a start, Quarkus prints that line and no stack
+ * trace, provided that it is the root cause: so it never has a cause of its own.
+ */
+public final class ConfigException extends ConfigurationException {
+  private static final long serialVersionUID = 1L;
+
+  /**
+   * @param source the file, system property or environment variable that holds the setting
+   */
+  public ConfigException(String source, String key, String cause) {
+    this(source, key + ": " + cause);
+  }
+
+  public ConfigException(String source, String cause) {
+    super((source + ": " + cause).replaceAll("\\s*\\R\\s*", " "));
+  }
+}

@@ -1,0 +1,287 @@
+package turboprop.runtime.config;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import turboprop.runtime.config.Setting.Shape;
+
+/**
+ * One place in the merged files, which may be absent from all of them.
+ *
+ * <p>A key may be a dotted path and matches in any letter case. Where several files set it, maps
+ * merge and otherwise the last file wins. A key without a value counts as not set. Every getter
+ * throws {@link ConfigException} for a value of the wrong form.
+ */
+public final class Section {
+  private final Configuration configuration;
+  private final String path;
+
+  /** The path as the manual writes it, with {@code *} for a user's key and {@code []} for an index. */
+  private final String pattern;
+
+  /** What each file says here, the strongest last. */
+  private final List<Setting> layers;
+
+  Section(Configuration configuration, String path, String pattern, List<Setting> layers) {
+    this.configuration = configuration;
+    this.path = path;
+    this.pattern = pattern;
+    this.layers = List.copyOf(layers);
+  }
+
+  public String path() {
+    return path;
+  }
+
+  /** Whether anything is set here. */
+  public boolean isPresent() {
+    return !layers.isEmpty();
+  }
+
+  public boolean has(String key) {
+    Section target = section(key);
+    return target.isPresent() || configuration.override(target.path).isPresent();
+  }
+
+  public Section section(String key) {
+    Section section = this;
+    for (String name : key.split("\\.")) {
+      section = section.child(name);
+    }
+    return section;
+  }
+
+  /** Reads a single value with a parser that refuses by {@link IllegalArgumentException}. */
+  public <T> Optional<T> value(String key, Function<String, T> parser) {
+    return leaf(key).asValue(parser);
+  }
+
+  public Optional<String> string(String key) {
+    return value(key, text -> text);
+  }
+
+  public String string(String key, String fallback) {
+    return string(key).orElse(fallback);
+  }
+
+  public String requiredString(String key) {
+    return string(key).filter(text -> !text.isBlank()).orElseThrow(() -> invalid(key, "must be set"));
+  }
+
+  public Optional<Integer> integer(String key) {
+    return value(key, text -> Scalars.integer(text, Integer.MIN_VALUE, Integer.MAX_VALUE));
+  }
+
+  public int integer(String key, int fallback) {
+    return integer(key).orElse(fallback);
+  }
+
+  public int integer(String key, int fallback, int min, int max) {
+    return value(key, text -> Scalars.integer(text, min, max)).orElse(fallback);
+  }
+
+  public Optional<Double> decimal(String key) {
+    return value(key, Scalars::decimal);
+  }
+
+  public double decimal(String key, double fallback) {
+    return decimal(key).orElse(fallback);
+  }
+
+  public Optional<Boolean> bool(String key) {
+    return value(key, Scalars::bool);
+  }
+
+  public boolean bool(String key, boolean fallback) {
+    return bool(key).orElse(fallback);
+  }
+
+  public Optional<Duration> duration(String key) {
+    return value(key, Scalars::duration);
+  }
+
+  public Duration duration(String key, Duration fallback) {
+    return duration(key).orElse(fallback);
+  }
+
+  public Duration positiveDuration(String key, Duration fallback) {
+    Duration duration = duration(key, fallback);
+    if (duration.isZero()) {
+      throw invalid(key, "must be longer than zero");
+    }
+    return duration;
+  }
+
+  public Optional<Long> bytes(String key) {
+    return value(key, Scalars::bytes);
+  }
+
+  public long bytes(String key, long fallback) {
+    return bytes(key).orElse(fallback);
+  }
+
+  public List<String> strings(String key) {
+    return leaf(key).asStrings();
+  }
+
+  /** A map of the user's own keys, as they are spelled, to text. */
+  public Map<String, String> stringMap(String key) {
+    Map<String, String> values = new LinkedHashMap<>();
+    leaf(key).asMap().forEach((name, value) -> values.put(name, value.asString().orElse("")));
+    return Collections.unmodifiableMap(values);
+  }
+
+  /** A map of the user's own keys, as they are spelled, to whatever lies under each. */
+  public Map<String, Section> sectionMap(String key) {
+    return leaf(key).asMap();
+  }
+
+  public List<Section> sections(String key) {
+    return leaf(key).asList();
+  }
+
+  /** Accepts whatever lies under a key that is known and has no effect. */
+  public void ignore(String key) {
+    leaf(key).layers.forEach(Setting::useAll);
+  }
+
+  /** The exception that rejects a key's value. */
+  public ConfigException invalid(String key, String cause) {
+    Section target = leaf(key);
+    return new ConfigException(target.isPresent() ? target.source() : source(), target.path, cause);
+  }
+
+  /** The exception that rejects this section. */
+  public ConfigException invalid(String cause) {
+    return new ConfigException(source(), path, cause);
+  }
+
+  /** This place as a single value. */
+  public <T> Optional<T> asValue(Function<String, T> parser) {
+    if (layers.isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(parser.apply(require(strongest(), Shape.SCALAR).text));
+    } catch (IllegalArgumentException e) {
+      throw invalid(String.valueOf(e.getMessage()));
+    }
+  }
+
+  public Optional<String> asString() {
+    return asValue(text -> text);
+  }
+
+  /** This place as a list of text. A single value is split at its commas. */
+  public List<String> asStrings() {
+    if (isPresent() && strongest().shape == Shape.SCALAR) {
+      return Arrays.stream(strongest().text.split(","))
+          .map(String::strip)
+          .filter(item -> !item.isEmpty())
+          .toList();
+    }
+    return asList().stream().flatMap(item -> item.asString().stream()).toList();
+  }
+
+  public List<Section> asList() {
+    if (layers.isEmpty()) {
+      return List.of();
+    }
+    layers.subList(0, layers.size() - 1).forEach(Setting::useAll);
+    List<Section> items = new ArrayList<>();
+    for (Setting item : require(strongest(), Shape.LIST).children) {
+      items.add(over(path + "[" + items.size() + "]", pattern + "[]", List.of(item)));
+    }
+    return List.copyOf(items);
+  }
+
+  /** This place as a map of the user's own keys, in the order written. */
+  public Map<String, Section> asMap() {
+    Map<String, List<Setting>> byName = new LinkedHashMap<>();
+    for (Setting layer : layers) {
+      for (Setting entry : entries(layer)) {
+        byName.computeIfAbsent(entry.key, name -> new ArrayList<>()).add(entry);
+      }
+    }
+    Map<String, Section> sections = new LinkedHashMap<>();
+    byName.forEach((name, found) -> sections.put(name, over(path + "." + name, pattern + ".*", found)));
+    return Collections.unmodifiableMap(sections);
+  }
+
+  private Section leaf(String key) {
+    Section leaf = section(key);
+    configuration.asked(leaf.pattern);
+    return configuration
+        .override(leaf.path)
+        .map(
+            override -> {
+              leaf.layers.forEach(Setting::useAll);
+              return over(leaf.path, leaf.pattern, List.of(override));
+            })
+        .orElse(leaf);
+  }
+
+  private Section child(String name) {
+    String childPath = join(path, name);
+    List<Setting> found = new ArrayList<>();
+    for (Setting layer : layers) {
+      List<Setting> matches =
+          entries(layer).stream().filter(entry -> entry.key.equalsIgnoreCase(name)).toList();
+      if (matches.size() > 1) {
+        throw new ConfigException(layer.source, childPath, "is set twice");
+      }
+      found.addAll(matches);
+    }
+    return over(childPath, join(pattern, name), found);
+  }
+
+  private Section over(String childPath, String childPattern, List<Setting> found) {
+    found.forEach(setting -> setting.used = true);
+    List<Setting> set = found.stream().filter(setting -> setting.shape != Shape.EMPTY).toList();
+    return new Section(configuration, childPath, childPattern, set);
+  }
+
+  /** Flyte's files write a map as a list of one-entry maps where the keys must keep their case. */
+  private List<Setting> entries(Setting layer) {
+    List<Setting> maps = layer.shape == Shape.LIST ? layer.children : List.of(layer);
+    List<Setting> entries = new ArrayList<>();
+    for (Setting map : maps) {
+      if (map.shape != Shape.MAP) {
+        throw mismatch(layer, Shape.MAP);
+      }
+      map.used = true;
+      entries.addAll(map.children);
+    }
+    return entries;
+  }
+
+  private Setting require(Setting setting, Shape shape) {
+    if (setting.shape != shape) {
+      throw mismatch(setting, shape);
+    }
+    return setting;
+  }
+
+  private ConfigException mismatch(Setting setting, Shape wanted) {
+    return new ConfigException(
+        setting.source, path, "must be " + wanted.description + ", got " + setting.shape.description);
+  }
+
+  private Setting strongest() {
+    return layers.get(layers.size() - 1);
+  }
+
+  private String source() {
+    return isPresent() ? strongest().source : "configuration";
+  }
+
+  private static String join(String parent, String name) {
+    return parent.isEmpty() ? name : parent + "." + name;
+  }
+}

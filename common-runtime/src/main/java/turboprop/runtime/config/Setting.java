@@ -1,0 +1,48 @@
+package turboprop.runtime.config;
+
+import java.util.List;
+
+/**
+ * A key of a file with its value, or an element of a list, whose key is empty. Scalars stay text
+ * until someone asks for a type, so {@code no}, {@code 010} and {@code "5"} mean what they say.
+ */
+final class Setting {
+  enum Shape {
+    EMPTY("nothing"),
+    SCALAR("a single value"),
+    LIST("a list"),
+    MAP("a map");
+
+    final String description;
+
+    Shape(String description) {
+      this.description = description;
+    }
+  }
+
+  final String source;
+  final String key;
+  final Shape shape;
+  final String text;
+  final List<Setting> children;
+
+  /** Whether any reader has looked at it. */
+  volatile boolean used;
+
+  Setting(String source, String key, Shape shape, String text, List<Setting> children) {
+    this.source = source;
+    this.key = key;
+    this.shape = shape;
+    this.text = text;
+    this.children = List.copyOf(children);
+  }
+
+  static Setting scalar(String source, String key, String text) {
+    return new Setting(source, key, Shape.SCALAR, text, List.of());
+  }
+
+  void useAll() {
+    used = true;
+    children.forEach(Setting::useAll);
+  }
+}
