@@ -11,6 +11,7 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import jakarta.inject.Singleton;
 import turboprop.runtime.machine.ContentNames;
+import turboprop.runtime.machine.Records;
 import turboprop.v1.BlobRef;
 import turboprop.v1.Data;
 
@@ -20,9 +21,6 @@ import turboprop.v1.Data;
  */
 @Singleton
 public class Blobs {
-  /** Values up to this size travel inside events. */
-  public static final int MAX_INLINE_BYTES = 16 * 1024;
-
   private static final int RECURSION_LIMIT = 500;
   private static final int SMALL_BYTES = 1024 * 1024;
   private static final long CACHE_BYTES = 32L * 1024 * 1024;
@@ -33,7 +31,8 @@ public class Blobs {
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(CACHE_BYTES)
-          .<BlobRef, ByteString>weigher((ref, content) -> 256 + ref.getUri().length() + content.size())
+          .<BlobRef, ByteString>weigher(
+              (ref, content) -> 256 + ref.getUri().length() + content.size())
           .build();
 
   public Blobs(BlobStore store) {
@@ -54,11 +53,10 @@ public class Blobs {
 
   /** The values as they travel: inline if they are small, and otherwise stored. */
   public Uni<Data> carry(LiteralMap values) {
-    int size = values.getSerializedSize();
-    if (size <= MAX_INLINE_BYTES) {
+    if (Records.fitsInline(values)) {
       return Uni.createFrom().item(Data.newBuilder().setInline(values).build());
     }
-    return compute(size, Uni.createFrom().item(values::toByteString))
+    return compute(values.getSerializedSize(), Uni.createFrom().item(values::toByteString))
         .chain(this::store)
         .map(ref -> Data.newBuilder().setBlob(ref).build());
   }
@@ -74,7 +72,9 @@ public class Blobs {
     return content(ref)
         .chain(
             content ->
-                compute(content.size(), Uni.createFrom().item(() -> parse(ref.getUri(), content, parser))));
+                compute(
+                    content.size(),
+                    Uni.createFrom().item(() -> parse(ref.getUri(), content, parser))));
   }
 
   /** Parses with room for deeply nested values, which protobuf's own limit of 100 levels lacks. */

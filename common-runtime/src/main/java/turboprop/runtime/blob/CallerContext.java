@@ -13,7 +13,9 @@ final class CallerContext {
         .deferred(
             () -> {
               Context caller = Vertx.currentContext();
-              return caller == null ? work : work.emitOn(task -> caller.runOnContext(v -> task.run()));
+              return caller == null
+                  ? work
+                  : work.emitOn(task -> caller.runOnContext(v -> task.run()));
             });
   }
 }

@@ -27,6 +27,7 @@ final class Folder {
 
   /** The JDK passes each read and write through a native buffer of its size, which it keeps. */
   private static final int SLICE_BYTES = 256 * 1024;
+
   private static final Set<PosixFilePermission> WRITABLE =
       Set.of(
           PosixFilePermission.OWNER_WRITE,
@@ -89,7 +90,8 @@ final class Folder {
     }
     try (Stream<Path> paths = Files.walk(prefix)) {
       return paths.anyMatch(
-          path -> Files.isRegularFile(path) && !path.getFileName().toString().startsWith(UNFINISHED));
+          path ->
+              Files.isRegularFile(path) && !path.getFileName().toString().startsWith(UNFINISHED));
     } catch (UncheckedIOException e) {
       throw new IOException(e.getMessage(), e);
     }
@@ -128,7 +130,9 @@ final class Folder {
         FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
       var out = Channels.newOutputStream(channel);
       for (long from = 0; from < content.size(); from += SLICE_BYTES) {
-        content.substring((int) from, (int) Math.min(from + SLICE_BYTES, content.size())).writeTo(out);
+        content
+            .substring((int) from, (int) Math.min(from + SLICE_BYTES, content.size()))
+            .writeTo(out);
       }
       channel.force(true);
     }

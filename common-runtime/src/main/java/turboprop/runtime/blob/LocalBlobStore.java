@@ -120,7 +120,8 @@ public final class LocalBlobStore implements BlobStore, AutoCloseable {
       return Uni.createFrom()
           .failure(
               new IllegalArgumentException(
-                  "Cannot %s %s: it is not a path in the blob store, %s".formatted(action, uri, root)));
+                  "Cannot %s %s: it is not a path in the blob store, %s"
+                      .formatted(action, uri, root)));
     }
     return CallerContext.answering(
         Uni.createFrom()
@@ -139,7 +140,8 @@ public final class LocalBlobStore implements BlobStore, AutoCloseable {
     }
   }
 
-  private static BlobStoreUnavailable unavailable(String action, String uri, String why, Throwable cause) {
+  private static BlobStoreUnavailable unavailable(
+      String action, String uri, String why, Throwable cause) {
     return new BlobStoreUnavailable("Cannot %s %s: %s".formatted(action, uri, why), cause);
   }
 

@@ -38,7 +38,8 @@ public final class Configuration {
   /** The files that {@code turboprop.config} or {@code TURBOPROP_CONFIG} names, comma-separated. */
   public static Configuration ofThisProcess() {
     String files =
-        System.getProperty("turboprop.config", System.getenv().getOrDefault("TURBOPROP_CONFIG", ""));
+        System.getProperty(
+            "turboprop.config", System.getenv().getOrDefault("TURBOPROP_CONFIG", ""));
     return load(
         Arrays.stream(files.split(","))
             .map(String::strip)
@@ -63,7 +64,8 @@ public final class Configuration {
     return new Configuration(YamlFile.parse(name, text), new Overrides(Map.of(), Map.of()));
   }
 
-  public Configuration overriddenBy(Map<String, String> properties, Map<String, String> environment) {
+  public Configuration overriddenBy(
+      Map<String, String> properties, Map<String, String> environment) {
     return new Configuration(documents, new Overrides(properties, environment));
   }
 
@@ -84,7 +86,9 @@ public final class Configuration {
     }
   }
 
-  /** One line for each of Flyte's sections that nothing has read, or that has keys nothing has read. */
+  /**
+   * One line for each of Flyte's sections that nothing has read, or that has keys nothing has read.
+   */
   public List<String> warnings() {
     Map<String, List<Unused>> bySection =
         unused().stream()
@@ -93,7 +97,9 @@ public final class Configuration {
     return bySection.values().stream().map(Configuration::warning).sorted().toList();
   }
 
-  /** Every key asked for, set or not, with {@code *} for a user's key and {@code []} for an index. */
+  /**
+   * Every key asked for, set or not, with {@code *} for a user's key and {@code []} for an index.
+   */
   public SortedSet<String> askedKeys() {
     return new TreeSet<>(asked);
   }
@@ -119,7 +125,8 @@ public final class Configuration {
     return found;
   }
 
-  private static void collectUnused(Setting setting, String section, String path, List<Unused> found) {
+  private static void collectUnused(
+      Setting setting, String section, String path, List<Unused> found) {
     if (!setting.used) {
       found.add(new Unused(setting.source, section.toLowerCase(Locale.ROOT), path));
       return;

@@ -40,7 +40,12 @@ public record PlatformSettings(
   public record Database(String host, int port, String name, String user, String password) {
     public String reactiveUrl() {
       String address = host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host;
-      return "postgresql://" + address + ":" + port + "/" + URLEncoder.encode(name, StandardCharsets.UTF_8);
+      return "postgresql://"
+          + address
+          + ":"
+          + port
+          + "/"
+          + URLEncoder.encode(name, StandardCharsets.UTF_8);
     }
 
     public String jdbcUrl() {
@@ -64,7 +69,9 @@ public record PlatformSettings(
                     "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?",
                     "up to 63 lower-case letters, digits and inner hyphens"))
             .orElse("default"),
-        own.value("instance", matching("\\w[\\w.-]{0,199}", "up to 200 letters, digits, '.', '_' and '-'")),
+        own.value(
+            "instance",
+            matching("\\w[\\w.-]{0,199}", "up to 200 letters, digits, '.', '_' and '-'")),
         host(own.section("http")),
         own.integer("http.port", 30080, 0, 65535),
         database(own.section("database")),
@@ -92,7 +99,9 @@ public record PlatformSettings(
   }
 
   private static String host(Section section) {
-    return section.value("host", matching(HOST, "a host name or an IP address")).orElse("127.0.0.1");
+    return section
+        .value("host", matching(HOST, "a host name or an IP address"))
+        .orElse("127.0.0.1");
   }
 
   private static String bootstrapServers(Section kafka) {
@@ -107,7 +116,8 @@ public record PlatformSettings(
 
   private static Duration sessionTimeout(Section kafka) {
     Duration timeout = kafka.duration("sessionTimeout", Duration.ofSeconds(10));
-    if (timeout.compareTo(Duration.ofSeconds(1)) < 0 || timeout.compareTo(Duration.ofMinutes(30)) > 0) {
+    if (timeout.compareTo(Duration.ofSeconds(1)) < 0
+        || timeout.compareTo(Duration.ofMinutes(30)) > 0) {
       throw kafka.invalid("sessionTimeout", "must be from 1s to 30m");
     }
     return timeout;

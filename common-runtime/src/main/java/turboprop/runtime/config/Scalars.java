@@ -61,13 +61,17 @@ public final class Scalars {
     return Duration.ofNanos(whole(nanos, "under 292 years", text));
   }
 
-  /** A count of bytes: {@code 10MB} and {@code 10M} are decimal, {@code 10MiB} and {@code 10Mi} binary. */
+  /**
+   * A count of bytes: {@code 10MB} and {@code 10M} are decimal, {@code 10MiB} and {@code 10Mi}
+   * binary.
+   */
   public static long bytes(String text) {
     Matcher size = SIZE.matcher(text.strip());
     if (!size.matches()) {
       throw wrong("a size such as 4096, 10MB or 1Gi", text);
     }
-    int power = size.group(2) == null ? 0 : "kmgt".indexOf(size.group(2).toLowerCase(Locale.ROOT)) + 1;
+    int power =
+        size.group(2) == null ? 0 : "kmgt".indexOf(size.group(2).toLowerCase(Locale.ROOT)) + 1;
     BigDecimal unit = BigDecimal.valueOf(size.group(3) == null ? 1000 : 1024).pow(power);
     return whole(new BigDecimal(size.group(1)).multiply(unit), "under 8 EiB", text);
   }

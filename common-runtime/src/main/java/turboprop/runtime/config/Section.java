@@ -22,7 +22,9 @@ public final class Section {
   private final Configuration configuration;
   private final String path;
 
-  /** The path as the manual writes it, with {@code *} for a user's key and {@code []} for an index. */
+  /**
+   * The path as the manual writes it, with {@code *} for a user's key and {@code []} for an index.
+   */
   private final String pattern;
 
   /** What each file says here, the strongest last. */
@@ -71,7 +73,9 @@ public final class Section {
   }
 
   public String requiredString(String key) {
-    return string(key).filter(text -> !text.isBlank()).orElseThrow(() -> invalid(key, "must be set"));
+    return string(key)
+        .filter(text -> !text.isBlank())
+        .orElseThrow(() -> invalid(key, "must be set"));
   }
 
   public Optional<Integer> integer(String key) {
@@ -210,7 +214,8 @@ public final class Section {
       }
     }
     Map<String, Section> sections = new LinkedHashMap<>();
-    byName.forEach((name, found) -> sections.put(name, over(path + "." + name, pattern + ".*", found)));
+    byName.forEach(
+        (name, found) -> sections.put(name, over(path + "." + name, pattern + ".*", found)));
     return Collections.unmodifiableMap(sections);
   }
 
@@ -270,7 +275,9 @@ public final class Section {
 
   private ConfigException mismatch(Setting setting, Shape wanted) {
     return new ConfigException(
-        setting.source, path, "must be " + wanted.description + ", got " + setting.shape.description);
+        setting.source,
+        path,
+        "must be " + wanted.description + ", got " + setting.shape.description);
   }
 
   private Setting strongest() {
