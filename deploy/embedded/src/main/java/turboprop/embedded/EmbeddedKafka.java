@@ -1,0 +1,128 @@
+package turboprop.embedded;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Properties;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.metadata.storage.Formatter;
+import org.apache.kafka.server.common.MetadataVersion;
+
+/**
+ * A one-node Kafka cluster inside this JVM. Having no replica to rely on, it flushes every batch to
+ * disk before it acknowledges it. It creates no topic unasked.
+ */
+public final class EmbeddedKafka implements AutoCloseable {
+  private static final int NODE_ID = 1;
+  private static final String CONTROLLER = "CONTROLLER";
+
+  /** Held here because a logger that nobody refers to forgets its level. */
+  private static final List<Logger> LOGGERS =
+      Stream.of("kafka", "org.apache.kafka", "state.change.logger").map(Logger::getLogger).toList();
+
+  private final KafkaRaftServer server;
+  private final int port;
+
+  private EmbeddedKafka(KafkaRaftServer server, int port) {
+    this.server = server;
+    this.port = port;
+  }
+
+  /**
+   * Starts on the data in {@code folder}, which is created if need be, and returns once clients can
+   * connect. The port is the one that this folder had last time, if it is free.
+   */
+  public static EmbeddedKafka start(Path folder) {
+    LOGGERS.forEach(logger -> logger.setLevel(Level.WARNING));
+    try {
+      Path data = Files.createDirectories(folder.resolve("data")).toRealPath();
+      if (!Files.exists(data.resolve("meta.properties"))) {
+        format(data);
+      }
+      int port = Loopback.rememberedPort(folder.resolve("port"));
+      var config = KafkaConfig.fromProps(settings(data, port, Loopback.freePort()), false);
+      var server = new KafkaRaftServer(config, Time.SYSTEM);
+      server.startup();
+      return new EmbeddedKafka(server, port);
+    } catch (Exception e) {
+      throw new StartFailure("Cannot start Kafka in " + folder, e);
+    }
+  }
+
+  public String bootstrapServers() {
+    return Loopback.HOST + ":" + port;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  @Override
+  public void close() {
+    server.shutdown();
+    server.awaitShutdown();
+  }
+
+  private static void format(Path data) throws Exception {
+    new Formatter()
+        .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
+        .setNodeId(NODE_ID)
+        .setClusterId(Uuid.randomUuid().toString())
+        .setDirectories(List.of(data.toString()))
+        .setMetadataLogDirectory(data.toString())
+        .setControllerListenerName(CONTROLLER)
+        .setReleaseVersion(MetadataVersion.LATEST_PRODUCTION)
+        .run();
+  }
+
+  private static Properties settings(Path data, int port, int controllerPort) {
+    String controller = Loopback.HOST + ":" + controllerPort;
+    var settings = new Properties();
+    settings.put("process.roles", "broker,controller");
+    settings.put("node.id", Integer.toString(NODE_ID));
+    settings.put(
+        "listeners",
+        "PLAINTEXT://%s:%d,%s://%s".formatted(Loopback.HOST, port, CONTROLLER, controller));
+    settings.put("controller.listener.names", CONTROLLER);
+    settings.put("controller.quorum.voters", NODE_ID + "@" + controller);
+    settings.put("log.dirs", data.toString());
+    settings.put("log.flush.interval.messages", "1");
+    settings.put("auto.create.topics.enable", "false");
+
+    settings.put("offsets.topic.replication.factor", "1");
+    settings.put("offsets.topic.num.partitions", "1");
+    settings.put("transaction.state.log.replication.factor", "1");
+    settings.put("transaction.state.log.min.isr", "1");
+
+    // After a crash the controller refuses the new broker until the old one's session has expired.
+    settings.put("broker.session.timeout.ms", "3000");
+    settings.put("broker.heartbeat.interval.ms", "250");
+    settings.put("initial.broker.registration.timeout.ms", "180000");
+    settings.put("group.initial.rebalance.delay.ms", "0");
+    settings.put("group.min.session.timeout.ms", "1000");
+    settings.put("group.coordinator.append.linger.ms", "0");
+
+    // An idle broker writes nothing, and a crashed one has little to read again.
+    settings.put("metadata.max.idle.interval.ms", "0");
+    settings.put("log.segment.bytes", Integer.toString(32 << 20));
+    settings.put("offsets.topic.segment.bytes", Integer.toString(8 << 20));
+    settings.put("log.index.size.max.bytes", Integer.toString(1 << 20));
+    settings.put("log.cleaner.dedupe.buffer.size", Integer.toString(2 << 20));
+    settings.put("num.network.threads", "2");
+    settings.put("num.io.threads", "4");
+    settings.put("background.threads", "2");
+    settings.put("group.coordinator.threads", "1");
+    settings.put("metric.reporters", "");
+    return settings;
+  }
+}
