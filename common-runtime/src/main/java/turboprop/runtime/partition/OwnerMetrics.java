@@ -1,0 +1,29 @@
+package turboprop.runtime.partition;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The runtime's meters, tagged with the service that it runs. */
+final class OwnerMetrics {
+  final Timer batches;
+  final Counter inputs;
+  final Counter faults;
+  final Counter setAside;
+  final Counter fenced;
+  final AtomicLong partitions = new AtomicLong();
+  final AtomicLong unacknowledgedBytes = new AtomicLong();
+
+  OwnerMetrics(MeterRegistry registry, String service) {
+    Tags tags = Tags.of("service", service);
+    batches = registry.timer("turboprop.runtime.batches", tags);
+    inputs = registry.counter("turboprop.runtime.inputs", tags);
+    faults = registry.counter("turboprop.runtime.faults", tags);
+    setAside = registry.counter("turboprop.runtime.set.aside", tags);
+    fenced = registry.counter("turboprop.runtime.fenced", tags);
+    registry.gauge("turboprop.runtime.partitions", tags, partitions);
+    registry.gauge("turboprop.runtime.outbox.bytes", tags, unacknowledgedBytes);
+  }
+}

@@ -1,0 +1,196 @@
+package turboprop.runtime.partition;
+
+import io.smallrye.mutiny.Uni;
+import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
+import io.vertx.mutiny.sqlclient.Pool;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.TopicPartition;
+import org.jboss.logging.Logger;
+import turboprop.runtime.machine.Machine;
+
+/**
+ * Connects a Kafka consumer to an {@link Owner}. The same partition number of each of the
+ * consumer's topics is one unit of ownership, so the consumer must use the range assignor. Offsets
+ * live in PostgreSQL beside the state; Kafka's own are not used.
+ */
+public final class PartitionHost implements KafkaConsumerRebalanceListener {
+  private static final Logger LOG = Logger.getLogger(PartitionHost.class);
+  private static final Duration QUIESCE_PATIENCE = Duration.ofSeconds(10);
+  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(3);
+
+  private final String name;
+  private final OwnerThread thread;
+  private final Owner<?, ?, ?> owner;
+  private final Positions.Rewind rewind;
+  private final Positions positions = new Positions();
+  private final Set<Integer> held = ConcurrentHashMap.newKeySet();
+  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private volatile boolean joined;
+
+  <S, E, F> PartitionHost(
+      String name,
+      Machine<S, E, F> machine,
+      Shell<S, E, F> shell,
+      Pool pool,
+      String schema,
+      Surroundings surroundings,
+      Positions.Rewind rewind) {
+    this.name = name;
+    this.rewind = rewind;
+    thread = new OwnerThread(name);
+    PartitionStore store = new PartitionStore(pool, schema, thread);
+    owner = new Owner<>(name, machine, shell, store, surroundings, thread);
+  }
+
+  /**
+   * Queues a poll for the next batch. Completes when there is room for another, and never fails.
+   */
+  public Uni<Void> accept(ConsumerRecords<String, byte[]> poll) {
+    return Uni.createFrom()
+        .deferred(
+            () -> {
+              List<ConsumerRecord<String, byte[]>> records = positions.admit(poll, rewind);
+              return owner.receive(records);
+            })
+        .runSubscriptionOn(thread);
+  }
+
+  /**
+   * Blocks the polling thread until the partitions are claimed, however long PostgreSQL is away.
+   */
+  @Override
+  public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+    if (stopped.isDone()) {
+      return;
+    }
+    Set<Integer> numbers = numbers(partitions);
+    Map<TopicPartition, Long> earliest = consumer.beginningOffsets(partitions);
+    Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+    var claimed = onOwner(() -> owner.assign(numbers));
+    CompletableFuture.anyOf(claimed, stopped).join();
+    if (stopped.isDone()) {
+      return;
+    }
+    held.addAll(numbers);
+    for (TopicPartition partition : partitions) {
+      long stored =
+          claimed
+              .join()
+              .getOrDefault(partition.partition(), Map.of())
+              .getOrDefault(partition.topic(), 0L);
+      long start =
+          startOffset(
+              partition,
+              stored,
+              earliest.getOrDefault(partition, 0L),
+              ends.getOrDefault(partition, Long.MAX_VALUE));
+      positions.startAt(partition, start);
+      consumer.seek(partition, start);
+    }
+    joined = true;
+  }
+
+  @Override
+  public void onPartitionsRevoked(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+    partitions.forEach(positions::forget);
+    handOver(numbers(partitions));
+  }
+
+  @Override
+  public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+    partitions.forEach(positions::forget);
+    release(numbers(partitions));
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** Why this host cannot work right now, if it cannot. */
+  Optional<String> obstacle() {
+    if (!joined) {
+      return Optional.of("waiting for Kafka to assign partitions");
+    }
+    return thread.isWaitingOutAnOutage()
+        ? Optional.of("waiting for PostgreSQL or the blob store")
+        : Optional.empty();
+  }
+
+  CompletableFuture<Void> purge(Instant now) {
+    return onOwner(() -> owner.purge(now));
+  }
+
+  /** Hands everything over while the producer is still open. Blocks for a bounded time. */
+  void stop() {
+    handOver(Set.copyOf(held));
+    kill();
+  }
+
+  void kill() {
+    stopped.complete(null);
+    thread.stop();
+  }
+
+  private void handOver(Set<Integer> partitions) {
+    if (!partitions.isEmpty()) {
+      await(() -> owner.quiesce(partitions), QUIESCE_PATIENCE);
+      await(() -> owner.drain(partitions), DRAIN_PATIENCE);
+      release(partitions);
+    }
+  }
+
+  private void release(Set<Integer> partitions) {
+    held.removeAll(partitions);
+    await(() -> owner.release(partitions), DRAIN_PATIENCE);
+  }
+
+  /** Giving up is safe: the next owner's epoch fences whatever this one still tries. */
+  private void await(Supplier<Uni<Void>> step, Duration patience) {
+    CompletableFuture.anyOf(onOwner(step), stopped)
+        .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+        .exceptionally(
+            cause -> {
+              LOG.warnf("The %s hands its partitions over unsettled: %s", name, cause);
+              return null;
+            })
+        .join();
+  }
+
+  private <T> CompletableFuture<T> onOwner(Supplier<Uni<T>> step) {
+    return Uni.createFrom()
+        .deferred(step::get)
+        .runSubscriptionOn(thread)
+        .subscribeAsCompletionStage();
+  }
+
+  /**
+   * Repeats are harmless, so a log that no longer holds the stored offset is read from its start.
+   */
+  private static long startOffset(TopicPartition partition, long stored, long earliest, long end) {
+    if (stored >= earliest && stored <= end) {
+      return stored;
+    }
+    if (stored > 0) {
+      LOG.warnf("%s no longer has offset %d, and is read from %d", partition, stored, earliest);
+    }
+    return earliest;
+  }
+
+  private static Set<Integer> numbers(Collection<TopicPartition> partitions) {
+    return partitions.stream().map(TopicPartition::partition).collect(Collectors.toSet());
+  }
+}

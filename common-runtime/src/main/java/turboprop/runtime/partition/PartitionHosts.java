@@ -1,0 +1,93 @@
+package turboprop.runtime.partition;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.ShutdownEvent;
+import io.smallrye.reactive.messaging.kafka.KafkaClientService;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import jakarta.interceptor.Interceptor;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.common.TopicPartition;
+import org.eclipse.microprofile.health.HealthCheck;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
+import org.eclipse.microprofile.health.Readiness;
+import org.jboss.logging.Logger;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.topic.Publisher;
+
+/** Opens the hosts of this JVM, reports their readiness, and stops them before Kafka's clients. */
+@Singleton
+public class PartitionHosts {
+  private static final Logger LOG = Logger.getLogger(PartitionHosts.class);
+
+  private final Surroundings surroundings;
+  private final KafkaClientService clients;
+  private final String cluster;
+  private final List<PartitionHost> hosts = new CopyOnWriteArrayList<>();
+
+  PartitionHosts(
+      Publisher publisher,
+      BlobStore blobs,
+      MeterRegistry meters,
+      KafkaClientService clients,
+      PlatformSettings settings) {
+    // Kafka deletes whole segments, so a record can outlast the retention.
+    surroundings = new Surroundings(publisher, blobs, meters, settings.retention().multipliedBy(2));
+    this.clients = clients;
+    cluster = settings.cluster();
+  }
+
+  /**
+   * Opens a host that keeps its state in the schema {@code <service>_<cluster>}. The caller feeds
+   * it from the channel {@code <service>-input}, and makes it that channel's rebalance listener.
+   */
+  public <S, E, F> PartitionHost open(
+      String service, Pool pool, Machine<S, E, F> machine, Shell<S, E, F> shell) {
+    PartitionHost host =
+        new PartitionHost(
+            service,
+            machine,
+            shell,
+            pool,
+            service + "_" + cluster,
+            surroundings,
+            (partition, offset) -> rewind(service + "-input", partition, offset));
+    hosts.add(host);
+    return host;
+  }
+
+  @Produces
+  @Readiness
+  @Singleton
+  HealthCheck readiness() {
+    return () -> {
+      HealthCheckResponseBuilder response = HealthCheckResponse.named("partitions").up();
+      for (PartitionHost host : hosts) {
+        Optional<String> obstacle = host.obstacle();
+        response.withData(host.name(), obstacle.orElse("ready"));
+        obstacle.ifPresent(reason -> response.down());
+      }
+      return response.build();
+    };
+  }
+
+  void stop(@Observes @Priority(Interceptor.Priority.APPLICATION) ShutdownEvent event) {
+    hosts.forEach(PartitionHost::stop);
+  }
+
+  private void rewind(String channel, TopicPartition partition, long offset) {
+    clients
+        .getConsumer(channel)
+        .seek(partition, offset)
+        .subscribe()
+        .with(done -> {}, cause -> LOG.debugf(cause, "%s has moved on already", partition));
+  }
+}

@@ -1,0 +1,14 @@
+package turboprop.runtime.partition;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.topic.Publisher;
+
+/**
+ * What all hosts in a JVM share.
+ *
+ * @param tombstoneLife longer than any record stays on a topic
+ */
+record Surroundings(
+    Publisher publisher, BlobStore blobs, MeterRegistry meters, Duration tombstoneLife) {}

@@ -1,0 +1,110 @@
+package turboprop.runtime.partition;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.Executor;
+
+/** The ownership of one partition under one epoch, and what is known of it in memory. */
+final class Tenure<E> {
+  final int partition;
+  final long epoch;
+  final Inbox inbox;
+  final Outbox outbox;
+  final Timers timers = new Timers();
+
+  /** Busy entities that have not been told of the takeover yet. Nothing else is decided before. */
+  final Deque<String> toWake;
+
+  /** News from effects. */
+  final Deque<Shell.Addressed<E>> mail = new ArrayDeque<>();
+
+  private final Executor thread;
+  private final Runnable onMail;
+  private long serial;
+  private Map<String, Long> offsets;
+  private boolean leaving;
+  private volatile boolean open = true;
+
+  Tenure(PartitionStore.Claim claim, Inbox inbox, Outbox outbox, Executor thread, Runnable onMail) {
+    this.partition = claim.partition();
+    this.epoch = claim.epoch();
+    this.serial = claim.serial();
+    this.offsets = claim.offsets();
+    this.toWake = new ArrayDeque<>(claim.busyEntities());
+    this.inbox = inbox;
+    this.outbox = outbox;
+    this.thread = thread;
+    this.onMail = onMail;
+    claim.timers().forEach(timers::set);
+    claim.unsent().forEach(outbox::add);
+    inbox.removeBefore(offsets);
+  }
+
+  long nextSerial() {
+    return serial + 1;
+  }
+
+  Map<String, Long> offsets() {
+    return offsets;
+  }
+
+  void advanceTo(Map<String, Long> committedOffsets) {
+    serial++;
+    offsets = committedOffsets;
+  }
+
+  /** From now on, records and timers are left to the next owner. */
+  void startLeaving() {
+    leaving = true;
+  }
+
+  boolean isLeaving() {
+    return leaving;
+  }
+
+  boolean hasInputs(long nowMillis) {
+    boolean hasNew = !toWake.isEmpty() || !inbox.isEmpty() || timers.nextDueMillis() <= nowMillis;
+    return !mail.isEmpty() || (hasNew && !leaving);
+  }
+
+  boolean isDrained() {
+    return mail.isEmpty() && outbox.isEmpty();
+  }
+
+  void close() {
+    open = false;
+    outbox.close();
+  }
+
+  Mailbox<E> mailboxOf(String entity) {
+    return new Mailbox<>() {
+      @Override
+      public String entity() {
+        return entity;
+      }
+
+      @Override
+      public int partition() {
+        return partition;
+      }
+
+      @Override
+      public void send(E event) {
+        thread.execute(() -> deliver(new Shell.Addressed<>(entity, event)));
+      }
+
+      @Override
+      public boolean isOpen() {
+        return open;
+      }
+    };
+  }
+
+  private void deliver(Shell.Addressed<E> news) {
+    if (open) {
+      mail.add(news);
+      onMail.run();
+    }
+  }
+}

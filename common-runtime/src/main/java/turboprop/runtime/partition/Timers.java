@@ -1,0 +1,76 @@
+package turboprop.runtime.partition;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+
+/** A partition's stored timers, in the order in which they fall due. */
+final class Timers {
+  private static final Instant LATEST = Instant.parse("9999-12-31T00:00:00Z");
+
+  record Timer(String entity, String name, long dueMillis) {}
+
+  private final Map<String, Map<String, Timer>> byEntity = new HashMap<>();
+  private final NavigableSet<Timer> byDueTime =
+      new TreeSet<>(
+          Comparator.comparingLong(Timer::dueMillis)
+              .thenComparing(Timer::entity)
+              .thenComparing(Timer::name));
+
+  /** Rounds up, so that a timer never fires early. */
+  static long millis(Instant dueAt) {
+    if (dueAt.isBefore(Instant.EPOCH)) {
+      return 0;
+    }
+    return (dueAt.isAfter(LATEST) ? LATEST : dueAt.plusNanos(999_999)).toEpochMilli();
+  }
+
+  void set(Timer timer) {
+    cancel(timer.entity(), timer.name());
+    byEntity.computeIfAbsent(timer.entity(), entity -> new HashMap<>(2)).put(timer.name(), timer);
+    byDueTime.add(timer);
+  }
+
+  boolean has(String entity, String name) {
+    return byEntity.getOrDefault(entity, Map.of()).containsKey(name);
+  }
+
+  void cancel(String entity, String name) {
+    Map<String, Timer> timers = byEntity.get(entity);
+    Timer cancelled = timers == null ? null : timers.remove(name);
+    if (timers != null && cancelled != null) {
+      byDueTime.remove(cancelled);
+      if (timers.isEmpty()) {
+        byEntity.remove(entity);
+      }
+    }
+  }
+
+  void cancelAll(String entity) {
+    Map<String, Timer> timers = byEntity.remove(entity);
+    if (timers != null) {
+      timers.values().forEach(byDueTime::remove);
+    }
+  }
+
+  /** They stay set until the commit that handles them. */
+  List<Timer> due(long nowMillis, int limit) {
+    List<Timer> due = new ArrayList<>();
+    for (Timer timer : byDueTime) {
+      if (timer.dueMillis() > nowMillis || due.size() == limit) {
+        break;
+      }
+      due.add(timer);
+    }
+    return due;
+  }
+
+  long nextDueMillis() {
+    return byDueTime.isEmpty() ? Long.MAX_VALUE : byDueTime.first().dueMillis();
+  }
+}

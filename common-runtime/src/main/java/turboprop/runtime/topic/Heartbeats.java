@@ -1,0 +1,109 @@
+package turboprop.runtime.topic;
+
+import com.google.protobuf.Timestamp;
+import io.quarkus.runtime.ShutdownEvent;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jboss.logging.Logger;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.InstanceStatus;
+
+/** Tells admin, through {@code cluster-status}, that a propeller or gateway is alive. */
+@Singleton
+public class Heartbeats {
+  private static final Logger LOG = Logger.getLogger(Heartbeats.class);
+  private static final Duration INTERVAL = Duration.ofSeconds(3);
+  private static final Duration FAREWELL_PATIENCE = Duration.ofSeconds(1);
+
+  private final Publisher publisher;
+  private final PlatformSettings settings;
+  private final Vertx vertx;
+  private final List<Heart> hearts = new CopyOnWriteArrayList<>();
+
+  Heartbeats(Publisher publisher, PlatformSettings settings, Vertx vertx) {
+    this.publisher = publisher;
+    this.settings = settings;
+    this.vertx = vertx;
+  }
+
+  /**
+   * Beats now and then regularly, until the service stops. Call it on the start-up event.
+   *
+   * @param details adds the service's own fields; it may be called on any thread
+   */
+  public Heart start(InstanceStatus.Service service, Consumer<InstanceStatus.Builder> details) {
+    Heart heart = new Heart(service, details);
+    hearts.add(heart);
+    vertx.setPeriodic(INTERVAL.toMillis(), timer -> heart.beat());
+    heart.beat();
+    return heart;
+  }
+
+  void sayFarewell(@Observes ShutdownEvent event) {
+    for (Heart heart : hearts) {
+      heart.leaving = true;
+      heart
+          .send()
+          .ifNoItem()
+          .after(FAREWELL_PATIENCE)
+          .recoverWithUni(Uni.createFrom().voidItem())
+          .await()
+          .indefinitely();
+    }
+  }
+
+  /** The heartbeat of one service. */
+  public final class Heart {
+    private final InstanceStatus.Service service;
+    private final Consumer<InstanceStatus.Builder> details;
+    private final AtomicBoolean inFlight = new AtomicBoolean();
+    private volatile boolean leaving;
+
+    private Heart(InstanceStatus.Service service, Consumer<InstanceStatus.Builder> details) {
+      this.service = service;
+      this.details = details;
+    }
+
+    /** Beats out of turn, for news. Beats do not pile up while Kafka is away. */
+    public void beat() {
+      if (!leaving && inFlight.compareAndSet(false, true)) {
+        send().subscribe().with(sent -> inFlight.set(false));
+      }
+    }
+
+    private Uni<Void> send() {
+      return Uni.createFrom()
+          .item(() -> List.of(Records.of(status())))
+          .chain(publisher::send)
+          .onFailure()
+          .invoke(cause -> LOG.debug("Could not send a heartbeat", cause))
+          .onFailure()
+          .recoverWithNull();
+    }
+
+    private InstanceStatus status() {
+      Instant now = Instant.now();
+      InstanceStatus.Builder status =
+          InstanceStatus.newBuilder()
+              .setCluster(settings.cluster())
+              .setService(service)
+              .setInstance(settings.instance())
+              .setSentAt(
+                  Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()))
+              .setInterval(
+                  com.google.protobuf.Duration.newBuilder().setSeconds(INTERVAL.toSeconds()))
+              .setLeaving(leaving);
+      details.accept(status);
+      return status.build();
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package turboprop.runtime.topic;
+
+import io.quarkus.runtime.StartupEvent;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import jakarta.interceptor.Interceptor;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.machine.Topics;
+
+/**
+ * Creates the topics that are missing and checks those that exist. It blocks: use it at start-up.
+ */
+@Singleton
+public class TopicSetup {
+  private static final Duration HEARTBEAT_SEGMENT = Duration.ofMinutes(10);
+
+  private final KafkaAdmins admins;
+  private final PlatformSettings settings;
+
+  TopicSetup(KafkaAdmins admins, PlatformSettings settings) {
+    this.admins = admins;
+    this.settings = settings;
+  }
+
+  void beforeChannelsStart(
+      @Observes @Priority(Interceptor.Priority.PLATFORM_BEFORE) StartupEvent event) {
+    ensureCluster(settings.cluster());
+  }
+
+  /** Sets up this cluster's topics, and the ones that all clusters share. */
+  public void ensureCluster(String cluster) {
+    String executions = Topics.executions(cluster);
+    String status = Topics.taskStatus(cluster);
+    List<String> feeds =
+        List.of(executions, status, Topics.taskCommands(cluster), Topics.TRANSITIONS);
+    try (Admin admin = admins.open()) {
+      Map<String, Integer> existing = partitionCounts(admin, feeds);
+      int paired =
+          existing.getOrDefault(executions, existing.getOrDefault(status, settings.partitions()));
+      if (existing.getOrDefault(status, paired) != paired) {
+        throw new IllegalStateException(
+            "Cannot start: topic %s has %d partitions and %s has %d, but they need the same number"
+                .formatted(executions, paired, status, existing.get(status)));
+      }
+      List<NewTopic> missing = new ArrayList<>();
+      for (String name : feeds) {
+        if (!existing.containsKey(name)) {
+          boolean isPaired = name.equals(executions) || name.equals(status);
+          missing.add(feed(name, isPaired ? paired : settings.partitions()));
+        }
+      }
+      if (partitionCounts(admin, List.of(Topics.CLUSTER_STATUS)).isEmpty()) {
+        missing.add(heartbeats());
+      }
+      admin.createTopics(missing).values().values().forEach(TopicSetup::await);
+    }
+  }
+
+  /** Short segments make sure that no record outlives the retention by much. */
+  private NewTopic feed(String name, int partitions) {
+    Duration retention = settings.retention();
+    return topic(name, partitions)
+        .configs(
+            Map.of(
+                TopicConfig.RETENTION_MS_CONFIG, millis(retention),
+                TopicConfig.SEGMENT_MS_CONFIG, millis(retention.dividedBy(4))));
+  }
+
+  private NewTopic heartbeats() {
+    return topic(Topics.CLUSTER_STATUS, 1)
+        .configs(
+            Map.of(
+                TopicConfig.CLEANUP_POLICY_CONFIG, "compact,delete",
+                TopicConfig.RETENTION_MS_CONFIG, millis(settings.retention()),
+                TopicConfig.SEGMENT_MS_CONFIG, millis(HEARTBEAT_SEGMENT)));
+  }
+
+  private NewTopic topic(String name, int partitions) {
+    return new NewTopic(
+        name, Optional.of(partitions), settings.replicationFactor().map(Number::shortValue));
+  }
+
+  private static Map<String, Integer> partitionCounts(Admin admin, List<String> names) {
+    Map<String, Integer> counts = new HashMap<>();
+    admin
+        .describeTopics(names)
+        .topicNameValues()
+        .forEach(
+            (name, topic) -> await(topic).ifPresent(t -> counts.put(name, t.partitions().size())));
+    return counts;
+  }
+
+  /** Empty if the topic is unknown, or if another service has just created it. */
+  private static <T> Optional<T> await(KafkaFuture<T> answer) {
+    try {
+      return Optional.ofNullable(answer.get());
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException
+          || e.getCause() instanceof TopicExistsException) {
+        return Optional.empty();
+      }
+      throw new IllegalStateException("Cannot set up the Kafka topics: " + e.getMessage(), e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("Interrupted while setting up the Kafka topics", e);
+    }
+  }
+
+  private static String millis(Duration duration) {
+    return Long.toString(duration.toMillis());
+  }
+}
