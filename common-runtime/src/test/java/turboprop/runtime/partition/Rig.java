@@ -1,0 +1,241 @@
+package turboprop.runtime.partition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.core.Vertx;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.sqlclient.PoolOptions;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.flywaydb.core.Flyway;
+import turboprop.embedded.EmbeddedKafka;
+import turboprop.embedded.EmbeddedPostgres;
+import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.topic.Publisher;
+
+/**
+ * Fresh topics and a fresh schema on a real Kafka and PostgreSQL, with instances that run a Tally.
+ */
+final class Rig implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  final FlakyLink link;
+  final AtomicInteger failingSends = new AtomicInteger();
+
+  private final String id = UUID.randomUUID().toString().substring(0, 8);
+  private final String input = "in-" + id;
+  private final String output = "out-" + id;
+  private final EmbeddedKafka kafka;
+  private final Path blobs;
+  private final Vertx vertx = Vertx.vertx();
+  private final Pool pool;
+  private final KafkaProducer<String, byte[]> producer;
+  private final ExecutorService sendingThread = Executors.newSingleThreadExecutor();
+  private final KafkaConsumer<String, byte[]> listener;
+  private final List<ConsumerRecord<String, byte[]>> heard = new ArrayList<>();
+  private final List<Instance> instances = new ArrayList<>();
+
+  Rig(EmbeddedKafka kafka, EmbeddedPostgres postgres, Path blobs) throws Exception {
+    this.kafka = kafka;
+    this.blobs = blobs;
+    Flyway.configure()
+        .dataSource(postgres.jdbcUrl(), postgres.user(), postgres.password())
+        .schemas("tally-" + id)
+        .locations("db/runtime")
+        .load()
+        .migrate();
+    link = new FlakyLink(vertx.getDelegate(), postgres.port());
+    var database =
+        new PgConnectOptions()
+            .setHost(postgres.host())
+            .setPort(link.port())
+            .setDatabase(postgres.database())
+            .setUser(postgres.user())
+            .setPassword(postgres.password())
+            .setCachePreparedStatements(true);
+    pool = Pool.pool(vertx, database, new PoolOptions());
+    Map<String, Object> address = Map.of("bootstrap.servers", kafka.bootstrapServers());
+    try (Admin admin = Admin.create(address)) {
+      var topics = List.of(new NewTopic(input, 2, (short) 1), new NewTopic(output, 1, (short) 1));
+      admin.createTopics(topics).all().get();
+    }
+    producer = new KafkaProducer<>(address, new StringSerializer(), new ByteArraySerializer());
+    listener = consumer("listener");
+    listener.assign(List.of(new TopicPartition(output, 0)));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // What does not arrive is missed by the test.
+  void send(String entity, String... events) {
+    for (String event : events) {
+      producer.send(new ProducerRecord<>(input, entity, (entity + " " + event).getBytes(UTF_8)));
+    }
+    producer.flush();
+  }
+
+  /** Waits until the entity has said this, and answers with all that it has said. */
+  List<String> saidUpTo(String entity, String text) {
+    until(() -> said(entity).contains(text));
+    return said(entity);
+  }
+
+  List<String> said(String entity) {
+    return records().stream()
+        .filter(record -> record.key().equals(entity))
+        .map(record -> new String(record.value(), UTF_8))
+        .toList();
+  }
+
+  List<ConsumerRecord<String, byte[]>> records() {
+    listener.poll(Duration.ofMillis(10)).forEach(heard::add);
+    return heard;
+  }
+
+  /** Runs SQL in which {@code @} is the schema, and answers with the number of rows. */
+  int sql(String statement) {
+    String qualified = statement.replace("@", "\"tally-" + id + "\"");
+    return pool.query(qualified).execute().await().atMost(PATIENCE).rowCount();
+  }
+
+  static void until(Callable<Boolean> condition) {
+    await()
+        .pollInSameThread()
+        .pollInterval(Duration.ofMillis(10))
+        .atMost(PATIENCE)
+        .until(condition);
+  }
+
+  /** Instances in different groups each believe that they own every partition. */
+  Instance start(String group) {
+    Instance instance = new Instance(group);
+    instances.add(instance);
+    instance.polling.start();
+    until(() -> instance.host.obstacle().isEmpty());
+    return instance;
+  }
+
+  private KafkaConsumer<String, byte[]> consumer(String group) {
+    Map<String, Object> config = new HashMap<>();
+    config.put("bootstrap.servers", kafka.bootstrapServers());
+    config.put("group.id", group + id);
+    config.put("enable.auto.commit", false);
+    config.put("auto.offset.reset", "earliest");
+    config.put("heartbeat.interval.ms", 100);
+    config.put("fetch.max.wait.ms", 50);
+    config.put("partition.assignment.strategy", RangeAssignor.class.getName());
+    return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
+  }
+
+  private Publisher publisher() {
+    return new Publisher(
+        work ->
+            Uni.createFrom()
+                .voidItem()
+                .emitOn(sendingThread)
+                .invoke(
+                    () -> {
+                      if (failingSends.getAndUpdate(left -> Math.max(0, left - 1)) > 0) {
+                        throw new IllegalStateException("Kafka is away");
+                      }
+                      work.accept(producer);
+                    }));
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    for (Instance instance : instances) {
+      instance.crash();
+    }
+    listener.close();
+    producer.close();
+    sendingThread.shutdownNow();
+    link.close();
+    vertx.closeAndAwait();
+  }
+
+  /** A host with its own polling thread. */
+  final class Instance {
+    final Tally tally = new Tally(output);
+    final PartitionHost host;
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+    private final Thread polling;
+    private volatile boolean running = true;
+
+    private Instance(String group) {
+      var surroundings =
+          new Surroundings(publisher(), new LocalBlobStore(blobs), meters, Duration.ofDays(14));
+      var consumer = consumer(group);
+      host =
+          new PartitionHost(
+              "tally", tally, tally, pool, "tally-" + id, surroundings, (partition, offset) -> {});
+      polling = new Thread(() -> poll(consumer));
+    }
+
+    double count(String meter) {
+      return meters.get("turboprop.runtime." + meter).counter().count();
+    }
+
+    double partitions() {
+      return meters.get("turboprop.runtime.partitions").gauge().value();
+    }
+
+    void stop() throws InterruptedException {
+      host.stop();
+      crash();
+    }
+
+    void crash() throws InterruptedException {
+      host.kill();
+      running = false;
+      polling.join();
+    }
+
+    private void poll(KafkaConsumer<String, byte[]> consumer) {
+      try (consumer) {
+        consumer.subscribe(
+            List.of(input),
+            new ConsumerRebalanceListener() {
+              @Override
+              public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+                host.onPartitionsAssigned(consumer, partitions);
+              }
+
+              @Override
+              public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+                host.onPartitionsRevoked(consumer, partitions);
+              }
+            });
+        while (running) {
+          host.accept(consumer.poll(Duration.ofMillis(20))).subscribe().with(room -> {});
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package turboprop.runtime.partition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Int64Value;
+import com.google.protobuf.InvalidProtocolBufferException;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Fault;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.machine.Standing;
+import turboprop.state.v1.Outgoing;
+
+/**
+ * A counter that announces what it does. It does not look out for repeats, so an input that the
+ * runtime decided twice, or not at all, shows in the count. Its records read "entity event".
+ */
+final class Tally
+    implements Machine<Tally.State, String, String>, Shell<Tally.State, String, String> {
+  record State(String entity, Map<String, Long> rows) {
+    long get(String row) {
+      return rows.getOrDefault(row, 0L);
+    }
+  }
+
+  /** The effects that were started, by entity. */
+  final Map<String, Mailbox<String>> jobs = new ConcurrentHashMap<>();
+
+  final AtomicInteger failingBlobReads = new AtomicInteger();
+  private final String topic;
+
+  Tally(String topic) {
+    this.topic = topic;
+  }
+
+  @Override
+  public void onEvent(State state, String event, Decision<String> decision) {
+    switch (event) {
+      case "add" -> {
+        set(state, "count", state.get("count") + 1, decision);
+        say(state, Long.toString(state.get("count")), decision);
+      }
+      case "throw", "throw-twice" -> {
+        set(state, "count", 1000, decision);
+        say(state, "half done", decision);
+        throw new IllegalStateException("a bug");
+      }
+      case "shout" -> say(state, "!".repeat(2_000_000), decision);
+      case "store" ->
+          say(state, decision.store(ByteString.copyFromUtf8("kept")).getUri(), decision);
+      case "ring-soon" -> decision.setTimer("bell", decision.now().plusMillis(50));
+      case "ring-late" -> decision.setTimer("bell", decision.now().plusSeconds(3600));
+      case "hush" -> decision.cancelTimer("bell");
+      case "work" -> {
+        set(state, "busy", 1, decision);
+        decision.perform("job");
+      }
+      case "worked" -> {
+        state.rows().remove("busy");
+        decision.delete("busy");
+        say(state, "worked", decision);
+      }
+      case "end" -> {
+        decision.clear();
+        state.rows().clear();
+        set(state, "ended", 1, decision);
+        say(state, "ended", decision);
+      }
+      default -> throw new IllegalArgumentException(event);
+    }
+  }
+
+  @Override
+  public void onTimer(State state, String timer, Decision<String> decision) {
+    say(state, timer, decision);
+  }
+
+  @Override
+  public void onTakeover(State state, Decision<String> decision) {
+    say(state, "taken over", decision);
+  }
+
+  @Override
+  public void onFault(State state, Fault<String> fault, Decision<String> decision) {
+    if (fault.event().orElseThrow().equals("throw-twice")) {
+      throw new IllegalStateException("another bug");
+    }
+    say(state, "fault at " + state.get("count"), decision);
+  }
+
+  @Override
+  public Standing standing(State state) {
+    if (state.get("ended") > 0) {
+      return Standing.ENDED;
+    }
+    return state.get("busy") > 0 ? Standing.BUSY : Standing.WAITING;
+  }
+
+  @Override
+  public Addressed<String> read(String topic, byte[] value) throws InvalidProtocolBufferException {
+    String[] words = new String(value, UTF_8).split(" ");
+    if (words.length != 2) {
+      throw new InvalidProtocolBufferException("not two words");
+    }
+    return new Addressed<>(words[0], words[1]);
+  }
+
+  @Override
+  public Uni<State> restore(String entity, Map<String, ByteString> rows) {
+    if (failingBlobReads.getAndUpdate(left -> Math.max(0, left - 1)) > 0) {
+      return Uni.createFrom().failure(new BlobStoreUnavailable("away", new IOException()));
+    }
+    State state = new State(entity, new HashMap<>());
+    rows.forEach((name, value) -> state.rows().put(name, number(value)));
+    return Uni.createFrom().item(state);
+  }
+
+  @Override
+  public void perform(String effect, Mailbox<String> mailbox) {
+    jobs.put(mailbox.entity(), mailbox);
+  }
+
+  private static long number(ByteString row) {
+    try {
+      return Int64Value.parseFrom(row).getValue();
+    } catch (InvalidProtocolBufferException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private static void set(State state, String row, long value, Decision<String> decision) {
+    state.rows().put(row, value);
+    decision.put(row, Int64Value.of(value));
+  }
+
+  private void say(State state, String text, Decision<String> decision) {
+    decision.publish(
+        Outgoing.newBuilder()
+            .setTopic(topic)
+            .setKey(state.entity())
+            .setId(state.entity() + "/" + text.hashCode())
+            .setType("tally")
+            .setValue(ByteString.copyFromUtf8(text))
+            .build());
+  }
+}
