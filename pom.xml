@@ -24,6 +24,7 @@
     <module>propeller-service</module>
     <module>agent-gateway</module>
     <module>deploy/sandbox</module>
+    <module>system-tests/bench</module>
   </modules>
 
   <properties>
