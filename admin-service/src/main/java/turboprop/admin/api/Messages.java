@@ -1,0 +1,46 @@
+package turboprop.admin.api;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import java.io.IOException;
+
+/** Parses messages that nest deeper than protobuf's default allows: a branch costs four levels. */
+public final class Messages {
+  private static final int MAX_REQUEST_DEPTH = 256;
+  // What is stored wraps parts of a request in a few more messages.
+  private static final int MAX_STORED_DEPTH = 2 * MAX_REQUEST_DEPTH;
+
+  private Messages() {}
+
+  /** Parses bytes that this service wrote. */
+  public static <M extends Message> M parseStored(M prototype, byte[] bytes) {
+    try {
+      return parse(prototype, bytes, MAX_STORED_DEPTH);
+    } catch (IOException e) {
+      throw new IllegalStateException("Cannot read a stored " + nameOf(prototype), e);
+    }
+  }
+
+  static <M extends Message> M parseRequest(M prototype, byte[] bytes) {
+    try {
+      return parse(prototype, bytes, MAX_REQUEST_DEPTH);
+    } catch (IOException e) {
+      throw new InvalidRequest(
+          "Cannot read the %s: it is malformed, or its messages nest more than %d deep"
+              .formatted(nameOf(prototype), MAX_REQUEST_DEPTH));
+    }
+  }
+
+  @SuppressWarnings("unchecked") // A message's parser yields messages of the same class.
+  private static <M extends Message> M parse(M prototype, byte[] bytes, int depth)
+      throws InvalidProtocolBufferException {
+    var input = CodedInputStream.newInstance(bytes);
+    input.setRecursionLimit(depth);
+    return (M) prototype.getParserForType().parseFrom(input);
+  }
+
+  private static String nameOf(Message prototype) {
+    return prototype.getDescriptorForType().getName();
+  }
+}

@@ -1,0 +1,122 @@
+package turboprop.admin.api;
+
+import com.google.protobuf.Any;
+import com.google.rpc.Code;
+import com.google.rpc.Status;
+import io.vertx.pgclient.PgException;
+import io.vertx.sqlclient.ClosedConnectionException;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+
+/**
+ * The one place where a failure becomes a status. The code is never UNKNOWN, which flytekit takes
+ * as a cue to start signing in.
+ */
+public final class Statuses {
+  private static final Logger LOG = Logger.getLogger(Statuses.class);
+
+  // A status travels in a header. Clients accept 32 KiB, and percent-encoding can triple the text.
+  private static final int MAX_MESSAGE_BYTES = 7000;
+  private static final int MAX_DETAIL_BYTES = 4000;
+  private static final int MAX_CAUSES = 16;
+
+  private static final Map<Class<? extends ApiError>, Code> CODES =
+      Map.of(
+          InvalidRequest.class, Code.INVALID_ARGUMENT,
+          NotFound.class, Code.NOT_FOUND,
+          AlreadyExists.class, Code.ALREADY_EXISTS,
+          FailedPrecondition.class, Code.FAILED_PRECONDITION,
+          ResourceExhausted.class, Code.RESOURCE_EXHAUSTED,
+          Unsupported.class, Code.UNIMPLEMENTED);
+
+  // SQLSTATE classes: connection lost, rolled back, out of resources, shutting down, I/O error.
+  private static final Set<String> PASSING_SQL_STATES = Set.of("08", "40", "53", "57", "58");
+  private static final String NUL_IN_TEXT = "22021";
+
+  private Statuses() {}
+
+  public static Status of(String action, Throwable failure) {
+    List<Throwable> causes =
+        Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES).toList();
+    return causes.stream()
+        .flatMap(cause -> expected(cause).stream())
+        .findFirst()
+        .orElseGet(() -> unexpected(action, failure));
+  }
+
+  private static Optional<Status> expected(Throwable cause) {
+    if (cause instanceof ApiError error) {
+      return Optional.of(refusal(error));
+    }
+    if (cause instanceof BlobStoreUnavailable) {
+      return unavailable("blob store", cause);
+    }
+    if (cause instanceof PgException error && NUL_IN_TEXT.equals(error.getSqlState())) {
+      return Optional.of(status(Code.INVALID_ARGUMENT, "Text may not hold a NUL character"));
+    }
+    return isDatabaseOutage(cause) ? unavailable("database", cause) : Optional.empty();
+  }
+
+  private static boolean isDatabaseOutage(Throwable cause) {
+    if (cause instanceof PgException error) {
+      return PASSING_SQL_STATES.stream().anyMatch(error.getSqlState()::startsWith);
+    }
+    return cause instanceof ClosedConnectionException
+        || cause instanceof SocketException
+        || cause instanceof UnknownHostException
+        || cause instanceof ClosedChannelException
+        || isPoolTimeout(cause);
+  }
+
+  /** The pool has no type for running out of time while it waits for a connection. */
+  private static boolean isPoolTimeout(Throwable cause) {
+    return cause.getClass().getName().startsWith("io.vertx.")
+        && "Timeout".equals(cause.getMessage());
+  }
+
+  private static Status refusal(ApiError error) {
+    var code = Objects.requireNonNull(CODES.get(error.getClass()));
+    var status = status(code, String.valueOf(error.getMessage())).toBuilder();
+    error.details().stream()
+        .filter(detail -> detail.getSerializedSize() <= MAX_DETAIL_BYTES)
+        .forEach(detail -> status.addDetails(Any.pack(detail)));
+    return status.build();
+  }
+
+  private static Optional<Status> unavailable(String what, Throwable cause) {
+    LOG.warnf("The %s is unavailable: %s", what, cause);
+    return Optional.of(status(Code.UNAVAILABLE, "The " + what + " is unavailable. Try again"));
+  }
+
+  private static Status unexpected(String action, Throwable failure) {
+    LOG.errorf(failure, "%s failed", action);
+    return status(Code.INTERNAL, action + " failed inside Turboprop: " + failure);
+  }
+
+  private static Status status(Code code, String message) {
+    return Status.newBuilder().setCode(code.getNumber()).setMessage(bounded(message)).build();
+  }
+
+  private static String bounded(String message) {
+    byte[] bytes = message.getBytes(StandardCharsets.UTF_8);
+    if (bytes.length <= MAX_MESSAGE_BYTES) {
+      return message;
+    }
+    int end = MAX_MESSAGE_BYTES;
+    while ((bytes[end] & 0xC0) == 0x80) {
+      end--;
+    }
+    return "%s... (%d more bytes)"
+        .formatted(new String(bytes, 0, end, StandardCharsets.UTF_8), bytes.length - end);
+  }
+}
