@@ -1,0 +1,125 @@
+package turboprop.workflow.cache;
+
+import com.google.protobuf.Message;
+import com.google.protobuf.Value;
+import flyteidl.core.Identifier;
+import flyteidl.core.Literal;
+import flyteidl.core.LiteralMap;
+import flyteidl.core.LiteralType;
+import flyteidl.core.ResourceType;
+import flyteidl.core.TaskTemplate;
+import flyteidl.core.TypedInterface;
+import flyteidl.core.Union;
+import flyteidl.core.UnionType;
+import flyteidl.core.Variable;
+import flyteidl.core.VariableMap;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import turboprop.workflow.Protos;
+import turboprop.workflow.types.Literals;
+
+/**
+ * Derives cache keys. The task's version, image and code are left out on purpose: its cache version
+ * says when results go stale. Keys are stored, so any change here empties every user's cache.
+ */
+public final class CacheKeys {
+  private static final int INTERFACE_HASH_DIGITS = 16;
+  private static final String KEY_ANNOTATION = "cache-key-metadata";
+
+  private CacheKeys() {}
+
+  /** The cache version is the node's if it overrides the task's. */
+  public static CacheKey of(TaskTemplate task, String cacheVersion, LiteralMap inputs) {
+    TypedInterface signature = task.getInterface();
+    Identifier dataset =
+        task.getId().toBuilder()
+            .setResourceType(ResourceType.DATASET)
+            .setName("flyte_task-" + task.getId().getName())
+            .setVersion(
+                String.join(
+                    "-",
+                    cacheVersion.strip(),
+                    hash(signature.getInputs()),
+                    hash(signature.getOutputs())))
+            .build();
+    LiteralMap.Builder counted = inputs.toBuilder();
+    task.getMetadata().getCacheIgnoreInputVarsList().forEach(counted::removeLiterals);
+    return new CacheKey(dataset, "flyte_cached-" + sha256(essence(counted.build())));
+  }
+
+  private static String hash(VariableMap variables) {
+    VariableMap.Builder types = VariableMap.newBuilder();
+    variables
+        .getVariablesMap()
+        .forEach(
+            (name, variable) ->
+                types.putVariables(
+                    name, Variable.newBuilder().setType(essence(variable.getType())).build()));
+    return sha256(types.build()).substring(0, INTERFACE_HASH_DIGITS);
+  }
+
+  private static LiteralMap essence(LiteralMap map) {
+    LiteralMap.Builder essence = LiteralMap.newBuilder();
+    map.getLiteralsMap().forEach((name, value) -> essence.putLiterals(name, essence(value)));
+    return essence.build();
+  }
+
+  /** A value that carries a hash counts as that hash alone, wherever it is. */
+  private static Literal essence(Literal value) {
+    if (!value.getHash().isEmpty()) {
+      return Literal.newBuilder().setHash(value.getHash()).build();
+    }
+    if (value.hasCollection()) {
+      return Literals.list(
+          value.getCollection().getLiteralsList().stream().map(CacheKeys::essence).toList());
+    }
+    if (value.hasMap()) {
+      return Literal.newBuilder().setMap(essence(value.getMap())).build();
+    }
+    if (value.getScalar().hasUnion()) {
+      Union union = value.getScalar().getUnion();
+      return Literals.union(essence(union.getValue()), essence(union.getType()));
+    }
+    return value;
+  }
+
+  /** The type without metadata, and with only the annotation that asks to be part of the key. */
+  private static LiteralType essence(LiteralType type) {
+    LiteralType.Builder essence = type.toBuilder().clearMetadata().clearAnnotation();
+    Value annotation = type.getAnnotation().getAnnotations().getFieldsMap().get(KEY_ANNOTATION);
+    if (annotation != null) {
+      essence.getAnnotationBuilder().getAnnotationsBuilder().putFields(KEY_ANNOTATION, annotation);
+    }
+    type.getStructure()
+        .getDataclassTypeMap()
+        .forEach(
+            (name, field) -> essence.getStructureBuilder().putDataclassType(name, essence(field)));
+    if (type.hasCollectionType()) {
+      essence.setCollectionType(essence(type.getCollectionType()));
+    } else if (type.hasMapValueType()) {
+      essence.setMapValueType(essence(type.getMapValueType()));
+    } else if (type.hasUnionType()) {
+      essence.setUnionType(
+          UnionType.newBuilder()
+              .addAllVariants(
+                  type.getUnionType().getVariantsList().stream().map(CacheKeys::essence).toList()));
+    } else if (type.hasStructuredDatasetType()) {
+      essence
+          .getStructuredDatasetTypeBuilder()
+          .getColumnsBuilderList()
+          .forEach(column -> column.setLiteralType(essence(column.getLiteralType())));
+    }
+    return essence.build();
+  }
+
+  static String sha256(Message message) {
+    try {
+      MessageDigest digest = MessageDigest.getInstance("SHA-256");
+      digest.update(Protos.canonical(message).asReadOnlyByteBuffer());
+      return HexFormat.of().formatHex(digest.digest());
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("Every JDK has SHA-256", e);
+    }
+  }
+}

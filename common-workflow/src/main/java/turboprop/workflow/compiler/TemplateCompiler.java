@@ -1,0 +1,58 @@
+package turboprop.workflow.compiler;
+
+import flyteidl.core.CompiledWorkflow;
+import flyteidl.core.Node;
+import flyteidl.core.TypedInterface;
+import flyteidl.core.WorkflowTemplate;
+import java.util.List;
+import turboprop.workflow.ids.Ids;
+
+/** Compiles one workflow template. Sub-workflows count only by their signatures. */
+final class TemplateCompiler {
+  private TemplateCompiler() {}
+
+  /** The result is sound only if nothing was reported. */
+  static CompiledWorkflow compile(
+      WorkflowTemplate submitted, Definitions definitions, Report report) {
+    WorkflowTemplate template = NormalForm.of(submitted);
+    if (template.getNodesCount() == 0) {
+      report.add(Report.Code.NO_NODES_FOUND, "the workflow has no nodes");
+    }
+    Signature.problems(template.getInterface())
+        .forEach(problem -> report.add(Report.Code.VALUE_REQUIRED, problem));
+    var graph = new Graph(template, report);
+    checkTypes(template, graph.sortReportingCycles(), definitions, report);
+    return CompiledWorkflow.newBuilder()
+        .setTemplate(
+            template.toBuilder()
+                .clearNodes()
+                .addNodes(Node.newBuilder().setId(Ids.START_NODE))
+                .addNodes(
+                    Node.newBuilder().setId(Ids.END_NODE).addAllInputs(template.getOutputsList()))
+                .addAllNodes(template.getNodesList()))
+        .setConnections(graph.connections())
+        .build();
+  }
+
+  /** An approval's outputs have the types of its inputs, so upstream nodes must come first. */
+  private static void checkTypes(
+      WorkflowTemplate template, List<Node> upstreamFirst, Definitions definitions, Report report) {
+    var bindings = new BindingChecks();
+    var nodes = new NodeChecks(definitions, bindings, report);
+    // Seen from inside, a workflow gives its inputs and takes its outputs.
+    Signature inside =
+        Signature.of(
+            TypedInterface.newBuilder()
+                .setInputs(template.getInterface().getOutputs())
+                .setOutputs(template.getInterface().getInputs())
+                .build());
+    bindings.declare(Ids.START_NODE, inside.outputs());
+    for (Node node : upstreamFirst) {
+      nodes.check(node).ifPresent(outputs -> bindings.declare(node.getId(), outputs));
+    }
+    bindings.check(template.getOutputsList(), inside, "output", report.in("node", Ids.END_NODE));
+    if (template.hasFailureNode()) {
+      nodes.check(template.getFailureNode());
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Which types and values fit where. Knows nothing of graphs. */
+package turboprop.workflow.types;
