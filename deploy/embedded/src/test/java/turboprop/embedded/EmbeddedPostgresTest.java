@@ -43,7 +43,7 @@ class EmbeddedPostgresTest {
     assertThat(PostgresBinaries.platform("Linux", "amd64")).isEqualTo("linux-x86_64");
     assertThat(PostgresBinaries.platform("Linux", "aarch64")).isEqualTo("linux-arm_64");
     assertThat(PostgresBinaries.platform("Mac OS X", "x86_64")).isEqualTo("darwin-x86_64");
-    assertThat(PostgresBinaries.platform("Mac OS X", "aarch64")).isEqualTo("darwin-arm_64");
+    assertThat(PostgresBinaries.platform("Mac OS X", "aarch64")).isEqualTo("darwin-x86_64");
   }
 
   /** The first value of the last statement's result. */

@@ -1,0 +1,81 @@
+# `make help` lists the targets.
+
+MVN ?= mvn -B -ntp -q -Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.compiler=warn
+PYTHON ?= python3
+# A virtual environment that you name here is used as it is.
+VENV ?= .venv
+# Passed to pytest, as in: make conformance ARGS='-m basics'
+ARGS ?=
+
+VERSION := $(shell sed -n 's|^  <version>\(.*\)</version>|\1|p' pom.xml)
+PACKAGE := dist/turboprop-$(VERSION)
+TOOLS := $(abspath $(VENV))/bin
+PYTHON_READY := $(if $(filter .venv,$(VENV)),.venv/installed)
+SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/check-prerequisites
+
+export AWS_EC2_METADATA_DISABLED := true
+
+.NOTPARALLEL:
+.PHONY: help demo test test-scale dist package services lint format unit-tests conformance \
+	system-tests clean prerequisites
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
+
+demo: package $(PYTHON_READY) ## Build, start a sandbox, run an example and print its result
+	@$(TOOLS)/python examples/demo.py $(PACKAGE)/bin/turboprop
+
+test: lint unit-tests dist conformance system-tests ## Run every check and test
+
+test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
+	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)
+
+dist: package ## Write dist/turboprop-VERSION.tar.gz
+	tar -C dist -czf $(PACKAGE).tar.gz turboprop-$(VERSION)
+
+define assemble
+	@rm -rf $(PACKAGE) && mkdir -p $(PACKAGE)
+	@cp -R deploy/sandbox/target/quarkus-app $(PACKAGE)/lib
+	@cp -R deploy/sandbox/src/main/bin LICENSE $(wildcard README.md) docs examples $(PACKAGE)
+	@echo "Built $(PACKAGE)/bin/turboprop"
+endef
+
+package: prerequisites ## Build only the turboprop command, in dist/turboprop-VERSION
+	$(MVN) package -Dmaven.test.skip -Dquarkus.build.skip
+	$(assemble)
+
+services: prerequisites ## Build the command, and each service in its target/quarkus-app
+	$(MVN) package -Dmaven.test.skip
+	$(assemble)
+
+unit-tests: prerequisites ## Build each service and run the Java tests
+	$(filter-out -q,$(MVN)) package
+
+conformance: $(PYTHON_READY) ## Run the conformance suite against a fresh sandbox, as last built
+	cd system-tests && $(TOOLS)/python -m rig $(ARGS)
+
+system-tests: $(PYTHON_READY) ## Run the system tests against what was last built
+	cd system-tests && $(TOOLS)/pytest $(ARGS)
+
+lint: prerequisites $(PYTHON_READY) ## Check formatting, Python types and shell scripts
+	$(TOOLS)/ruff format --check --quiet
+	$(TOOLS)/ruff check --quiet
+	$(TOOLS)/mypy
+	$(TOOLS)/shellcheck $(SCRIPTS)
+	$(MVN) spotless:check
+
+format: prerequisites $(PYTHON_READY) ## Format Java and Python
+	$(TOOLS)/ruff check --quiet --fix-only
+	$(TOOLS)/ruff format --quiet
+	$(MVN) spotless:apply
+
+clean: ## Remove what the build wrote, except .venv
+	rm -rf dist target */target deploy/*/target
+
+prerequisites:
+	@deploy/check-prerequisites $(firstword $(MVN)) $(PYTHON)
+
+.venv/installed: requirements-dev.txt | prerequisites
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	@touch $@

@@ -1,0 +1,66 @@
+package turboprop.sandbox.client;
+
+import static java.util.stream.Collectors.joining;
+
+import java.time.Instant;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import turboprop.v1.AgentDeployment;
+import turboprop.v1.InstanceStatus;
+import turboprop.v1.ListAgentDeploymentsRequest;
+
+@Command(name = "agents", description = "Show each agent deployment, as each gateway sees it.")
+public final class AgentsCommand implements Runnable {
+  @Spec private CommandSpec spec;
+
+  @Mixin private Connection connection = new Connection();
+
+  @Override
+  public void run() {
+    var answer =
+        connection.call(
+            api -> api.listAgentDeployments(ListAgentDeploymentsRequest.getDefaultInstance()));
+    spec.commandLine().getOut().println(render(answer.getGatewaysList(), Instant.now()));
+  }
+
+  static String render(List<InstanceStatus> gateways, Instant now) {
+    if (gateways.isEmpty()) {
+      return "No gateway is running.";
+    }
+    if (gateways.stream().allMatch(gateway -> gateway.getAgentsCount() == 0)) {
+      return "No agent is configured. Add one under plugins.agent-service.";
+    }
+    var table =
+        new Table()
+            .row(
+                "GATEWAY",
+                "AGENT",
+                "ENDPOINT",
+                "STATE",
+                "TASK TYPES",
+                "LAST CONTACT",
+                "LAST ERROR");
+    for (InstanceStatus gateway : gateways) {
+      for (AgentDeployment agent : gateway.getAgentsList()) {
+        table.row(
+            gateway.getCluster() + "/" + gateway.getInstance(),
+            agent.getName(),
+            agent.getEndpoint(),
+            Words.of(agent.getState()),
+            agent.getTaskTypesList().stream().map(AgentsCommand::name).collect(joining(", ")),
+            Words.ago(agent.getLastContact(), now),
+            agent.getLastError());
+      }
+    }
+    return table.toString();
+  }
+
+  private static String name(AgentDeployment.TaskType type) {
+    return type.getName()
+        + (type.getVersion() == 0 ? "" : " v" + type.getVersion())
+        + (type.getSync() ? " (sync)" : "");
+  }
+}

@@ -1,0 +1,94 @@
+package turboprop.sandbox.client;
+
+import flyteidl.core.WorkflowExecutionIdentifier;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.StringJoiner;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+import turboprop.v1.ExplainExecutionRequest;
+import turboprop.v1.ExplainExecutionResponse;
+
+@Command(name = "explain", description = "Say why an execution runs where, when and how it does.")
+public final class ExplainCommand implements Runnable {
+  @Spec private CommandSpec spec;
+
+  @Mixin private Connection connection = new Connection();
+
+  @Parameters(paramLabel = "EXECUTION", description = "The execution's name.")
+  private String name = "";
+
+  @Option(
+      names = {"-p", "--project"},
+      paramLabel = "PROJECT",
+      description = "Default: ${DEFAULT-VALUE}")
+  private String project = "flytesnacks";
+
+  @Option(
+      names = {"-d", "--domain"},
+      paramLabel = "DOMAIN",
+      description = "Default: ${DEFAULT-VALUE}")
+  private String domain = "development";
+
+  @Override
+  public void run() {
+    var id =
+        WorkflowExecutionIdentifier.newBuilder()
+            .setProject(project)
+            .setDomain(domain)
+            .setName(name);
+    var request = ExplainExecutionRequest.newBuilder().setId(id).build();
+    spec.commandLine()
+        .getOut()
+        .println(render(connection.call(api -> api.explainExecution(request))));
+  }
+
+  static String render(ExplainExecutionResponse answer) {
+    var text = new StringJoiner("\n\n").add(summary(answer).toString());
+    if (answer.getCandidatesCount() > 0) {
+      text.add(candidates(answer).toString());
+    }
+    return text.add(settings(answer).toString()).toString();
+  }
+
+  private static Table summary(ExplainExecutionResponse answer) {
+    var budget = answer.getQueueingBudget();
+    var table =
+        new Table()
+            .row("Cluster", answer.getCluster())
+            .row("Accepted", Words.of(answer.getAcceptedAt()))
+            .row(
+                "Queueing budget",
+                Words.of(Duration.ofSeconds(budget.getSeconds(), budget.getNanos())))
+            .row("Deadline", Words.of(answer.getDeadline()))
+            .row("Admitted", Words.of(answer.getAdmittedAt()));
+    if (answer.getQueuePosition() > 0) {
+      table.row("Place in queue", Long.toString(answer.getQueuePosition()));
+    }
+    if (!answer.getWaitingFor().isEmpty()) {
+      table.row("Waiting for", answer.getWaitingFor());
+    }
+    return table;
+  }
+
+  private static Table candidates(ExplainExecutionResponse answer) {
+    var table = new Table().row("CLUSTER", "SHARE", "LEFT OUT BECAUSE");
+    for (var candidate : answer.getCandidatesList()) {
+      String share = String.format(Locale.ROOT, "%.0f%%", 100 * candidate.getShare());
+      table.row(candidate.getCluster(), share, candidate.getExcludedBecause());
+    }
+    return table;
+  }
+
+  private static Table settings(ExplainExecutionResponse answer) {
+    var table = new Table().row("SETTING", "VALUE", "SOURCE");
+    for (var setting : answer.getSettingsList()) {
+      table.row(setting.getName(), setting.getValue(), setting.getSource());
+    }
+    return table;
+  }
+}

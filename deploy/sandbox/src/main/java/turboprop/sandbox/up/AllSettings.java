@@ -1,0 +1,15 @@
+package turboprop.sandbox.up;
+
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.PlatformSettings;
+
+/** The settings of all three services. A test fails if one is missing here. */
+final class AllSettings {
+  private AllSettings() {}
+
+  /** Throws for the first wrong value, or for an unknown key of our own. */
+  static void check(Configuration configuration) {
+    PlatformSettings.read(configuration);
+    configuration.rejectUnknownKeys();
+  }
+}

@@ -1,0 +1,58 @@
+package turboprop.sandbox.up;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import org.yaml.snakeyaml.Yaml;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import turboprop.runtime.config.Configuration;
+
+@Command(
+    name = "servers",
+    description = {
+      "Run only Kafka and PostgreSQL, for services that you start yourself.",
+      "It writes their addresses to servers.yaml in the data folder."
+    })
+public final class ServersCommand implements Callable<Integer> {
+  @Spec private CommandSpec spec;
+
+  @Mixin private DataFolderOption folder = new DataFolderOption();
+
+  @Override
+  @SuppressWarnings("try")
+  public Integer call() throws IOException, InterruptedException {
+    try (var shutdown = Shutdown.hold();
+        var claim = DataFolder.claim(folder.path());
+        var servers = Servers.start(folder.path(), Configuration.parse("nothing", "").root())) {
+      Map<String, String> settings = new TreeMap<>(servers.awaitSettings());
+      settings.put("storage.path", folder.path().resolve("blobs").toString());
+      Path file = write(settings);
+      spec.commandLine()
+          .getOut()
+          .println("Kafka and PostgreSQL are ready. Give each service TURBOPROP_CONFIG=" + file);
+      shutdown.awaitRequest();
+    }
+    return ExitCode.OK;
+  }
+
+  /** The file holds a password. A temporary file is born private, and keeps that when renamed. */
+  private Path write(Map<String, String> settings) throws IOException {
+    Map<String, Map<String, String>> sections = new TreeMap<>();
+    settings.forEach(
+        (key, value) -> {
+          String[] steps = key.split("\\.", 2);
+          sections.computeIfAbsent(steps[0], section -> new TreeMap<>()).put(steps[1], value);
+        });
+    Path draft = Files.createTempFile(folder.path(), "servers", ".new");
+    Files.writeString(draft, new Yaml().dumpAsMap(Map.of("turboprop", sections)));
+    return Files.move(draft, folder.path().resolve("servers.yaml"), StandardCopyOption.ATOMIC_MOVE);
+  }
+}

@@ -1,0 +1,69 @@
+package turboprop.sandbox.up;
+
+import io.quarkus.runtime.Quarkus;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicReference;
+import turboprop.sandbox.Refusal;
+
+/** Admin, propeller and the gateway, as one Quarkus application. */
+final class Services {
+  private static final int PROBE_PAUSE_MILLIS = 100;
+  private static final int PROBE_TIMEOUT_MILLIS = 10_000;
+
+  private Services() {}
+
+  /** Returns once they have stopped. {@code onReady} runs when they first pass the health check. */
+  static void run(URI healthCheck, Path log, Runnable onReady) {
+    System.setProperty("quarkus.log.file.path", log.toString().replace("$", "\\$"));
+    var watcher = new Thread(() -> watch(healthCheck, onReady), "readiness");
+    watcher.setDaemon(true);
+    watcher.start();
+    var failure = new AtomicReference<Throwable>();
+    try {
+      Quarkus.run(null, (exitCode, cause) -> failure.set(cause));
+    } finally {
+      watcher.interrupt();
+    }
+    if (failure.get() != null) {
+      throw new Refusal("Cannot start: %s (see %s)".formatted(rootMessage(failure.get()), log));
+    }
+  }
+
+  private static void watch(URI healthCheck, Runnable onReady) {
+    try {
+      while (!answers(healthCheck)) {
+        Thread.sleep(PROBE_PAUSE_MILLIS);
+      }
+      onReady.run();
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static boolean answers(URI healthCheck) {
+    try {
+      var connection = (HttpURLConnection) healthCheck.toURL().openConnection(Proxy.NO_PROXY);
+      connection.setConnectTimeout(PROBE_TIMEOUT_MILLIS);
+      connection.setReadTimeout(PROBE_TIMEOUT_MILLIS);
+      try {
+        return connection.getResponseCode() == HttpURLConnection.HTTP_OK;
+      } finally {
+        connection.disconnect();
+      }
+    } catch (IOException notYet) {
+      return false;
+    }
+  }
+
+  private static String rootMessage(Throwable failure) {
+    Throwable cause = failure.getCause();
+    if (cause != null) {
+      return rootMessage(cause);
+    }
+    return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+  }
+}

@@ -1,0 +1,47 @@
+package turboprop.sandbox.up;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Turns Ctrl-C and SIGTERM into a request, and keeps the JVM alive until this is closed. The main
+ * thread can so stop things in order, which shutdown hooks, running side by side, cannot.
+ */
+final class Shutdown implements AutoCloseable {
+  private static final int PATIENCE_SECONDS = 90;
+
+  private final CountDownLatch requested = new CountDownLatch(1);
+  private final CountDownLatch finished = new CountDownLatch(1);
+
+  private Shutdown() {}
+
+  static Shutdown hold() {
+    var shutdown = new Shutdown();
+    Runtime.getRuntime().addShutdownHook(new Thread(shutdown::requestAndWait, "shutdown"));
+    return shutdown;
+  }
+
+  boolean isRequested() {
+    return requested.getCount() == 0;
+  }
+
+  void awaitRequest() throws InterruptedException {
+    requested.await();
+  }
+
+  @Override
+  public void close() {
+    finished.countDown();
+  }
+
+  private void requestAndWait() {
+    requested.countDown();
+    try {
+      if (!finished.await(PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+        System.err.println("turboprop: Gave up waiting for a clean stop. No data is lost.");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,180 @@
+package turboprop.sandbox.up;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.config.Section;
+import turboprop.sandbox.Refusal;
+import turboprop.sandbox.client.Endpoint;
+
+/**
+ * The services learn what this command decides through system properties. An option beats the
+ * user's configuration, and that beats the sandbox's defaults.
+ */
+@Command(
+    name = "up",
+    description = {
+      "Run Turboprop on this machine, until Ctrl-C.",
+      "It brings its own Kafka and PostgreSQL, and runs tasks as local processes."
+    },
+    sortOptions = false)
+public final class UpCommand implements Runnable {
+  @Spec private CommandSpec spec;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The port for gRPC and HTTP. Default: " + Endpoint.DEFAULT_PORT)
+  private @Nullable Integer port;
+
+  @Mixin private DataFolderOption folder = new DataFolderOption();
+
+  @Option(
+      names = "--python",
+      paramLabel = "PATH",
+      description = "The Python, with flytekit, that runs tasks. Default: python3")
+  private @Nullable String python;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "A YAML file of settings. Repeat it to merge several; the last one wins.")
+  private List<Path> files = new ArrayList<>();
+
+  @Override
+  @SuppressWarnings("try")
+  public void run() {
+    applyOptions();
+    Section own = Configuration.ofThisProcess().section("turboprop");
+    applyDefaults(own);
+    Configuration configuration = Configuration.ofThisProcess();
+    AllSettings.check(configuration);
+    PlatformSettings platform = PlatformSettings.read(configuration);
+    String interpreter = Python.withFlytekit(own.string("process.python", "python3"));
+    set("process.python", interpreter);
+
+    try (var shutdown = Shutdown.hold();
+        var claim = DataFolder.claim(folder.path())) {
+      requireFreePort(platform);
+      configuration.warnings().forEach(line -> err().println("turboprop: warning: " + line));
+      out().println("Starting Turboprop in " + folder.path());
+      try (var servers = Servers.start(folder.path(), own)) {
+        servers.awaitSettings().forEach(UpCommand::set);
+        if (!shutdown.isRequested()) {
+          Services.run(healthCheck(platform), log(), () -> greet(platform, interpreter));
+        }
+      }
+      out().println("Turboprop has stopped.");
+    }
+  }
+
+  private void applyOptions() {
+    for (Path file : files) {
+      if (file.toString().contains(",")) {
+        throw new Refusal("Cannot use %s, which has a comma in it: rename it".formatted(file));
+      }
+    }
+    if (!files.isEmpty()) {
+      set("config", files.stream().map(Path::toString).collect(joining(",")));
+    }
+    if (port != null) {
+      if (port < 1 || port > 65_535) {
+        throw new Refusal("--port must be from 1 to 65535, got " + port);
+      }
+      set("http.port", port.toString());
+    }
+    if (python != null) {
+      set("process.python", python);
+    }
+  }
+
+  private void applyDefaults(Section own) {
+    Map.of(
+            "instance", "sandbox",
+            "kafka.partitions", "1",
+            "storage.path", folder.path().resolve("blobs").toString(),
+            "admin.seedProjects", "flytesnacks",
+            "process.workDir", folder.path().resolve("tasks").toString(),
+            "process.apiEndpoint", "localhost:" + own.integer("http.port", Endpoint.DEFAULT_PORT),
+            "process.stopOnExit", "true")
+        .forEach(
+            (key, value) -> {
+              if (!own.has(key)) {
+                set(key, value);
+              }
+            });
+  }
+
+  private static void set(String key, String value) {
+    System.setProperty("turboprop." + key, value);
+  }
+
+  private static void requireFreePort(PlatformSettings platform) {
+    if (platform.httpPort() == 0) {
+      throw new Refusal("turboprop.http.port must not be 0 in a sandbox: choose one with --port");
+    }
+    try {
+      InetAddress address = InetAddress.getAllByName(platform.httpHost())[0];
+      new ServerSocket(platform.httpPort(), 1, address).close();
+    } catch (IOException e) {
+      throw new Refusal(
+          "Cannot listen on port %d of %s (%s): free it, or choose another with --port"
+              .formatted(platform.httpPort(), platform.httpHost(), e.getMessage()));
+    }
+  }
+
+  private static URI healthCheck(PlatformSettings platform) {
+    String host = platform.httpHost().replaceAll("[\\[\\]]", "");
+    String address =
+        switch (host) {
+          case "0.0.0.0", "::" -> "localhost";
+          default -> host.contains(":") ? "[" + host + "]" : host;
+        };
+    return URI.create("http://%s:%d/healthcheck".formatted(address, platform.httpPort()));
+  }
+
+  private Path log() {
+    return folder.path().resolve("turboprop.log");
+  }
+
+  private void greet(PlatformSettings platform, String interpreter) {
+    String endpoint = "localhost:" + platform.httpPort();
+    String environment =
+        platform.httpPort() == Endpoint.DEFAULT_PORT
+            ? ""
+            : "FLYTE_PLATFORM_URL=%s FLYTE_PLATFORM_INSECURE=true ".formatted(endpoint);
+    out()
+        .println(
+            """
+            Turboprop is ready on %s. Ctrl-C stops it.
+              Python  %s
+              Log     %s
+              Try     %spyflyte run --remote FILE WORKFLOW\
+            """
+                .formatted(endpoint, interpreter, log(), environment));
+  }
+
+  private PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  private PrintWriter err() {
+    return spec.commandLine().getErr();
+  }
+}

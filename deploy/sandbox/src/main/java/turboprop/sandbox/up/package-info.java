@@ -1,0 +1,2 @@
+/** Runs the sandbox: checks what it needs, starts Kafka, PostgreSQL and Quarkus, and stops them. */
+package turboprop.sandbox.up;

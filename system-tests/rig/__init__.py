@@ -1,0 +1,25 @@
+"""Starts the built package, in one process or in many, for tests and benchmarks.
+
+Every server listens on a free loopback port and keeps its files in the folder that it
+is given. Each is a context manager that starts it and, at the end, stops it.
+"""
+
+from rig.agents import Agents
+from rig.api import Api
+from rig.installation import Installation, Service
+from rig.package import LAUNCHER, turboprop
+from rig.processes import Server, eventually, free_port
+from rig.sandbox import Sandbox
+
+__all__ = [
+    "LAUNCHER",
+    "Agents",
+    "Api",
+    "Installation",
+    "Sandbox",
+    "Server",
+    "Service",
+    "eventually",
+    "free_port",
+    "turboprop",
+]

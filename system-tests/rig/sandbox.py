@@ -1,0 +1,56 @@
+"""`turboprop up`."""
+
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from rig.api import Api
+from rig.package import LAUNCHER, built, turboprop
+from rig.processes import Config, HttpServer, free_port, write_config
+
+
+class Sandbox(HttpServer):
+    """Each of `configs` is what a YAML file would hold. A restart reads them anew."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *configs: Config,
+        heap: str | None = None,
+        env: Mapping[str, str] | None = None,
+        launcher: Path = LAUNCHER,
+    ) -> None:
+        super().__init__(folder, env)
+        self.configs = list(configs)
+        self.launcher = built(launcher, "package")
+        self.port = free_port()
+        self.data = folder / "data"
+        self.python = sys.executable
+        if heap:
+            self.env["JAVA_OPTS"] = f"{self.env.get('JAVA_OPTS', '')} -Xmx{heap}"
+
+    def command(self) -> Sequence[str | Path]:
+        return [
+            *(self.launcher, "up", "--port", str(self.port)),
+            *("--data-dir", self.data, "--python", self.python),
+            *("--config", write_config(self.folder / "config.yaml", self.configs)),
+        ]
+
+    def is_ready(self) -> bool:
+        return self.answers("/healthcheck")
+
+    def log(self) -> str:
+        file = self.data / "turboprop.log"
+        return (
+            file.read_text(errors="replace") if file.exists() else ""
+        ) + self.output()
+
+    @cached_property
+    def api(self) -> Api:
+        return Api(self.endpoint)
+
+    def cli(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        """Run a client command, such as `clusters`, against this sandbox."""
+        return turboprop(*arguments, "--endpoint", self.endpoint)

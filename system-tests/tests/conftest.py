@@ -1,0 +1,58 @@
+"""Fixtures for every system test. `harness` and `workflows` are the conformance suite's."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+# This must be in force before flytekit is imported, so those imports are in functions.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+pytest.register_assert_rewrite("harness")
+
+from rig import Agents, Sandbox
+from rig.agents import CONFORMANCE
+
+PACKAGES = [CONFORMANCE / "workflows", Path(__file__).parent / "flows"]
+
+
+@pytest.fixture(scope="session")
+def agents(tmp_path_factory):
+    """The conformance agents. A test that would harm them starts its own."""
+    with Agents(tmp_path_factory.mktemp("agents")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory, agents):
+    """One sandbox, with the agents, for the tests that leave it as they found it."""
+    with Sandbox(tmp_path_factory.mktemp("sandbox"), agents.config) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def connect():
+    """Makes a `Backend` for a sandbox or an admin, to run `workflows` and `flows` on."""
+    from harness import Backend
+
+    return lambda server: Backend(PACKAGES, server.endpoint)
+
+
+@pytest.fixture(scope="session")
+def connection(connect, sandbox):
+    return connect(sandbox)
+
+
+@pytest.fixture
+def backend(connection):
+    """The shared sandbox. Whatever a test leaves running is terminated."""
+    yield connection
+    connection.terminate_leftovers()
+
+
+@pytest.fixture
+def journal(tmp_path):
+    from workflows.journal import Journal
+
+    path = tmp_path / "journal.jsonl"
+    path.touch()
+    return Journal(str(path))

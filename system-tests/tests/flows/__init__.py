@@ -1,0 +1,1 @@
+"""The workflows of the system tests, which fast registration delivers to tasks."""

@@ -1,0 +1,81 @@
+"""kill -9 in the middle of a chain: of the sandbox, and of each service that runs alone."""
+
+import json
+from itertools import groupby
+from pathlib import Path
+
+import pytest
+
+from flows import survival
+from rig import Installation, Sandbox
+
+SERVICES = ["admin", "propeller", "gateway"]
+HELD = "link5"
+
+
+def crash_and_finish(backend, journal, server, *, task_ends_while_down):
+    run = backend.start(survival.chain, journal=journal.path, hold_at=5)
+    run.until_recorded(journal, "beat", HELD)
+    server.kill()
+    if task_ends_while_down:
+        journal.release(HELD)
+    server.start()
+    if not task_ends_while_down:
+        journal.release(HELD)
+
+    assert run.result() == 10123456789
+    links = [f"link{index}" for index in range(survival.LINKS)]
+    assert journal.names("end") == links, "a finished task ran again"
+    # Had two processes run at once, the events of one would surround the other's.
+    events = map(json.loads, Path(journal.path).read_text().splitlines())
+    turns = [pid for pid, _ in groupby(e["pid"] for e in events if "pid" in e)]
+    assert len(turns) == len(set(turns)), "a task ran twice at once"
+    assert set(run.phases().values()) == {"SUCCEEDED"}
+
+
+@pytest.fixture(scope="module")
+def own_sandbox(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("crashing")) as running:
+        yield running
+
+
+@pytest.mark.parametrize("task_ends_while_down", [False, True])
+def test_sandbox_is_killed(own_sandbox, connect, journal, task_ends_while_down):
+    crash_and_finish(
+        connect(own_sandbox),
+        journal,
+        own_sandbox,
+        task_ends_while_down=task_ends_while_down,
+    )
+
+
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("separate")) as installation:
+        added = {name: installation.add(name) for name in SERVICES}
+        installation.wait_for_services()
+        yield added
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_separate_service_reports_health_and_metrics(services, name):
+    for probe in ("live", "ready"):
+        status, body = services[name].get(f"/q/health/{probe}")
+        assert (status, json.loads(body)["status"]) == (200, "UP")
+    status, metrics = services[name].get("/q/metrics")
+    assert status == 200
+    assert "\njvm_memory_used_bytes{" in metrics
+    assert "\nturboprop_" in metrics
+
+
+@pytest.mark.parametrize("task_ends_while_down", [False, True])
+@pytest.mark.parametrize("name", SERVICES)
+def test_separate_service_is_killed(
+    services, connect, journal, name, task_ends_while_down
+):
+    crash_and_finish(
+        connect(services["admin"]),
+        journal,
+        services[name],
+        task_ends_while_down=task_ends_while_down,
+    )

@@ -1,0 +1,131 @@
+"""The archive, unpacked outside the checkout, as a new user meets it."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Run
+from rig import Sandbox
+from rig.package import ARCHIVE, VERSION, built
+from workflows import basics, script
+
+
+class Unconfigured(Sandbox):
+    """`turboprop up` with no option at all."""
+
+    def command(self):
+        return [self.launcher, "up"]
+
+
+@pytest.fixture(scope="module")
+def unpacked():
+    """A folder that any user can read, unlike pytest's own."""
+    with tempfile.TemporaryDirectory(prefix="turboprop unpacked ") as folder:
+        os.chmod(folder, 0o755)
+        with tarfile.open(built(ARCHIVE, "dist")) as archive:
+            archive.extractall(folder, filter="tar")
+        yield Path(folder)
+
+
+@pytest.fixture
+def launcher(unpacked):
+    return unpacked / f"turboprop-{VERSION}" / "bin" / "turboprop"
+
+
+def test_version_through_a_link(launcher, tmp_path):
+    (tmp_path / "turboprop").symlink_to(launcher)
+    printed = subprocess.check_output([tmp_path / "turboprop", "--version"], text=True)
+    assert printed == f"turboprop {VERSION}\n"
+
+
+def test_missing_java_is_named(launcher, tmp_path):
+    env = {**os.environ, "JAVA_HOME": str(tmp_path)}
+    done = subprocess.run(
+        [launcher, "up"], env=env, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 1
+    [line] = done.stderr.splitlines()
+    assert "Java 17 or later" in line
+
+
+def test_pyflyte_run_with_no_configuration(launcher, tmp_path, connect):
+    """The only test that needs port 30080."""
+    home = tmp_path / "home"
+    home.mkdir()
+    shutil.copy(script.__file__, home)
+    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+    sandbox = Unconfigured(
+        tmp_path, launcher=launcher, env={"HOME": str(home), "PATH": path}
+    )
+    sandbox.env = {k: v for k, v in sandbox.env.items() if not k.startswith("FLYTE")}
+    sandbox.port, sandbox.data = 30080, home / ".turboprop"
+
+    # Only its own word shows that what answers on that port is this sandbox.
+    sandbox.is_ready = lambda: "is ready on localhost:30080" in sandbox.output()
+    with sandbox:
+        assert sandbox.get("/healthcheck")[0] == 200
+        command = "pyflyte run --remote --name first script.py announce --text ahoy"
+        subprocess.run(command.split(), cwd=home, env=sandbox.env, check=True)
+        assert Run(connect(sandbox), "first", script.announce).result() == "AHOY AHOY"
+        assert (sandbox.data / "turboprop.log").exists()
+        assert len(sandbox.output().splitlines()) <= 6, sandbox.output()
+        clusters = subprocess.check_output([launcher, "clusters"], env=sandbox.env)
+        assert b"default" in clusters
+
+
+def test_ordinary_user(launcher, connect):
+    """Under root, the other tests show root at work, and this one becomes `nobody`."""
+    with tempfile.TemporaryDirectory() as home:
+        sandbox = Sandbox(Path(home), launcher=launcher, env={"HOME": home})
+        sandbox.env.pop("XDG_CACHE_HOME", None)
+        if os.geteuid() == 0:
+            user = pwd.getpwnam("nobody")
+            os.chown(home, user.pw_uid, user.pw_gid)
+            sandbox.spawn_options.update(
+                user=user.pw_uid, group=user.pw_gid, extra_groups=[]
+            )
+            sandbox.python = copy_python(Path(home, "python"))
+            sandbox.env["LD_LIBRARY_PATH"] = f"{home}/python/lib"
+        with sandbox:
+            assert connect(sandbox).start(basics.price, units=6).result() == 42
+            assert (sandbox.data / "postgres" / "data").stat().st_uid != 0
+
+
+def copy_python(prefix):
+    """This interpreter and its packages, which may lie where only root can read."""
+
+    def link_or_copy(source, target):
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy2(source, target)
+
+    library = prefix / Path(sysconfig.get_path("stdlib")).relative_to(sys.base_prefix)
+    shutil.copytree(
+        sysconfig.get_path("stdlib"),
+        library,
+        ignore=shutil.ignore_patterns("site-packages", "test"),
+        copy_function=link_or_copy,
+        ignore_dangling_symlinks=True,
+    )
+    packages = sysconfig.get_path("purelib")
+    shutil.copytree(packages, library / "site-packages", copy_function=link_or_copy)
+    for shared in Path(sys.base_prefix, "lib").glob("libpython*"):
+        shutil.copy2(shared, prefix / "lib")
+
+    python = prefix / "bin" / "python"
+    python.parent.mkdir()
+    shutil.copy2(sys.executable, python)
+    (prefix / "pyvenv.cfg").write_text(f"home = {python.parent}\n")
+    for script_file in Path(sysconfig.get_path("scripts")).glob("pyflyte*"):
+        copy = Path(shutil.copy2(script_file, python.parent))
+        copy.write_text(f"#!{python}\n{script_file.read_text()}")
+    return python

@@ -1,0 +1,86 @@
+"""The life of a sandbox: beside another, under Ctrl-C, and with a large output."""
+
+import psutil
+from flyteidl.admin.execution_pb2 import (
+    WorkflowExecutionGetDataRequest,
+    WorkflowExecutionGetRequest,
+)
+
+from flows import survival
+from harness import refused
+from rig import Sandbox, eventually
+from rig.processes import is_running
+from workflows import basics
+
+
+def processes_of(sandbox):
+    """All that it started, including PostgreSQL, which is no descendant."""
+    pid_file = sandbox.data / "postgres" / "data" / "postmaster.pid"
+    postgres = psutil.Process(int(pid_file.read_text().split()[0]))
+    own = psutil.Process(sandbox.process.pid)
+    return [own, *sandbox.descendants(), postgres, *postgres.children()]
+
+
+def listeners(sandbox):
+    found = set()
+    for process in processes_of(sandbox):
+        try:
+            sockets = process.net_connections()
+        except psutil.NoSuchProcess:
+            continue
+        found |= {s.laddr for s in sockets if s.status == psutil.CONN_LISTEN}
+    return found
+
+
+def test_two_sandboxes_keep_apart_and_one_resumes_after_ctrl_c(
+    tmp_path, backend, connect, journal
+):
+    with Sandbox(tmp_path / "it's the second") as second:
+        other = connect(second)
+        held = other.start(survival.chain, journal=journal.path, hold_at=2)
+        held.until_recorded(journal, "beat", "link2")
+        assert backend.start(basics.diamond, n=4).result() == 56
+        with refused("NOT_FOUND"):
+            backend.admin.GetExecution(WorkflowExecutionGetRequest(id=held.id))
+
+        kafka_port = (second.data / "kafka" / "port").read_text()
+        task = psutil.Process(journal.read("start", "link2")[0]["pid"])
+        started = [task, *processes_of(second)]
+        second.interrupt()
+        eventually(lambda: not any(map(is_running, started)), "all to end", timeout=30)
+        assert second.output().endswith("Turboprop has stopped.\n")
+        assert backend.start(basics.price, units=2).result() == 14
+
+        journal.release("link2")
+        second.start()
+        assert held.result() == 10123456789
+        assert journal.names("end") == [f"link{i}" for i in range(survival.LINKS)]
+        assert (second.data / "kafka" / "port").read_text() == kafka_port
+
+
+def test_ctrl_c_during_the_start_leaves_nothing(tmp_path):
+    sandbox = Sandbox(tmp_path).spawn()
+    try:
+        pid_file = sandbox.data / "postgres" / "data" / "postmaster.pid"
+        eventually(pid_file.exists, "PostgreSQL to start")
+        sandbox.interrupt()
+        eventually(lambda: not pid_file.exists(), "PostgreSQL to stop", timeout=30)
+        assert "Exception" not in sandbox.output()
+    finally:
+        sandbox.close()
+
+
+def test_everything_listens_on_loopback_only(sandbox):
+    found = listeners(sandbox)
+    assert len(found) >= 4, "the API, Kafka's two ports and PostgreSQL"
+    assert {address.ip.removeprefix("::ffff:") for address in found} == {"127.0.0.1"}
+
+
+def test_output_of_100_mb(backend):
+    run = backend.start(survival.large, text="0123456789", times=10_000_000)
+    assert run.wait() == "SUCCEEDED", run.execution.closure.error
+    data = backend.admin.GetExecutionData(WorkflowExecutionGetDataRequest(id=run.id))
+    outputs = data.full_outputs.literals
+    assert outputs["o1"].scalar.primitive.integer == 100_000_000
+    intact = outputs["o0"].scalar.primitive.string_value == "0123456789" * 10_000_000
+    assert intact
