@@ -1,0 +1,50 @@
+package turboprop.gateway.attempt;
+
+import java.time.Duration;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Fault;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.machine.Standing;
+
+/**
+ * The gateway's rules, with the execution as the entity.
+ *
+ * @param stopPatience how long a final status waits for its runner to confirm a stop
+ */
+public record AttemptMachine(Duration stopPatience)
+    implements Machine<Attempts, AttemptEvent, AttemptEffect> {
+
+  @Override
+  public void onEvent(Attempts state, AttemptEvent event, Decision<AttemptEffect> decision) {
+    event.dispatch(lifecycle(state, decision));
+  }
+
+  @Override
+  public void onTimer(Attempts state, String timer, Decision<AttemptEffect> decision) {
+    state.named(timer).ifPresent(lifecycle(state, decision)::onStopOverdue);
+  }
+
+  @Override
+  public void onTakeover(Attempts state, Decision<AttemptEffect> decision) {
+    state.all().forEach(lifecycle(state, decision)::onTakeover);
+  }
+
+  @Override
+  public void onFault(Attempts state, Fault<AttemptEvent> fault, Decision<AttemptEffect> decision) {
+    Lifecycle lifecycle = lifecycle(state, decision);
+    fault
+        .event()
+        .ifPresentOrElse(
+            event -> lifecycle.onFault(event, fault.cause()),
+            () -> state.all().forEach(attempt -> lifecycle.writeOff(attempt, fault.cause())));
+  }
+
+  @Override
+  public Standing standing(Attempts state) {
+    return state.isEmpty() ? Standing.ENDED : Standing.BUSY;
+  }
+
+  private Lifecycle lifecycle(Attempts state, Decision<AttemptEffect> decision) {
+    return new Lifecycle(state, decision, stopPatience);
+  }
+}

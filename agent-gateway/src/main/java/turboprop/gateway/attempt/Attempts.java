@@ -1,0 +1,122 @@
+package turboprop.gateway.attempt;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Records;
+import turboprop.state.v1.CommandLedger;
+import turboprop.state.v1.LiveAttempt;
+import turboprop.v1.AttemptId;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.LaunchAttempt;
+import turboprop.v1.TaskCommand;
+
+/** One execution's live attempts. Each change to them is also recorded as a change to a row. */
+public final class Attempts {
+  private static final int FORMAT = 1;
+  private static final String LEDGER_ROW = "ledger";
+  private static final String ATTEMPT_ROW = "attempt/";
+  private static final String LAUNCH_ROW = "launch/";
+
+  private final Map<String, LiveAttempt> live = new TreeMap<>();
+
+  /** Launches are large, and only a takeover reads them, so those of new attempts are not kept. */
+  private final Map<String, LaunchAttempt> restoredLaunches = new TreeMap<>();
+
+  private CommandLedger ledger = CommandLedger.getDefaultInstance();
+
+  private Attempts() {}
+
+  /** Throws {@link IllegalStateException} for rows that this version cannot read. */
+  public static Attempts restore(Map<String, ByteString> rows) {
+    var attempts = new Attempts();
+    try {
+      attempts.ledger = CommandLedger.parseFrom(rows.getOrDefault(LEDGER_ROW, ByteString.EMPTY));
+      if (attempts.ledger.getFormat() > FORMAT) {
+        throw new IllegalStateException(
+            "Cannot read attempts in format %d: this gateway knows formats up to %d"
+                .formatted(attempts.ledger.getFormat(), FORMAT));
+      }
+      for (Map.Entry<String, ByteString> row : rows.entrySet()) {
+        attempts.restoreRow(row.getKey(), row.getValue());
+      }
+    } catch (InvalidProtocolBufferException e) {
+      throw new IllegalStateException("Cannot decode a stored attempt: " + e.getMessage(), e);
+    }
+    return attempts;
+  }
+
+  private void restoreRow(String row, ByteString value) throws InvalidProtocolBufferException {
+    if (row.startsWith(ATTEMPT_ROW)) {
+      live.put(row.substring(ATTEMPT_ROW.length()), LiveAttempt.parseFrom(value));
+    } else if (row.startsWith(LAUNCH_ROW)) {
+      restoredLaunches.put(row.substring(LAUNCH_ROW.length()), LaunchAttempt.parseFrom(value));
+    }
+  }
+
+  ExecutionRef execution() {
+    return ledger.getExecution();
+  }
+
+  /** False for a repeat. */
+  boolean accept(TaskCommand command, Decision<?> decision) {
+    if (ledger.hasExecution() && command.getSequence() <= ledger.getLastSequence()) {
+      return false;
+    }
+    ledger =
+        CommandLedger.newBuilder()
+            .setFormat(FORMAT)
+            .setExecution(command.getExecution())
+            .setLastSequence(command.getSequence())
+            .build();
+    decision.put(LEDGER_ROW, ledger);
+    return true;
+  }
+
+  Optional<LiveAttempt> find(AttemptId id) {
+    return named(Records.name(id));
+  }
+
+  Optional<LiveAttempt> named(String name) {
+    return Optional.ofNullable(live.get(name));
+  }
+
+  List<LiveAttempt> all() {
+    return List.copyOf(live.values());
+  }
+
+  boolean isEmpty() {
+    return live.isEmpty();
+  }
+
+  void add(LiveAttempt attempt, LaunchAttempt launch, Decision<?> decision) {
+    decision.put(LAUNCH_ROW + Records.name(attempt.getId()), launch);
+    update(attempt, decision);
+  }
+
+  void update(LiveAttempt attempt, Decision<?> decision) {
+    String name = Records.name(attempt.getId());
+    live.put(name, attempt);
+    decision.put(ATTEMPT_ROW + name, attempt);
+  }
+
+  void remove(AttemptId id, Decision<?> decision) {
+    String name = Records.name(id);
+    live.remove(name);
+    restoredLaunches.remove(name);
+    decision.delete(ATTEMPT_ROW + name);
+    decision.delete(LAUNCH_ROW + name);
+  }
+
+  LaunchAttempt takeRestoredLaunch(AttemptId id) {
+    LaunchAttempt launch = restoredLaunches.remove(Records.name(id));
+    if (launch == null) {
+      throw new IllegalStateException("The launch of " + Records.name(id) + " is not stored");
+    }
+    return launch;
+  }
+}

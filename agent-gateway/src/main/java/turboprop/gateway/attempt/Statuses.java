@@ -1,0 +1,66 @@
+package turboprop.gateway.attempt;
+
+import flyteidl.core.ExecutionError;
+import flyteidl.core.TaskLog;
+import turboprop.gateway.task.Reports;
+import turboprop.runtime.machine.Decision;
+import turboprop.v1.AttemptReport;
+
+/** Turns what a runner says into a report that is whole, and small enough for any record. */
+final class Statuses {
+  private static final int MAX_MESSAGE_BYTES = 32 * 1024;
+  private static final int MAX_REASON_BYTES = 4 * 1024;
+  private static final int MAX_CODE_BYTES = 256;
+  private static final int MAX_LOGS_BYTES = 16 * 1024;
+  private static final int MAX_CUSTOM_INFO_BYTES = 16 * 1024;
+
+  private Statuses() {}
+
+  /** The news, with whatever was known before and still holds. */
+  static AttemptReport updated(AttemptReport known, AttemptReport news, Decision<?> decision) {
+    AttemptReport.Builder report = bounded(news, decision).toBuilder().setPlugin(known.getPlugin());
+    if (known.hasStartedAt()) {
+      report.setStartedAt(known.getStartedAt());
+    }
+    if (report.getLogsCount() == 0) {
+      report.addAllLogs(known.getLogsList());
+    }
+    if (!report.hasCustomInfo() && known.hasCustomInfo()) {
+      report.setCustomInfo(known.getCustomInfo());
+    }
+    if (report.getCheckpointUri().isEmpty()) {
+      report.setCheckpointUri(known.getCheckpointUri());
+    }
+    return report.build();
+  }
+
+  static AttemptReport bounded(AttemptReport news, Decision<?> decision) {
+    AttemptReport.Builder report =
+        news.toBuilder()
+            .setReason(Reports.shortened(news.getReason(), MAX_REASON_BYTES))
+            .clearLogs();
+    int logsBytes = 0;
+    for (TaskLog log : news.getLogsList()) {
+      int bytes = Math.max(1, log.getSerializedSize());
+      if (logsBytes + bytes <= MAX_LOGS_BYTES) {
+        logsBytes += bytes;
+        report.addLogs(log);
+      }
+    }
+    if (news.getCustomInfo().getSerializedSize() > MAX_CUSTOM_INFO_BYTES) {
+      report.clearCustomInfo();
+    }
+    if (news.getOutputs().hasInline()) {
+      report.setOutputs(decision.carry(news.getOutputs().getInline()));
+    }
+    if (news.hasError()) {
+      ExecutionError error = news.getError();
+      report
+          .getErrorBuilder()
+          .setCode(Reports.shortened(error.getCode(), MAX_CODE_BYTES))
+          .setWorker(Reports.shortened(error.getWorker(), MAX_CODE_BYTES))
+          .setMessage(Reports.shortened(error.getMessage(), MAX_MESSAGE_BYTES));
+    }
+    return report.build();
+  }
+}

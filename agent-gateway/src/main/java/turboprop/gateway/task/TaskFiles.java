@@ -1,0 +1,162 @@
+package turboprop.gateway.task;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
+import flyteidl.core.Literal;
+import flyteidl.core.LiteralCollection;
+import flyteidl.core.LiteralMap;
+import flyteidl.core.TaskTemplate;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.AttemptId;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.BlobRef;
+import turboprop.v1.Data;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.LaunchAttempt;
+
+/**
+ * Writes the files that a task reads, and reads the ones that it leaves. An outage of the store is
+ * waited out. {@link AttemptFailure#reportOf} turns any other failure into a report.
+ */
+@Singleton
+public final class TaskFiles {
+  private static final Duration FIRST_RETRY = Duration.ofMillis(100);
+  private static final Duration LONGEST_RETRY = Duration.ofSeconds(5);
+
+  private final BlobStore store;
+
+  public TaskFiles(BlobStore store) {
+    this.store = store;
+  }
+
+  public Layout layout(Attempt attempt) {
+    return Layout.of(store.root(), attempt);
+  }
+
+  /** Answers during subscription unless the template came by reference. */
+  public Uni<Attempt> load(ExecutionRef execution, AttemptId id, LaunchAttempt launch) {
+    Uni<TaskTemplate> template =
+        launch.hasTemplateBlob()
+            ? read(launch.getTemplateBlob(), TaskTemplate.parser())
+            : Uni.createFrom().item(launch.getTemplate());
+    return template.map(loaded -> new Attempt(execution, id, launch, loaded));
+  }
+
+  /** A map element gets its own values, not lists of one. */
+  public Uni<LiteralMap> inputs(Attempt attempt) {
+    Data inputs = attempt.launch().getInputs();
+    return inputs.hasBlob()
+        ? read(inputs.getBlob(), LiteralMap.parser())
+        : Uni.createFrom().item(inputs.getInline());
+  }
+
+  /** Fills in the placeholders of a command line, and writes the files that it mentions. */
+  public Uni<List<String>> render(Attempt attempt, List<String> arguments) {
+    var placeholders = new Placeholders(arguments);
+    Layout layout = layout(attempt);
+    Uni<LiteralMap> values =
+        placeholders.mentionInputValues()
+            ? inputs(attempt)
+            : Uni.createFrom().item(LiteralMap.getDefaultInstance());
+    return values
+        .map(inputs -> placeholders.fill(attempt, layout, inputs))
+        .call(() -> placeholders.mentionInputsFile() ? writeInputs(attempt, layout) : done())
+        .call(
+            () ->
+                placeholders.mentionTemplateFile()
+                    ? write(layout.template(), attempt.template().toByteString())
+                    : done());
+  }
+
+  /** Outputs that a runner holds in memory: inline if they are small, and stored otherwise. */
+  public Uni<Data> carry(Attempt attempt, LiteralMap outputs) {
+    if (Records.fitsInline(outputs)) {
+      return Uni.createFrom().item(Data.newBuilder().setInline(outputs).build());
+    }
+    ByteString content = outputs.toByteString();
+    String uri = layout(attempt).outputs();
+    return write(uri, content)
+        .replaceWith(
+            Data.newBuilder()
+                .setBlob(BlobRef.newBuilder().setUri(uri).setSize(content.size()))
+                .build());
+  }
+
+  /** The final report of work that ended normally, which a failed flytekit task does too. */
+  public Uni<AttemptReport> outcome(Attempt attempt) {
+    return patiently(new Outcome(store, attempt).afterCleanExit());
+  }
+
+  /** The final report of work that crashed: the error that it wrote, or else {@code crash}. */
+  public Uni<AttemptReport> outcomeOfCrash(Attempt attempt, AttemptReport crash) {
+    return patiently(new Outcome(store, attempt).afterCrash(crash));
+  }
+
+  /** Adds the deck and the checkpoint that stopped or lost work left behind. */
+  public Uni<AttemptReport> withRemains(Attempt attempt, AttemptReport report) {
+    return patiently(new Outcome(store, attempt).withRemains(report));
+  }
+
+  /** The deck of a task that says it has one, which it may publish while it runs. */
+  public Optional<String> liveDeck(Attempt attempt) {
+    return attempt.template().getMetadata().getGeneratesDeck().getValue()
+        ? Optional.of(layout(attempt).deck())
+        : Optional.empty();
+  }
+
+  private Uni<Void> writeInputs(Attempt attempt, Layout layout) {
+    LaunchAttempt launch = attempt.launch();
+    Uni<ByteString> content =
+        launch.getInputs().hasBlob() && launch.getListedInputsCount() == 0
+            ? patiently(store.read(launch.getInputs().getBlob().getUri()))
+            : inputs(attempt).map(own -> listed(own, launch.getListedInputsList()).toByteString());
+    return content.chain(bytes -> write(layout.inputs(), bytes));
+  }
+
+  private static LiteralMap listed(LiteralMap inputs, List<String> names) {
+    LiteralMap.Builder result = inputs.toBuilder();
+    for (String name : names) {
+      var listOfOne = LiteralCollection.newBuilder().addLiterals(inputs.getLiteralsOrThrow(name));
+      result.putLiterals(name, Literal.newBuilder().setCollection(listOfOne).build());
+    }
+    return result.build();
+  }
+
+  private <T> Uni<T> read(BlobRef blob, Parser<T> parser) {
+    return patiently(store.read(blob.getUri()))
+        .map(
+            bytes -> {
+              try {
+                return parser.parseFrom(bytes);
+              } catch (InvalidProtocolBufferException e) {
+                throw new AttemptFailure(
+                    Reports.permanentSystemFailure(
+                        "CorruptBlob", "Cannot decode " + blob.getUri() + ": " + e.getMessage()));
+              }
+            });
+  }
+
+  private Uni<Void> write(String uri, ByteString content) {
+    return patiently(store.write(uri, content));
+  }
+
+  private static Uni<Void> done() {
+    return Uni.createFrom().voidItem();
+  }
+
+  private static <T> Uni<T> patiently(Uni<T> operation) {
+    return operation
+        .onFailure(BlobStoreUnavailable.class)
+        .retry()
+        .withBackOff(FIRST_RETRY, LONGEST_RETRY)
+        .indefinitely();
+  }
+}
