@@ -1,0 +1,321 @@
+package turboprop.gateway.agent;
+
+import com.google.protobuf.ByteString;
+import flyteidl.admin.CreateTaskRequest;
+import flyteidl.admin.Resource;
+import flyteidl.core.TaskExecution.Phase;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+import turboprop.gateway.runner.Observer;
+import turboprop.gateway.runner.Run;
+import turboprop.gateway.runner.Slot;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.AttemptFailure;
+import turboprop.gateway.task.Reports;
+import turboprop.v1.AgentDeployment;
+import turboprop.v1.AttemptReport;
+
+/**
+ * An attempt that is a job on an agent: created once, polled until it ends, and deleted only if it
+ * must stop before then. Its state belongs to the deployment's thread.
+ */
+final class AsyncJob implements Run {
+  private static final Logger LOG = Logger.getLogger(AsyncJob.class);
+  private static final int MAX_HANDLE_BYTES = 1 << 20;
+
+  private enum Stage {
+    /** Gathering the request. The agent knows nothing yet. */
+    PREPARING,
+    CREATING,
+    /** Asked to stop during Create, whose reply is needed in order to delete the job. */
+    CREATING_TO_STOP,
+    POLLING,
+    /** The agent has given its last word, and the outputs are being stored. */
+    CONCLUDING,
+    /** Failed while the job may still exist. The gateway will ask for the stop. */
+    GIVEN_UP,
+    DELETING,
+    OVER
+  }
+
+  private final Deployment agent;
+  private final Payloads payloads;
+  private final Attempt attempt;
+  private final Observer observer;
+  private final Patience patience;
+
+  private Stage stage = Stage.PREPARING;
+  private ByteString handle = ByteString.EMPTY;
+  private Phase phase = Phase.QUEUED;
+
+  /** Whatever is to happen next: a timer, a place in a queue, or work on files. */
+  private Cancellable next = Loop.NOTHING;
+
+  AsyncJob(Deployment agent, Payloads payloads, Attempt attempt, Observer observer) {
+    this.agent = agent;
+    this.payloads = payloads;
+    this.attempt = Requests.slimmed(attempt);
+    this.observer = observer;
+    this.patience = new Patience(agent.plugin, agent.limits.outageLimit());
+    agent.jobs.incrementAndGet();
+  }
+
+  Run create(Attempt whole, Slot slot) {
+    agent.loop.execute(
+        () -> {
+          Cancellable preparing =
+              agent
+                  .loop
+                  .bring(payloads.request(whole))
+                  .onFailure()
+                  .invoke(slot::release)
+                  .onCancellation()
+                  .invoke(slot::release)
+                  .subscribe()
+                  .with(
+                      request -> send(request, slot),
+                      failure -> finish(AttemptFailure.reportOf(failure)));
+          if (stage == Stage.PREPARING) {
+            next = preparing;
+          }
+        });
+    return this;
+  }
+
+  Run resume(ByteString stored) {
+    agent.loop.execute(
+        () -> {
+          handle = stored;
+          startPolling();
+        });
+    return this;
+  }
+
+  @Override
+  public void stop() {
+    agent.loop.execute(
+        () -> {
+          switch (stage) {
+            case PREPARING -> finish(Reports.aborted());
+            case CREATING -> stage = Stage.CREATING_TO_STOP;
+            case POLLING, GIVEN_UP -> startDeleting();
+            case CREATING_TO_STOP, CONCLUDING, DELETING, OVER -> {}
+          }
+        });
+  }
+
+  @Override
+  public void detach() {
+    agent.loop.execute(this::end);
+  }
+
+  private void send(CreateTaskRequest request, Slot slot) {
+    stage = Stage.CREATING;
+    next = Loop.NOTHING;
+    agent
+        .channel
+        .create(request)
+        .onTermination()
+        .invoke(slot::release)
+        .subscribe()
+        .with(reply -> created(reply.getResourceMeta()), this::notCreated);
+  }
+
+  private void created(ByteString resourceMeta) {
+    handle = resourceMeta;
+    if (stage == Stage.OVER) {
+      deleteOrphan();
+    } else if (handle.size() > MAX_HANDLE_BYTES) {
+      String message = "Agent '%s' returned a resource_meta of %d bytes, over the limit of %d";
+      observer.giveUp(
+          Reports.permanentUserFailure(
+              "AgentBadReply", message.formatted(agent.label, handle.size(), MAX_HANDLE_BYTES)));
+      startDeleting();
+    } else if (stage == Stage.CREATING_TO_STOP) {
+      observer.created(handle);
+      startDeleting();
+    } else {
+      observer.created(handle);
+      startPolling();
+    }
+  }
+
+  private void notCreated(Throwable failure) {
+    if (!(failure instanceof CallFailure failedCall)) {
+      finish(AttemptFailure.reportOf(failure));
+      return;
+    }
+    agent.monitor.callFailed(failedCall);
+    finish(
+        stage == Stage.CREATING_TO_STOP
+            ? Reports.aborted().toBuilder()
+                .setStopUnconfirmed(Verdicts.mayHaveStarted(failedCall))
+                .build()
+            : Verdicts.ofFailedStart(failedCall, agent.label, attempt.template().getType()));
+  }
+
+  /** The attempt's new owner will never learn this handle, so nobody else can end the job. */
+  private void deleteOrphan() {
+    agent.deletes.add(
+        () ->
+            agent
+                .channel
+                .delete(Requests.delete(attempt.template(), handle))
+                .onFailure()
+                .invoke(
+                    failure ->
+                        LOG.warnf(
+                            "Left a job of %s on agent '%s': %s",
+                            attempt, agent.label, failure.getMessage()))
+                .onFailure()
+                .recoverWithNull());
+  }
+
+  private void startPolling() {
+    stage = Stage.POLLING;
+    next = agent.polls.add(this::poll);
+  }
+
+  private Uni<?> poll() {
+    if (stage != Stage.POLLING) {
+      return Uni.createFrom().voidItem();
+    }
+    if (isAgentAway()) {
+      agentAway();
+      return Uni.createFrom().voidItem();
+    }
+    return agent
+        .channel
+        .get(Requests.get(attempt.template(), handle, payloads.outputPrefix(attempt)))
+        .invoke(this::polled)
+        .onFailure(CallFailure.class)
+        .invoke(failure -> notPolled((CallFailure) failure))
+        .onFailure(CallFailure.class)
+        .recoverWithNull();
+  }
+
+  private void polled(Resource resource) {
+    if (stage != Stage.POLLING) {
+      return;
+    }
+    AttemptReport verdict = Verdicts.of(resource);
+    if (Reports.isFinal(verdict)) {
+      stage = Stage.CONCLUDING;
+      next =
+          agent
+              .loop
+              .bring(payloads.conclude(attempt, resource, verdict))
+              .subscribe()
+              .with(this::finish);
+    } else {
+      phase = verdict.getPhase();
+      observer.report(verdict);
+      later(patience.afterAnswer(), Stage.POLLING, agent.polls, this::poll);
+    }
+  }
+
+  private void notPolled(CallFailure failure) {
+    agent.monitor.callFailed(failure);
+    if (stage != Stage.POLLING) {
+      return;
+    }
+    if (failure.isOutage()) {
+      agentAway();
+      return;
+    }
+    String message =
+        "Cannot get the job's state from agent '%s': %s".formatted(agent.label, failure.summary());
+    patience
+        .afterError()
+        .ifPresentOrElse(
+            pause -> later(pause, Stage.POLLING, agent.polls, this::poll),
+            () -> giveUp(Reports.retryableSystemFailure("AgentPollFailed", message)));
+  }
+
+  /** The failure is permanent: the job may still run, and a retry would run beside it. */
+  private void agentAway() {
+    observer.report(Reports.progress(phase, agent.absence()));
+    String message =
+        "Agent '%s' has not answered about the job for longer than turboprop.agents.outageLimit. The job may still exist";
+    patience
+        .afterSilence(System.nanoTime())
+        .ifPresentOrElse(
+            pause -> later(pause, Stage.POLLING, agent.polls, this::poll),
+            () ->
+                giveUp(
+                    Reports.permanentSystemFailure(
+                        Verdicts.UNAVAILABLE, message.formatted(agent.label))));
+  }
+
+  private void giveUp(AttemptReport failure) {
+    stage = Stage.GIVEN_UP;
+    observer.giveUp(failure);
+  }
+
+  private void startDeleting() {
+    next.cancel();
+    stage = Stage.DELETING;
+    next = agent.deletes.add(this::delete);
+  }
+
+  private Uni<?> delete() {
+    if (stage != Stage.DELETING) {
+      return Uni.createFrom().voidItem();
+    }
+    return agent
+        .channel
+        .delete(Requests.delete(attempt.template(), handle))
+        .invoke(() -> finish(Reports.aborted()))
+        .onFailure(CallFailure.class)
+        .invoke(failure -> notDeleted((CallFailure) failure))
+        .onFailure(CallFailure.class)
+        .recoverWithNull();
+  }
+
+  private void notDeleted(CallFailure failure) {
+    agent.monitor.callFailed(failure);
+    if (Verdicts.saysJobIsGone(
+        failure, agent.monitor.health().types(), attempt.template().getType())) {
+      finish(Reports.aborted());
+    } else if (stage == Stage.DELETING) {
+      later(patience.afterFailedDelete(), Stage.DELETING, agent.deletes, this::delete);
+    }
+  }
+
+  private boolean isAgentAway() {
+    return agent.monitor.health().state() == AgentDeployment.State.UNREACHABLE;
+  }
+
+  /** A little early by chance, so that jobs that began together do not stay in step. */
+  private void later(Duration pause, Stage during, CallQueue queue, Supplier<Uni<?>> call) {
+    long nanos = (long) (pause.toNanos() * ThreadLocalRandom.current().nextDouble(0.8, 1));
+    next =
+        agent.loop.after(
+            Duration.ofNanos(nanos),
+            () -> {
+              if (stage == during) {
+                next = queue.add(call);
+              }
+            });
+  }
+
+  private void finish(AttemptReport report) {
+    if (stage != Stage.OVER) {
+      end();
+      observer.report(report);
+    }
+  }
+
+  private void end() {
+    if (stage != Stage.OVER) {
+      stage = Stage.OVER;
+      next.cancel();
+      next = Loop.NOTHING;
+      agent.jobs.decrementAndGet();
+    }
+  }
+}

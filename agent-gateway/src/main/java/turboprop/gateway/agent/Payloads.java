@@ -1,0 +1,97 @@
+package turboprop.gateway.agent;
+
+import flyteidl.admin.CreateTaskRequest;
+import flyteidl.admin.Resource;
+import flyteidl.core.LiteralMap;
+import flyteidl.core.TaskExecution.Phase;
+import flyteidl.core.VariableMap;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.AttemptFailure;
+import turboprop.gateway.task.Reports;
+import turboprop.gateway.task.TaskFiles;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.Data;
+import turboprop.workflow.types.Values;
+
+/** Gathers what goes to an agent and stores what comes back. Small values touch no file. */
+final class Payloads {
+  private final TaskFiles files;
+
+  Payloads(TaskFiles files) {
+    this.files = files;
+  }
+
+  String outputPrefix(Attempt attempt) {
+    return files.layout(attempt).outputPrefix();
+  }
+
+  Uni<CreateTaskRequest> request(Attempt attempt) {
+    List<String> given = attempt.template().getContainer().getArgsList();
+    Uni<List<String>> rendered =
+        given.isEmpty() ? Uni.createFrom().item(given) : files.render(attempt, given);
+    return rendered.chain(
+        arguments ->
+            files
+                .inputs(attempt)
+                .map(inputs -> Requests.create(attempt, arguments, inputs, outputPrefix(attempt))));
+  }
+
+  /** Completes a final verdict with its outputs, or turns it into a failure. It never fails. */
+  Uni<AttemptReport> conclude(Attempt attempt, Resource resource, AttemptReport verdict) {
+    if (verdict.getPhase() != Phase.SUCCEEDED) {
+      return Uni.createFrom().item(verdict);
+    }
+    return Uni.createFrom()
+        .deferred(() -> result(attempt, resource))
+        .onFailure()
+        .recoverWithItem(AttemptFailure::reportOf)
+        .map(result -> verdict.toBuilder().mergeFrom(result).build());
+  }
+
+  /** Outputs that are absent, not just empty, mean that the job wrote files of its own. */
+  private Uni<AttemptReport> result(Attempt attempt, Resource resource) {
+    if (!attempt.declaresOutputs()) {
+      return Uni.createFrom().item(Reports.succeeded(Data.getDefaultInstance()));
+    }
+    if (resource.hasOutputs()) {
+      requireDeclaredTypes(attempt, resource.getOutputs());
+      return files.carry(attempt, resource.getOutputs()).map(Reports::succeeded);
+    }
+    return files
+        .outcome(attempt)
+        .invoke(
+            outcome -> {
+              if (outcome.getOutputs().hasInline()) {
+                requireDeclaredTypes(attempt, outcome.getOutputs().getInline());
+              }
+            });
+  }
+
+  private static void requireDeclaredTypes(Attempt attempt, LiteralMap outputs) {
+    VariableMap declared = attempt.template().getInterface().getOutputs();
+    List<String> faults = Values.checkOutputs(outputs, declared);
+    if (!faults.isEmpty() && !(attempt.id().hasElement() && fitAsElements(outputs, declared))) {
+      throw new AttemptFailure(
+          Reports.permanentUserFailure(
+              "OutputTypeMismatch",
+              "The agent's outputs do not fit the task's interface: " + String.join("; ", faults)));
+    }
+  }
+
+  /** The template of a mapped Python task declares the lists that its elements add up to. */
+  private static boolean fitAsElements(LiteralMap outputs, VariableMap lists) {
+    VariableMap.Builder elements = VariableMap.newBuilder();
+    lists
+        .getVariablesMap()
+        .forEach(
+            (name, list) ->
+                elements.putVariables(
+                    name,
+                    list.getType().hasCollectionType()
+                        ? list.toBuilder().setType(list.getType().getCollectionType()).build()
+                        : list));
+    return Values.checkOutputs(outputs, elements.build()).isEmpty();
+  }
+}

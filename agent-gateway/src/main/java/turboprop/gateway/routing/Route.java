@@ -1,0 +1,42 @@
+package turboprop.gateway.routing;
+
+import turboprop.gateway.agent.AgentPlugin;
+import turboprop.gateway.runner.Runner;
+import turboprop.gateway.task.AttemptFailure;
+import turboprop.state.v1.Placement;
+import turboprop.v1.AttemptReport;
+
+/** Where a task goes, as far as is known now. */
+sealed interface Route {
+  Route CONTAINER =
+      new To(Placement.newBuilder().setRunner(Runner.PROCESS).setPlugin("container").build());
+
+  /** The answer if no more news is waited for. It throws {@link AttemptFailure} for a refusal. */
+  Placement placement();
+
+  static Route agent(AgentPlugin plugin, String deployment) {
+    return new To(
+        Placement.newBuilder()
+            .setRunner(Runner.AGENT)
+            .setPlugin(plugin.id())
+            .setDeployment(deployment)
+            .build());
+  }
+
+  record To(Placement placement) implements Route {}
+
+  record Refused(AttemptReport failure) implements Route {
+    @Override
+    public Placement placement() {
+      throw new AttemptFailure(failure);
+    }
+  }
+
+  /** An agent may yet list the type. */
+  record Undecided(Route otherwise) implements Route {
+    @Override
+    public Placement placement() {
+      return otherwise.placement();
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package turboprop.gateway.routing;
+
+import io.quarkus.runtime.Startup;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import org.jboss.logging.Logger;
+import turboprop.gateway.agent.Agents;
+import turboprop.gateway.agent.PluginView;
+import turboprop.gateway.runner.Router;
+import turboprop.gateway.runner.Wait;
+import turboprop.gateway.task.Attempt;
+import turboprop.runtime.config.Configuration;
+import turboprop.state.v1.Placement;
+
+/** Routes by the current listings, and gives discovery a while where they do not settle it. */
+@Startup
+@Singleton
+public final class TaskRouter implements Router {
+  private static final Logger LOG = Logger.getLogger(TaskRouter.class);
+
+  private final RoutingSettings settings;
+  private final Agents agents;
+
+  public TaskRouter(Configuration configuration, Agents agents) {
+    this.settings = RoutingSettings.read(configuration);
+    this.agents = agents;
+    for (PluginView view : agents.view()) {
+      if (!view.deployments().isEmpty() && !settings.isEnabled(view.plugin().id())) {
+        LOG.warnf(
+            "%s has agents but is not in tasks.task-plugins.enabled-plugins, so they get no tasks",
+            view.plugin().id());
+      }
+    }
+  }
+
+  @Override
+  public Uni<Placement> route(Attempt attempt, Wait wait) {
+    Route route = choose(attempt);
+    if (!(route instanceof Route.Undecided)) {
+      return Uni.createFrom().item(route::placement);
+    }
+    wait.because(
+        "Waiting for an agent that serves task type '" + attempt.template().getType() + "'");
+    return agents
+        .discoverUntil(
+            () -> !(choose(attempt) instanceof Route.Undecided), settings.discoveryWait())
+        .map(waited -> choose(attempt).placement());
+  }
+
+  private Route choose(Attempt attempt) {
+    return Routes.choose(
+        settings, agents.view(), attempt.template(), attempt.settings().getPluginOverridesList());
+  }
+}
