@@ -20,6 +20,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
     implements MultiSubscriber<R> {
   private final Rpc<?, R> rpc;
   private final ServerCall<byte[], R> call;
+  private final Caller caller;
   private final Context context = Vertx.currentContext();
 
   private byte @Nullable [] request;
@@ -28,7 +29,8 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
   private boolean headersSent;
   private boolean over;
 
-  GrpcCall(Rpc<?, R> rpc, ServerCall<byte[], R> call) {
+  GrpcCall(Rpc<?, R> rpc, ServerCall<byte[], R> call, Caller caller) {
+    this.caller = caller;
     this.rpc = rpc;
     this.call = call;
   }
@@ -44,7 +46,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
       onFailure(new InvalidRequest("The call carries no request"));
       return;
     }
-    rpc.call(request, Caller.ANONYMOUS).subscribe(this);
+    rpc.call(request, caller).subscribe(this);
     request = null;
   }
 

@@ -5,6 +5,7 @@ import flyteidl.service.AdminServiceGrpc;
 import flyteidl.service.DataProxyServiceGrpc;
 import flyteidl.service.SignalServiceGrpc;
 import io.grpc.BindableService;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
@@ -15,10 +16,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Objects;
 import turboprop.v1.TurbopropServiceGrpc;
 
 /** The gRPC face of the {@link RpcTable}. */
 final class GrpcServices {
+  private static final Metadata.Key<String> ORIGIN =
+      Metadata.Key.of(Caller.ORIGIN_HEADER, Metadata.ASCII_STRING_MARSHALLER);
+
   private GrpcServices() {}
 
   @GrpcService
@@ -80,7 +85,8 @@ final class GrpcServices {
         rpc.method().toBuilder(new Unparsed(), rpc.method().getResponseMarshaller()).build(),
         (call, headers) -> {
           call.request(2); // The second is for the end of the stream.
-          return new GrpcCall<>(rpc, call);
+          return new GrpcCall<>(
+              rpc, call, new Caller("", Objects.requireNonNullElse(headers.get(ORIGIN), "")));
         });
   }
 

@@ -4,19 +4,19 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import java.io.IOException;
+import turboprop.workflow.Protos;
 
 /** Parses messages that nest deeper than protobuf's default allows: a branch costs four levels. */
 public final class Messages {
-  private static final int MAX_REQUEST_DEPTH = 256;
   // What is stored wraps parts of a request in a few more messages.
-  private static final int MAX_STORED_DEPTH = 2 * MAX_REQUEST_DEPTH;
+  private static final int MAX_REQUEST_DEPTH = Protos.MAX_DEPTH - 20;
 
   private Messages() {}
 
   /** Parses bytes that this service wrote. */
   public static <M extends Message> M parseStored(M prototype, byte[] bytes) {
     try {
-      return parse(prototype, bytes, MAX_STORED_DEPTH);
+      return parse(prototype, bytes, Protos.MAX_DEPTH);
     } catch (IOException e) {
       throw new IllegalStateException("Cannot read a stored " + nameOf(prototype), e);
     }

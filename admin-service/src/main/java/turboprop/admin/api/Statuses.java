@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.workflow.ValidationException;
 
 /**
  * The one place where a failure becomes a status. The code is never UNKNOWN, which flytekit takes
@@ -57,6 +58,9 @@ public final class Statuses {
   private static Optional<Status> expected(Throwable cause) {
     if (cause instanceof ApiError error) {
       return Optional.of(refusal(error));
+    }
+    if (cause instanceof ValidationException) {
+      return Optional.of(status(Code.INVALID_ARGUMENT, String.valueOf(cause.getMessage())));
     }
     if (cause instanceof BlobStoreUnavailable) {
       return unavailable("blob store", cause);

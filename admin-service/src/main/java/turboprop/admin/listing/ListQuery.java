@@ -28,7 +28,8 @@ public final class ListQuery {
       byScope.computeIfAbsent(scope, unused -> new ArrayList<>()).add(sql(term, scope.fields()));
     }
     byScope.forEach(
-        (scope, tests) -> conditions.add(scope.wrapper().replace("%s", String.join(" and ", tests))));
+        (scope, tests) ->
+            conditions.add(scope.wrapper().replace("%s", String.join(" and ", tests))));
   }
 
   /** Adds a condition of the handler's own, in which each ? stands for the next value. */
@@ -57,7 +58,8 @@ public final class ListQuery {
     var all = new ArrayList<>(parameters);
     all.add(window.size() + 1L);
     all.add(window.offset());
-    String where = conditions.isEmpty() ? "" : " where (" + String.join(") and (", conditions) + ")";
+    String where =
+        conditions.isEmpty() ? "" : " where (" + String.join(") and (", conditions) + ")";
     return new Sql(
         "select %s from %s%s order by %s limit $%d offset $%d"
             .formatted(columns, listing.from(), where, orderBy, all.size() - 1, all.size()),
@@ -70,7 +72,9 @@ public final class ListQuery {
 
   private String sql(Term term, Fields fields) {
     var column =
-        fields.find(term.name()).orElseThrow(() -> term.refusal("the fields are " + fields.names()));
+        fields
+            .find(term.name())
+            .orElseThrow(() -> term.refusal("the fields are " + fields.names()));
     String cast = "::" + column.type().sqlType() + (term.operator().takesList() ? "[]" : "");
     return term.operator().sql(column.sql(), bind(column.type().parameterFor(term)) + cast);
   }

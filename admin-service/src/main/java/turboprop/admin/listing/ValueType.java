@@ -46,7 +46,9 @@ record ValueType(
   private static final Pattern AMOUNT =
       Pattern.compile("\\G(\\d{1,18}(?:\\.\\d{1,18})?)(ns|us|µs|ms|s|m|h|$)");
   private static final Map<String, Double> UNIT_SECONDS =
-      Map.of("ns", 1e-9, "us", 1e-6, "µs", 1e-6, "ms", 1e-3, "s", 1.0, "", 1.0, "m", 60.0, "h", 3600.0);
+      Map.of(
+          "ns", 1e-9, "us", 1e-6, "µs", 1e-6, "ms", 1e-3, "s", 1.0, "", 1.0, "m", 60.0, "h",
+          3600.0);
 
   static ValueType enumName(EnumDescriptor type) {
     return new ValueType("text", oneOf(type), text -> member(type, text).getName(), String[]::new);

@@ -1,0 +1,101 @@
+package turboprop.admin.catalog;
+
+import flyteidl.admin.LaunchPlan;
+import flyteidl.admin.LaunchPlanState;
+import flyteidl.admin.NamedEntityIdentifier;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.Optional;
+import org.hibernate.reactive.mutiny.Mutiny;
+import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.api.NotFound;
+import turboprop.admin.store.Sessions;
+
+/** Keeps at most one version of a launch plan active, and its schedule running exactly as long. */
+@Singleton
+final class Activation {
+  private final Sessions sessions;
+
+  Activation(Sessions sessions) {
+    this.sessions = sessions;
+  }
+
+  Uni<LaunchPlan> getActive(NamedEntityIdentifier id) {
+    Names.check(id);
+    return sessions
+        .read(session -> active(session, id.getProject(), id.getDomain(), id.getName()))
+        .map(
+            found ->
+                found
+                    .orElseThrow(
+                        () ->
+                            new NotFound(
+                                "No version of launch plan %s is active"
+                                    .formatted(Names.describe(id))))
+                    .toLaunchPlan());
+  }
+
+  /** Setting the state that a version has changes nothing, so its schedule keeps its place. */
+  Uni<Void> set(Identifier given, LaunchPlanState state) {
+    Identifier id = Names.as(ResourceType.LAUNCH_PLAN, given);
+    if (state == LaunchPlanState.UNRECOGNIZED) {
+      throw new InvalidRequest("state must be ACTIVE or INACTIVE");
+    }
+    return sessions.writeAlone(
+        String.join("/", "activation", id.getProject(), id.getDomain(), id.getName()),
+        session ->
+            Shelves.find(session, Shelf.LAUNCH_PLANS, id)
+                .map(found -> found.orElseThrow(() -> Shelves.absent(id)))
+                .chain(plan -> change(session, plan, state)));
+  }
+
+  private static Uni<Void> change(
+      Mutiny.StatelessSession session, LaunchPlanRow plan, LaunchPlanState state) {
+    if (plan.state == state.getNumber()) {
+      return nothing();
+    }
+    if (state == LaunchPlanState.INACTIVE) {
+      return deactivate(session, plan);
+    }
+    return active(session, plan.project, plan.domain, plan.name)
+        .chain(other -> other.map(row -> deactivate(session, row)).orElse(nothing()))
+        .chain(() -> activate(session, plan));
+  }
+
+  private static Uni<Void> activate(Mutiny.StatelessSession session, LaunchPlanRow plan) {
+    Instant now = Instant.now();
+    return session
+        .update(plan.become(LaunchPlanState.ACTIVE, now))
+        .chain(() -> ScheduleRow.startedFor(plan, now).map(session::insert).orElse(nothing()));
+  }
+
+  private static Uni<Void> deactivate(Mutiny.StatelessSession session, LaunchPlanRow plan) {
+    return session
+        .createMutationQuery("delete from ScheduleRow where planKey = :plan")
+        .setParameter("plan", plan.key())
+        .executeUpdate()
+        .chain(() -> session.update(plan.become(LaunchPlanState.INACTIVE, Instant.now())));
+  }
+
+  private static Uni<Optional<LaunchPlanRow>> active(
+      Mutiny.StatelessSession session, String project, String domain, String name) {
+    return session
+        .createSelectionQuery(
+            "from LaunchPlanRow where project = :project and domain = :domain and name = :name"
+                + " and state = "
+                + LaunchPlanState.ACTIVE_VALUE,
+            LaunchPlanRow.class)
+        .setParameter("project", project)
+        .setParameter("domain", domain)
+        .setParameter("name", name)
+        .getSingleResultOrNull()
+        .map(Optional::ofNullable);
+  }
+
+  private static Uni<Void> nothing() {
+    return Uni.createFrom().voidItem();
+  }
+}

@@ -1,0 +1,95 @@
+package turboprop.admin.dataproxy;
+
+import flyteidl.service.CreateDownloadLocationRequest;
+import flyteidl.service.CreateDownloadLocationResponse;
+import flyteidl.service.CreateUploadLocationRequest;
+import flyteidl.service.CreateUploadLocationResponse;
+import flyteidl.service.DataProxyServiceGrpc;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import turboprop.admin.api.AlreadyExists;
+import turboprop.admin.api.Caller;
+import turboprop.admin.api.RpcProvider;
+import turboprop.admin.api.Rpcs;
+import turboprop.admin.project.Projects;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.config.Configuration;
+
+@Singleton
+@SuppressWarnings("deprecation") // Flyte deprecates CreateDownloadLocation, and clients call it.
+final class DataProxyRpcs implements RpcProvider {
+  private final Projects projects;
+  private final BlobStore store;
+  private final Transfers transfers;
+  private final Downloads downloads;
+  private final DataProxySettings settings;
+
+  DataProxyRpcs(
+      Projects projects,
+      BlobStore store,
+      Transfers transfers,
+      Downloads downloads,
+      Configuration configuration) {
+    this.projects = projects;
+    this.store = store;
+    this.transfers = transfers;
+    this.downloads = downloads;
+    this.settings = DataProxySettings.read(configuration);
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(DataProxyServiceGrpc.getCreateUploadLocationMethod(), this::upload);
+    rpcs.unary(DataProxyServiceGrpc.getCreateDownloadLocationMethod(), this::download);
+  }
+
+  private Uni<CreateUploadLocationResponse> upload(
+      CreateUploadLocationRequest request, Caller caller) {
+    return projects
+        .requireActive(request.getProject(), request.getDomain())
+        .map(project -> store.root() + "/" + UploadKeys.of(request))
+        .call(uri -> refuseOtherContent(request, uri))
+        .map(uri -> location(request, uri, caller));
+  }
+
+  /** Only a path that the client chose can be taken by other content. */
+  private Uni<?> refuseOtherContent(CreateUploadLocationRequest request, String uri) {
+    if (request.getFilenameRoot().isEmpty() || request.getFilename().isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return transfers
+        .md5Of(uri)
+        .invoke(
+            stored -> {
+              if (stored.isPresent() && !stored.get().equals(request.getContentMd5())) {
+                throw new AlreadyExists(
+                    "Cannot upload to %s: it exists, and content_md5 is not its MD5"
+                        .formatted(uri));
+              }
+            });
+  }
+
+  private CreateUploadLocationResponse location(
+      CreateUploadLocationRequest request, String uri, Caller caller) {
+    var expiry = SignedUrl.expiry(request.getExpiresIn(), settings.uploadExpiry());
+    var signed =
+        new SignedUrl(
+            transfers.uploadUrl(uri, request.getContentMd5(), expiry, caller.origin()), expiry);
+    return CreateUploadLocationResponse.newBuilder()
+        .setNativeUrl(uri)
+        .setSignedUrl(signed.url())
+        .setExpiresAt(signed.expiresAt())
+        .build();
+  }
+
+  private Uni<CreateDownloadLocationResponse> download(
+      CreateDownloadLocationRequest request, Caller caller) {
+    var signed = downloads.sign(request.getNativeUrl(), request.getExpiresIn(), caller);
+    return Uni.createFrom()
+        .item(
+            CreateDownloadLocationResponse.newBuilder()
+                .setSignedUrl(signed.url())
+                .setExpiresAt(signed.expiresAt())
+                .build());
+  }
+}

@@ -1,0 +1,32 @@
+package turboprop.admin.dataproxy;
+
+import com.google.protobuf.Duration;
+import jakarta.inject.Singleton;
+import turboprop.admin.api.Caller;
+import turboprop.admin.api.InvalidRequest;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.config.Configuration;
+
+/** Signs URLs from which a client can get an object, and only one in the blob store. */
+@Singleton
+public final class Downloads {
+  private final BlobStore store;
+  private final Transfers transfers;
+  private final DataProxySettings settings;
+
+  Downloads(BlobStore store, Transfers transfers, Configuration configuration) {
+    this.store = store;
+    this.transfers = transfers;
+    this.settings = DataProxySettings.read(configuration);
+  }
+
+  /** An {@code expiresIn} of zero means the longest lifetime allowed. */
+  public SignedUrl sign(String nativeUrl, Duration expiresIn, Caller caller) {
+    if (!nativeUrl.startsWith(store.root() + "/") || !store.contains(nativeUrl)) {
+      throw new InvalidRequest(
+          "Cannot sign a download of '%s': it is not in the blob store".formatted(nativeUrl));
+    }
+    var expiry = SignedUrl.expiry(expiresIn, settings.downloadExpiry());
+    return new SignedUrl(transfers.downloadUrl(nativeUrl, expiry, caller.origin()), expiry);
+  }
+}
