@@ -1,8 +1,19 @@
 # The configuration of every Quarkus test in this module.
+clusters:
+  clusterConfigs: [{name: default}, {name: east}, {name: west}]
+  labelClusterMap:
+    east: [{id: east}]
+    west: [{id: west}]
+    either: [{id: east}, {id: west}]
 turboprop:
+  pools:
+    outposts: {clusters: [east, west], reservedFor: [{project: roaming}]}
+  admission:
+    clusters: [{name: west, limit: 2}]
+    projects: [{project: two-at-once, limit: 2}]
   kafka:
     partitions: 2
   admin:
-    seedProjects: [flytesnacks]
+    seedProjects: [flytesnacks, roaming, two-at-once]
     allowedHosts: [flyte.test]
     maxUploadSize: 32Mi

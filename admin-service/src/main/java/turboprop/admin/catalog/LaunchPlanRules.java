@@ -3,18 +3,14 @@ package turboprop.admin.catalog;
 import flyteidl.admin.LaunchPlan;
 import flyteidl.admin.LaunchPlanClosure;
 import flyteidl.admin.LaunchPlanSpec;
-import flyteidl.admin.Notification;
 import flyteidl.admin.Schedule;
 import flyteidl.core.Identifier;
 import flyteidl.core.Parameter;
 import flyteidl.core.ParameterMap;
 import flyteidl.core.SimpleType;
 import flyteidl.core.TypedInterface;
-import flyteidl.core.WorkflowExecution.Phase;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
 import java.util.TreeMap;
 import turboprop.admin.project.LabelRules;
 import turboprop.admin.timetable.Timetable;
@@ -25,9 +21,6 @@ import turboprop.workflow.types.Types;
 
 /** Checks a launch plan against its workflow, and gives it the form in which it is stored. */
 final class LaunchPlanRules {
-  private static final Set<Phase> FINAL_PHASES =
-      EnumSet.of(Phase.SUCCEEDED, Phase.FAILED, Phase.ABORTED, Phase.TIMED_OUT);
-
   private LaunchPlanRules() {}
 
   static LaunchPlan compile(Identifier id, LaunchPlanSpec spec, TypedInterface workflow) {
@@ -37,7 +30,7 @@ final class LaunchPlanRules {
     var metadata = spec.getEntityMetadata();
     List<String> problems = new ArrayList<>();
     checkSchedule(metadata.getSchedule(), expected, problems);
-    metadata.getNotificationsList().forEach(notification -> check(notification, problems));
+    problems.addAll(Notifications.problems(metadata.getNotificationsList()));
     if (metadata.hasLaunchConditions()) {
       problems.add("launch_conditions are not supported");
     }
@@ -97,25 +90,5 @@ final class LaunchPlanRules {
                 problems.add(
                     "input '%s' needs a default or fixed value, since a schedule gives none"
                         .formatted(name)));
-  }
-
-  private static void check(Notification notification, List<String> problems) {
-    notification.getPhasesList().stream()
-        .filter(phase -> !FINAL_PHASES.contains(phase))
-        .forEach(
-            phase ->
-                problems.add(
-                    "a notification's phases must be among %s, got %s"
-                        .formatted(FINAL_PHASES, phase)));
-    List<String> recipients =
-        switch (notification.getTypeCase()) {
-          case EMAIL -> notification.getEmail().getRecipientsEmailList();
-          case PAGER_DUTY -> notification.getPagerDuty().getRecipientsEmailList();
-          case SLACK -> notification.getSlack().getRecipientsEmailList();
-          case TYPE_NOT_SET -> List.of();
-        };
-    if (recipients.isEmpty() || recipients.contains("")) {
-      problems.add("a notification needs recipients, and none may be empty");
-    }
   }
 }

@@ -1,10 +1,191 @@
 package turboprop.admin.launch;
 
 import flyteidl.admin.ExecutionCreateRequest;
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.ExecutionSpec;
+import flyteidl.core.LiteralMap;
 import flyteidl.core.WorkflowExecutionIdentifier;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.util.Optional;
+import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.api.NotFound;
+import turboprop.admin.catalog.Notifications;
+import turboprop.admin.launch.store.ExecutionRow;
+import turboprop.admin.launch.store.LaunchTable;
+import turboprop.admin.project.LabelRules;
+import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.BlobRef;
+import turboprop.workflow.ValidationException;
 
-/** Starts executions. */
-public interface Launcher {
-  Uni<WorkflowExecutionIdentifier> create(ExecutionCreateRequest request, String principal);
+/**
+ * Starts executions for callers and schedules. Each method completes once the execution is
+ * committed, and fails with {@link turboprop.admin.api.AlreadyExists} if the name is taken or a
+ * concurrency policy skips the launch.
+ */
+@ApplicationScoped
+public class Launcher {
+  /** All that an eager task says of itself when it launches a child. */
+  private static final String EAGER_PARENT_LABEL = "eager-exec";
+
+  private final Pool pool;
+  private final Blobs blobs;
+  private final LaunchPath path;
+  private final Manifests manifests;
+  private final LaunchMeters meters;
+
+  Launcher(
+      @ReactiveDataSource("admin") Pool pool,
+      Blobs blobs,
+      LaunchPath path,
+      Manifests manifests,
+      LaunchMeters meters) {
+    this.pool = pool;
+    this.blobs = blobs;
+    this.path = path;
+    this.manifests = manifests;
+    this.meters = meters;
+  }
+
+  public Uni<WorkflowExecutionIdentifier> create(ExecutionCreateRequest request, String principal) {
+    return id(request.getProject(), request.getDomain(), request.getName())
+        .call(
+            id ->
+                launch(
+                    id,
+                    checked(request.getSpec()).toBuilder(),
+                    inputs(request),
+                    Optional.empty(),
+                    principal));
+  }
+
+  /** Runs an execution again from the start, with its spec and the inputs that its user gave. */
+  Uni<WorkflowExecutionIdentifier> relaunch(
+      WorkflowExecutionIdentifier sourceId, String name, boolean overwriteCache, String principal) {
+    return source(sourceId)
+        .chain(
+            source ->
+                rerun(
+                    source,
+                    name,
+                    again(source, ExecutionMetadata.ExecutionMode.RELAUNCH)
+                        .setOverwriteCache(overwriteCache),
+                    Optional.empty(),
+                    principal));
+  }
+
+  /** As {@link #relaunch}, but what had succeeded is taken over. */
+  Uni<WorkflowExecutionIdentifier> recover(
+      WorkflowExecutionIdentifier sourceId,
+      String name,
+      ExecutionMetadata metadata,
+      String principal) {
+    return source(sourceId)
+        .chain(
+            source -> {
+              ExecutionSpec.Builder spec = again(source, ExecutionMetadata.ExecutionMode.RECOVERED);
+              if (metadata.hasParentNodeExecution()) {
+                spec.getMetadataBuilder().setParentNodeExecution(metadata.getParentNodeExecution());
+              }
+              return manifests
+                  .of(source.launched().ref().getUid())
+                  .chain(manifest -> rerun(source, name, spec, Optional.of(manifest), principal));
+            });
+  }
+
+  private Uni<WorkflowExecutionIdentifier> rerun(
+      ExecutionRow source,
+      String name,
+      ExecutionSpec.Builder spec,
+      Optional<BlobRef> recovery,
+      String principal) {
+    WorkflowExecutionIdentifier old = source.launched().ref().getId();
+    return id(old.getProject(), old.getDomain(), name)
+        .call(
+            id ->
+                blobs
+                    .open(source.userInputs())
+                    .chain(inputs -> launch(id, spec, inputs, recovery, principal)));
+  }
+
+  private Uni<Void> launch(
+      WorkflowExecutionIdentifier id,
+      ExecutionSpec.Builder spec,
+      LiteralMap inputs,
+      Optional<BlobRef> recovery,
+      String principal) {
+    return parent(id, spec)
+        .chain(
+            parent -> {
+              ExecutionMetadata.Builder metadata =
+                  spec.getMetadataBuilder().setPrincipal(principal);
+              parent
+                  .filter(row -> metadata.hasParentNodeExecution())
+                  .ifPresent(row -> metadata.setPrincipal(row.spec().getMetadata().getPrincipal()));
+              return path.launch(
+                  new Order(id, spec.build(), inputs, recovery, parent, Optional.empty()));
+            });
+  }
+
+  private Uni<Optional<ExecutionRow>> parent(
+      WorkflowExecutionIdentifier child, ExecutionSpec.Builder spec) {
+    if (spec.getMetadata().hasParentNodeExecution()) {
+      return source(spec.getMetadata().getParentNodeExecution().getExecutionId()).map(Optional::of);
+    }
+    String eagerParent = spec.getLabels().getValuesOrDefault(EAGER_PARENT_LABEL, "");
+    if (eagerParent.isEmpty()) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    return LaunchTable.find(pool, child.toBuilder().setName(eagerParent).build())
+        .map(found -> found.filter(row -> !row.hasEnded()));
+  }
+
+  private Uni<ExecutionRow> source(WorkflowExecutionIdentifier id) {
+    return LaunchTable.find(pool, ExecutionNames.complete(id))
+        .map(
+            found ->
+                found.orElseThrow(() -> new NotFound("There is no execution " + Records.key(id))));
+  }
+
+  /** The source's spec, without what tied it to its caller and its parent. */
+  private static ExecutionSpec.Builder again(
+      ExecutionRow source, ExecutionMetadata.ExecutionMode mode) {
+    ExecutionSpec.Builder spec = source.spec().toBuilder();
+    if (spec.getSecurityContext()
+        .getRunAs()
+        .getExecutionIdentity()
+        .equals(spec.getMetadata().getPrincipal())) {
+      spec.getSecurityContextBuilder().getRunAsBuilder().clearExecutionIdentity();
+    }
+    spec.getMetadataBuilder()
+        .setMode(mode)
+        .setReferenceExecution(source.launched().ref().getId())
+        .clearParentNodeExecution();
+    return spec;
+  }
+
+  private Uni<WorkflowExecutionIdentifier> id(String project, String domain, String name) {
+    return Uni.createFrom()
+        .item(() -> ExecutionNames.fresh(project, domain, name))
+        .onFailure(InvalidRequest.class)
+        .invoke(() -> meters.invalidId.increment());
+  }
+
+  private static ExecutionSpec checked(ExecutionSpec spec) {
+    LabelRules.check("the execution", spec.getLabels());
+    ValidationException.throwIfAny(
+        "Cannot create the execution",
+        Notifications.problems(spec.getNotifications().getNotificationsList()));
+    return spec;
+  }
+
+  @SuppressWarnings("deprecation") // Old clients send their inputs in the spec.
+  private static LiteralMap inputs(ExecutionCreateRequest request) {
+    return request.getInputs().getLiteralsCount() > 0
+        ? request.getInputs()
+        : request.getSpec().getInputs();
+  }
 }

@@ -1,20 +1,205 @@
 package turboprop.admin.launch;
 
+import com.google.rpc.Code;
+import com.google.rpc.Status;
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.ExecutionSpec;
+import flyteidl.core.NodeExecutionIdentifier;
+import flyteidl.core.WorkflowExecutionIdentifier;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.pgclient.PgException;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.time.Instant;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import turboprop.admin.admission.Admission;
+import turboprop.admin.api.FailedPrecondition;
+import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.api.Messages;
+import turboprop.admin.api.Statuses;
+import turboprop.admin.launch.settings.SettingsResolver;
+import turboprop.admin.launch.store.ExecutionRow;
+import turboprop.admin.launch.store.LaunchTable;
 import turboprop.admin.outbox.Transaction;
+import turboprop.runtime.blob.Blobs;
+import turboprop.state.v1.ReplyTo;
+import turboprop.v1.AttemptId;
+import turboprop.v1.BlobRef;
 import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.Transition;
 
-/** What follows from a transition, done in the transaction that stores it. */
-public interface Lifecycle {
-  void ended(Transaction transaction, @Nullable Buffer replyTo, Transition last);
+/**
+ * What follows from a transition, done in the transaction that stores it. Every request about a
+ * child gets its answer, and only an outage fails the transaction.
+ */
+@ApplicationScoped
+public class Lifecycle {
+  private final LaunchPath path;
+  private final Terminator terminator;
+  private final Admission admission;
+  private final SettingsResolver resolver;
+  private final Manifests manifests;
+  private final Blobs blobs;
 
-  Uni<Void> childLaunchRequested(
-      Transaction transaction, long parentId, ChildLaunchRequested request);
+  Lifecycle(
+      LaunchPath path,
+      Terminator terminator,
+      Admission admission,
+      SettingsResolver resolver,
+      Manifests manifests,
+      Blobs blobs) {
+    this.path = path;
+    this.terminator = terminator;
+    this.admission = admission;
+    this.resolver = resolver;
+    this.manifests = manifests;
+    this.blobs = blobs;
+  }
 
-  Uni<Void> childAbortRequested(
-      Transaction transaction, long parentId, ChildAbortRequested request);
+  /**
+   * Tells the parent, and lets the next in the queue have the place.
+   *
+   * @param replyTo the execution's column of that name
+   */
+  public void ended(Transaction transaction, @Nullable Buffer replyTo, Transition last) {
+    if (replyTo != null) {
+      transaction.announce(
+          ChildAnswers.ended(
+              Messages.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()),
+              last.getExecution().getRef().getId().getName(),
+              last.getExecutionChanged(),
+              Instant.now()));
+    }
+    transaction.afterCommit(admission::nudge);
+  }
+
+  public Uni<Void> childLaunchRequested(
+      Transaction transaction, long parentId, ChildLaunchRequested request) {
+    return LaunchTable.get(transaction.sql(), parentId)
+        .chain(
+            parent ->
+                Uni.createFrom()
+                    .deferred(() -> order(transaction, parent, request))
+                    .chain(order -> path.launchIn(transaction, order))
+                    .onFailure()
+                    .recoverWithUni(
+                        failure ->
+                            refuse(transaction, replyTo(parent, request.getRequester()), failure)));
+  }
+
+  public Uni<Void> childAbortRequested(
+      Transaction transaction, long parentId, ChildAbortRequested request) {
+    return LaunchTable.get(transaction.sql(), parentId)
+        .chain(
+            parent -> {
+              ReplyTo replyTo = replyTo(parent, request.getRequester());
+              return Uni.createFrom()
+                  .item(() -> childId(parent, request.getName()))
+                  .chain(id -> LaunchTable.lock(transaction.sql(), id))
+                  .onFailure(InvalidRequest.class)
+                  .recoverWithItem(Optional.empty())
+                  .map(found -> found.filter(child -> child.replyTo().equals(Optional.of(replyTo))))
+                  .chain(child -> abort(transaction, child, replyTo, request.getCause()));
+            });
+  }
+
+  private Uni<Order> order(
+      Transaction transaction, ExecutionRow parent, ChildLaunchRequested request) {
+    if (parent.hasEnded()) {
+      throw new FailedPrecondition(
+          "Cannot launch a child of %s: it has ended".formatted(parent.launched().key()));
+    }
+    WorkflowExecutionIdentifier id = childId(parent, request.getName());
+    Optional<ReplyTo> replyTo = Optional.of(replyTo(parent, request.getRequester()));
+    return recovery(transaction, request)
+        .chain(
+            recovery ->
+                blobs
+                    .open(request.getInputs())
+                    .map(
+                        inputs ->
+                            new Order(
+                                id,
+                                spec(parent, request, recovery),
+                                inputs,
+                                recovery,
+                                Optional.of(parent),
+                                replyTo)));
+  }
+
+  /** Empty also if the earlier child was never launched: then there is nothing to take over. */
+  private Uni<Optional<BlobRef>> recovery(Transaction transaction, ChildLaunchRequested request) {
+    if (!request.hasRecoverFrom()) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    return LaunchTable.find(transaction.sql(), ExecutionNames.complete(request.getRecoverFrom()))
+        .map(found -> found.filter(earlier -> earlier.replyTo().isPresent()))
+        .chain(
+            earlier ->
+                earlier.isEmpty()
+                    ? Uni.createFrom().item(Optional.empty())
+                    : manifests.of(earlier.get().launched().ref().getUid()).map(Optional::of));
+  }
+
+  private ExecutionSpec spec(
+      ExecutionRow parent, ChildLaunchRequested request, Optional<BlobRef> recovery) {
+    ExecutionSpec parentSpec = parent.spec();
+    ExecutionMetadata.Builder metadata =
+        ExecutionMetadata.newBuilder()
+            .setMode(ExecutionMetadata.ExecutionMode.CHILD_WORKFLOW)
+            .setPrincipal(parentSpec.getMetadata().getPrincipal())
+            .setParentNodeExecution(
+                NodeExecutionIdentifier.newBuilder()
+                    .setExecutionId(parent.launched().ref().getId())
+                    .setNodeId(request.getRequester().getNodeId()));
+    if (recovery.isPresent()) {
+      metadata
+          .setMode(ExecutionMetadata.ExecutionMode.RECOVERED)
+          .setReferenceExecution(request.getRecoverFrom());
+    }
+    return resolver
+        .handedDown(parent.launched().settings())
+        .setExecutionClusterLabel(parentSpec.getExecutionClusterLabel())
+        .setClusterAssignment(parentSpec.getClusterAssignment())
+        .setLaunchPlan(request.getLaunchPlan())
+        .setMetadata(metadata)
+        .build();
+  }
+
+  private static Uni<Void> refuse(Transaction transaction, ReplyTo replyTo, Throwable failure) {
+    Status status = Statuses.of("Launching a child execution", failure);
+    if (failure instanceof PgException || status.getCode() == Code.UNAVAILABLE_VALUE) {
+      return Uni.createFrom().failure(failure);
+    }
+    transaction.announce(ChildAnswers.noSuchChild(replyTo, status.getMessage(), Instant.now()));
+    return Uni.createFrom().voidItem();
+  }
+
+  private Uni<Void> abort(
+      Transaction transaction, Optional<ExecutionRow> found, ReplyTo replyTo, String cause) {
+    if (found.isEmpty()) {
+      transaction.announce(
+          ChildAnswers.noSuchChild(
+              replyTo, "The child execution was never launched", Instant.now()));
+      return Uni.createFrom().voidItem();
+    }
+    ExecutionRow child = found.get();
+    if (child.hasEnded()) {
+      transaction.announce(
+          ChildAnswers.ended(
+              replyTo, child.launched().ref().getId().getName(), child.outcome(), Instant.now()));
+    }
+    return terminator.abort(transaction, child, cause, child.spec().getMetadata().getPrincipal());
+  }
+
+  private static WorkflowExecutionIdentifier childId(ExecutionRow parent, String name) {
+    WorkflowExecutionIdentifier id = parent.launched().ref().getId();
+    return ExecutionNames.fresh(id.getProject(), id.getDomain(), name);
+  }
+
+  private static ReplyTo replyTo(ExecutionRow parent, AttemptId requester) {
+    return ReplyTo.newBuilder().setParent(parent.launched().ref()).setRequester(requester).build();
+  }
 }

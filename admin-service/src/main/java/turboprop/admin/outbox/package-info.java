@@ -1,5 +1,5 @@
 /**
  * Makes a change to admin's tables and the events that announce it one transaction. Touches the
- * {@code outbox} table and Kafka, and no other package of admin.
+ * {@code outbox} table and Kafka. It knows no feature.
  */
 package turboprop.admin.outbox;

@@ -1,0 +1,112 @@
+package turboprop.admin.launch;
+
+import flyteidl.admin.ExecutionCreateResponse;
+import flyteidl.admin.ExecutionTerminateResponse;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import flyteidl.service.AdminServiceGrpc;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.inject.Singleton;
+import turboprop.admin.admission.Admission;
+import turboprop.admin.api.NotFound;
+import turboprop.admin.api.RpcProvider;
+import turboprop.admin.api.Rpcs;
+import turboprop.admin.launch.store.ExecutionRow;
+import turboprop.admin.launch.store.LaunchTable;
+import turboprop.admin.launch.store.Launched;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.ExplainExecutionResponse;
+import turboprop.v1.TurbopropServiceGrpc;
+import turboprop.workflow.Times;
+
+/** The calls that start, stop and explain an execution. */
+@Singleton
+class LaunchRpcs implements RpcProvider {
+  private final Launcher launcher;
+  private final Terminator terminator;
+  private final Admission admission;
+  private final Pool pool;
+
+  LaunchRpcs(
+      Launcher launcher,
+      Terminator terminator,
+      Admission admission,
+      @ReactiveDataSource("admin") Pool pool) {
+    this.launcher = launcher;
+    this.terminator = terminator;
+    this.admission = admission;
+    this.pool = pool;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        AdminServiceGrpc.getCreateExecutionMethod(),
+        (request, caller) -> launcher.create(request, caller.subject()).map(LaunchRpcs::created));
+    rpcs.unary(
+        AdminServiceGrpc.getRelaunchExecutionMethod(),
+        (request, caller) ->
+            launcher
+                .relaunch(
+                    request.getId(),
+                    request.getName(),
+                    request.getOverwriteCache(),
+                    caller.subject())
+                .map(LaunchRpcs::created));
+    rpcs.unary(
+        AdminServiceGrpc.getRecoverExecutionMethod(),
+        (request, caller) ->
+            launcher
+                .recover(
+                    request.getId(), request.getName(), request.getMetadata(), caller.subject())
+                .map(LaunchRpcs::created));
+    rpcs.unary(
+        AdminServiceGrpc.getTerminateExecutionMethod(),
+        (request, caller) ->
+            terminator
+                .terminate(request.getId(), request.getCause(), caller.subject())
+                .replaceWith(ExecutionTerminateResponse.getDefaultInstance()));
+    rpcs.unary(
+        TurbopropServiceGrpc.getExplainExecutionMethod(),
+        (request, caller) -> explain(request.getId()));
+  }
+
+  private Uni<ExplainExecutionResponse> explain(WorkflowExecutionIdentifier id) {
+    return LaunchTable.find(pool, ExecutionNames.complete(id))
+        .map(
+            found ->
+                found.orElseThrow(() -> new NotFound("There is no execution " + Records.key(id))))
+        .chain(
+            row ->
+                row.isWaiting()
+                    ? admission.standing(row).map(standing -> waiting(row, standing))
+                    : Uni.createFrom().item(decided(row).build()));
+  }
+
+  private static ExplainExecutionResponse waiting(ExecutionRow row, Admission.Standing standing) {
+    return decided(row)
+        .addAllCandidates(standing.candidates().explained())
+        .setQueuePosition(standing.position())
+        .setWaitingFor(standing.waitingFor())
+        .build();
+  }
+
+  private static ExplainExecutionResponse.Builder decided(ExecutionRow row) {
+    Launched launched = row.launched();
+    ExplainExecutionResponse.Builder response =
+        ExplainExecutionResponse.newBuilder()
+            .addAllSettings(launched.launch().getSettingsList())
+            .addAllCandidates(launched.launch().getCandidatesList())
+            .setCluster(launched.cluster())
+            .setQueueingBudget(launched.settings().getQueueingBudget())
+            .setAcceptedAt(launched.settings().getAcceptedAt())
+            .setDeadline(Times.timestamp(launched.deadline()));
+    row.admittedAt().map(Times::timestamp).ifPresent(response::setAdmittedAt);
+    return response;
+  }
+
+  private static ExecutionCreateResponse created(WorkflowExecutionIdentifier id) {
+    return ExecutionCreateResponse.newBuilder().setId(id).build();
+  }
+}

@@ -1,0 +1,24 @@
+package turboprop.admin.launch;
+
+import flyteidl.admin.ExecutionSpec;
+import flyteidl.core.LiteralMap;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import java.util.Optional;
+import turboprop.admin.launch.store.ExecutionRow;
+import turboprop.state.v1.ReplyTo;
+import turboprop.v1.BlobRef;
+
+/**
+ * A wish for an execution, whoever has it.
+ *
+ * @param spec names the caller as its principal
+ * @param recovery the manifest of the execution that this one recovers
+ * @param replyTo the parent's node that waits for the outcome
+ */
+record Order(
+    WorkflowExecutionIdentifier id,
+    ExecutionSpec spec,
+    LiteralMap inputs,
+    Optional<BlobRef> recovery,
+    Optional<ExecutionRow> parent,
+    Optional<ReplyTo> replyTo) {}

@@ -1,0 +1,157 @@
+package turboprop.admin.launch.settings;
+
+import flyteidl.admin.MatchingAttributes;
+import flyteidl.admin.MatchingAttributes.TargetCase;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.placement.Candidates;
+import turboprop.admin.placement.Topology;
+import turboprop.state.v1.Demand;
+import turboprop.state.v1.Launch;
+
+/** Chooses an execution's cluster label and pool, so that at least one cluster has both. */
+final class Routes {
+  private final Topology topology;
+
+  Routes(Topology topology) {
+    this.topology = topology;
+  }
+
+  /** Returns a demand with the project, domain, label and pool set. */
+  Demand choose(Sources sources, Explanation explanation) {
+    Optional<Choice<String>> label =
+        label(sources).map(choice -> known(choice, topology::knownLabel));
+    Optional<Choice<String>> pool = pool(sources).map(choice -> known(choice, topology::knownPool));
+    Demand.Builder demand =
+        Demand.newBuilder()
+            .setProject(sources.id().getProject())
+            .setDomain(sources.id().getDomain());
+    label.ifPresent(choice -> demand.setLabel(choice.value()));
+    pool.ifPresent(choice -> demand.setPool(choice.value()));
+
+    if (label.isPresent() && pool.isPresent() && leadsNowhere(demand.build())) {
+      int labelRank = rank(label.get());
+      int poolRank = rank(pool.get());
+      if (poolRank > labelRank) {
+        demand.clearLabel();
+        label = label.map(choice -> gaveWay(choice, "pool"));
+      } else if (labelRank > poolRank || !label.get().source().equals(Choice.REQUEST)) {
+        demand.clearPool();
+        pool = pool.map(choice -> gaveWay(choice, "label"));
+      }
+    }
+    if (leadsNowhere(demand.build())) {
+      throw nowhere(
+          demand.build(),
+          label.filter(choice -> !demand.getLabel().isEmpty()),
+          pool.filter(choice -> !demand.getPool().isEmpty()));
+    }
+    explanation.noteText("cluster label", label);
+    explanation.noteText("cluster pool", pool);
+    return demand.build();
+  }
+
+  /** Refuses a stored label or pool that is unknown. */
+  void check(MatchingAttributes attributes) {
+    String source = "the attribute";
+    if (attributes.hasExecutionClusterLabel()) {
+      known(
+          new Choice<>(attributes.getExecutionClusterLabel().getValue(), source),
+          topology::knownLabel);
+    }
+    if (attributes.hasClusterAssignment()) {
+      known(
+          new Choice<>(attributes.getClusterAssignment().getClusterPoolName(), source),
+          topology::knownPool);
+    }
+  }
+
+  private Optional<Choice<String>> label(Sources sources) {
+    return Choice.firstText(
+        Choice.inOrder(
+            List.of(sources.fromRequest().map(spec -> spec.getExecutionClusterLabel().getValue())),
+            Choice.each(sources.fromParent(), Routes::labelHandedDown),
+            Choice.each(
+                sources.whereItRuns(TargetCase.EXECUTION_CLUSTER_LABEL),
+                attribute -> attribute.getExecutionClusterLabel().getValue()),
+            List.of(new Choice<>(topology.defaultLabel(), Choice.CONFIGURATION))));
+  }
+
+  private Optional<Choice<String>> pool(Sources sources) {
+    String domain = sources.id().getDomain();
+    return Choice.firstText(
+        Choice.inOrder(
+            List.of(
+                sources
+                    .fromRequest()
+                    .map(spec -> spec.getClusterAssignment().getClusterPoolName())),
+            Choice.each(sources.fromParent(), parent -> parent.getDemand().getPool()),
+            List.of(
+                sources.fromPlan().map(plan -> plan.getClusterAssignment().getClusterPoolName())),
+            Choice.each(
+                sources.whereItRuns(TargetCase.CLUSTER_ASSIGNMENT),
+                attribute -> attribute.getClusterAssignment().getClusterPoolName()),
+            List.of(
+                new Choice<>(topology.poolOfDomain(domain), "the default of domain " + domain))));
+  }
+
+  /** A label that the parent only fell back on does not override what is stored for the child. */
+  private static String labelHandedDown(Launch parent) {
+    boolean fellBack =
+        parent.getSettingsList().stream()
+            .anyMatch(
+                setting ->
+                    setting.getName().equals("cluster label")
+                        && setting.getSource().equals(Choice.CONFIGURATION));
+    return fellBack ? "" : parent.getDemand().getLabel();
+  }
+
+  /** What was asked for beats what was handed down, and that beats what is stored. */
+  private static int rank(Choice<String> choice) {
+    return switch (choice.source()) {
+      case Choice.REQUEST -> 2;
+      case Choice.PARENT -> 1;
+      default -> 0;
+    };
+  }
+
+  private static Choice<String> gaveWay(Choice<String> choice, String winner) {
+    return new Choice<>(
+        choice.value(), choice.source() + ", but ignored: it leaves no cluster of the " + winner);
+  }
+
+  private boolean leadsNowhere(Demand demand) {
+    return Candidates.configured(demand, topology).isEmpty();
+  }
+
+  private InvalidRequest nowhere(
+      Demand demand, Optional<Choice<String>> label, Optional<Choice<String>> pool) {
+    String asked =
+        Stream.concat(
+                label.stream()
+                    .map(choice -> "label '%s' from %s".formatted(choice.value(), choice.source())),
+                pool.stream()
+                    .map(choice -> "pool '%s' from %s".formatted(choice.value(), choice.source())))
+            .collect(Collectors.joining(" and "));
+    return new InvalidRequest(
+        "No cluster can run an execution of %s/%s with %s: %s"
+            .formatted(
+                demand.getProject(),
+                demand.getDomain(),
+                asked.isEmpty() ? "no label or pool" : asked,
+                Candidates.configured(demand, topology).exclusions()));
+  }
+
+  private static Choice<String> known(Choice<String> choice, UnaryOperator<String> lookUp) {
+    try {
+      return choice.map(lookUp);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidRequest(
+          "Cannot place executions as %s says: %s".formatted(choice.source(), e.getMessage()));
+    }
+  }
+}

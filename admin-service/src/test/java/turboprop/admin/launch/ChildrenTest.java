@@ -1,0 +1,221 @@
+package turboprop.admin.launch;
+
+import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static turboprop.admin.launch.Launchpad.text;
+import static turboprop.admin.testing.AdminClient.refused;
+
+import flyteidl.admin.ConcurrencyLimitBehavior;
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.core.Identifier;
+import flyteidl.core.WorkflowExecution;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.grpc.StatusRuntimeException;
+import io.quarkus.test.junit.QuarkusTest;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import turboprop.admin.testing.AdminClient;
+import turboprop.admin.testing.Heartbeater;
+import turboprop.v1.AttemptId;
+import turboprop.v1.ChildAbortRequested;
+import turboprop.v1.ChildEnded;
+import turboprop.v1.ChildLaunchRequested;
+import turboprop.v1.Data;
+import turboprop.v1.ExecutionChanged;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.RunSettings;
+import turboprop.v1.Transition;
+
+@QuarkusTest
+class ChildrenTest {
+  private final AdminClient client;
+  private final Launchpad pad;
+  private final Heartbeater heartbeats;
+
+  ChildrenTest(AdminClient client, Launchpad pad, Heartbeater heartbeats) {
+    this.client = client;
+    this.pad = pad;
+    this.heartbeats = heartbeats;
+  }
+
+  @BeforeEach
+  void clusterIsUp() {
+    heartbeats.up("default");
+  }
+
+  @Test
+  void childInheritsAndItsParentIsToldHowItEnded() {
+    var parent =
+        pad.launch(
+            pad.plan(client.newProject()),
+            request -> {
+              var spec = request.getSpecBuilder().setMaxParallelism(3).setOverwriteCache(true);
+              spec.getLabelsBuilder()
+                  .putValues("team", "parent")
+                  .putValues("turboprop.io/qos", "7m");
+              spec.getAnnotationsBuilder().putValues("purpose", "test");
+              spec.getEnvsBuilder().addValuesBuilder().setKey("A").setValue("1");
+              spec.getSecurityContextBuilder().getRunAsBuilder().setIamRole("reader");
+              spec.getRawOutputDataConfigBuilder().setOutputLocationPrefix("/raw");
+              spec.getInterruptibleBuilder().setValue(false);
+            });
+    Identifier elsewhere =
+        pad.plan(
+            client.newProject(),
+            spec -> spec.setMaxParallelism(9).getInterruptibleBuilder().setValue(true));
+
+    var child = launched(parent, request("child", elsewhere));
+
+    RunSettings settings = pad.accepted(child).getSettings();
+    assertThat(settings)
+        .isEqualTo(
+            pad.accepted(parent).getSettings().toBuilder()
+                .setAcceptedAt(settings.getAcceptedAt())
+                .build());
+    ExecutionMetadata metadata = pad.get(child).getSpec().getMetadata();
+    assertThat(metadata.getMode()).isEqualTo(ExecutionMetadata.ExecutionMode.CHILD_WORKFLOW);
+    assertThat(metadata.getNesting()).isEqualTo(1);
+    assertThat(metadata.getParentNodeExecution().getExecutionId()).isEqualTo(parent);
+
+    Data outputs = Data.newBuilder().setInline(text("result")).build();
+    pad.end(
+        child,
+        ExecutionChanged.newBuilder()
+            .setPhase(WorkflowExecution.Phase.SUCCEEDED)
+            .setOutputs(outputs));
+    assertThat(answer(parent, "child").getOutputs()).isEqualTo(outputs);
+  }
+
+  @Test
+  void refusedLaunchIsAnAnswerAndTheParentCarriesOn() {
+    Identifier plan = pad.plan(client.newProject());
+    var parent = pad.launch(plan);
+    pad.launch(plan, request -> request.setName("taken"));
+
+    ask(parent, request("unknown", plan.toBuilder().setVersion("2").build()));
+    ask(parent, request("nul", plan.toBuilder().setName("a\0b").build()));
+    ask(parent, request("taken", plan));
+    ask(parent, request("Bad_name", plan));
+
+    for (String node : new String[] {"unknown", "nul", "taken", "Bad_name"}) {
+      assertThat(answer(parent, node).getPhase()).isEqualTo(WorkflowExecution.Phase.UNDEFINED);
+      assertThat(answer(parent, node).getError().getCode()).isEqualTo("RuntimeExecutionError");
+    }
+    pad.succeed(parent);
+  }
+
+  @Test
+  void abortIsAnsweredWhateverBecameOfTheChild() {
+    Identifier plan = pad.plan(client.newProject());
+    Identifier oneAtATime =
+        pad.plan(plan.getProject(), spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    var parent = pad.launch(plan);
+    var stranger = pad.launch(plan, request -> request.setName("stranger"));
+    var running = launched(parent, request("running", oneAtATime));
+    pad.accepted(running);
+    var waiting = launched(parent, request("waiting", oneAtATime));
+
+    for (String name : new String[] {"never", "stranger", "waiting", "running"}) {
+      pad.report(
+          parent,
+          Transition.newBuilder()
+              .setChildAbortRequested(
+                  ChildAbortRequested.newBuilder()
+                      .setRequester(node(name))
+                      .setName(name)
+                      .setCause("stop")));
+    }
+
+    assertThat(answer(parent, "never").getPhase()).isEqualTo(WorkflowExecution.Phase.UNDEFINED);
+    assertThat(answer(parent, "stranger").getPhase()).isEqualTo(WorkflowExecution.Phase.UNDEFINED);
+    assertThat(pad.get(stranger).getClosure().getPhase())
+        .isEqualTo(WorkflowExecution.Phase.UNDEFINED);
+    assertThat(answer(parent, "waiting").getPhase()).isEqualTo(WorkflowExecution.Phase.ABORTED);
+    assertThat(pad.isPlaced(waiting)).isFalse();
+    assertThat(pad.event(running, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
+        .isEqualTo("stop");
+    pad.end(running, ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED));
+    assertThat(answer(parent, "running").getPhase()).isEqualTo(WorkflowExecution.Phase.ABORTED);
+  }
+
+  @Test
+  void planThatCallsItselfDoesNotMeetItsOwnLimit() {
+    for (var behaviour :
+        new ConcurrencyLimitBehavior[] {
+          ConcurrencyLimitBehavior.CONCURRENCY_LIMIT_BEHAVIOR_UNSPECIFIED,
+          ConcurrencyLimitBehavior.CONCURRENCY_LIMIT_BEHAVIOR_SKIP
+        }) {
+      Identifier plan =
+          pad.plan(
+              client.newProject(),
+              spec -> spec.getConcurrencyPolicyBuilder().setMax(1).setBehavior(behaviour));
+      var child = launched(pad.launch(plan), request("child", plan));
+      assertThat(pad.accepted(launched(child, request("grandchild", plan))).getNextSequence())
+          .isEqualTo(1);
+    }
+  }
+
+  @Test
+  void recoveredChildGetsAManifest() {
+    Identifier plan = pad.plan(client.newProject());
+    var earlier = launched(pad.launch(plan), request("earlier", plan));
+    var parent = pad.launch(plan);
+    assertThat(
+            pad.accepted(launched(parent, request("later", plan).setRecoverFrom(earlier)))
+                .hasRecovery())
+        .isTrue();
+    var neverLaunched = earlier.toBuilder().setName("never");
+    assertThat(
+            pad.accepted(launched(parent, request("fresh", plan).setRecoverFrom(neverLaunched)))
+                .hasRecovery())
+        .isFalse();
+  }
+
+  @Test
+  void depthIsLimited() {
+    Identifier plan = pad.plan(client.newProject());
+    var deepest = pad.launch(plan);
+    for (int depth = 0; depth < Drafter.MAX_NESTING; depth++) {
+      deepest = pad.launchLabelled(plan, "eager-exec", deepest.getName());
+    }
+    String name = deepest.getName();
+    refused(INVALID_ARGUMENT, () -> pad.launchLabelled(plan, "eager-exec", name))
+        .contains("depth of child executions is 64");
+    ask(deepest, request("child", plan));
+    assertThat(answer(deepest, "child").getError().getMessage())
+        .contains("depth of child executions is 64");
+  }
+
+  private WorkflowExecutionIdentifier launched(
+      WorkflowExecutionIdentifier parent, ChildLaunchRequested.Builder request) {
+    ask(parent, request);
+    var child = parent.toBuilder().setName(request.getName()).build();
+    Awaitility.await()
+        .atMost(java.time.Duration.ofMinutes(1))
+        .ignoreException(StatusRuntimeException.class)
+        .until(() -> pad.get(child).hasId());
+    return child;
+  }
+
+  private void ask(WorkflowExecutionIdentifier parent, ChildLaunchRequested.Builder request) {
+    pad.report(parent, Transition.newBuilder().setChildLaunchRequested(request));
+  }
+
+  private ChildEnded answer(WorkflowExecutionIdentifier parent, String node) {
+    return pad.event(parent, event -> event.getChildEnded().getRequester().equals(node(node)))
+        .getChildEnded();
+  }
+
+  /** The node has the name of its child. */
+  private static ChildLaunchRequested.Builder request(String name, Identifier plan) {
+    return ChildLaunchRequested.newBuilder()
+        .setRequester(node(name))
+        .setName(name)
+        .setLaunchPlan(plan);
+  }
+
+  private static AttemptId node(String id) {
+    return AttemptId.newBuilder().setNodeId(id).build();
+  }
+}
