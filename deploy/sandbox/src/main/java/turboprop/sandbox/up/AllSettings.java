@@ -1,5 +1,6 @@
 package turboprop.sandbox.up;
 
+import turboprop.admin.launch.LaunchConfig;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
@@ -10,6 +11,7 @@ final class AllSettings {
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
     PlatformSettings.read(configuration);
+    LaunchConfig.read(configuration);
     configuration.rejectUnknownKeys();
   }
 }
