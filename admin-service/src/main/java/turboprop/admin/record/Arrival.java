@@ -1,0 +1,22 @@
+package turboprop.admin.record;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import turboprop.v1.Transition;
+import turboprop.workflow.Protos;
+
+/** A record of the transitions topic. */
+record Arrival(int partition, long offset, ByteString value) {
+  Transition transition() {
+    Transition transition;
+    try {
+      transition = Protos.parse(Transition.parser(), value);
+    } catch (InvalidProtocolBufferException e) {
+      throw new IllegalArgumentException("it is not a Transition: " + e.getMessage(), e);
+    }
+    if (transition.getSequence() <= 0 || transition.getExecution().getRef().getUid().isEmpty()) {
+      throw new IllegalArgumentException("it names no execution, or has no number");
+    }
+    return transition;
+  }
+}

@@ -1,0 +1,70 @@
+package turboprop.admin.record;
+
+import flyteidl.core.Identifier;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import turboprop.admin.catalog.Launchables;
+import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.machine.Records;
+import turboprop.state.v1.Outgoing;
+import turboprop.v1.BlobRef;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.LaunchPlansResolved;
+import turboprop.v1.Transition;
+import turboprop.workflow.Times;
+
+/**
+ * Looks up the launch plans that dynamic graphs refer to. This takes connections and writes blobs,
+ * so it is done before the batch's transaction begins.
+ */
+@Singleton
+class LaunchPlanAnswers {
+  private final Launchables launchables;
+  private final Blobs blobs;
+
+  LaunchPlanAnswers(Launchables launchables, Blobs blobs) {
+    this.launchables = launchables;
+    this.blobs = blobs;
+  }
+
+  /** The answer to each of these transitions that asks for launch plans. */
+  Uni<Map<Transition, Outgoing>> prepare(List<Transition> transitions) {
+    List<Transition> requests =
+        transitions.stream().filter(Transition::hasLaunchPlansRequested).toList();
+    if (requests.isEmpty()) {
+      return Uni.createFrom().item(Map.of());
+    }
+    Map<Transition, Outgoing> answers = new HashMap<>();
+    return Multi.createFrom()
+        .iterable(requests)
+        .onItem()
+        .transformToUniAndConcatenate(
+            request ->
+                interfaces(request.getLaunchPlansRequested().getLaunchPlansList())
+                    .invoke(blob -> answers.put(request, answer(request, blob))))
+        .collect()
+        .last()
+        .replaceWith(answers);
+  }
+
+  private Uni<BlobRef> interfaces(List<Identifier> launchPlans) {
+    return launchables.interfaces(launchPlans).chain(found -> blobs.store(found.toByteString()));
+  }
+
+  private static Outgoing answer(Transition request, BlobRef interfaces) {
+    ExecutionEvent event =
+        ExecutionEvent.newBuilder()
+            .setExecution(request.getExecution().getRef())
+            .setLaunchPlansResolved(
+                LaunchPlansResolved.newBuilder()
+                    .setRequester(request.getLaunchPlansRequested().getRequester())
+                    .setInterfaces(interfaces))
+            .build();
+    return Records.of(event, Times.timestamp(Instant.now()));
+  }
+}

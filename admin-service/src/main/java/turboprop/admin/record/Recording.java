@@ -1,0 +1,106 @@
+package turboprop.admin.record;
+
+import flyteidl.core.WorkflowExecution;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.mutiny.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import turboprop.admin.cache.CacheRequests;
+import turboprop.admin.rows.Phases;
+import turboprop.v1.Transition;
+
+/** One batch, folded over the executions that it has locked: what to write and whom to serve. */
+final class Recording {
+  /** A transition that asks admin for something other than the cache, or that ends an execution. */
+  record Request(long executionId, @Nullable Buffer replyTo, Transition transition) {}
+
+  private record Locked(ExecutionTrack track, @Nullable Buffer replyTo) {}
+
+  private final Map<String, Locked> byUid = new LinkedHashMap<>();
+  private final List<Request> requests = new ArrayList<>();
+  private final CacheRequests cache = new CacheRequests();
+  private int recorded;
+  private int ignored;
+
+  Recording(Iterable<Row> executions, List<Transition> transitions) {
+    executions.forEach(this::open);
+    transitions.forEach(this::apply);
+  }
+
+  private void open(Row row) {
+    long id = row.getLong("id");
+    WorkflowExecution.Phase phase = WorkflowExecution.Phase.valueOf(row.getString("phase"));
+    ExecutionTrack track = new ExecutionTrack(id, row.getLong("last_sequence"), phase);
+    byUid.put(row.getString("uid"), new Locked(track, row.getDelegate().getBuffer("reply_to")));
+    if (row.getBoolean("has_claimed")) {
+      cache.mayHaveClaims(id);
+    }
+  }
+
+  private void apply(Transition transition) {
+    Locked execution = byUid.get(transition.getExecution().getRef().getUid());
+    if (execution == null) {
+      ignored++;
+      return;
+    }
+    long id = execution.track().id();
+    boolean isServed =
+        switch (execution.track().apply(transition)) {
+          case RECORDED -> {
+            recorded++;
+            cache.add(id, transition);
+            yield isRequest(transition);
+          }
+          case LATE -> {
+            ignored++;
+            // A cluster that came back cannot stop its work until it hears of its children.
+            yield concernsChild(transition);
+          }
+          case REPEAT -> {
+            ignored++;
+            yield false;
+          }
+        };
+    if (isServed) {
+      requests.add(new Request(id, execution.replyTo(), transition));
+    }
+  }
+
+  private static boolean isRequest(Transition transition) {
+    return concernsChild(transition)
+        || transition.hasLaunchPlansRequested()
+        || transition.hasSignalRequested()
+        || Phases.isOutcome(transition);
+  }
+
+  private static boolean concernsChild(Transition transition) {
+    return transition.hasChildLaunchRequested() || transition.hasChildAbortRequested();
+  }
+
+  /** The executions that have news. */
+  List<ExecutionTrack> tracks() {
+    return byUid.values().stream()
+        .map(Locked::track)
+        .filter(track -> !track.recorded().isEmpty())
+        .toList();
+  }
+
+  List<Request> requests() {
+    return requests;
+  }
+
+  CacheRequests cache() {
+    return cache;
+  }
+
+  int recorded() {
+    return recorded;
+  }
+
+  int ignored() {
+    return ignored;
+  }
+}

@@ -1,0 +1,177 @@
+package turboprop.admin.record;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import turboprop.admin.cache.TaskCache;
+import turboprop.admin.launch.Lifecycle;
+import turboprop.admin.outbox.Outbox;
+import turboprop.admin.outbox.Transaction;
+import turboprop.admin.rows.Columns;
+import turboprop.admin.rows.Stored;
+import turboprop.admin.signal.Signals;
+import turboprop.admin.watch.Watchers;
+import turboprop.runtime.machine.Records;
+import turboprop.state.v1.Launch;
+import turboprop.state.v1.Outgoing;
+import turboprop.v1.ExecutionChanged;
+import turboprop.v1.ExecutionInfo;
+import turboprop.v1.Transition;
+import turboprop.workflow.Times;
+
+/**
+ * Stores transitions and does what they ask, all in one transaction under the locks of their
+ * executions. A transition takes effect once, however often and on whichever replica it arrives.
+ */
+@ApplicationScoped
+public class TransitionRecorder {
+  private static final String LOCK =
+      """
+      select id, uid, last_sequence, phase, reply_to, has_claimed from admin.executions
+      where uid = any($1) order by id for no key update
+      """;
+
+  private static final String LOCK_UNFINISHED =
+      """
+      select greatest(last_sequence, own_sequence) as sequence, launch, cluster
+      from admin.executions where uid = $1 and not ended for no key update
+      """;
+
+  private final Outbox outbox;
+  private final Lifecycle lifecycle;
+  private final LaunchPlanAnswers launchPlans;
+  private final TaskCache cache;
+  private final Signals signals;
+  private final Watchers watchers;
+  private final Counter recorded;
+  private final Counter ignored;
+
+  TransitionRecorder(
+      Outbox outbox,
+      Lifecycle lifecycle,
+      LaunchPlanAnswers launchPlans,
+      TaskCache cache,
+      Signals signals,
+      Watchers watchers,
+      MeterRegistry metrics) {
+    this.outbox = outbox;
+    this.lifecycle = lifecycle;
+    this.launchPlans = launchPlans;
+    this.cache = cache;
+    this.signals = signals;
+    this.watchers = watchers;
+    this.recorded = metrics.counter("turboprop.admin.transitions.recorded");
+    this.ignored = metrics.counter("turboprop.admin.transitions.ignored");
+  }
+
+  /** Completes with the commit. Each execution's transitions must be in their order. */
+  public Uni<Void> record(List<Transition> transitions) {
+    return launchPlans
+        .prepare(transitions)
+        .chain(answers -> outbox.transact(transaction -> store(transaction, transitions, answers)));
+  }
+
+  /**
+   * Gives an execution its outcome without its cluster, whose later transitions are then ignored.
+   * Does nothing if it has ended.
+   */
+  public Uni<Void> end(Transaction transaction, String uid, ExecutionChanged outcome) {
+    return transaction
+        .sql()
+        .preparedQuery(LOCK_UNFINISHED)
+        .execute(Tuple.of(uid))
+        .map(rows -> Stored.all(rows, row -> last(row, outcome)))
+        .invoke(last -> last.forEach(transition -> transaction.announce(Records.of(transition))))
+        .chain(last -> store(transaction, last, Map.of()));
+  }
+
+  private static Transition last(Row execution, ExecutionChanged outcome) {
+    ExecutionInfo.Builder info =
+        Stored.message(execution, "launch", Launch.parser()).getAccepted().getInfo().toBuilder();
+    info.getRefBuilder().setCluster(execution.getString("cluster"));
+    return Transition.newBuilder()
+        .setExecution(info)
+        .setSequence(execution.getLong("sequence") + 1)
+        .setOccurredAt(Times.timestamp(Instant.now()))
+        .setExecutionChanged(outcome)
+        .build();
+  }
+
+  private Uni<Void> store(
+      Transaction transaction, List<Transition> transitions, Map<Transition, Outgoing> answers) {
+    Set<String> uids =
+        transitions.stream()
+            .map(transition -> transition.getExecution().getRef().getUid())
+            .collect(Collectors.toSet());
+    return Columns.of(uids)
+        .texts(uid -> uid)
+        .query(transaction.sql(), LOCK)
+        .map(executions -> new Recording(executions, transitions))
+        .call(recording -> write(transaction, recording.tracks()))
+        .call(recording -> cache.serve(transaction, recording.cache()))
+        .call(recording -> serveInOrder(transaction, recording.requests(), answers))
+        .invoke(recording -> transaction.afterCommit(() -> count(recording)))
+        .replaceWithVoid();
+  }
+
+  /** The connection pipelines the statements, so together they cost one round trip. */
+  private Uni<?> write(Transaction transaction, List<ExecutionTrack> tracks) {
+    List<Uni<Void>> statements =
+        new ArrayList<>(RecordWriter.statements(transaction.sql(), tracks));
+    statements.add(
+        watchers.announce(transaction, tracks.stream().map(ExecutionTrack::recorded).toList()));
+    return Uni.join().all(statements).andFailFast();
+  }
+
+  private Uni<?> serveInOrder(
+      Transaction transaction,
+      List<Recording.Request> requests,
+      Map<Transition, Outgoing> answers) {
+    return Multi.createFrom()
+        .iterable(requests)
+        .onItem()
+        .transformToUniAndConcatenate(request -> serve(transaction, request, answers))
+        .collect()
+        .last();
+  }
+
+  private Uni<Void> serve(
+      Transaction transaction, Recording.Request request, Map<Transition, Outgoing> answers) {
+    Transition transition = request.transition();
+    long id = request.executionId();
+    return switch (transition.getKindCase()) {
+      case CHILD_LAUNCH_REQUESTED ->
+          lifecycle.childLaunchRequested(transaction, id, transition.getChildLaunchRequested());
+      case CHILD_ABORT_REQUESTED ->
+          lifecycle.childAbortRequested(transaction, id, transition.getChildAbortRequested());
+      case SIGNAL_REQUESTED ->
+          signals.requested(
+              transaction, id, transition.getExecution().getRef(), transition.getSignalRequested());
+      case LAUNCH_PLANS_REQUESTED -> {
+        transaction.announce(Objects.requireNonNull(answers.get(transition)));
+        yield Uni.createFrom().voidItem();
+      }
+      case EXECUTION_CHANGED -> {
+        lifecycle.ended(transaction, request.replyTo(), transition);
+        yield Uni.createFrom().voidItem();
+      }
+      default -> throw new IllegalArgumentException("Cannot serve " + transition.getKindCase());
+    };
+  }
+
+  private void count(Recording recording) {
+    recorded.increment(recording.recorded());
+    ignored.increment(recording.ignored());
+  }
+}

@@ -1,0 +1,102 @@
+package turboprop.admin.record;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import io.smallrye.mutiny.Uni;
+import io.vertx.pgclient.PgException;
+import java.net.ConnectException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class IntakeTest {
+  private final List<Integer> batchSizes = new ArrayList<>();
+  private final Deque<CompletableFuture<Boolean>> commits = new ArrayDeque<>();
+  private final List<Long> applied = new ArrayList<>();
+  private final List<Long> setAside = new ArrayList<>();
+  private final AtomicInteger outages = new AtomicInteger();
+  private final Intake intake = new Intake(this::slowCommit);
+
+  @Test
+  void pollsThatArriveDuringACommitBecomeOneBatch() {
+    assertThat(List.of(accept(1), accept(2), accept(3))).allMatch(CompletableFuture::isDone);
+    commits.remove().complete(true);
+
+    assertThat(batchSizes).containsExactly(1, 5);
+  }
+
+  @Test
+  void aFullIntakeHoldsTheConsumerBack() {
+    assertThat(accept(1)).isDone();
+    var room = accept(Intake.MAX_RECORDS);
+    assertThat(room).isNotDone();
+
+    commits.remove().complete(true);
+    assertThat(room).isDone();
+  }
+
+  @Test
+  void anOutageIsWaitedOutAndCostsNoRecord() {
+    var failures =
+        new ArrayDeque<Throwable>(
+            List.of(
+                new ConnectException("refused"),
+                new PgException("deadlock detected", "ERROR", "40P01", null),
+                new PgException("the database is read-only", "ERROR", "25006", null)));
+    persevere(
+        batch -> failures.isEmpty() ? apply(batch) : Uni.createFrom().failure(failures.pop()));
+
+    assertThat(applied).containsExactly(0L, 1L, 2L, 3L, 4L);
+    assertThat(setAside).isEmpty();
+    assertThat(outages).hasValue(1);
+  }
+
+  @Test
+  void onlyThePoisonousRecordIsSetAsideAndOrderIsKept() {
+    persevere(
+        batch ->
+            batch.stream().anyMatch(arrival -> arrival.offset() == 3)
+                ? Uni.createFrom().failure(new IllegalStateException("a bug"))
+                : apply(batch));
+
+    assertThat(applied).containsExactly(0L, 1L, 2L, 4L);
+    assertThat(setAside).containsExactly(3L);
+  }
+
+  private void persevere(Function<List<Arrival>, Uni<Void>> apply) {
+    new Perseverance(
+            apply,
+            (arrival, cause) ->
+                Uni.createFrom().voidItem().invoke(() -> setAside.add(arrival.offset())),
+            outages::incrementAndGet)
+        .commit(arrivals(5))
+        .await()
+        .indefinitely();
+  }
+
+  private Uni<Void> apply(List<Arrival> batch) {
+    batch.forEach(arrival -> applied.add(arrival.offset()));
+    return Uni.createFrom().voidItem();
+  }
+
+  private Uni<Void> slowCommit(List<Arrival> batch) {
+    batchSizes.add(batch.size());
+    commits.add(new CompletableFuture<>());
+    return Uni.createFrom().completionStage(commits.getLast()).replaceWithVoid();
+  }
+
+  private CompletableFuture<Void> accept(int records) {
+    return intake.accept(arrivals(records)).subscribeAsCompletionStage();
+  }
+
+  private static List<Arrival> arrivals(int count) {
+    return LongStream.range(0, count).mapToObj(i -> new Arrival(0, i, ByteString.EMPTY)).toList();
+  }
+}
