@@ -158,11 +158,18 @@ final class Deployment {
     if (monitor.health().isReachable()) {
       return Uni.createFrom().voidItem();
     }
-    wait.because(absence());
     monitor.hurry();
     return changes
-        .until(() -> monitor.health().isReachable(), limits.unreachableWait())
+        .until(() -> isReachableOrExplain(wait), limits.unreachableWait())
         .invoke(this::requireReachable);
+  }
+
+  private boolean isReachableOrExplain(Wait wait) {
+    boolean reachable = monitor.health().isReachable();
+    if (!reachable) {
+      wait.because(absence());
+    }
+    return reachable;
   }
 
   private void requireReachable() {

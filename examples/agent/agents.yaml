@@ -1,0 +1,4 @@
+plugins:
+  agent-service:
+    defaultAgent:
+      endpoint: 127.0.0.1:8000
