@@ -12,6 +12,7 @@ import jakarta.enterprise.context.ApplicationScoped;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import turboprop.admin.launch.Manifests;
 import turboprop.admin.rows.Stored;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.BlobRef;
@@ -21,7 +22,7 @@ import turboprop.v1.Transition;
 
 /** Writes down how far an execution got, for another to carry on from. */
 @ApplicationScoped
-public class RecoveryManifests {
+public class RecoveryManifests implements Manifests {
   private static final int PAGE = 2000;
 
   // Each query takes the uid, the node and element after which to go on, and the page's size.
@@ -60,6 +61,7 @@ public class RecoveryManifests {
   }
 
   /** Stores a {@link RecoveryManifest} of the execution with this uid, in any phase. */
+  @Override
   public Uni<BlobRef> of(String uid) {
     return Multi.createBy()
         .concatenating()
