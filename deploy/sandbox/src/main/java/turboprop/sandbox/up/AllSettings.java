@@ -1,6 +1,7 @@
 package turboprop.sandbox.up;
 
 import turboprop.admin.launch.LaunchConfig;
+import turboprop.gateway.service.GatewaySettings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
@@ -11,6 +12,7 @@ final class AllSettings {
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
     PlatformSettings.read(configuration);
+    GatewaySettings.read(configuration);
     LaunchConfig.read(configuration);
     configuration.rejectUnknownKeys();
   }

@@ -1,0 +1,121 @@
+package turboprop.gateway.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.Layout;
+
+/**
+ * What one attempt has on this host. The claim and the log outlive the attempt, and for as long as
+ * the claim exists, the attempt cannot start again.
+ */
+record AttemptFolder(Path path) {
+  private static final int LOG_TAIL_BYTES = 8 * 1024;
+  private static final int NAME_CHARACTERS = 50;
+  private static final int TMP_NAME_CHARACTERS = 16;
+
+  static AttemptFolder of(Path parent, Attempt attempt) {
+    String name = attempt.name().replaceAll("[^A-Za-z0-9-]", "_");
+    String readable = name.substring(0, Math.min(name.length(), NAME_CHARACTERS));
+    return new AttemptFolder(parent.resolve(readable + "_" + Layout.fingerprint(attempt)));
+  }
+
+  Path claim() {
+    return path.resolve("claim");
+  }
+
+  Path log() {
+    return path.resolve("log");
+  }
+
+  Path cwd() {
+    return path.resolve("work");
+  }
+
+  Path secrets() {
+    return path.resolve("secrets");
+  }
+
+  /** Elsewhere, because tasks bind Unix sockets in it, and their paths must be short. */
+  Path tmp() {
+    String name = path.toString();
+    return Folders.systemTmp().resolve("tp-" + name.substring(name.length() - TMP_NAME_CHARACTERS));
+  }
+
+  void create() throws IOException {
+    Folders.createPrivate(path);
+  }
+
+  boolean isClaimed() {
+    return Files.exists(claim());
+  }
+
+  /** Makes sure that an attempt which has not started never will. */
+  void claimForNobody() throws IOException {
+    create();
+    try {
+      Files.createFile(claim());
+    } catch (FileAlreadyExistsException e) {
+      // A supervisor was first, and can be stopped like any other.
+    }
+  }
+
+  /**
+   * Blocks until no supervisor holds the claim, or the thread is interrupted.
+   *
+   * @param running is given the supervisor, if there is one to wait for
+   */
+  Claim awaitEnd(Consumer<ProcessHandle> running) throws IOException {
+    try (FileChannel file = FileChannel.open(claim())) {
+      if (!isFree(file)) {
+        read().supervisor().ifPresent(running);
+        file.lock(0, Long.MAX_VALUE, true).release();
+      }
+    }
+    return read();
+  }
+
+  boolean isRunning() throws IOException {
+    if (!isClaimed()) {
+      return false;
+    }
+    try (FileChannel file = FileChannel.open(claim())) {
+      return !isFree(file);
+    }
+  }
+
+  String logTail() throws IOException {
+    if (!Files.exists(log())) {
+      return "";
+    }
+    try (var file = new RandomAccessFile(log().toFile(), "r")) {
+      long length = file.length();
+      byte[] tail = new byte[(int) Math.min(length, LOG_TAIL_BYTES)];
+      file.seek(length - tail.length);
+      file.readFully(tail);
+      return new String(tail, UTF_8).replace("\0", "").strip();
+    }
+  }
+
+  void deleteScratch() {
+    Folders.delete(secrets());
+    Folders.delete(tmp());
+    Folders.delete(cwd());
+  }
+
+  private Claim read() throws IOException {
+    return Claim.parse(new String(Files.readAllBytes(claim()), UTF_8));
+  }
+
+  /** A shared lock, so that gateways do not take one another for a supervisor. */
+  private static boolean isFree(FileChannel claim) throws IOException {
+    return claim.tryLock(0, Long.MAX_VALUE, true) != null;
+  }
+}

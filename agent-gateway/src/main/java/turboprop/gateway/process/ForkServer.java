@@ -1,0 +1,122 @@
+package turboprop.gateway.process;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a Python running that has imported flytekit, and starts a new one when it has ended. */
+final class ForkServer implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(ForkServer.class);
+  private static final String SOCKET = "socket";
+
+  /** A server that keeps ending at once must not keep a core busy. */
+  private static final Duration LEAST_TIME_BETWEEN_STARTS = Duration.ofSeconds(5);
+
+  private record Server(Process process, Path home, long startedNanos) {
+    Path socket() {
+      return home.resolve(SOCKET);
+    }
+
+    boolean isYoung() {
+      return System.nanoTime() - startedNanos < LEAST_TIME_BETWEEN_STARTS.toNanos();
+    }
+  }
+
+  private final Python python;
+  private final WorkDir workDir;
+  private final Map<String, String> commonVariables;
+  private final Executor background;
+  private @Nullable Server server;
+  private boolean closed;
+
+  ForkServer(
+      Python python, WorkDir workDir, Map<String, String> commonVariables, Executor background) {
+    this.python = python;
+    this.workDir = workDir;
+    this.commonVariables = commonVariables;
+    this.background = background;
+  }
+
+  void startInBackground() {
+    background.execute(
+        () -> {
+          try {
+            current();
+          } catch (IOException e) {
+            LOG.warnf("Cannot start the fork server, so tasks start cold: %s", e.getMessage());
+          }
+        });
+  }
+
+  /** Blocks until the attempt is claimed, or the server has ended without claiming it. */
+  void offer(byte[] request) throws IOException {
+    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(current()))) {
+      ByteBuffer unsent = ByteBuffer.wrap(request);
+      while (unsent.hasRemaining()) {
+        channel.write(unsent);
+      }
+      channel.shutdownOutput();
+      channel.read(ByteBuffer.allocate(1));
+    }
+  }
+
+  /** Tasks that the server has started go on. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (server != null) {
+      server.process().toHandle().destroyForcibly();
+      Folders.delete(server.home());
+    }
+  }
+
+  private synchronized Path current() throws IOException {
+    if (closed) {
+      throw new IOException("the gateway is stopping");
+    }
+    // A cleaner of old temporary files may have taken the socket of a server that is alive.
+    if (server != null && !server.isYoung() && !isServing(server)) {
+      server.process().destroyForcibly();
+      Folders.delete(server.home());
+      server = null;
+    }
+    if (server == null) {
+      server = start();
+    }
+    return server.socket();
+  }
+
+  private static boolean isServing(Server server) {
+    return server.process().isAlive() && Files.exists(server.socket());
+  }
+
+  private Server start() throws IOException {
+    Path home = Files.createTempDirectory(Folders.systemTmp(), "tp-fork-");
+    ProcessBuilder command =
+        python
+            .command(workDir.script(WorkDir.FORK_SERVER).toString(), SOCKET)
+            .directory(home.toFile())
+            .redirectError(Redirect.to(workDir.forkServerLog().toFile()));
+    try {
+      command.environment().putAll(commonVariables);
+      command.environment().put("TMPDIR", home.toString());
+      // With this variable, flytekit sets up its logging as it does in a task.
+      command.environment().put("FLYTE_INTERNAL_EXECUTION_ID", "none");
+      Process process = command.start();
+      process.getInputStream().readAllBytes();
+      return new Server(process, home, System.nanoTime());
+    } catch (IOException | IllegalArgumentException e) {
+      Folders.delete(home);
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package turboprop.gateway.process;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The interpreter that runs tasks.
+ *
+ * @param environment what tasks inherit from the gateway
+ */
+record Python(String executable, Map<String, String> environment) {
+  /** The gateway's own settings, which hold its passwords. */
+  private static final List<String> PRIVATE_PREFIXES =
+      List.of("TURBOPROP_", "TURBOPROP.", "QUARKUS_", "MP_MESSAGING_", "KAFKA_SASL_", "KAFKA_SSL_");
+
+  /** Links are not resolved: that would lead out of a virtual environment. */
+  static Python of(String name, Map<String, String> gatewayEnvironment) {
+    Map<String, String> inherited = new HashMap<>(gatewayEnvironment);
+    inherited.keySet().removeIf(Python::isPrivate);
+    // So that the log of a task that crashes has its last words.
+    inherited.putIfAbsent("PYTHONUNBUFFERED", "1");
+    String searchPath = inherited.getOrDefault("PATH", "/usr/bin:/bin");
+    Path executable =
+        candidates(name, searchPath).filter(Files::isExecutable).findFirst().orElse(Path.of(name));
+    if (executable.isAbsolute()) {
+      inherited.put("PATH", executable.getParent() + File.pathSeparator + searchPath);
+    }
+    return new Python(executable.toString(), Map.copyOf(inherited));
+  }
+
+  ProcessBuilder command(String... arguments) {
+    var builder =
+        new ProcessBuilder(Stream.concat(Stream.of(executable), Stream.of(arguments)).toList());
+    builder.environment().clear();
+    builder.environment().putAll(environment);
+    return builder;
+  }
+
+  private static Stream<Path> candidates(String name, String searchPath) {
+    Stream<Path> paths =
+        name.contains(File.separator)
+            ? Stream.of(Path.of(name))
+            : Arrays.stream(searchPath.split(File.pathSeparator)).map(bin -> Path.of(bin, name));
+    return paths.map(Path::toAbsolutePath);
+  }
+
+  private static boolean isPrivate(String variable) {
+    return PRIVATE_PREFIXES.stream().anyMatch(variable.toUpperCase(Locale.ROOT)::startsWith);
+  }
+}

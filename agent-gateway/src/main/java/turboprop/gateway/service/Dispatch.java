@@ -1,0 +1,118 @@
+package turboprop.gateway.service;
+
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import turboprop.gateway.attempt.AttemptEffect;
+import turboprop.gateway.attempt.AttemptEvent;
+import turboprop.gateway.runner.Observer;
+import turboprop.gateway.runner.Router;
+import turboprop.gateway.runner.Run;
+import turboprop.gateway.runner.Runner;
+import turboprop.gateway.task.AttemptFailure;
+import turboprop.gateway.task.Reports;
+import turboprop.gateway.task.TaskFiles;
+import turboprop.runtime.partition.Mailbox;
+import turboprop.state.v1.Placement;
+import turboprop.v1.AttemptId;
+
+/** Takes attempts to the router and the runners. */
+final class Dispatch {
+  private static final Duration TIMER_THREAD_IDLE = Duration.ofMinutes(1);
+
+  private final Router router;
+  private final Map<String, Runner> runners;
+  private final Map<String, Timer> waits;
+  private final TaskFiles files;
+  private final ScheduledThreadPoolExecutor timers =
+      new ScheduledThreadPoolExecutor(1, Dispatch::timerThread);
+
+  Dispatch(Router router, List<Runner> runners, TaskFiles files, MeterRegistry meters) {
+    this.router = router;
+    this.runners = runners.stream().collect(toUnmodifiableMap(Runner::name, runner -> runner));
+    this.waits =
+        runners.stream()
+            .collect(toUnmodifiableMap(Runner::name, runner -> waitTimer(runner, meters)));
+    this.files = files;
+    timers.setRemoveOnCancelPolicy(true);
+    timers.setKeepAliveTime(TIMER_THREAD_IDLE.toSeconds(), TimeUnit.SECONDS);
+    timers.allowCoreThreadTimeOut(true);
+  }
+
+  Admission admit(AttemptEffect.Await launch) {
+    var admission = new Admission();
+    admission.begin(
+        files
+            .load(launch.execution(), launch.attempt(), launch.launch())
+            .chain(
+                attempt ->
+                    router
+                        .route(attempt, admission)
+                        .chain(
+                            placement -> {
+                              Runner runner = runner(placement);
+                              return runner
+                                  .reserve(attempt, placement, admission)
+                                  .map(room -> new Admission.Room(attempt, runner, room));
+                            })));
+    return admission;
+  }
+
+  Run find(AttemptEffect.Find work, Observer observer) {
+    return new LateRun(
+        files
+            .load(work.execution(), work.attempt(), work.launch())
+            .map(
+                attempt ->
+                    runner(work.placement())
+                        .find(attempt, work.placement(), work.handle(), observer))
+            .onFailure()
+            .recoverWithItem(
+                cause -> {
+                  observer.report(
+                      AttemptFailure.reportOf(cause).toBuilder().setStopUnconfirmed(true).build());
+                  return Run.ENDED;
+                })
+            .subscribeAsCompletionStage());
+  }
+
+  Reporter reporter(AttemptId id, Mailbox<AttemptEvent> mailbox) {
+    return new Reporter(id, mailbox, timers);
+  }
+
+  void recordWait(Placement placement, long nanos) {
+    Timer timer = waits.get(placement.getRunner());
+    if (timer != null) {
+      timer.record(Duration.ofNanos(nanos));
+    }
+  }
+
+  private Runner runner(Placement placement) {
+    Runner runner = runners.get(placement.getRunner());
+    if (runner == null) {
+      throw new AttemptFailure(
+          Reports.permanentSystemFailure(
+              "RunnerNotFound", "This gateway has no runner '" + placement.getRunner() + "'"));
+    }
+    return runner;
+  }
+
+  private static Timer waitTimer(Runner runner, MeterRegistry meters) {
+    return Timer.builder("turboprop.gateway.attempt.wait")
+        .description("From an attempt's arrival until it starts")
+        .tag("runner", runner.name())
+        .register(meters);
+  }
+
+  private static Thread timerThread(Runnable work) {
+    Thread thread = new Thread(work, "gateway-timers");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,141 @@
+package turboprop.gateway.service;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
+import turboprop.gateway.attempt.AttemptEffect;
+import turboprop.gateway.attempt.AttemptEvent;
+import turboprop.gateway.attempt.Attempts;
+import turboprop.runtime.machine.Records;
+import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.Shell;
+import turboprop.v1.AttemptId;
+import turboprop.v1.TaskCommand;
+
+/** Keeps a {@link Session} for each live attempt of the partitions that this gateway owns. */
+final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect> {
+  private record Address(String entity, AttemptId attempt) {}
+
+  private final Dispatch dispatch;
+  private final Map<Address, Session> sessions = new ConcurrentHashMap<>();
+
+  GatewayShell(Dispatch dispatch) {
+    this.dispatch = dispatch;
+  }
+
+  int liveAttempts() {
+    return sessions.size();
+  }
+
+  @Override
+  public Addressed<AttemptEvent> read(String topic, byte[] value)
+      throws InvalidProtocolBufferException {
+    TaskCommand command = TaskCommand.parseFrom(value);
+    if (!command.hasExecution() || command.getKindCase() == TaskCommand.KindCase.KIND_NOT_SET) {
+      throw new IllegalArgumentException("The command has no execution, or is of no known kind");
+    }
+    return new Addressed<>(
+        Records.entity(command.getExecution()),
+        new AttemptEvent.Commanded(command, Optional.empty()));
+  }
+
+  @Override
+  public Uni<Attempts> restore(String entity, Map<String, ByteString> rows) {
+    return Uni.createFrom()
+        .item(() -> Attempts.restore(rows))
+        .onFailure()
+        .invoke(() -> detach((address, session) -> address.entity().equals(entity)));
+  }
+
+  /** Looks for room before the first decision, so that one commit both records and hands over. */
+  @Override
+  public Uni<AttemptEvent> prepare(AttemptEvent event) {
+    if (!(event instanceof AttemptEvent.Commanded commanded) || !commanded.command().hasLaunch()) {
+      return Uni.createFrom().item(event);
+    }
+    TaskCommand command = commanded.command();
+    var launch =
+        new AttemptEffect.Await(command.getExecution(), command.getAttempt(), command.getLaunch());
+    Session session = session(Records.entity(command.getExecution()), command.getAttempt());
+    return Uni.createFrom().item(new AttemptEvent.Commanded(command, session.admit(launch)));
+  }
+
+  @Override
+  public void perform(AttemptEffect effect, Mailbox<AttemptEvent> mailbox) {
+    effect.dispatch(new Performance(session(mailbox.entity(), effect.attempt()), mailbox));
+  }
+
+  @Override
+  public Uni<Void> quiesce(Set<Integer> partitions) {
+    CompletableFuture<?>[] settled =
+        sessions.values().stream()
+            .filter(session -> session.partition().filter(partitions::contains).isPresent())
+            .map(Session::settle)
+            .toArray(CompletableFuture<?>[]::new);
+    return Uni.createFrom().completionStage(CompletableFuture.allOf(settled));
+  }
+
+  /** Between batches, a session with no partition is left over from one that was not committed. */
+  @Override
+  public void released(Set<Integer> partitions) {
+    detach((address, session) -> session.partition().map(partitions::contains).orElse(true));
+  }
+
+  private void detach(BiPredicate<Address, Session> which) {
+    List<Map.Entry<Address, Session>> leaving =
+        sessions.entrySet().stream()
+            .filter(entry -> which.test(entry.getKey(), entry.getValue()))
+            .toList();
+    for (Map.Entry<Address, Session> entry : leaving) {
+      sessions.remove(entry.getKey());
+      entry.getValue().detach();
+    }
+  }
+
+  private Session session(String entity, AttemptId attempt) {
+    return sessions.computeIfAbsent(new Address(entity, attempt), address -> new Session(dispatch));
+  }
+
+  private final class Performance implements AttemptEffect.Performer {
+    private final Session session;
+    private final Mailbox<AttemptEvent> mailbox;
+
+    Performance(Session session, Mailbox<AttemptEvent> mailbox) {
+      this.session = session;
+      this.mailbox = mailbox;
+    }
+
+    @Override
+    public void await(AttemptEffect.Await effect) {
+      session.await(effect, mailbox);
+    }
+
+    @Override
+    public void start(AttemptEffect.Start effect) {
+      session.start(effect, mailbox);
+    }
+
+    @Override
+    public void find(AttemptEffect.Find effect) {
+      session.find(effect, mailbox);
+    }
+
+    @Override
+    public void stop(AttemptEffect.Stop effect) {
+      session.stop();
+    }
+
+    @Override
+    public void forget(AttemptEffect.Forget effect) {
+      sessions.remove(new Address(mailbox.entity(), effect.attempt()));
+      session.forget();
+    }
+  }
+}

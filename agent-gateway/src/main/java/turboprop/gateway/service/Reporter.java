@@ -1,0 +1,106 @@
+package turboprop.gateway.service;
+
+import com.google.protobuf.ByteString;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import turboprop.gateway.attempt.AttemptEvent;
+import turboprop.gateway.runner.Observer;
+import turboprop.gateway.task.Reports;
+import turboprop.runtime.partition.Mailbox;
+import turboprop.v1.AttemptId;
+import turboprop.v1.AttemptReport;
+
+/**
+ * Passes news of one attempt to the machine. Progress is held back for a moment, because each
+ * status costs a commit in every service, and most waits and many tasks are over by then.
+ */
+final class Reporter implements Observer {
+  private static final Duration QUIET_TIME = Duration.ofMillis(250);
+
+  private final AttemptId id;
+  private final Mailbox<AttemptEvent> mailbox;
+  private final ScheduledExecutorService timers;
+  private final CompletableFuture<Void> traceable = new CompletableFuture<>();
+  private @Nullable Future<?> quiet;
+  private @Nullable AttemptReport heldBack;
+
+  Reporter(AttemptId id, Mailbox<AttemptEvent> mailbox, ScheduledExecutorService timers) {
+    this.id = id;
+    this.mailbox = mailbox;
+    this.timers = timers;
+  }
+
+  /** Completes once the attempt's handle or its end is in the mailbox. */
+  CompletableFuture<Void> traceable() {
+    return traceable;
+  }
+
+  int partition() {
+    return mailbox.partition();
+  }
+
+  /** Starts the quiet time afresh, and drops whatever progress was held back. */
+  synchronized void beQuiet() {
+    cancelQuietTime();
+    quiet = timers.schedule(this::speakUp, QUIET_TIME.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  synchronized void send(AttemptEvent event) {
+    cancelQuietTime();
+    mailbox.send(event);
+  }
+
+  @Override
+  public void created(ByteString handle) {
+    mailbox.send(new AttemptEvent.Created(id, handle));
+    traceable.complete(null);
+  }
+
+  @Override
+  public void report(AttemptReport report) {
+    if (Reports.isFinal(report)) {
+      send(new AttemptEvent.Reported(id, report));
+      traceable.complete(null);
+    } else {
+      progress(report);
+    }
+  }
+
+  @Override
+  public void giveUp(AttemptReport failure) {
+    send(new AttemptEvent.GaveUp(id, failure));
+  }
+
+  void close() {
+    cancelQuietTime();
+    traceable.complete(null);
+  }
+
+  private synchronized void progress(AttemptReport report) {
+    if (quiet == null) {
+      mailbox.send(new AttemptEvent.Reported(id, report));
+    } else {
+      heldBack = report;
+    }
+  }
+
+  private synchronized void speakUp() {
+    AttemptReport report = heldBack;
+    cancelQuietTime();
+    if (report != null) {
+      progress(report);
+    }
+  }
+
+  private synchronized void cancelQuietTime() {
+    if (quiet != null) {
+      quiet.cancel(false);
+    }
+    quiet = null;
+    heldBack = null;
+  }
+}

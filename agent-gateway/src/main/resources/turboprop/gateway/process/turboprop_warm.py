@@ -1,0 +1,306 @@
+"""Runs a flytekit command in a forked interpreter, as if that interpreter had just been started.
+
+Wherever the task could tell the difference, the command is declined and gets a fresh interpreter.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import ctypes
+import gc
+import importlib
+import os
+import shutil
+import sys
+import sysconfig
+import tarfile
+import tempfile
+import threading
+import types
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NoReturn
+
+from turboprop_supervisor import Request
+
+ENTRY_POINTS = {
+    "pyflyte-execute": "execute_task_cmd",
+    "pyflyte-map-execute": "map_execute_task_cmd",
+}
+
+# What flytekit imports in the course of every task. Nothing here may start a thread or draw random
+# numbers, which rules out numpy and pandas.
+IMPORTED_LATER = (
+    "concurrent.futures.thread",
+    "flytekit.core.array_node_map_task",
+    "fsspec.implementations.local",
+)
+
+# Variables that the loader, the interpreter or a native library reads before any Python code runs.
+READ_AT_START = (
+    "PYTHON",
+    "LD_",
+    "DYLD_",
+    "LC_",
+    "LANG",
+    "TZ",
+    "MALLOC",
+    "GLIBC_",
+    "GRPC_",
+    "OPENSSL_",
+)
+# Variables that a library finds by going through the whole environment when it is imported.
+SCANNED_AT_IMPORT = ("FSSPEC_",)
+# Variables whose effect `_renew_flytekit` brings up to date, or that flytekit reads again on use.
+RENEWED = ("TMPDIR", "PWD", "FLYTE_INTERNAL_", "FLYTE_SECRETS_", "FLYTE_PLATFORM_")
+
+# In the task's code, these would have been found while the interpreter or flytekit was starting.
+FOUND_AT_START = (
+    "flytekit.config",
+    "sitecustomize.py",
+    "usercustomize.py",
+    ".dist-info",
+    ".egg-info",
+)
+
+
+class WarmInterpreter:
+    def __init__(self) -> None:
+        """Imports flytekit, and raises if that leaves the process unsafe to fork."""
+        self._env = dict(os.environ)
+        with _recording_environment() as self._read_at_import:
+            self._entrypoint = importlib.import_module("flytekit.bin.entrypoint")
+            for name in IMPORTED_LATER:
+                importlib.import_module(name)
+            sys.modules[
+                "flytekit.core.type_engine"
+            ].TypeEngine.lazy_import_transformers()
+        self._set_at_import = dict(os.environ.items() - self._env.items())
+        if _thread_count() > 1:
+            raise RuntimeError(
+                "Cannot fork safely: importing flytekit or a plugin starts a thread"
+            )
+        self._scripts = _scripts_folder()
+        self._packages = {name.partition(".")[0] for name in sys.modules}
+        self._sources = _sources()
+        self._versions = _versions(self._sources)
+        self._flush_c_streams = ctypes.PyDLL(None).fflush
+
+    def is_stale(self) -> bool:
+        return _versions(self._sources) != self._versions
+
+    def try_to_run(self, request: Request) -> None:
+        """In a child: ends the process with the command's exit code, or returns to decline it."""
+        archive, argv = _without_fast_wrapper(request.argv)
+        if argv[0] not in ENTRY_POINTS or not self._suits(request.env):
+            return
+        try:
+            _set_environment({**request.env, **self._set_at_import})
+            _renew_flytekit()
+            if archive is not None:
+                _unpack(archive)
+        except Exception:  # noqa: BLE001
+            # A fresh interpreter either does better or reports the failure in flytekit's own words.
+            return
+        if any(self._comes_too_late(name) for name in os.listdir()):
+            return
+        _pose_as(os.path.join(self._scripts, argv[0]), argv[1:])
+        self._exit(_exit_code(getattr(self._entrypoint, ENTRY_POINTS[argv[0]])))
+
+    def _suits(self, env: Mapping[str, str]) -> bool:
+        changed = {name for name, _ in env.items() ^ self._env.items()}
+        return not any(
+            name in self._read_at_import
+            or name.startswith(READ_AT_START + SCANNED_AT_IMPORT)
+            for name in changed
+            if not name.startswith(RENEWED)
+        )
+
+    def _comes_too_late(self, file_name: str) -> bool:
+        """Whether this file of the task's code would have replaced something that is loaded."""
+        module, _, extension = file_name.partition(".")
+        is_module = extension.rpartition(".")[2] in ("", "py", "pyc", "so")
+        return file_name.endswith(FOUND_AT_START) or (
+            is_module and module in self._packages
+        )
+
+    def _exit(self, code: int) -> NoReturn:
+        """Ends as Python does, but without freeing the libraries, which takes longer than a task."""
+        try:
+            vars(threading)["_shutdown"]()
+            atexit._run_exitfuncs()
+            _release_task_modules()
+            for stream in (sys.stdout, sys.stderr):
+                stream.flush()
+            self._flush_c_streams(None)
+        finally:
+            os._exit(code)
+
+
+@contextlib.contextmanager
+def _recording_environment() -> Iterator[set[str]]:
+    names: set[str] = set()
+    environ: Any = type(os.environ)
+    original = environ.__getitem__
+
+    def recording(self: object, name: str) -> Any:
+        names.add(os.fsdecode(name))
+        return original(self, name)
+
+    environ.__getitem__ = recording
+    try:
+        yield names
+    finally:
+        environ.__getitem__ = original
+
+
+def _scripts_folder() -> str:
+    search_path = os.pathsep.join(
+        [os.path.dirname(sys.executable), *os.get_exec_path()]
+    )
+    script = shutil.which("pyflyte-execute", path=search_path)
+    if script is None:
+        raise RuntimeError(f"pyflyte-execute is not in {search_path}")
+    return os.path.dirname(script)
+
+
+def _thread_count() -> int:
+    """Only Linux also shows the threads of native libraries."""
+    with contextlib.suppress(OSError):
+        return len(os.listdir("/proc/self/task"))
+    return threading.active_count()
+
+
+def _module_files() -> Iterator[tuple[dict[str, Any], str]]:
+    """Goes round attribute access, which would make a lazily imported module load."""
+    for module in list(sys.modules.values()):
+        if issubclass(type(module), types.ModuleType):
+            namespace = object.__getattribute__(module, "__dict__")
+            file = namespace.get("__file__")
+            if isinstance(file, str):
+                yield namespace, file
+
+
+def _sources() -> list[str]:
+    """Installing or removing a package changes its folder on the path, and editing changes a file."""
+    standard_library = sysconfig.get_path("stdlib")
+    loaded = [
+        file
+        for _, file in _module_files()
+        if "site-packages" in file or not file.startswith(standard_library)
+    ]
+    settings = [
+        os.path.expanduser(f"~/.flyte/{name}") for name in ("config", "config.yaml")
+    ]
+    return [
+        sys.executable,
+        *sys.path[1:],
+        *loaded,
+        *settings,
+        os.getenv("FLYTECTL_CONFIG", ""),
+    ]
+
+
+def _versions(paths: list[str]) -> list[int | None]:
+    versions: list[int | None] = []
+    for path in paths:
+        try:
+            versions.append(os.stat(path).st_mtime_ns)
+        except OSError:
+            versions.append(None)
+    return versions
+
+
+def _without_fast_wrapper(argv: list[str]) -> tuple[str | None, list[str]]:
+    """`pyflyte-fast-execute` unpacks the code and starts a second Python, which is not needed here."""
+    wrapper, archive, inner = argv[:2] + argv[3:6], argv[2:3], argv[6:]
+    usual = [
+        "pyflyte-fast-execute",
+        "--additional-distribution",
+        "--dest-dir",
+        ".",
+        "--",
+    ]
+    if wrapper != usual or "--resolver" not in inner:
+        return None, argv
+    at = inner.index("--resolver")
+    for_dynamic_tasks = ["--dynamic-addl-distro", archive[0], "--dynamic-dest-dir", "."]
+    return archive[0], inner[:at] + for_dynamic_tasks + inner[at:]
+
+
+def _set_environment(env: Mapping[str, str]) -> None:
+    for name in os.environ.keys() - env.keys():
+        del os.environ[name]
+    os.environ.update(env.items() - os.environ.items())
+
+
+def _renew_flytekit() -> None:
+    """Redoes what flytekit settles on import: its random state and its folders."""
+    modules = sys.modules
+    modules["flytekit.interfaces.random"].random.seed()
+    tempfile.tempdir = None
+    scratch = tempfile.mkdtemp(prefix="flyte-")
+    persistence: Any = modules["flytekit.core.data_persistence"]
+    persistence.flyte_tmp_dir = scratch
+    persistence.default_local_file_access_provider.__init__(
+        local_sandbox_dir=os.path.join(scratch, "sandbox"),
+        raw_output_prefix=os.path.join(scratch, "raw"),
+        data_config=persistence.default_local_file_access_provider.data_config,
+    )
+    config = modules["flytekit.configuration"].Config
+    config.__init__.__defaults__ = tuple(
+        scratch if default is config.local_sandbox_path else default
+        for default in config.__init__.__defaults__
+    )
+    config.local_sandbox_path = scratch
+    modules["flytekit.core.context_manager"].FlyteContextManager.initialize()
+
+
+def _pose_as(script: str, arguments: list[str]) -> None:
+    """`multiprocessing`, for one, runs the main module's file again in its workers."""
+    main = types.ModuleType("__main__")
+    main.__file__ = script
+    sys.modules["__main__"] = sys.modules["__mp_main__"] = main
+    sys.argv = [script, *arguments]
+    sys.path[0] = os.path.dirname(os.path.realpath(script))
+
+
+def _unpack(archive: str) -> None:
+    if os.path.isabs(archive) and archive.endswith(".tar.gz"):
+        with tarfile.open(shutil.copy(archive, ".")) as code:
+            code.extractall(filter="tar")
+    else:
+        sys.modules["flytekit.tools.fast_registration"].download_distribution(
+            archive, "."
+        )
+    folder = os.getcwd()
+    inherited = (
+        os.environ["PYTHONPATH"].split(os.pathsep) if "PYTHONPATH" in os.environ else []
+    )
+    os.environ["PYTHONPATH"] = os.pathsep.join([*inherited, folder])
+    sys.path.insert(1 + len(set(inherited)), folder)
+
+
+def _exit_code(command: Callable[[], object]) -> int:
+    try:
+        command()
+    except SystemExit as request:
+        if request.code is None or isinstance(request.code, int):
+            return (request.code or 0) & 0xFF
+        print(request.code, file=sys.stderr)
+        return 1
+    except BaseException as error:  # noqa: BLE001
+        sys.excepthook(type(error), error, error.__traceback__)
+        return 1
+    return 0
+
+
+def _release_task_modules() -> None:
+    """Lets the task's globals go, so that files which it left open are written out."""
+    folder = os.environ.get("PWD", os.getcwd())
+    for namespace, file in reversed(list(_module_files())):
+        if file.startswith(folder):
+            for name in reversed(list(namespace)):
+                if not name.startswith("__"):
+                    namespace[name] = None
+    gc.collect()
