@@ -175,7 +175,7 @@ final class BindingChecks {
     List<LiteralType> types =
         elements.stream().flatMap(element -> typeOf(element, report).stream()).toList();
     return types.size() == elements.size()
-        ? Optional.of(Literals.commonType(types.stream()))
+        ? Optional.of(Types.common(types.stream()))
         : Optional.empty();
   }
 
@@ -190,7 +190,7 @@ final class BindingChecks {
     if (type.hasUnionType()) {
       List<LiteralType> parts =
           Types.variants(type).stream().flatMap(variant -> partOf(variant, step).stream()).toList();
-      return parts.isEmpty() ? Optional.empty() : Optional.of(Literals.commonType(parts.stream()));
+      return parts.isEmpty() ? Optional.empty() : Optional.of(Types.common(parts.stream()));
     }
     Map<String, LiteralType> fields = type.getStructure().getDataclassTypeMap();
     if (fields.isEmpty() && Types.is(type, SimpleType.STRUCT)) {

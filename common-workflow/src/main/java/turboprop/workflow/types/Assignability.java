@@ -89,7 +89,7 @@ final class Assignability {
             .allMatch(
                 wanted -> {
                   LiteralType column = given.get(wanted.getKey());
-                  return column != null && holds(column, wanted.getValue());
+                  return column != null && accepts(wanted.getValue(), column);
                 });
   }
 

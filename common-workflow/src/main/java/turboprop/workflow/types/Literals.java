@@ -11,11 +11,10 @@ import flyteidl.core.Scalar;
 import flyteidl.core.SimpleType;
 import flyteidl.core.TypeStructure;
 import flyteidl.core.Union;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** Builds values, and infers their types. */
 public final class Literals {
@@ -105,14 +104,9 @@ public final class Literals {
     return switch (literal.getValueCase()) {
       case SCALAR ->
           isMsgpack(literal) ? Types.simple(SimpleType.STRUCT) : typeOf(literal.getScalar());
-      case COLLECTION ->
-          Types.listOf(
-              commonType(literal.getCollection().getLiteralsList().stream().map(Literals::typeOf)));
+      case COLLECTION -> Types.listOf(elementType(literal.getCollection().getLiteralsList()));
       case MAP ->
-          Types.mapOf(
-              commonType(
-                  new TreeMap<>(literal.getMap().getLiteralsMap())
-                      .values().stream().map(Literals::typeOf)));
+          Types.mapOf(elementType(new TreeMap<>(literal.getMap().getLiteralsMap()).values()));
       case OFFLOADED_METADATA -> literal.getOffloadedMetadata().getInferredType();
       case VALUE_NOT_SET -> LiteralType.getDefaultInstance();
     };
@@ -152,24 +146,19 @@ public final class Literals {
     };
   }
 
-  /**
-   * The element type of a list or map with such elements: none if empty, a union if they differ.
-   */
-  public static LiteralType commonType(Stream<LiteralType> elements) {
-    List<LiteralType> types = new ArrayList<>(elements.distinct().toList());
-    dropIfOutdone(types, Types.listOf(NONE));
-    dropIfOutdone(types, Types.mapOf(NONE));
-    return switch (types.size()) {
-      case 0 -> NONE;
-      case 1 -> types.get(0);
-      default -> Types.unionOf(types);
-    };
-  }
-
   /** An empty list says nothing beside a list that has elements, and likewise for maps. */
-  private static void dropIfOutdone(List<LiteralType> types, LiteralType empty) {
-    if (types.stream().filter(type -> type.getTypeCase() == empty.getTypeCase()).count() > 1) {
-      types.remove(empty);
-    }
+  private static LiteralType elementType(Collection<Literal> elements) {
+    boolean hasFilledList =
+        elements.stream().anyMatch(e -> e.getCollection().getLiteralsCount() > 0);
+    boolean hasFilledMap = elements.stream().anyMatch(e -> e.getMap().getLiteralsCount() > 0);
+    return Types.common(
+        elements.stream()
+            .filter(
+                e ->
+                    !(hasFilledList
+                        && e.hasCollection()
+                        && e.getCollection().getLiteralsCount() == 0))
+            .filter(e -> !(hasFilledMap && e.hasMap() && e.getMap().getLiteralsCount() == 0))
+            .map(Literals::typeOf));
   }
 }

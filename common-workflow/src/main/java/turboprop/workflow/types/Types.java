@@ -47,6 +47,16 @@ public final class Types {
         .build();
   }
 
+  /** One type for values of all these: none if there are none, a union if they differ. */
+  public static LiteralType common(Stream<LiteralType> types) {
+    List<LiteralType> distinct = types.distinct().toList();
+    return switch (distinct.size()) {
+      case 0 -> simple(SimpleType.NONE);
+      case 1 -> distinct.get(0);
+      default -> unionOf(distinct);
+    };
+  }
+
   /** The alternatives that a type allows: those of a union, or else the type itself. */
   public static List<LiteralType> variants(LiteralType type) {
     if (!type.hasUnionType()) {

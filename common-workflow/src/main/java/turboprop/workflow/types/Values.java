@@ -119,17 +119,29 @@ public final class Values {
     if (!exact) {
       return check(union.getValue(), type);
     }
-    Optional<Misfit> misfit = Misfit.WRONG_TYPE;
     Literal value = Literals.unwrap(union.getValue());
-    for (LiteralType variant : Types.variants(type)) {
-      if (Types.isAssignable(union.getType(), variant)) {
-        misfit = check(value, variant).map(inner -> inner.under("", value));
-        if (misfit.isEmpty()) {
-          break;
-        }
-      }
+    List<LiteralType> named =
+        Types.variants(type).stream().filter(variant -> names(union.getType(), variant)).toList();
+    if (named.stream().anyMatch(variant -> check(value, variant).isEmpty())) {
+      return Optional.empty();
     }
-    return misfit;
+    if (!named.isEmpty()) {
+      return check(value, named.get(0)).map(misfit -> misfit.under("", value));
+    }
+    return PRODUCED.check(value, type).isPresent()
+        ? Misfit.WRONG_TYPE
+        : Misfit.because(
+            "is labelled as union variant " + quote(union.getType().getStructure().getTag()));
+  }
+
+  /**
+   * flytekit finds a variant by its tag. The rest of a label may be a client's guess at a type that
+   * it knows only from the server.
+   */
+  private static boolean names(LiteralType label, LiteralType variant) {
+    String tag = label.getStructure().getTag();
+    return (!tag.isEmpty() && tag.equals(variant.getStructure().getTag()))
+        || Types.isAssignable(label, variant);
   }
 
   private Optional<Misfit> checkBare(Literal value, List<LiteralType> variants) {
