@@ -1,5 +1,6 @@
 package turboprop.sandbox.up;
 
+import turboprop.admin.cache.CacheSettings;
 import turboprop.admin.launch.LaunchConfig;
 import turboprop.gateway.service.GatewaySettings;
 import turboprop.runtime.config.Configuration;
@@ -12,6 +13,7 @@ final class AllSettings {
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
     PlatformSettings.read(configuration);
+    CacheSettings.read(configuration);
     GatewaySettings.read(configuration);
     LaunchConfig.read(configuration);
     configuration.rejectUnknownKeys();
