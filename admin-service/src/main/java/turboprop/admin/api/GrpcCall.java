@@ -5,7 +5,6 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.grpc.protobuf.StatusProto;
-import io.smallrye.mutiny.subscription.MultiSubscriber;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import java.util.Objects;
@@ -16,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One gRPC call. It asks the handler for a reply only when the connection can take one. All state
  * belongs to the call's event loop.
  */
-final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
-    implements MultiSubscriber<R> {
+final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
   private final Rpc<?, R> rpc;
   private final ServerCall<byte[], R> call;
   private final Caller caller;
@@ -46,7 +44,9 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
       onFailure(new InvalidRequest("The call carries no request"));
       return;
     }
-    rpc.call(request, caller).subscribe(this);
+    rpc.call(request, caller)
+        .subscribe()
+        .with(this::onSubscribe, this::onItem, this::onFailure, this::onCompletion);
     request = null;
   }
 
@@ -64,8 +64,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
     }
   }
 
-  @Override
-  public void onSubscribe(Flow.Subscription subscription) {
+  private void onSubscribe(Flow.Subscription subscription) {
     onEventLoop(
         () -> {
           replies = subscription;
@@ -73,8 +72,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
         });
   }
 
-  @Override
-  public void onItem(R reply) {
+  private void onItem(R reply) {
     onEventLoop(
         () -> {
           if (!headersSent) {
@@ -87,8 +85,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
         });
   }
 
-  @Override
-  public void onFailure(Throwable failure) {
+  private void onFailure(Throwable failure) {
     var status = Statuses.of(Objects.requireNonNull(rpc.method().getBareMethodName()), failure);
     // The trailer with the details leaves the message out, lest it count twice against the limit.
     var trailers =
@@ -99,8 +96,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]>
     close(Status.fromCodeValue(status.getCode()).withDescription(status.getMessage()), trailers);
   }
 
-  @Override
-  public void onCompletion() {
+  private void onCompletion() {
     close(Status.OK, new Metadata());
   }
 
