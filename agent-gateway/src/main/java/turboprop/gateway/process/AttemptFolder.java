@@ -4,10 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.Layout;
@@ -18,6 +22,7 @@ import turboprop.gateway.task.Layout;
  */
 record AttemptFolder(Path path) {
   private static final int LOG_TAIL_BYTES = 8 * 1024;
+  private static final Duration OVERLAP_PAUSE = Duration.ofMillis(10);
   private static final int NAME_CHARACTERS = 50;
   private static final int TMP_NAME_CHARACTERS = 16;
 
@@ -73,13 +78,21 @@ record AttemptFolder(Path path) {
    * @param running is given the supervisor, if there is one to wait for
    */
   Claim awaitEnd(Consumer<ProcessHandle> running) throws IOException {
-    try (FileChannel file = FileChannel.open(claim())) {
-      if (!isFree(file)) {
-        read().supervisor().ifPresent(running);
-        file.lock(0, Long.MAX_VALUE, true).release();
+    while (true) {
+      try (FileChannel file = FileChannel.open(claim())) {
+        if (!isFree(file)) {
+          read().supervisor().ifPresent(running);
+          file.lock(0, Long.MAX_VALUE, true).release();
+        }
+        return read();
+      } catch (OverlappingFileLockException e) {
+        // A JVM has one place in the lock's queue, and a sweep or a detached watch is leaving it.
+        if (Thread.currentThread().isInterrupted()) {
+          throw new ClosedByInterruptException();
+        }
+        LockSupport.parkNanos(OVERLAP_PAUSE.toNanos());
       }
     }
-    return read();
   }
 
   boolean isRunning() throws IOException {

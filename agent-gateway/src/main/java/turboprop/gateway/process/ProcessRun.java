@@ -3,6 +3,7 @@ package turboprop.gateway.process;
 import flyteidl.core.TaskExecution.Phase;
 import flyteidl.core.TaskLog;
 import io.smallrye.mutiny.Uni;
+import java.io.File;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -48,24 +49,27 @@ final class ProcessRun implements Run {
   /** Blocks until the final report is made, or the run is detached. */
   void watch() {
     AttemptReport report;
+    boolean mayBeRunning = false;
     try {
       launchUnlessClaimed();
+      mayBeRunning = true;
       Claim claim = interruptibly(() -> folder.awaitEnd(this::onRunning));
       killOrphans(claim);
+      mayBeRunning = false;
       slot.release();
       Uni<AttemptReport> outcome = outcome(claim);
-      report = interruptibly(() -> withLog(outcome.await().indefinitely()));
+      report = interruptibly(() -> withLog(withRealCheckpoint(outcome.await().indefinitely())));
     } catch (IOException e) {
       report =
           Reports.retryableSystemFailure(
-              "ProcessNotStarted", "Cannot run the task as a local process: " + e.getMessage());
+              "ProcessError", "Cannot run the task as a local process: " + e.getMessage());
     } catch (RuntimeException e) {
       report = AttemptFailure.reportOf(e);
     } finally {
       slot.release();
     }
     if (!isDetached()) {
-      observer.report(report);
+      observer.report(report.toBuilder().setStopUnconfirmed(mayBeRunning).build());
     }
   }
 
@@ -156,6 +160,14 @@ final class ProcessRun implements Run {
   private String logTail() throws IOException {
     String tail = folder.logTail();
     return tail.isEmpty() ? "" : " Its log ends:\n" + tail;
+  }
+
+  /** The store cannot vouch for a folder outside it, and flytekit fails on one that is missing. */
+  private static AttemptReport withRealCheckpoint(AttemptReport report) {
+    String checkpoint = report.getCheckpointUri();
+    return checkpoint.startsWith("/") && !new File(checkpoint).isDirectory()
+        ? report.toBuilder().clearCheckpointUri().build()
+        : report;
   }
 
   private AttemptReport withLog(AttemptReport report) {

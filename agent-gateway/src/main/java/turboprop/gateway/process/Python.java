@@ -20,10 +20,12 @@ record Python(String executable, Map<String, String> environment) {
   private static final List<String> PRIVATE_PREFIXES =
       List.of("TURBOPROP_", "TURBOPROP.", "QUARKUS_", "MP_MESSAGING_", "KAFKA_SASL_", "KAFKA_SSL_");
 
+  private static final List<String> PRIVATE_JAVA_OPTIONS = List.of("-Dturboprop.", "-Dquarkus.");
+
   /** Links are not resolved: that would lead out of a virtual environment. */
   static Python of(String name, Map<String, String> gatewayEnvironment) {
     Map<String, String> inherited = new HashMap<>(gatewayEnvironment);
-    inherited.keySet().removeIf(Python::isPrivate);
+    inherited.entrySet().removeIf(variable -> isPrivate(variable.getKey(), variable.getValue()));
     // So that the log of a task that crashes has its last words.
     inherited.putIfAbsent("PYTHONUNBUFFERED", "1");
     String searchPath = inherited.getOrDefault("PATH", "/usr/bin:/bin");
@@ -51,7 +53,8 @@ record Python(String executable, Map<String, String> environment) {
     return paths.map(Path::toAbsolutePath);
   }
 
-  private static boolean isPrivate(String variable) {
-    return PRIVATE_PREFIXES.stream().anyMatch(variable.toUpperCase(Locale.ROOT)::startsWith);
+  private static boolean isPrivate(String name, String value) {
+    return PRIVATE_PREFIXES.stream().anyMatch(name.toUpperCase(Locale.ROOT)::startsWith)
+        || PRIVATE_JAVA_OPTIONS.stream().anyMatch(value::contains);
   }
 }

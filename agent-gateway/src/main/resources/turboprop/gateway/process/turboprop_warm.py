@@ -10,6 +10,7 @@ import contextlib
 import ctypes
 import gc
 import importlib
+import itertools
 import os
 import shutil
 import sys
@@ -18,7 +19,7 @@ import tarfile
 import tempfile
 import threading
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
 from turboprop_supervisor import Request
@@ -82,6 +83,8 @@ class WarmInterpreter:
             )
         self._scripts = _scripts_folder()
         self._packages = {name.partition(".")[0] for name in sys.modules}
+        self._packages.remove("__main__")
+        self._module_count = len(sys.modules)
         self._sources = _sources()
         self._versions = _versions(self._sources)
         self._flush_c_streams = ctypes.PyDLL(None).fflush
@@ -118,10 +121,11 @@ class WarmInterpreter:
 
     def _comes_too_late(self, file_name: str) -> bool:
         """Whether this file of the task's code would have replaced something that is loaded."""
-        module, _, extension = file_name.partition(".")
-        is_module = extension.rpartition(".")[2] in ("", "py", "pyc", "so")
-        return file_name.endswith(FOUND_AT_START) or (
-            is_module and module in self._packages
+        if file_name.endswith(FOUND_AT_START):
+            return True
+        return file_name.partition(".")[0] in self._packages and (
+            file_name.endswith((".py", ".pyc", ".so"))
+            or os.path.exists(os.path.join(file_name, "__init__.py"))
         )
 
     def _exit(self, code: int) -> NoReturn:
@@ -129,7 +133,7 @@ class WarmInterpreter:
         try:
             vars(threading)["_shutdown"]()
             atexit._run_exitfuncs()
-            _release_task_modules()
+            _release_task_modules(len(sys.modules) - self._module_count)
             for stream in (sys.stdout, sys.stderr):
                 stream.flush()
             self._flush_c_streams(None)
@@ -171,9 +175,9 @@ def _thread_count() -> int:
     return threading.active_count()
 
 
-def _module_files() -> Iterator[tuple[dict[str, Any], str]]:
+def _module_files(modules: Iterable[object]) -> Iterator[tuple[dict[str, Any], str]]:
     """Goes round attribute access, which would make a lazily imported module load."""
-    for module in list(sys.modules.values()):
+    for module in list(modules):
         if issubclass(type(module), types.ModuleType):
             namespace = object.__getattribute__(module, "__dict__")
             file = namespace.get("__file__")
@@ -186,7 +190,7 @@ def _sources() -> list[str]:
     standard_library = sysconfig.get_path("stdlib")
     loaded = [
         file
-        for _, file in _module_files()
+        for _, file in _module_files(sys.modules.values())
         if "site-packages" in file or not file.startswith(standard_library)
     ]
     settings = [
@@ -295,10 +299,11 @@ def _exit_code(command: Callable[[], object]) -> int:
     return 0
 
 
-def _release_task_modules() -> None:
+def _release_task_modules(count: int) -> None:
     """Lets the task's globals go, so that files which it left open are written out."""
     folder = os.environ.get("PWD", os.getcwd())
-    for namespace, file in reversed(list(_module_files())):
+    newest_first = itertools.islice(reversed(sys.modules.values()), max(count, 0))
+    for namespace, file in _module_files(newest_first):
         if file.startswith(folder):
             for name in reversed(list(namespace)):
                 if not name.startswith("__"):

@@ -1,0 +1,48 @@
+package turboprop.gateway.attempt;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.junit.AnalyzeClasses;
+import com.tngtech.archunit.junit.ArchTest;
+import com.tngtech.archunit.lang.ArchRule;
+import java.time.Instant;
+import java.util.Random;
+import turboprop.gateway.task.Reports;
+
+@AnalyzeClasses(
+    packages = "turboprop.gateway.attempt",
+    importOptions = ImportOption.DoNotIncludeTests.class)
+class PurityTest {
+  @ArchTest
+  static final ArchRule NO_INPUT_OR_OUTPUT =
+      classes()
+          .should()
+          .onlyDependOnClassesThat(
+              resideInAnyPackage(
+                      "java.lang..",
+                      "java.time",
+                      "java.util",
+                      "java.util.function",
+                      "com.google.protobuf..",
+                      "flyteidl..",
+                      "turboprop.v1..",
+                      "turboprop.state..",
+                      "turboprop.runtime.machine",
+                      "turboprop.gateway.attempt")
+                  .or(equivalentTo(Reports.class)));
+
+  @ArchTest
+  static final ArchRule NO_CLOCK_OR_CHANCE =
+      noClasses()
+          .should()
+          .callMethod(Instant.class, "now")
+          .orShould()
+          .callMethod(System.class, "currentTimeMillis")
+          .orShould()
+          .dependOnClassesThat()
+          .areAssignableTo(Random.class);
+}

@@ -1,0 +1,199 @@
+package turboprop.gateway.service;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import flyteidl.core.TaskExecution.Phase;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.smallrye.mutiny.Uni;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import turboprop.gateway.attempt.AttemptEffect;
+import turboprop.gateway.attempt.AttemptEvent;
+import turboprop.gateway.attempt.Bench;
+import turboprop.gateway.runner.Observer;
+import turboprop.gateway.runner.Reservation;
+import turboprop.gateway.runner.Router;
+import turboprop.gateway.runner.Run;
+import turboprop.gateway.runner.Runner;
+import turboprop.gateway.runner.Slot;
+import turboprop.gateway.runner.Slots;
+import turboprop.gateway.runner.Wait;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.Reports;
+import turboprop.gateway.task.Samples;
+import turboprop.gateway.task.TaskFiles;
+import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.machine.Records;
+import turboprop.runtime.partition.Mailbox;
+import turboprop.state.v1.Placement;
+import turboprop.v1.AbortAttempt;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.Data;
+import turboprop.v1.InstanceStatus;
+import turboprop.v1.TaskCommand;
+
+/** The shell and the machine together, around a runner with one slot whose work is a sync call. */
+class GatewayShellTest implements Mailbox<AttemptEvent> {
+  private final Bench bench = new Bench();
+  private final Calls calls = new Calls();
+  private final BlockingQueue<AttemptEvent> mail = new LinkedBlockingQueue<>();
+  private final GatewayShell shell;
+
+  GatewayShellTest(@TempDir Path root) {
+    Placement sync = Placement.newBuilder().setRunner(Runner.AGENT).setSync(true).build();
+    Router router = (attempt, wait) -> Uni.createFrom().item(sync);
+    var files = new TaskFiles(new LocalBlobStore(root));
+    shell =
+        new GatewayShell(new Dispatch(router, List.of(calls), files, new SimpleMeterRegistry()));
+  }
+
+  @Test
+  void withRoomTheFirstDecisionStartsTheWorkAndALongCallIsReportedRunning() {
+    launch(1, "a");
+    assertThat(calls.open).containsOnlyKeys("a");
+    decideUntil(() -> latest("a").getPhase() == Phase.RUNNING);
+    calls.answer("a");
+    decideUntil(() -> shell.liveAttempts() == 0);
+    assertThat(latest("a").getPhase()).isEqualTo(Phase.SUCCEEDED);
+  }
+
+  @Test
+  void withoutRoomItSaysWhyAndStartsLater() {
+    launch(1, "a");
+    launch(2, "b");
+    decideUntil(() -> latest("b").getReason().equals("full"));
+    calls.answer("a");
+    decideUntil(() -> calls.open.containsKey("b"));
+  }
+
+  @Test
+  void repeatsAndAbortsLeakNoSlot() {
+    launch(1, "a");
+    launch(2, "b");
+    calls.answer("a");
+    consume(Samples.command(3, "b").setAbort(AbortAttempt.getDefaultInstance()));
+    decideUntil(() -> shell.liveAttempts() == 0);
+    launch(1, "a");
+
+    assertThat(calls.open).isEmpty();
+    assertThat(calls.slots.usage().getUsed()).isZero();
+  }
+
+  @Test
+  void aHandOverWaitsForCallsInFlightAndStartsNoOthers() {
+    launch(1, "a");
+    launch(2, "b");
+    var quiet = shell.quiesce(Set.of(partition())).subscribeAsCompletionStage();
+    assertThat(quiet).isNotDone();
+    calls.answer("a");
+    assertThat(quiet).isDone();
+    decideUntil(() -> latest("a").getPhase() == Phase.SUCCEEDED);
+    assertThat(calls.open).isEmpty();
+
+    shell.released(Set.of(partition()));
+    mail.clear();
+    perform(bench.takeOver());
+    decideUntil(() -> calls.open.containsKey("b"));
+  }
+
+  @Override
+  public String entity() {
+    return Records.entity(Samples.EXECUTION);
+  }
+
+  @Override
+  public int partition() {
+    return 0;
+  }
+
+  @Override
+  public void send(AttemptEvent event) {
+    mail.add(event);
+  }
+
+  @Override
+  public boolean isOpen() {
+    return true;
+  }
+
+  private void launch(int sequence, String node) {
+    consume(Samples.command(sequence, node).setLaunch(Samples.launch()));
+  }
+
+  private void consume(TaskCommand.Builder command) {
+    var event = new AttemptEvent.Commanded(command.build(), Optional.empty());
+    perform(bench.decide(shell.prepare(event).await().indefinitely()));
+  }
+
+  private void decideUntil(BooleanSupplier condition) {
+    try {
+      while (!condition.getAsBoolean()) {
+        perform(bench.decide(Objects.requireNonNull(mail.poll(1, TimeUnit.MINUTES), "No news")));
+      }
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private void perform(List<AttemptEffect> effects) {
+    effects.forEach(effect -> shell.perform(effect, this));
+  }
+
+  private AttemptReport latest(String node) {
+    return bench.statuses().stream()
+        .filter(status -> status.getAttempt().getNodeId().equals(node))
+        .map(status -> status.getReport())
+        .reduce(AttemptReport.getDefaultInstance(), (earlier, later) -> later);
+  }
+
+  private static final class Calls implements Runner {
+    private record Call(Slot slot, Observer observer) {}
+
+    final Slots slots = new Slots(1, InstantSource.system());
+    final Map<String, Call> open = new LinkedHashMap<>();
+
+    void answer(String node) {
+      Call call = Objects.requireNonNull(open.remove(node));
+      call.slot().release();
+      call.observer().report(Reports.succeeded(Data.getDefaultInstance()));
+    }
+
+    @Override
+    public String name() {
+      return AGENT;
+    }
+
+    @Override
+    public Uni<Reservation> reserve(Attempt attempt, Placement placement, Wait wait) {
+      return slots.reserve(attempt, wait, "full").map(slot -> new Reservation(placement, slot));
+    }
+
+    @Override
+    public Run start(Attempt attempt, Reservation reservation, Observer observer) {
+      open.put(attempt.id().getNodeId(), new Call(reservation.slot(), observer));
+      return Run.ENDED;
+    }
+
+    @Override
+    public Run find(
+        Attempt attempt, Placement placement, Optional<ByteString> handle, Observer observer) {
+      throw new AssertionError("A sync call cannot be found again");
+    }
+
+    @Override
+    public void describe(InstanceStatus.Builder heartbeat) {}
+  }
+}
