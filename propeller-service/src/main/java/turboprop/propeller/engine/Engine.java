@@ -1,0 +1,177 @@
+package turboprop.propeller.engine;
+
+import com.google.protobuf.ByteString;
+import flyteidl.core.WorkflowExecution;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import turboprop.propeller.engine.plan.Plan;
+import turboprop.propeller.engine.plan.Step;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Fault;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.machine.Standing;
+import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunWork;
+import turboprop.v1.AbortRequested;
+import turboprop.v1.ExecutionAccepted;
+import turboprop.v1.ExecutionChanged;
+import turboprop.v1.ExecutionEvent;
+
+/**
+ * The rules of an execution. An event changes the run that it is about; then the {@link Agenda} is
+ * worked through, one slice at a time, until nothing more follows from it.
+ */
+public final class Engine implements Machine<Execution, Input, Errand<?>> {
+  private static final String CONTINUE_TIMER = "continue";
+
+  /** While slices are under way, an event takes this share of one, which keeps a batch bounded. */
+  private static final int EVENTS_PER_SLICE = 128;
+
+  private final Rules rules;
+
+  public Engine(Rules rules) {
+    this.rules = rules;
+  }
+
+  /** The state of an execution that has no rows. */
+  public Execution unknown() {
+    return new Execution();
+  }
+
+  /**
+   * Reads the graphs that the rows refer to, so it may block.
+   *
+   * @throws Store.Unavailable if it should be tried again later
+   */
+  public Execution restore(Map<String, ByteString> rows, Store store) {
+    return new Restoration(rules, store).of(rows);
+  }
+
+  @Override
+  public void onEvent(Execution state, Input input, Decision<Errand<?>> decision) {
+    take(state, decision, turn -> route(input, turn));
+  }
+
+  @Override
+  public void onTimer(Execution state, String timer, Decision<Errand<?>> decision) {
+    if (timer.equals(CONTINUE_TIMER)) {
+      state.continuing = false;
+    }
+    take(state, decision, turn -> Alarm.onTimer(timer, turn));
+  }
+
+  /** Restoring put every open run on the agenda, and each asks again for what it lacks. */
+  @Override
+  public void onTakeover(Execution state, Decision<Errand<?>> decision) {
+    take(state, decision, turn -> {});
+  }
+
+  @Override
+  public void onFault(Execution state, Fault<Input> fault, Decision<Errand<?>> decision) {
+    take(state, decision, turn -> giveUp(fault, turn));
+  }
+
+  @Override
+  public Standing standing(Execution state) {
+    return state.standing();
+  }
+
+  private void take(Execution state, Decision<Errand<?>> decision, Consumer<Turn> action) {
+    if (state.hasEnded()) {
+      return;
+    }
+    Turn turn = new Turn(state, rules, decision);
+    action.accept(turn);
+    state.agenda.advance(state.continuing ? rules.slice() / EVENTS_PER_SLICE : rules.slice(), turn);
+    if (!state.agenda.isEmpty() && !state.continuing) {
+      state.continuing = true;
+      turn.setTimer(CONTINUE_TIMER, turn.now());
+    }
+    turn.finish();
+  }
+
+  private static void route(Input input, Turn turn) {
+    if (input instanceof Input.FromGateway from) {
+      TaskHandler.onStatus(from.status(), turn);
+    } else if (input instanceof Input.FromAdmin from) {
+      route(from.event(), from.plan(), turn);
+    } else {
+      ((Errand.Result) input).deliver(turn);
+    }
+  }
+
+  private static void route(ExecutionEvent event, Optional<Plan> plan, Turn turn) {
+    switch (event.getKindCase()) {
+      case ACCEPTED -> accept(event.getAccepted(), turn).ifPresent(run -> begin(run, plan, turn));
+      case ABORT_REQUESTED -> abort(event.getAbortRequested(), turn);
+      case SIGNAL_SET -> turn.execution().signals.onSet(event.getSignalSet(), turn);
+      case CHILD_ENDED -> LaunchPlanHandler.onChildEnded(event.getChildEnded(), turn);
+      case LAUNCH_PLANS_RESOLVED -> DynamicHandler.onResolved(event.getLaunchPlansResolved(), turn);
+      case CACHE_ANSWERED -> Caching.onAnswer(event.getCacheAnswered(), turn);
+      case KIND_NOT_SET -> {}
+    }
+  }
+
+  /** The workflow's run, unless this is a repeat. */
+  private static Optional<Run> accept(ExecutionAccepted accepted, Turn turn) {
+    Execution execution = turn.execution();
+    if (execution.isAccepted()) {
+      return Optional.empty();
+    }
+    execution.accepted = accepted;
+    execution.progress.setNextTransition(Math.max(1, accepted.getNextSequence()));
+    turn.put(Execution.ACCEPTED_ROW, accepted);
+    if (accepted.getNextSequence() <= 1) {
+      Reports.execution(
+          ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.QUEUED), turn);
+    }
+    RunRecord.Builder record =
+        RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.RESOLVING);
+    Run root = new Run(null, Step.NONE, record, Optional.empty());
+    execution.runs.put(root.row(), root);
+    turn.save(root);
+    return Optional.of(root);
+  }
+
+  private static void begin(Run root, Optional<Plan> plan, Turn turn) {
+    if (plan.isPresent() && !turn.execution().accepted.hasRecovery()) {
+      WorkflowHandler.startRoot(root, plan.get(), Recovery.NONE, turn);
+    } else {
+      turn.schedule(root);
+    }
+  }
+
+  /** An abort that overtook the acceptance stands in for it. */
+  private static void abort(AbortRequested abort, Turn turn) {
+    ExecutionAccepted.Builder standIn =
+        ExecutionAccepted.newBuilder()
+            .setInfo(abort.getInfo())
+            .setNextSequence(abort.getNextSequence());
+    turn.execution()
+        .root()
+        .or(() -> accept(standIn.build(), turn))
+        .ifPresent(root -> Stopping.abort(root, abort.getCause(), turn));
+  }
+
+  /**
+   * Fails the execution and stops its work. If the event said that some work had ended, nothing
+   * will say so again, so that much of it still counts.
+   */
+  private static void giveUp(Fault<Input> fault, Turn turn) {
+    Input input = fault.event().orElse(null);
+    ExecutionEvent event =
+        input instanceof Input.FromAdmin from ? from.event() : ExecutionEvent.getDefaultInstance();
+    Optional<Run> root = turn.execution().root();
+    if (root.isEmpty() && event.hasAccepted()) {
+      root = accept(event.getAccepted(), turn);
+    }
+    root.ifPresent(run -> Stopping.fail(run, Failures.internal(fault.cause()), turn));
+    if (input instanceof Input.FromGateway from) {
+      TaskHandler.onUnusableStatus(from.status(), turn);
+    } else if (event.hasChildEnded()) {
+      LaunchPlanHandler.onUnusableEnd(event.getChildEnded(), turn);
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package turboprop.propeller.engine;
+
+import flyteidl.core.Binding;
+import flyteidl.core.NodeExecution;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import turboprop.propeller.engine.plan.Graph;
+import turboprop.propeller.engine.plan.Plan;
+import turboprop.propeller.engine.plan.Step;
+import turboprop.state.v1.RunRecord;
+import turboprop.v1.Data;
+import turboprop.workflow.binding.Bindings;
+import turboprop.workflow.ids.Ids;
+
+/** One pass through a graph: which nodes are ready, and what the finished ones produced. */
+final class Scope implements Ledger {
+  final Plan plan;
+  final Graph graph;
+
+  private final Data inputs;
+  private final int[] unmet;
+  private final @Nullable Data[] outputs;
+  private final BitSet begun = new BitSet();
+  private final BitSet ended = new BitSet();
+  private final BitSet blocked = new BitSet();
+  private final Queue<Integer> ready = new ArrayDeque<>();
+  private final Map<Integer, List<Run>> watchers = new HashMap<>();
+  private Optional<RunRecord> firstFailed = Optional.empty();
+  private Optional<RunRecord> handled = Optional.empty();
+  private boolean failureNoticed;
+
+  Scope(Plan plan, Graph graph, Data inputs) {
+    this.plan = plan;
+    this.graph = graph;
+    this.inputs = inputs;
+    unmet = new int[graph.size()];
+    outputs = new Data[graph.size()];
+    for (int position = 0; position < unmet.length; position++) {
+      unmet[position] = graph.step(position).dependencies().size();
+      if (unmet[position] == 0) {
+        ready.add(position);
+      }
+    }
+  }
+
+  @Override
+  public Step stepAt(int position) {
+    return graph.step(position);
+  }
+
+  @Override
+  public void begun(int position) {
+    begun.set(position);
+  }
+
+  @Override
+  public void ended(RunRecord node, Agenda agenda) {
+    int position = node.getPosition();
+    if (isFailureHandler(position)) {
+      handled = Optional.of(node);
+      return;
+    }
+    ended.set(position);
+    if (node.hasOutputs()) {
+      outputs[position] = node.getOutputs();
+    }
+    if (node.getPhase() == NodeExecution.Phase.FAILED
+        && firstFailed.map(first -> node.getEndedIn() < first.getEndedIn()).orElse(true)) {
+      firstFailed = Optional.of(node);
+    }
+    for (int dependant : graph.dependants(position)) {
+      if (!node.hasOutputs()) {
+        blocked.set(dependant);
+      }
+      if (--unmet[dependant] == 0) {
+        ready.add(dependant);
+      }
+    }
+    List<Run> waiting = watchers.remove(position);
+    if (waiting != null) {
+      waiting.forEach(agenda::add);
+    }
+  }
+
+  /** Takes a node whose dependencies have all ended. */
+  OptionalInt nextReady() {
+    while (!ready.isEmpty()) {
+      int position = ready.remove();
+      if (!begun.get(position) && !dismisses(position)) {
+        return OptionalInt.of(position);
+      }
+    }
+    return OptionalInt.empty();
+  }
+
+  /** Whether one of the node's dependencies ended without outputs. */
+  boolean isBlocked(int position) {
+    return blocked.get(position);
+  }
+
+  boolean hasEnded(int position) {
+    return ended.get(position);
+  }
+
+  boolean hasSucceeded(int position) {
+    return outputs[position] != null;
+  }
+
+  /** Advances the run when that node ends. */
+  void watch(int position, Run run) {
+    watchers.computeIfAbsent(position, unused -> new ArrayList<>()).add(run);
+  }
+
+  Optional<RunRecord> firstFailed() {
+    return firstFailed;
+  }
+
+  /** True once, when first asked after a node has failed. */
+  boolean noticeFailure() {
+    boolean news = firstFailed.isPresent() && !failureNoticed;
+    failureNoticed |= news;
+    return news;
+  }
+
+  /** Whether the failure of another node means that this one must stop, or never start. */
+  boolean dismisses(int position) {
+    return firstFailed.isPresent() && graph.failsImmediately() && !isFailureHandler(position);
+  }
+
+  /** Whether the failure handler has begun, after which no other node will. */
+  boolean isOver() {
+    return begun.get(graph.size());
+  }
+
+  boolean isFailureHandler(int position) {
+    return position == graph.size();
+  }
+
+  /** The failure handler's record, once it has ended. */
+  Optional<RunRecord> handled() {
+    return handled;
+  }
+
+  /** Gathers what these bindings need, in a form that another thread can resolve. */
+  Sources sourcesOf(List<Binding> bindings) {
+    Map<String, Sources.Produced> produced = new HashMap<>();
+    for (String nodeId : Bindings.mentions(bindings).keySet()) {
+      producedBy(nodeId).ifPresent(values -> produced.put(nodeId, values));
+    }
+    return new Sources(bindings, produced);
+  }
+
+  private Optional<Sources.Produced> producedBy(String nodeId) {
+    if (nodeId.equals(Ids.START_NODE)) {
+      return Optional.of(new Sources.Produced(inputs, List.of()));
+    }
+    return graph
+        .positionOf(nodeId)
+        .flatMap(
+            position ->
+                Optional.ofNullable(outputs[position])
+                    .map(
+                        data ->
+                            new Sources.Produced(
+                                data, graph.step(position).node().getOutputAliasesList())));
+  }
+}

@@ -1,0 +1,38 @@
+package turboprop.propeller.engine;
+
+import flyteidl.core.Alias;
+import flyteidl.core.Binding;
+import flyteidl.core.Literal;
+import flyteidl.core.LiteralMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import turboprop.v1.Data;
+import turboprop.workflow.binding.Bindings;
+import turboprop.workflow.binding.Upstream;
+
+/** Bindings, with the outputs of the nodes that they mention. */
+record Sources(List<Binding> bindings, Map<String, Produced> byNode) {
+  record Produced(Data outputs, List<Alias> aliases) {}
+
+  LiteralMap resolve(Store store) {
+    Map<String, LiteralMap> outputs = new HashMap<>();
+    byNode.forEach(
+        (nodeId, produced) ->
+            outputs.put(
+                nodeId, Bindings.aliased(store.open(produced.outputs()), produced.aliases())));
+    Upstream upstream = nodeId -> Optional.ofNullable(outputs.get(nodeId));
+
+    Map<String, Literal> offloaded = new HashMap<>();
+    Function<String, Optional<Literal>> opened = uri -> Optional.ofNullable(offloaded.get(uri));
+    Set<String> needed = Bindings.unopened(bindings, upstream, opened);
+    while (!needed.isEmpty()) {
+      needed.forEach(uri -> offloaded.put(uri, store.parse(Literal.parser(), uri)));
+      needed = Bindings.unopened(bindings, upstream, opened);
+    }
+    return Bindings.resolve(bindings, upstream, opened);
+  }
+}

@@ -1,0 +1,133 @@
+package turboprop.propeller.engine.plan;
+
+import flyteidl.core.Node;
+import flyteidl.core.TaskTemplate;
+import flyteidl.core.WorkflowMetadata.OnFailurePolicy;
+import flyteidl.core.WorkflowNode;
+import flyteidl.core.WorkflowTemplate;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import turboprop.state.v1.RunWork;
+import turboprop.workflow.binding.Bindings;
+import turboprop.workflow.compiler.Nodes;
+import turboprop.workflow.ids.Ids;
+
+/** One workflow's nodes by position, without its start and end nodes, and the edges between. */
+public final class Graph {
+  private static final String ECHO_TYPE = "echo";
+
+  private final WorkflowTemplate template;
+  private final Map<String, Integer> positions = new HashMap<>();
+  private final List<Step> steps = new ArrayList<>();
+  private final List<List<Integer>> dependants = new ArrayList<>();
+  private final Optional<Step> failureHandler;
+
+  Graph(WorkflowTemplate template, Callees callees) {
+    this.template = template;
+    List<Node> nodes = template.getNodesList().stream().filter(Graph::doesWork).toList();
+    for (Node node : nodes) {
+      positions.put(node.getId(), dependants.size());
+      dependants.add(new ArrayList<>(0));
+    }
+    for (Node node : nodes) {
+      Step step = index(node, callees);
+      step.dependencies().forEach(upstream -> dependants.get(upstream).add(steps.size()));
+      steps.add(step);
+    }
+    failureHandler =
+        template.hasFailureNode()
+            ? Optional.of(index(template.getFailureNode(), callees))
+            : Optional.empty();
+  }
+
+  public WorkflowTemplate template() {
+    return template;
+  }
+
+  /** The number of nodes, not counting the failure handler. */
+  public int size() {
+    return steps.size();
+  }
+
+  /** The failure handler comes after the last node. */
+  public Step step(int position) {
+    return position == size() ? failureHandler.orElseThrow() : steps.get(position);
+  }
+
+  public boolean hasFailureHandler() {
+    return failureHandler.isPresent();
+  }
+
+  public Optional<Integer> positionOf(String nodeId) {
+    return Optional.ofNullable(positions.get(nodeId));
+  }
+
+  public List<Integer> dependants(int position) {
+    return dependants.get(position);
+  }
+
+  public boolean failsImmediately() {
+    return template.getMetadata().getOnFailure() == OnFailurePolicy.FAIL_IMMEDIATELY;
+  }
+
+  private static boolean doesWork(Node node) {
+    return !node.getId().equals(Ids.START_NODE) && !node.getId().equals(Ids.END_NODE);
+  }
+
+  private Step index(Node node, Callees callees) {
+    List<Integer> dependencies = dependenciesOf(node);
+    TaskTemplate nothing = TaskTemplate.getDefaultInstance();
+    if (node.hasBranchNode()) {
+      List<Step> arms = Nodes.arms(node).stream().map(arm -> index(arm, callees)).toList();
+      return new Step(node, RunWork.BRANCH, nothing, dependencies, arms);
+    }
+    if (node.hasGateNode()) {
+      return new Step(node, RunWork.GATE, nothing, dependencies, List.of());
+    }
+    if (node.hasArrayNode()) {
+      Step element = call(node.getArrayNode().getNode(), callees, List.of());
+      return new Step(node, RunWork.MAP, nothing, dependencies, List.of(element));
+    }
+    Step call = call(node, callees, dependencies);
+    if (call.callee().getType().equals(MapSpec.LEGACY_TYPE)) {
+      // The node's retries, timeout and caching are those of each element.
+      Node map = node.toBuilder().clearMetadata().build();
+      return new Step(map, RunWork.MAP, nothing, dependencies, List.of(call));
+    }
+    return call;
+  }
+
+  private static Step call(Node node, Callees callees, List<Integer> dependencies) {
+    if (node.hasTaskNode()) {
+      TaskTemplate task = callees.task(node.getTaskNode().getReferenceId());
+      RunWork work = task.getType().equals(ECHO_TYPE) ? RunWork.ECHO : RunWork.TASK;
+      return new Step(node, work, task, dependencies, List.of());
+    }
+    WorkflowNode target = node.getWorkflowNode();
+    if (target.hasSubWorkflowRef()) {
+      TaskTemplate workflow = callees.subWorkflow(target.getSubWorkflowRef());
+      return new Step(node, RunWork.WORKFLOW, workflow, dependencies, List.of());
+    }
+    if (target.hasLaunchplanRef()) {
+      TaskTemplate plan = callees.launchPlan(target.getLaunchplanRef());
+      return new Step(node, RunWork.LAUNCH_PLAN, plan, dependencies, List.of());
+    }
+    throw new IllegalArgumentException(
+        "Node '%s' must be a task, a sub-workflow or a launch plan".formatted(node.getId()));
+  }
+
+  private List<Integer> dependenciesOf(Node node) {
+    return Stream.concat(
+            node.getUpstreamNodeIdsList().stream(),
+            Bindings.mentions(node.getInputsList()).keySet().stream())
+        .map(positions::get)
+        .filter(Objects::nonNull)
+        .distinct()
+        .toList();
+  }
+}

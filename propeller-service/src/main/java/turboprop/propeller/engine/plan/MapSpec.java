@@ -1,0 +1,91 @@
+package turboprop.propeller.engine.plan;
+
+import com.google.protobuf.Struct;
+import com.google.protobuf.Value;
+import flyteidl.core.ArrayNode;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * How a map runs, whether it was written as an array node or as a {@code container_array} task.
+ *
+ * @param parallelism how many elements may be open at once; 0 for no limit
+ * @param boundInputs inputs that go whole to every element, even if they are lists
+ * @param picksFromLists whether the element's program expects lists, and picks its own value
+ * @param appendsIndex whether the program appends its index to the output prefix
+ */
+public record MapSpec(
+    Step element,
+    long parallelism,
+    Optional<Long> minSuccesses,
+    float minSuccessRatio,
+    List<String> boundInputs,
+    boolean picksFromLists,
+    boolean appendsIndex) {
+
+  /** The task type of a legacy map, which is also how clients see any map. */
+  public static final String LEGACY_TYPE = "container_array";
+
+  /**
+   * @throws IllegalArgumentException if a legacy task's settings cannot be used
+   */
+  public static MapSpec of(Step map) {
+    Step element = map.inner().get(0);
+    return map.node().hasArrayNode() ? of(map.node().getArrayNode(), element) : legacy(element);
+  }
+
+  public long successesNeeded(int size) {
+    // Through its decimal form, since 0.1f is a little more than a tenth.
+    BigDecimal share = new BigDecimal(Float.toString(minSuccessRatio));
+    return minSuccesses.orElse(
+        share.multiply(BigDecimal.valueOf(size)).setScale(0, RoundingMode.CEILING).longValue());
+  }
+
+  private static MapSpec of(ArrayNode array, Step element) {
+    return new MapSpec(
+        element,
+        Integer.toUnsignedLong(array.getParallelism()),
+        array.hasMinSuccesses()
+            ? Optional.of(Integer.toUnsignedLong(array.getMinSuccesses()))
+            : Optional.empty(),
+        array.hasMinSuccessRatio() ? ratio(array.getMinSuccessRatio()) : 1,
+        array.getBoundInputsList(),
+        !array.getIsOriginalSubNodeInterface().getValue(),
+        false);
+  }
+
+  private static MapSpec legacy(Step element) {
+    if (element.callee().getTaskTypeVersion() == 0) {
+      throw new IllegalArgumentException(
+          "version 0 of " + LEGACY_TYPE + " is not supported; register it with a newer flytekit");
+    }
+    Struct job = element.callee().getCustom();
+    return new MapSpec(
+        element,
+        Math.max(0, number(job, "parallelism", "parallelism").orElse(0.0).longValue()),
+        number(job, "minSuccesses", "min_successes").map(Double::longValue),
+        ratio(number(job, "minSuccessRatio", "min_success_ratio").orElse(1.0).floatValue()),
+        List.of(),
+        true,
+        true);
+  }
+
+  private static float ratio(float ratio) {
+    if (ratio >= 0 && ratio <= 1) {
+      return ratio;
+    }
+    throw new IllegalArgumentException("min_success_ratio must be from 0 to 1, got " + ratio);
+  }
+
+  /** Protobuf's JSON has two spellings of a field, and writes 64-bit integers as strings. */
+  private static Optional<Double> number(Struct job, String camelCase, String snakeCase) {
+    Value absent = Value.getDefaultInstance();
+    Value value = job.getFieldsOrDefault(camelCase, job.getFieldsOrDefault(snakeCase, absent));
+    if (value.hasStringValue()) {
+      return Optional.of(Double.valueOf(value.getStringValue()));
+    }
+    return value.hasNumberValue() ? Optional.of(value.getNumberValue()) : Optional.empty();
+  }
+}

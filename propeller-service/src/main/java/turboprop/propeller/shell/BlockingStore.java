@@ -1,0 +1,110 @@
+package turboprop.propeller.shell;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.protobuf.ByteString;
+import flyteidl.core.LiteralMap;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.smallrye.mutiny.Uni;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+import turboprop.propeller.engine.Store;
+import turboprop.propeller.engine.plan.Plan;
+import turboprop.runtime.blob.BlobNotFound;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.blob.Blobs;
+import turboprop.v1.BlobRef;
+
+/**
+ * The blob store for worker threads. Executions of one workflow share its plan, and the nodes that
+ * read one large value share its parsed form.
+ */
+final class BlockingStore implements Store {
+  private static final Logger LOG = Logger.getLogger(BlockingStore.class);
+  private static final int ENTRY_OVERHEAD = 1024;
+
+  private final BlobStore store;
+  private final Blobs blobs;
+  private final Cache<BlobRef, Plan> plans;
+  private final Cache<BlobRef, LiteralMap> values;
+  private final Map<Activity, Timer> timers = new EnumMap<>(Activity.class);
+  private final Counter copyErrors;
+
+  BlockingStore(BlobStore store, Blobs blobs, long cacheBytes, MeterRegistry meters) {
+    this.store = store;
+    this.blobs = blobs;
+    plans = cache(cacheBytes);
+    values = cache(cacheBytes);
+    for (Activity activity : Activity.values()) {
+      String name = "turboprop.propeller." + activity.name().toLowerCase(Locale.ROOT);
+      timers.put(activity, meters.timer(name));
+    }
+    copyErrors = meters.counter("turboprop.propeller.cache_err");
+  }
+
+  /** The only method that never blocks. */
+  Optional<Plan> cachedPlan(BlobRef closure) {
+    return Optional.ofNullable(plans.getIfPresent(closure));
+  }
+
+  @Override
+  public ByteString read(String uri) {
+    return await(() -> store.read(uri));
+  }
+
+  @Override
+  public BlobRef write(ByteString content) {
+    return await(() -> blobs.store(content));
+  }
+
+  @Override
+  public Plan plan(BlobRef closure) {
+    return plans.get(closure, Store.super::plan);
+  }
+
+  @Override
+  public LiteralMap values(BlobRef blob) {
+    return values.get(blob, Store.super::values);
+  }
+
+  @Override
+  public <T> T timed(Activity activity, Supplier<T> work) {
+    Timer.Sample sample = Timer.start();
+    T result = work.get();
+    sample.stop(Objects.requireNonNull(timers.get(activity)));
+    return result;
+  }
+
+  @Override
+  public void copyFailed(RuntimeException cause) {
+    copyErrors.increment();
+    LOG.warnf("Doing without the stored copy of a dynamic graph: %s", cause.getMessage());
+  }
+
+  private static <T> T await(Supplier<Uni<T>> call) {
+    try {
+      return call.get().await().indefinitely();
+    } catch (BlobStoreUnavailable e) {
+      throw new Unavailable(e);
+    } catch (BlobNotFound | IllegalArgumentException e) {
+      throw new Missing(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static <V> Cache<BlobRef, V> cache(long bytes) {
+    return Caffeine.newBuilder()
+        .executor(Runnable::run)
+        .maximumWeight(bytes)
+        .<BlobRef, V>weigher(
+            (ref, value) -> (int) Math.min(Integer.MAX_VALUE, ENTRY_OVERHEAD + ref.getSize()))
+        .build();
+  }
+}

@@ -1,0 +1,76 @@
+package turboprop.propeller.shell;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import java.util.Map;
+import java.util.Optional;
+import turboprop.propeller.engine.Engine;
+import turboprop.propeller.engine.Errand;
+import turboprop.propeller.engine.Execution;
+import turboprop.propeller.engine.Input;
+import turboprop.propeller.engine.Store;
+import turboprop.propeller.engine.plan.Plan;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.machine.Records;
+import turboprop.runtime.machine.Topics;
+import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.Shell;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.TaskStatus;
+import turboprop.workflow.Protos;
+
+/** Connects the engine to the partition runtime. */
+final class EngineShell implements Shell<Execution, Input, Errand<?>> {
+  private final Engine engine;
+  private final BlockingStore store;
+  private final Errands errands;
+  private final String statusTopic;
+
+  EngineShell(Engine engine, BlockingStore store, Errands errands, String cluster) {
+    this.engine = engine;
+    this.store = store;
+    this.errands = errands;
+    statusTopic = Topics.taskStatus(cluster);
+  }
+
+  @Override
+  public Addressed<Input> read(String topic, byte[] value) throws InvalidProtocolBufferException {
+    if (topic.equals(statusTopic)) {
+      TaskStatus status = Protos.parse(TaskStatus.parser(), value);
+      return addressed(status.getExecution(), new Input.FromGateway(status));
+    }
+    ExecutionEvent event = Protos.parse(ExecutionEvent.parser(), value);
+    Optional<Plan> plan =
+        event.hasAccepted()
+            ? store.cachedPlan(event.getAccepted().getWorkflow())
+            : Optional.empty();
+    return addressed(event.getExecution(), new Input.FromAdmin(event, plan));
+  }
+
+  @Override
+  public Uni<Execution> restore(String entity, Map<String, ByteString> rows) {
+    if (rows.isEmpty()) {
+      return Uni.createFrom().item(engine.unknown());
+    }
+    return Uni.createFrom()
+        .item(() -> engine.restore(rows, store))
+        .runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
+        .onFailure(Store.Unavailable.class)
+        .transform(cause -> new BlobStoreUnavailable("Cannot restore " + entity, cause));
+  }
+
+  @Override
+  public void perform(Errand<?> errand, Mailbox<Input> mailbox) {
+    errands.perform(errand, mailbox);
+  }
+
+  private static Addressed<Input> addressed(ExecutionRef execution, Input input) {
+    if (execution.getUid().isEmpty()) {
+      throw new IllegalArgumentException("The record names no execution");
+    }
+    return new Addressed<>(Records.entity(execution), input);
+  }
+}

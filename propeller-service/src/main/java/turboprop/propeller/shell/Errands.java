@@ -1,0 +1,80 @@
+package turboprop.propeller.shell;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jboss.logging.Logger;
+import turboprop.propeller.engine.Errand;
+import turboprop.propeller.engine.Input;
+import turboprop.propeller.engine.Store;
+import turboprop.runtime.partition.Mailbox;
+
+/**
+ * Performs errands on a few threads of their own, and waits out a store that is away. A run has at
+ * most one errand, so the engine's limits bound the queue.
+ */
+final class Errands implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(Errands.class);
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
+
+  private final Store store;
+  private final ScheduledThreadPoolExecutor threads;
+
+  Errands(Store store, int threadCount, MeterRegistry meters) {
+    this.store = store;
+    threads = new ScheduledThreadPoolExecutor(threadCount, Errands::newThread);
+    meters.gauge("turboprop.propeller.errands.waiting", threads, pool -> pool.getQueue().size());
+  }
+
+  void perform(Errand<?> errand, Mailbox<Input> mailbox) {
+    schedule(errand, mailbox, Duration.ZERO);
+  }
+
+  /** Whoever owns the executions next asks for their errands again. */
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+
+  private void schedule(Errand<?> errand, Mailbox<Input> mailbox, Duration pause) {
+    try {
+      var unused =
+          threads.schedule(
+              () -> attempt(errand, mailbox, pause), pause.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      LOG.debugf(e, "Leaving an errand of %s to its next owner", mailbox.entity());
+    }
+  }
+
+  private void attempt(Errand<?> errand, Mailbox<Input> mailbox, Duration lastPause) {
+    if (!mailbox.isOpen()) {
+      return;
+    }
+    try {
+      Errand.Result result = errand.perform(store);
+      // Closing interrupts a read, and that must not count as the run's failure.
+      if (!threads.isShutdown()) {
+        mailbox.send(result);
+      }
+    } catch (Store.Unavailable e) {
+      if (lastPause.isZero()) {
+        LOG.warnf("%s waits for the blob store: %s", mailbox.entity(), e.getMessage());
+      }
+      schedule(errand, mailbox, longer(lastPause));
+    }
+  }
+
+  private static Duration longer(Duration pause) {
+    Duration doubled = pause.isZero() ? FIRST_PAUSE : pause.multipliedBy(2);
+    return doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
+  }
+
+  private static Thread newThread(Runnable work) {
+    Thread thread = new Thread(work, "propeller-errand");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,70 @@
+package turboprop.propeller.shell;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.common.annotation.Identifier;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.eclipse.microprofile.reactive.messaging.Incoming;
+import turboprop.propeller.engine.Engine;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.partition.PartitionHost;
+import turboprop.runtime.partition.PartitionHosts;
+import turboprop.runtime.topic.Heartbeats;
+import turboprop.v1.InstanceStatus;
+
+/** The service: runs the engine on this instance's share of the cluster's executions. */
+@Singleton
+public class Propeller {
+  private static final String NAME = "propeller";
+  private static final String CHANNEL = NAME + "-input";
+
+  private final Errands errands;
+  private final PartitionHost host;
+
+  Propeller(
+      Configuration configuration,
+      PlatformSettings platform,
+      PartitionHosts hosts,
+      @ReactiveDataSource(NAME) Pool pool,
+      BlobStore blobStore,
+      Blobs blobs,
+      MeterRegistry meters) {
+    EngineSettings settings = EngineSettings.read(configuration);
+    Engine engine = new Engine(settings.rules());
+    BlockingStore store = new BlockingStore(blobStore, blobs, settings.cacheBytes(), meters);
+    errands = new Errands(store, settings.errandThreads(), meters);
+    host =
+        hosts.open(NAME, pool, engine, new EngineShell(engine, store, errands, platform.cluster()));
+  }
+
+  @Incoming(CHANNEL)
+  Uni<Void> onRecords(ConsumerRecords<String, byte[]> poll) {
+    return host.accept(poll);
+  }
+
+  @Produces
+  @Singleton
+  @Identifier(CHANNEL)
+  KafkaConsumerRebalanceListener listener() {
+    return host;
+  }
+
+  void start(@Observes StartupEvent event, Heartbeats heartbeats) {
+    heartbeats.start(InstanceStatus.Service.PROPELLER, status -> {});
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    errands.close();
+  }
+}
