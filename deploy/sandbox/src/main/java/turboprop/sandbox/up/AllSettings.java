@@ -3,6 +3,7 @@ package turboprop.sandbox.up;
 import turboprop.admin.cache.CacheSettings;
 import turboprop.admin.launch.LaunchConfig;
 import turboprop.gateway.service.GatewaySettings;
+import turboprop.propeller.shell.EngineSettings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
@@ -16,6 +17,7 @@ final class AllSettings {
     CacheSettings.read(configuration);
     GatewaySettings.read(configuration);
     LaunchConfig.read(configuration);
+    EngineSettings.read(configuration);
     configuration.rejectUnknownKeys();
   }
 }
