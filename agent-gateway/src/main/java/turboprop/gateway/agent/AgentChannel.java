@@ -57,13 +57,13 @@ final class AgentChannel {
   }
 
   private final DeploymentSettings settings;
-  private final int maxReplyBytes;
+  private final ReplyBudget budget;
   private final Witness witness;
   private final ManagedChannel channel;
 
   AgentChannel(DeploymentSettings settings, AgentSettings limits, EventLoop loop, Witness witness) {
     this.settings = settings;
-    this.maxReplyBytes = limits.maxReplyBytes();
+    this.budget = new ReplyBudget(limits.maxReplyBytes());
     this.witness = witness;
     NettyChannelBuilder builder =
         NettyChannelBuilder.forTarget(settings.endpoint().target())
@@ -75,7 +75,7 @@ final class AgentChannel {
             .defaultServiceConfig(settings.serviceConfig().values())
             .defaultLoadBalancingPolicy("round_robin")
             .keepAliveTime(KEEPALIVE_MINUTES, TimeUnit.MINUTES)
-            .maxInboundMessageSize(maxReplyBytes)
+            .maxInboundMessageSize(limits.maxReplyBytes())
             .maxInboundMetadataSize(MAX_METADATA_BYTES);
     this.channel =
         (settings.insecure() ? builder.usePlaintext() : withTls(builder, limits)).build();
@@ -118,12 +118,11 @@ final class AgentChannel {
     channel.shutdownNow();
   }
 
-  private <Q, R extends Message> Uni<R> unary(Call call, MethodDescriptor<Q, R> method, Q request) {
+  private <Q, R> Uni<R> unary(Call call, MethodDescriptor<Q, R> method, Q request) {
     return call(call, method, List.of(request)).map(replies -> replies.get(0));
   }
 
-  private <Q, R extends Message> Uni<List<R>> call(
-      Call call, MethodDescriptor<Q, R> method, List<Q> requests) {
+  private <Q, R> Uni<List<R>> call(Call call, MethodDescriptor<Q, R> method, List<Q> requests) {
     return Uni.createFrom()
         .emitter(
             result -> {
@@ -133,7 +132,7 @@ final class AgentChannel {
                       ? CallOptions.DEFAULT
                       : CallOptions.DEFAULT.withDeadlineAfter(
                           timeout.toNanos(), TimeUnit.NANOSECONDS);
-              new Exchange<R>(call, maxReplyBytes, witness, result)
+              new Exchange<R>(call, budget, witness, result)
                   .send(channel, method, options, requests);
             });
   }

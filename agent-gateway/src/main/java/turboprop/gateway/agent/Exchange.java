@@ -1,6 +1,5 @@
 package turboprop.gateway.agent;
 
-import com.google.protobuf.Message;
 import io.grpc.Attributes;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -12,53 +11,69 @@ import io.grpc.Status;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import turboprop.gateway.agent.CallFailure.Reach;
 
-/** One gRPC call: sends its messages, gathers at least one reply, and notes how far it got. */
-final class Exchange<R extends Message> {
+/**
+ * One gRPC call: sends its messages, gathers at least one reply, and notes how far it got. gRPC
+ * delivers replies and their sizes on the deployment's thread.
+ */
+final class Exchange<R> extends ClientCall.Listener<R> {
   /** Makes an endless stream of empty messages reach the limit too. */
   private static final int OVERHEAD_BYTES = 64;
 
   private final Call call;
-  private final int maxReplyBytes;
+  private final ReplyBudget.Share share;
   private final AgentChannel.Witness witness;
   private final UniEmitter<? super List<R>> result;
+  private final List<R> replies = new ArrayList<>(1);
   private final long startNanos = System.nanoTime();
+  private volatile @Nullable ClientCall<?, R> stream;
   private volatile Reach reach = Reach.NOT_SENT;
-  private volatile boolean ended;
+  private volatile boolean closed;
+  private @Nullable Status refusal;
 
   Exchange(
       Call call,
-      int maxReplyBytes,
+      ReplyBudget budget,
       AgentChannel.Witness witness,
       UniEmitter<? super List<R>> result) {
     this.call = call;
-    this.maxReplyBytes = maxReplyBytes;
+    this.share = budget.new Share();
     this.witness = witness;
     this.result = result;
   }
 
   <Q> void send(
       Channel channel, MethodDescriptor<Q, R> method, CallOptions options, List<Q> requests) {
-    ClientCall<Q, R> stream =
+    ClientCall<Q, R> opened =
         channel.newCall(method, options.withStreamTracerFactory(new Tracing()));
-    stream.start(new Replies(stream), new Metadata());
-    stream.request(2);
-    requests.forEach(stream::sendMessage);
-    stream.halfClose();
-    result.onTermination(
-        () -> {
-          if (!ended) {
-            stream.cancel("The attempt was stopped", null);
-          }
-        });
+    stream = opened;
+    opened.start(this, new Metadata());
+    opened.request(2);
+    requests.forEach(opened::sendMessage);
+    opened.halfClose();
+    result.onTermination(() -> cancel("The attempt was stopped"));
   }
 
-  private void end(Status status, List<R> replies) {
-    if (ended) {
-      return;
+  @Override
+  public void onMessage(R reply) {
+    count(OVERHEAD_BYTES);
+    if (refusal == null) {
+      replies.add(reply);
+      Objects.requireNonNull(stream).request(1);
     }
-    ended = true;
+  }
+
+  @Override
+  public void onClose(Status given, Metadata trailers) {
+    closed = true;
+    share.release();
+    Status status = Objects.requireNonNullElse(refusal, given);
+    if (status.isOk() && replies.isEmpty()) {
+      status = Status.INTERNAL.withDescription("the reply is empty");
+    }
     witness.ended(call, status.getCode(), System.nanoTime() - startNanos);
     if (status.isOk()) {
       result.complete(replies);
@@ -67,32 +82,22 @@ final class Exchange<R extends Message> {
     }
   }
 
-  private final class Replies extends ClientCall.Listener<R> {
-    private final ClientCall<?, R> stream;
-    private final List<R> replies = new ArrayList<>(1);
-    private long bytes;
-
-    Replies(ClientCall<?, R> stream) {
-      this.stream = stream;
+  private void count(long bytes) {
+    if (!closed && refusal == null) {
+      share.grow(bytes).ifPresent(this::refuse);
     }
+  }
 
-    @Override
-    public void onMessage(R reply) {
-      bytes += reply.getSerializedSize() + OVERHEAD_BYTES;
-      if (bytes <= maxReplyBytes) {
-        replies.add(reply);
-        stream.request(1);
-      } else {
-        String cause = "the reply is over the limit of " + maxReplyBytes + " bytes";
-        stream.cancel(cause, null);
-        end(Status.RESOURCE_EXHAUSTED.withDescription(cause), replies);
-      }
-    }
+  private void refuse(String cause) {
+    refusal = Status.RESOURCE_EXHAUSTED.withDescription(cause);
+    share.release();
+    replies.clear();
+    cancel(cause);
+  }
 
-    @Override
-    public void onClose(Status status, Metadata trailers) {
-      boolean empty = status.isOk() && replies.isEmpty();
-      end(empty ? Status.INTERNAL.withDescription("the reply is empty") : status, replies);
+  private void cancel(String cause) {
+    if (!closed) {
+      Objects.requireNonNull(stream).cancel(cause, null);
     }
   }
 
@@ -104,6 +109,11 @@ final class Exchange<R extends Message> {
         @Override
         public void streamCreated(Attributes transport, Metadata sent) {
           reach = Reach.UNANSWERED;
+        }
+
+        @Override
+        public void inboundWireSize(long bytes) {
+          count(bytes);
         }
 
         @Override

@@ -4,6 +4,7 @@ import flyteidl.admin.AgentError;
 import flyteidl.admin.Resource;
 import flyteidl.core.ExecutionError.ErrorKind;
 import flyteidl.core.TaskExecution.Phase;
+import flyteidl.core.TaskLog;
 import io.grpc.Status;
 import turboprop.gateway.agent.CallFailure.Reach;
 import turboprop.gateway.task.Reports;
@@ -15,10 +16,14 @@ final class Verdicts {
   private static final String TASK_FAILED = "TaskFailedWithError";
   private static final String BAD_REPLY = "AgentBadReply";
 
+  /** Reports queue before the gateway trims them, so none may be huge even until then. */
+  private static final int MAX_PART_BYTES = 32 * 1024;
+
   private Verdicts() {}
 
   /** The report for a job as the agent describes it. A success still lacks its outputs. */
-  static AttemptReport of(Resource resource) {
+  static AttemptReport of(Resource given) {
+    Resource resource = trimmed(given);
     Phase phase = phaseOf(resource);
     AttemptReport.Builder report =
         switch (phase) {
@@ -69,6 +74,30 @@ final class Verdicts {
    */
   static boolean saysJobIsGone(CallFailure failure, Listing listing, String taskType) {
     return failure.code() == Status.Code.NOT_FOUND && !listing.withdrawn().contains(taskType);
+  }
+
+  private static Resource trimmed(Resource resource) {
+    if (resource.getSerializedSize() <= MAX_PART_BYTES) {
+      return resource;
+    }
+    Resource.Builder trimmed =
+        resource.toBuilder()
+            .setMessage(Reports.shortened(resource.getMessage(), MAX_PART_BYTES))
+            .clearLogLinks();
+    trimmed
+        .getAgentErrorBuilder()
+        .setCode(Reports.shortened(resource.getAgentError().getCode(), MAX_PART_BYTES));
+    if (resource.getCustomInfo().getSerializedSize() > MAX_PART_BYTES) {
+      trimmed.clearCustomInfo();
+    }
+    long room = MAX_PART_BYTES;
+    for (TaskLog link : resource.getLogLinksList()) {
+      room -= link.getSerializedSize() + 1;
+      if (room >= 0) {
+        trimmed.addLogLinks(link);
+      }
+    }
+    return trimmed.build();
   }
 
   /** A phase newer than this release is taken to be unfinished, so the job is not let go. */

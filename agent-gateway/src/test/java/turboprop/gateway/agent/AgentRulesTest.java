@@ -44,6 +44,20 @@ class AgentRulesTest {
   }
 
   @Test
+  void aHugeAnswerMakesASmallReport() throws ParseException {
+    String answer =
+        """
+        phase: FAILED message: "first%1$slast" agent_error {code: "%1$s"} log_links {name: "kept"} log_links {uri: "%1$s"}
+        custom_info {fields {key: "k" value {string_value: "%1$s"}}}
+        """
+            .formatted("x".repeat(200_000));
+    AttemptReport report = Verdicts.of(TextFormat.parse(answer, Resource.class));
+    assertThat(report.getSerializedSize()).isLessThan(70_000);
+    assertThat(report.getError().getMessage()).startsWith("first").endsWith("last");
+    assertThat(report.getLogs(0).getName()).isEqualTo("kept");
+  }
+
+  @Test
   void aListingKeepsEveryVersionAndRemembersWhatWasWithdrawn() throws ParseException {
     String reply =
         """

@@ -70,6 +70,9 @@ final class FakeAgent implements AutoCloseable {
   /** Creates and sync calls are answered once this completes. */
   volatile CompletableFuture<Boolean> gate = CompletableFuture.completedFuture(true);
 
+  /** Whether a sync call ends after its replies. */
+  volatile boolean endsCalls = true;
+
   private @Nullable Server server;
 
   static Resource succeeded(Literal output) {
@@ -220,7 +223,11 @@ final class FakeAgent implements AutoCloseable {
         @Override
         public void onCompleted() {
           calls.add(parts);
-          answerThroughGate(caller, onCall);
+          if (endsCalls) {
+            answerThroughGate(caller, onCall);
+          } else {
+            onCall.get().forEach(caller::onNext);
+          }
         }
       };
     }

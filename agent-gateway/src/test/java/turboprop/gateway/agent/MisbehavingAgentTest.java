@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -226,6 +227,25 @@ class MisbehavingAgentTest extends AgentStory {
     subject.onCall = () -> Collections.nCopies(3, part);
     assertThat(launch("call").outcome().getError().getMessage())
         .contains("over the limit of 2097152");
+  }
+
+  @Test
+  void largeRepliesThatNeverEndCannotFillTheHeap() {
+    ownOptions = "maxReplySize: 1Mi";
+    subject.endsCalls = false;
+    subject.onCall = () -> List.of(header(FakeAgent.succeeded(Literals.of("x".repeat(1_000_000)))));
+    startAll();
+    List<Trial> trials = Stream.generate(() -> launch("call")).limit(12).toList();
+    until(() -> trials.stream().filter(trial -> trial.end.isDone()).count() >= 8);
+    assertThat(trials)
+        .filteredOn(trial -> trial.end.isDone())
+        .allMatch(trial -> trial.outcome().getError().getMessage().contains("unfinished replies"));
+    assertThat(launch("job").output()).isEqualTo(42);
+
+    trials.forEach(Trial::stop);
+    trials.forEach(Trial::outcome);
+    subject.endsCalls = true;
+    assertThat(failureOf(launch("call").outcome())).endsWith("OutputTypeMismatch");
   }
 
   @Test
