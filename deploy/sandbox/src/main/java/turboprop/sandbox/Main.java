@@ -39,7 +39,7 @@ import turboprop.sandbox.up.UpCommand;
       ServersCommand.class
     })
 public final class Main {
-  private Main() {}
+  Main() {}
 
   public static void main(String... arguments) {
     // Until Quarkus configures logging it keeps every record, and prints them all if it never does.

@@ -1,7 +1,13 @@
 package turboprop.sandbox.up;
 
 import turboprop.admin.cache.CacheSettings;
+import turboprop.admin.catalog.CatalogSettings;
+import turboprop.admin.dataproxy.DataProxySettings;
+import turboprop.admin.http.Hosts;
 import turboprop.admin.launch.LaunchConfig;
+import turboprop.admin.project.ProjectSettings;
+import turboprop.gateway.agent.AgentSettings;
+import turboprop.gateway.routing.RoutingSettings;
 import turboprop.gateway.service.GatewaySettings;
 import turboprop.propeller.shell.EngineSettings;
 import turboprop.runtime.config.Configuration;
@@ -14,10 +20,16 @@ final class AllSettings {
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
     PlatformSettings.read(configuration);
+    ProjectSettings.read(configuration);
+    CatalogSettings.read(configuration);
+    DataProxySettings.read(configuration);
+    Hosts.read(configuration);
     CacheSettings.read(configuration);
-    GatewaySettings.read(configuration);
     LaunchConfig.read(configuration);
     EngineSettings.read(configuration);
+    GatewaySettings.read(configuration);
+    RoutingSettings.read(configuration);
+    AgentSettings.read(configuration);
     configuration.rejectUnknownKeys();
   }
 }

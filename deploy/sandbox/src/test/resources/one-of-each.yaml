@@ -1,0 +1,16 @@
+# An entry in every map and list whose entries have keys of their own.
+domains: [{id: development, name: Development}]
+clusters:
+  clusterConfigs: [{name: east}]
+  labelClusterMap: {europe: [{id: east}]}
+clusterPools:
+  clusterPoolAssignments: {development: {pool: gpu}}
+qualityOfService:
+  tierExecutionValues: {high: {queueingBudget: 1m}}
+turboprop:
+  pools:
+    gpu: {clusters: [east], reservedFor: [{project: vision}]}
+  admission:
+    clusters: [{name: east, limit: 1}]
+    projects: [{project: vision, limit: 1}]
+    launchPlans: [{project: vision, domain: development, name: train, limit: 1}]
