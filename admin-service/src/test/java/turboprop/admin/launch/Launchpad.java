@@ -95,7 +95,7 @@ public class Launchpad {
             .setType("echo")
             .setInterface(TAKES_TEXT);
     template.getMetadataBuilder().getRuntimeBuilder().setVersion("1");
-    template.getContainerBuilder().setImage("image");
+    template.getContainerBuilder().setImage("image").addArgs("run");
     client.admin().createTask(request.build());
     return request.getId();
   }
