@@ -53,7 +53,14 @@ class LaunchPlanAnswers {
   }
 
   private Uni<BlobRef> interfaces(List<Identifier> launchPlans) {
-    return launchables.interfaces(launchPlans).chain(found -> blobs.store(found.toByteString()));
+    return launchables
+        .interfaces(launchPlans.stream().filter(LaunchPlanAnswers::couldBeRegistered).toList())
+        .chain(found -> blobs.store(found.toByteString()));
+  }
+
+  /** A task wrote these ids, and PostgreSQL refuses even to look for one with a NUL. */
+  private static boolean couldBeRegistered(Identifier id) {
+    return (id.getProject() + id.getDomain() + id.getName() + id.getVersion()).indexOf('\0') < 0;
   }
 
   private static Outgoing answer(Transition request, BlobRef interfaces) {

@@ -98,24 +98,20 @@ class TransitionConsumerTest {
     double before = metrics.counter("turboprop.admin.transitions.set.aside").count();
     String tooLongForAnIndex =
         new Random(1).ints(4000).mapToObj(Integer::toHexString).collect(Collectors.joining());
-    Story story =
-        stage
-            .execution()
-            .begins()
-            .asksToLease(by("n0"), tooLongForAnIndex)
-            .then(task("n1", SUCCEEDED))
-            .succeeds(data(2));
-    List<Outgoing> records = new ArrayList<>(story.all().stream().map(Records::of).toList());
+    Story story = stage.execution().begins().asksToLease(by("n0"), tooLongForAnIndex);
+    story.then(task("n1", SUCCEEDED));
+    List<Outgoing> records = new ArrayList<>(story.news().stream().map(Records::of).toList());
     records.add(1, records.get(0).toBuilder().setValue(ByteString.copyFromUtf8("junk")).build());
     records.add(Records.of(new Story("nobody", "knows").begins().all().get(0)));
     stage.send(records);
 
+    assertThat(stage.answers(story, 1).get(0).getCacheAnswered().getRequester())
+        .isEqualTo(by("n0"));
+    stage.publish(story.succeeds(data(2)));
     awaitSuccess(story);
     assertThat(nodes(story)).extracting(node -> node.getId().getNodeId()).containsExactly("n1");
     assertThat(metrics.counter("turboprop.admin.transitions.set.aside").count() - before)
         .isEqualTo(2);
-    assertThat(stage.answers(story, 1).get(0).getCacheAnswered().getRequester())
-        .isEqualTo(by("n0"));
   }
 
   @Test
