@@ -15,13 +15,10 @@ import turboprop.workflow.Times;
 final class ChildAnswers {
   private ChildAnswers() {}
 
-  static Outgoing ended(ReplyTo replyTo, String child, ExecutionChanged outcome, Instant now) {
+  static Outgoing ended(ReplyTo replyTo, ExecutionChanged outcome, Instant now) {
     ChildEnded.Builder ended = ChildEnded.newBuilder().setPhase(outcome.getPhase());
     if (outcome.getPhase() == WorkflowExecution.Phase.ABORTED) {
-      ended.setError(
-          error(
-              "RemoteChildWorkflowExecutionFailed",
-              "Child execution %s was aborted: %s".formatted(child, outcome.getReason())));
+      ended.setError(error("RemoteChildWorkflowExecutionFailed", outcome.getReason()));
     } else if (outcome.hasError()) {
       ended.setError(outcome.getError());
     } else if (outcome.hasOutputs()) {

@@ -7,14 +7,14 @@ import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.catalog.Names;
 
 /** The names of executions. */
-public final class ExecutionNames {
+final class ExecutionNames {
   private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9-]{0,62}");
   private static final int GENERATED_LENGTH = 20;
 
   private ExecutionNames() {}
 
   /** Checks an id that is to be looked up. */
-  public static WorkflowExecutionIdentifier complete(WorkflowExecutionIdentifier id) {
+  static WorkflowExecutionIdentifier complete(WorkflowExecutionIdentifier id) {
     Names.require("project", id.getProject());
     Names.require("domain", id.getDomain());
     Names.require("name", id.getName());

@@ -39,7 +39,7 @@ class LaunchBeans {
   @Produces
   @Singleton
   AttributeCheck attributeCheck(SettingsResolver resolver) {
-    return (project, domain, attributes) -> resolver.check(attributes);
+    return resolver::check;
   }
 
   @Produces

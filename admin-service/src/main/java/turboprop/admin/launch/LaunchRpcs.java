@@ -9,13 +9,12 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.inject.Singleton;
 import turboprop.admin.admission.Admission;
-import turboprop.admin.api.NotFound;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.LaunchTable;
 import turboprop.admin.launch.store.Launched;
-import turboprop.runtime.machine.Records;
+import turboprop.admin.rows.ExecutionIds;
 import turboprop.v1.ExplainExecutionResponse;
 import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.workflow.Times;
@@ -74,9 +73,7 @@ class LaunchRpcs implements RpcProvider {
 
   private Uni<ExplainExecutionResponse> explain(WorkflowExecutionIdentifier id) {
     return LaunchTable.find(pool, ExecutionNames.complete(id))
-        .map(
-            found ->
-                found.orElseThrow(() -> new NotFound("There is no execution " + Records.key(id))))
+        .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)))
         .chain(
             row ->
                 row.isWaiting()

@@ -11,13 +11,12 @@ import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.util.Optional;
 import turboprop.admin.api.InvalidRequest;
-import turboprop.admin.api.NotFound;
 import turboprop.admin.catalog.Notifications;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.LaunchTable;
 import turboprop.admin.project.LabelRules;
+import turboprop.admin.rows.ExecutionIds;
 import turboprop.runtime.blob.Blobs;
-import turboprop.runtime.machine.Records;
 import turboprop.v1.BlobRef;
 import turboprop.workflow.ValidationException;
 
@@ -145,9 +144,7 @@ public class Launcher {
 
   private Uni<ExecutionRow> source(WorkflowExecutionIdentifier id) {
     return LaunchTable.find(pool, ExecutionNames.complete(id))
-        .map(
-            found ->
-                found.orElseThrow(() -> new NotFound("There is no execution " + Records.key(id))));
+        .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)));
   }
 
   /** The source's spec, without what tied it to its caller and its parent. */

@@ -68,7 +68,6 @@ public class Lifecycle {
       transaction.announce(
           ChildAnswers.ended(
               Messages.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()),
-              last.getExecution().getRef().getId().getName(),
               last.getExecutionChanged(),
               Instant.now()));
     }
@@ -187,9 +186,7 @@ public class Lifecycle {
     }
     ExecutionRow child = found.get();
     if (child.hasEnded()) {
-      transaction.announce(
-          ChildAnswers.ended(
-              replyTo, child.launched().ref().getId().getName(), child.outcome(), Instant.now()));
+      transaction.announce(ChildAnswers.ended(replyTo, child.outcome(), Instant.now()));
     }
     return terminator.abort(transaction, child, cause, child.spec().getMetadata().getPrincipal());
   }

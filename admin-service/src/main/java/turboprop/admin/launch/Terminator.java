@@ -9,13 +9,12 @@ import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
 import turboprop.admin.api.FailedPrecondition;
 import turboprop.admin.api.InvalidRequest;
-import turboprop.admin.api.NotFound;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.LaunchTable;
 import turboprop.admin.launch.store.Launched;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.outbox.Transaction;
-import turboprop.runtime.machine.Records;
+import turboprop.admin.rows.ExecutionIds;
 import turboprop.workflow.Text;
 
 /** Stops executions, wherever they are. Asking twice is the same as asking once. */
@@ -42,12 +41,7 @@ public class Terminator {
                 outbox.transact(
                     transaction ->
                         LaunchTable.lock(transaction.sql(), id)
-                            .map(
-                                found ->
-                                    found.orElseThrow(
-                                        () ->
-                                            new NotFound(
-                                                "There is no execution " + Records.key(id))))
+                            .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)))
                             .invoke(Terminator::refuseIfFinished)
                             .chain(row -> abort(transaction, row, cause, principal))))
         .onFailure()

@@ -15,6 +15,9 @@ import org.jboss.logging.Logger;
 public final class Chore {
   private static final Logger LOG = Logger.getLogger(Chore.class);
 
+  /** A run that hangs, as on a connection that was cut without a word, must not be the last. */
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
   private final String action;
   private final Supplier<Uni<Void>> work;
   private final AtomicInteger nudges = new AtomicInteger();
@@ -51,6 +54,9 @@ public final class Chore {
     int served = nudges.get();
     Uni.createFrom()
         .<Void>deferred(work::get)
+        .ifNoItem()
+        .after(PATIENCE)
+        .fail()
         .subscribe()
         .with(
             done -> {

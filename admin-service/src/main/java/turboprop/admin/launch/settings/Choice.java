@@ -16,6 +16,7 @@ public record Choice<T>(T value, String source) {
   static final String PARENT = "the parent execution";
   static final String PLAN = "the launch plan";
   static final String CONFIGURATION = "the server's configuration";
+  static final String ATTRIBUTE = "the attribute";
   static final String DEFAULT = "the default";
 
   /** Joins parts of a precedence list. */

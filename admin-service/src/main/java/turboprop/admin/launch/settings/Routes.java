@@ -15,6 +15,8 @@ import turboprop.state.v1.Launch;
 
 /** Chooses an execution's cluster label and pool, so that at least one cluster has both. */
 final class Routes {
+  private static final String LABEL_SETTING = "cluster label";
+
   private final Topology topology;
 
   Routes(Topology topology) {
@@ -27,11 +29,7 @@ final class Routes {
         label(sources).map(choice -> known(choice, topology::knownLabel));
     Optional<Choice<String>> pool = pool(sources).map(choice -> known(choice, topology::knownPool));
     Demand.Builder demand =
-        Demand.newBuilder()
-            .setProject(sources.id().getProject())
-            .setDomain(sources.id().getDomain());
-    label.ifPresent(choice -> demand.setLabel(choice.value()));
-    pool.ifPresent(choice -> demand.setPool(choice.value()));
+        demand(sources.id().getProject(), sources.id().getDomain(), label, pool);
 
     if (label.isPresent() && pool.isPresent() && leadsNowhere(demand.build())) {
       int labelRank = rank(label.get());
@@ -50,24 +48,41 @@ final class Routes {
           label.filter(choice -> !demand.getLabel().isEmpty()),
           pool.filter(choice -> !demand.getPool().isEmpty()));
     }
-    explanation.noteText("cluster label", label);
+    explanation.noteText(LABEL_SETTING, label);
     explanation.noteText("cluster pool", pool);
     return demand.build();
   }
 
-  /** Refuses a stored label or pool that is unknown. */
-  void check(MatchingAttributes attributes) {
-    String source = "the attribute";
-    if (attributes.hasExecutionClusterLabel()) {
-      known(
-          new Choice<>(attributes.getExecutionClusterLabel().getValue(), source),
-          topology::knownLabel);
+  /** Refuses a label or pool that is unknown, or that leads nowhere in the attribute's domain. */
+  void check(String project, String domain, MatchingAttributes attributes) {
+    Optional<Choice<String>> label =
+        Optional.of(attributes)
+            .filter(MatchingAttributes::hasExecutionClusterLabel)
+            .map(set -> new Choice<>(set.getExecutionClusterLabel().getValue(), Choice.ATTRIBUTE))
+            .map(choice -> known(choice, topology::knownLabel));
+    Optional<Choice<String>> pool =
+        Optional.of(attributes)
+            .filter(MatchingAttributes::hasClusterAssignment)
+            .map(
+                set ->
+                    new Choice<>(set.getClusterAssignment().getClusterPoolName(), Choice.ATTRIBUTE))
+            .map(choice -> known(choice, topology::knownPool));
+    Demand demand = demand(project, domain, label, pool).build();
+    if ((label.isPresent() || pool.isPresent()) && !domain.isEmpty() && leadsNowhere(demand)) {
+      throw nowhere(demand, label, pool);
     }
-    if (attributes.hasClusterAssignment()) {
-      known(
-          new Choice<>(attributes.getClusterAssignment().getClusterPoolName(), source),
-          topology::knownPool);
-    }
+  }
+
+  private static Demand.Builder demand(
+      String project,
+      String domain,
+      Optional<Choice<String>> label,
+      Optional<Choice<String>> pool) {
+    return Demand.newBuilder()
+        .setProject(project)
+        .setDomain(domain)
+        .setLabel(label.map(Choice::value).orElse(""))
+        .setPool(pool.map(Choice::value).orElse(""));
   }
 
   private Optional<Choice<String>> label(Sources sources) {
@@ -105,7 +120,7 @@ final class Routes {
         parent.getSettingsList().stream()
             .anyMatch(
                 setting ->
-                    setting.getName().equals("cluster label")
+                    setting.getName().equals(LABEL_SETTING)
                         && setting.getSource().equals(Choice.CONFIGURATION));
     return fellBack ? "" : parent.getDemand().getLabel();
   }

@@ -6,6 +6,8 @@ import flyteidl.admin.TaskResourceSpec;
 import flyteidl.admin.WorkflowExecutionConfig;
 import flyteidl.core.KeyValuePair;
 import java.util.regex.Pattern;
+import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.project.LabelRules;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 import turboprop.workflow.compiler.Quantity;
@@ -89,6 +91,11 @@ public record ServerDefaults(
         .ifPresent(
             account ->
                 config.getSecurityContextBuilder().getRunAsBuilder().setK8SServiceAccount(account));
+    try {
+      LabelRules.check("every execution", config.build().getLabels());
+    } catch (InvalidRequest e) {
+      throw admin.invalid("labels", String.valueOf(e.getMessage()));
+    }
     return config.build();
   }
 

@@ -100,10 +100,10 @@ public final class SettingsResolver {
   }
 
   /** Refuses an attribute that names an unknown label or pool, or has a wrong budget. */
-  public void check(MatchingAttributes attributes) {
-    routes.check(attributes);
+  public void check(String project, String domain, MatchingAttributes attributes) {
+    routes.check(project, domain, attributes);
     if (attributes.hasQualityOfService()) {
-      budgets.budget(new Choice<>(attributes.getQualityOfService(), "the attribute"));
+      budgets.budget(new Choice<>(attributes.getQualityOfService(), Choice.ATTRIBUTE));
     }
   }
 

@@ -193,12 +193,21 @@ class SettingsResolverTest {
   }
 
   @Test
+  void attributeThatLeadsNowhereIsRefused() {
+    MatchingAttributes.Builder attribute = MatchingAttributes.newBuilder();
+    attribute.getClusterAssignmentBuilder().setClusterPoolName("secure");
+    launch.resolver().check("bank", "dev", attribute.build());
+    assertThatThrownBy(() -> launch.resolver().check("shop", "dev", attribute.build()))
+        .hasMessageContaining("reserved for others");
+  }
+
+  @Test
   void unknownNamesAreRefusedWithTheKnownOnes() {
     launch.request.getExecutionClusterLabelBuilder().setValue("tpu");
     refused().hasMessageContainingAll("the request", "'tpu'", "cpu, gpu, inner");
     MatchingAttributes.Builder attribute = MatchingAttributes.newBuilder();
     attribute.getClusterAssignmentBuilder().setClusterPoolName("eastern");
-    assertThatThrownBy(() -> launch.resolver().check(attribute.build()))
+    assertThatThrownBy(() -> launch.resolver().check("shop", "", attribute.build()))
         .isInstanceOf(InvalidRequest.class)
         .hasMessageContainingAll("'eastern'", "secure, western");
   }
@@ -223,6 +232,7 @@ class SettingsResolverTest {
           qualityOfService: {tierExecutionValues: {top: {queueingBudget: 1m}}}   | not high, medium or low
           qualityOfService: {defaultTiers: {dev: top}}                           | got 'top'
           namespace_mapping: {template: "{{ team }}"}                            | template
+          flyteadmin: {labels: {a b: c}}                                         | wrong key
           task_resources: {limits: {cpu: lots}}                                  | limits.cpu
           turboprop: {admission: {clusters: [{name: mars, limit: 1}]}}           | no cluster 'mars'
           turboprop: {admission: {projects: [{project: shop}]}}                  | limit: must be set
