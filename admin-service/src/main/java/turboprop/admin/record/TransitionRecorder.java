@@ -2,9 +2,12 @@ package turboprop.admin.record;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.RowSet;
+import io.vertx.mutiny.sqlclient.SqlClient;
 import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
@@ -36,6 +39,11 @@ import turboprop.workflow.Times;
  */
 @ApplicationScoped
 public class TransitionRecorder {
+  // A plan made while a table is small reads all of it, and a prepared statement keeps that plan
+  // until the table is next analyzed. Under load that is thousands of rows later.
+  private static final String USE_INDEXES =
+      "select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)";
+
   private static final String LOCK =
       """
       select id, uid, last_sequence, phase, reply_to, has_claimed from admin.executions
@@ -56,6 +64,7 @@ public class TransitionRecorder {
   private final Watchers watchers;
   private final Counter recorded;
   private final Counter ignored;
+  private final Timer batches;
 
   TransitionRecorder(
       Outbox outbox,
@@ -73,13 +82,16 @@ public class TransitionRecorder {
     this.watchers = watchers;
     this.recorded = metrics.counter("turboprop.admin.transitions.recorded");
     this.ignored = metrics.counter("turboprop.admin.transitions.ignored");
+    this.batches = metrics.timer("turboprop.admin.transitions.batch");
   }
 
   /** Completes with the commit. Each execution's transitions must be in their order. */
   public Uni<Void> record(List<Transition> transitions) {
+    Timer.Sample clock = Timer.start();
     return launchPlans
         .prepare(transitions)
-        .chain(answers -> outbox.transact(transaction -> store(transaction, transitions, answers)));
+        .chain(answers -> outbox.transact(transaction -> store(transaction, transitions, answers)))
+        .invoke(() -> clock.stop(batches));
   }
 
   /**
@@ -110,19 +122,26 @@ public class TransitionRecorder {
 
   private Uni<Void> store(
       Transaction transaction, List<Transition> transitions, Map<Transition, Outgoing> answers) {
-    Set<String> uids =
-        transitions.stream()
-            .map(transition -> transition.getExecution().getRef().getUid())
-            .collect(Collectors.toSet());
-    return Columns.of(uids)
-        .texts(uid -> uid)
-        .query(transaction.sql(), LOCK)
+    return lock(transaction.sql(), transitions)
         .map(executions -> new Recording(executions, transitions))
         .call(recording -> write(transaction, recording.tracks()))
         .call(recording -> cache.serve(transaction, recording.cache()))
         .call(recording -> serveInOrder(transaction, recording.requests(), answers))
         .invoke(recording -> transaction.afterCommit(() -> count(recording)))
         .replaceWithVoid();
+  }
+
+  private static Uni<RowSet<Row>> lock(SqlClient sql, List<Transition> transitions) {
+    Set<String> uids =
+        transitions.stream()
+            .map(transition -> transition.getExecution().getRef().getUid())
+            .collect(Collectors.toSet());
+    return Uni.combine()
+        .all()
+        .unis(
+            sql.preparedQuery(USE_INDEXES).execute(),
+            Columns.of(uids).texts(uid -> uid).query(sql, LOCK))
+        .with((settings, executions) -> executions);
   }
 
   /** The connection pipelines the statements, so together they cost one round trip. */

@@ -44,6 +44,7 @@ public class Watchers {
   private final Map<Integer, Set<Watch>> watches = new ConcurrentHashMap<>();
   private final Vertx vertx;
   private final PgSubscriber subscriber;
+  private volatile boolean stopped;
 
   Watchers(Vertx vertx, PlatformSettings platform) {
     PlatformSettings.Database database = platform.database();
@@ -63,16 +64,18 @@ public class Watchers {
   }
 
   void stop(@Observes ShutdownEvent unused) {
+    stopped = true;
     subscriber.close().onFailure(failure -> LOG.debug("Cannot stop listening", failure));
   }
 
+  /** The subscriber reconnects by itself, but only after it has been connected once. */
   private void connect() {
     subscriber
         .connect()
         .onFailure(
             failure -> {
               LOG.debugf("Cannot listen for transitions yet: %s", failure.getMessage());
-              if (!subscriber.closed()) {
+              if (!stopped) {
                 vertx.setTimer(RECONNECT_MILLIS, timer -> connect());
               }
             });
