@@ -14,9 +14,6 @@ from rig.processes import Config, HttpServer, Server, free_port, write_config
 
 ServiceName = Literal["admin", "propeller", "gateway"]
 
-# Several JVMs share a small machine, and most live for less than a minute.
-QUICK_START = ("-XX:TieredStopAtLevel=1",)
-
 
 class Service(HttpServer):
     def __init__(
@@ -25,7 +22,7 @@ class Service(HttpServer):
         super().__init__(folder)
         self.name = name
         self.configs = list(configs)
-        self.java_options = ["-XX:+UseSerialGC"]
+        self.java_options = ["-XX:+UseSerialGC", *self.env.get("JAVA_OPTS", "").split()]
         self.port = free_port()
         self.env["TURBOPROP_HTTP_PORT"] = str(self.port)
         self.env["TURBOPROP_CONFIG"] = f"{servers},{folder / 'config.yaml'}"
@@ -68,7 +65,7 @@ class Installation(Server):
         *configs: Config,
         cluster: str = "default",
         heap: str = "512m",
-        java_options: Sequence[str] = QUICK_START,
+        java_options: Sequence[str] = (),
     ) -> Service:
         """Start one more instance, without waiting. Add an admin before gateways."""
         instance = f"{name}-{len(self.services)}"

@@ -1,10 +1,7 @@
 """The life of a sandbox: beside another, under Ctrl-C, and with a large output."""
 
 import psutil
-from flyteidl.admin.execution_pb2 import (
-    WorkflowExecutionGetDataRequest,
-    WorkflowExecutionGetRequest,
-)
+from flyteidl.admin.execution_pb2 import WorkflowExecutionGetRequest
 
 from flows import survival
 from harness import refused
@@ -78,9 +75,9 @@ def test_everything_listens_on_loopback_only(sandbox):
 
 def test_output_of_100_mb(backend):
     run = backend.start(survival.large, text="0123456789", times=10_000_000)
-    assert run.wait() == "SUCCEEDED", run.execution.closure.error
-    data = backend.admin.GetExecutionData(WorkflowExecutionGetDataRequest(id=run.id))
-    outputs = data.full_outputs.literals
-    assert outputs["o1"].scalar.primitive.integer == 100_000_000
-    intact = outputs["o0"].scalar.primitive.string_value == "0123456789" * 10_000_000
+    text, length = run.result()
+    assert length == 100_000_000
+    intact = (
+        text == "0123456789" * 10_000_000
+    )  # pytest would take long to show a difference
     assert intact

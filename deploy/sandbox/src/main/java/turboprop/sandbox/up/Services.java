@@ -11,10 +11,23 @@ import turboprop.sandbox.Refusal;
 
 /** Admin, propeller and the gateway, as one Quarkus application. */
 final class Services {
+  private static final String APPLICATION_CLASS = "io.quarkus.runner.ApplicationImpl";
   private static final int PROBE_PAUSE_MILLIS = 100;
   private static final int PROBE_TIMEOUT_MILLIS = 10_000;
 
   private Services() {}
+
+  /**
+   * Does the part of the start that needs no server and reads no run-time setting, which {@link
+   * #run} would otherwise begin with. It takes about as long as Kafka's start, and so can hide it.
+   */
+  static void prepare() {
+    try {
+      Class.forName(APPLICATION_CLASS, true, Thread.currentThread().getContextClassLoader());
+    } catch (ClassNotFoundException | ExceptionInInitializerError e) {
+      throw new Refusal("Cannot start: " + rootMessage(e));
+    }
+  }
 
   /** Returns once they have stopped. {@code onReady} runs when they first pass the health check. */
   static void run(URI healthCheck, Path log, Runnable onReady) {
