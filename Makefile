@@ -9,7 +9,7 @@ ARGS ?=
 
 VERSION := $(shell sed -n 's|^  <version>\(.*\)</version>|\1|p' pom.xml)
 PACKAGE := dist/turboprop-$(VERSION)
-TOOLS := $(abspath $(VENV))/bin
+TOOLS := "$(abspath $(VENV))"/bin
 PYTHON_READY := $(if $(filter .venv,$(VENV)),.venv/installed)
 SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/check-prerequisites
 
@@ -19,7 +19,7 @@ export AWS_EC2_METADATA_DISABLED := true
 conformance system-tests: export JAVA_OPTS ?= -XX:TieredStopAtLevel=1
 
 .NOTPARALLEL:
-.PHONY: help demo test test-scale dist package services lint format unit-tests conformance \
+.PHONY: help demo test test-scale dist archive package services lint format unit-tests conformance \
 	system-tests clean prerequisites
 
 help: ## List the targets
@@ -28,12 +28,14 @@ help: ## List the targets
 demo: package $(PYTHON_READY) ## Build, start a sandbox, run an example and print its result
 	@$(TOOLS)/python examples/demo.py $(PACKAGE)/bin/turboprop
 
-test: lint unit-tests dist conformance system-tests ## Run every check and test
+test: lint unit-tests archive conformance system-tests ## Run every check and test
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)
 
-dist: package ## Write dist/turboprop-VERSION.tar.gz
+dist: package archive ## Write dist/turboprop-VERSION.tar.gz
+
+archive:
 	tar -C dist -czf $(PACKAGE).tar.gz turboprop-$(VERSION)
 
 define assemble
@@ -51,8 +53,9 @@ services: prerequisites ## Build the command, and each service in its target/qua
 	$(MVN) package -Dmaven.test.skip
 	$(assemble)
 
-unit-tests: prerequisites ## Build each service and run the Java tests
+unit-tests: prerequisites ## Build everything and run the Java tests
 	$(filter-out -q,$(MVN)) package
+	$(assemble)
 
 conformance: $(PYTHON_READY) ## Run the conformance suite against a fresh sandbox, as last built
 	cd system-tests && $(TOOLS)/python -m rig $(ARGS)
