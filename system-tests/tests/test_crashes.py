@@ -30,6 +30,7 @@ def crash_and_finish(backend, journal, server, *, task_ends_while_down):
     events = map(json.loads, Path(journal.path).read_text().splitlines())
     turns = [pid for pid, _ in groupby(e["pid"] for e in events if "pid" in e)]
     assert len(turns) == len(set(turns)), "a task ran twice at once"
+    assert journal.names("start") == links, "the task in flight was not adopted"
     assert set(run.phases().values()) == {"SUCCEEDED"}
 
 
