@@ -17,6 +17,7 @@ import turboprop.admin.admission.Admission;
 import turboprop.admin.admission.AdmissionLimits;
 import turboprop.admin.admission.PlanRule;
 import turboprop.admin.api.AlreadyExists;
+import turboprop.admin.catalog.Launchable;
 import turboprop.admin.catalog.Launchables;
 import turboprop.admin.catalog.Names;
 import turboprop.admin.launch.settings.SettingsResolver;
@@ -81,42 +82,22 @@ class LaunchPath {
   }
 
   Uni<Void> launch(Order order) {
-    return prepare(pool, order)
-        .chain(
-            ready ->
-                (ready.skipAt().isPresent()
-                        ? outbox.transact(transaction -> store(transaction, ready))
-                        : commit(ready))
-                    .onFailure()
-                    .invoke(() -> meters.notCreated.increment()));
+    return prepare(pool, order).chain(ready -> counted(commit(ready)));
   }
 
   Uni<Void> launchIn(Transaction transaction, Order order) {
-    return prepare(transaction.sql(), order)
-        .chain(
-            ready ->
-                store(transaction, ready).onFailure().invoke(() -> meters.notCreated.increment()));
+    return prepare(transaction.sql(), order).chain(ready -> counted(store(transaction, ready)));
+  }
+
+  private Uni<Void> counted(Uni<Void> creation) {
+    return creation.onFailure().invoke(() -> meters.notCreated.increment());
   }
 
   private Uni<Ready> prepare(SqlClient sql, Order order) {
     return Uni.createFrom()
         .item(() -> target(order.spec()))
         .chain(launchables::get)
-        .chain(
-            target ->
-                gatherer
-                    .gather(sql, order.id(), target.workflowId())
-                    .chain(
-                        surroundings ->
-                            pack(
-                                order,
-                                drafter.draft(
-                                    order,
-                                    target,
-                                    surroundings,
-                                    UUID.randomUUID().toString(),
-                                    now()),
-                                surroundings.availability())))
+        .chain(target -> gatherer.gather(sql, order.id(), target.workflowId()).chain(found -> decide(order, target, found)))
         .invoke(() -> meters.built.increment())
         .onFailure()
         .invoke(() -> meters.notBuilt.increment());
@@ -132,22 +113,17 @@ class LaunchPath {
     return target;
   }
 
-  /** Stores inputs that are too large to travel inline. */
-  private Uni<Ready> pack(Order order, Draft draft, Availability availability) {
+  /** Its only I/O is to store inputs that are too large to travel inline. */
+  private Uni<Ready> decide(Order order, Launchable target, Surroundings surroundings) {
+    Draft draft = drafter.draft(order, target, surroundings, UUID.randomUUID().toString(), now());
     return blobs
         .carry(draft.inputs())
-        .chain(
-            inputs ->
-                (draft.inputs().equals(order.inputs())
-                        ? Uni.createFrom().item(inputs)
-                        : blobs.carry(order.inputs()))
-                    .map(
-                        userInputs ->
-                            ready(
-                                order,
-                                draft,
-                                place(new Launched(draft.launch(), inputs, "", 0), availability),
-                                userInputs)));
+        .map(inputs -> place(new Launched(draft.launch(), inputs, "", 0), surroundings.availability()))
+        .chain(launched -> userInputs(order, draft, launched).map(given -> ready(order, draft, launched, given)));
+  }
+
+  private Uni<Data> userInputs(Order order, Draft draft, Launched launched) {
+    return draft.inputs().equals(order.inputs()) ? Uni.createFrom().item(launched.inputs()) : blobs.carry(order.inputs());
   }
 
   /** Leaves the execution to admission if a limit has a say, or if no cluster takes it now. */
@@ -172,6 +148,9 @@ class LaunchPath {
   }
 
   private Uni<Void> commit(Ready ready) {
+    if (ready.skipAt().isPresent()) {
+      return outbox.transact(transaction -> store(transaction, ready));
+    }
     List<Outgoing> records = ready.records();
     return insert(pool, ready, records)
         .invoke(inserted -> inserted.outboxRow().ifPresent(row -> outbox.committed(row, records)))

@@ -111,7 +111,7 @@ class ClustersTest {
     refused(FAILED_PRECONDITION, () -> update("east", ABANDON)).contains("drain it first");
     heartbeats.down("east");
 
-    assertThat(update("east", ABANDON).getEndedExecutions()).isLessThanOrEqualTo(2);
+    assertThat(update("east", ABANDON).getCluster().getRunningExecutions()).isZero();
 
     assertThat(pad.reaches(lost, WorkflowExecution.Phase.FAILED).getClosure().getError().getCode())
         .isEqualTo("ClusterAbandoned");
