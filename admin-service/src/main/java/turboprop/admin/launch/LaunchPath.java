@@ -97,7 +97,11 @@ class LaunchPath {
     return Uni.createFrom()
         .item(() -> target(order.spec()))
         .chain(launchables::get)
-        .chain(target -> gatherer.gather(sql, order.id(), target.workflowId()).chain(found -> decide(order, target, found)))
+        .chain(
+            target ->
+                gatherer
+                    .gather(sql, order.id(), target.workflowId())
+                    .chain(found -> decide(order, target, found)))
         .invoke(() -> meters.built.increment())
         .onFailure()
         .invoke(() -> meters.notBuilt.increment());
@@ -118,12 +122,19 @@ class LaunchPath {
     Draft draft = drafter.draft(order, target, surroundings, UUID.randomUUID().toString(), now());
     return blobs
         .carry(draft.inputs())
-        .map(inputs -> place(new Launched(draft.launch(), inputs, "", 0), surroundings.availability()))
-        .chain(launched -> userInputs(order, draft, launched).map(given -> ready(order, draft, launched, given)));
+        .map(
+            inputs ->
+                place(new Launched(draft.launch(), inputs, "", 0), surroundings.availability()))
+        .chain(
+            launched ->
+                userInputs(order, draft, launched)
+                    .map(given -> ready(order, draft, launched, given)));
   }
 
   private Uni<Data> userInputs(Order order, Draft draft, Launched launched) {
-    return draft.inputs().equals(order.inputs()) ? Uni.createFrom().item(launched.inputs()) : blobs.carry(order.inputs());
+    return draft.inputs().equals(order.inputs())
+        ? Uni.createFrom().item(launched.inputs())
+        : blobs.carry(order.inputs());
   }
 
   /** Leaves the execution to admission if a limit has a say, or if no cluster takes it now. */

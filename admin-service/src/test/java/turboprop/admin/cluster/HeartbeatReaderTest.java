@@ -31,9 +31,12 @@ class HeartbeatReaderTest {
   @Test
   void newReplicaJudgesTheBacklogByItsAgeAndNewsByItsArrival() {
     Instant yesterday = Instant.now().minus(Duration.ofDays(1));
-    Outgoing unreadable = beat("noise", yesterday).toBuilder().setValue(ByteString.copyFromUtf8("?")).build();
+    Outgoing unreadable =
+        beat("noise", yesterday).toBuilder().setValue(ByteString.copyFromUtf8("?")).build();
     send(beat("long-dead", yesterday), unreadable, beat("recent", Instant.now()));
-    var reader = new HeartbeatReader(Map.of("bootstrap.servers", platform.bootstrapServers()), pulse, () -> {});
+    var reader =
+        new HeartbeatReader(
+            Map.of("bootstrap.servers", platform.bootstrapServers()), pulse, () -> {});
     reader.start();
     try {
       eventually(reader::isCaughtUp, Boolean::booleanValue);
@@ -47,7 +50,9 @@ class HeartbeatReaderTest {
   }
 
   private List<String> alive() {
-    return pulse.alive(InstanceStatus.Service.PROPELLER, Instant.now()).stream().map(InstanceStatus::getCluster).toList();
+    return pulse.alive(InstanceStatus.Service.PROPELLER, Instant.now()).stream()
+        .map(InstanceStatus::getCluster)
+        .toList();
   }
 
   private void send(Outgoing... records) {
