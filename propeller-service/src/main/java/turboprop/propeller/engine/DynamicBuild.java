@@ -124,7 +124,7 @@ record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits
   private static Optional<BlobRef> keepCopy(CompiledWorkflowClosure closure, Store store) {
     try {
       return Optional.of(store.write(closure.toByteString()));
-    } catch (Store.Unavailable e) {
+    } catch (Store.Unavailable | Store.Missing e) {
       store.copyFailed(e);
       return Optional.empty();
     }

@@ -20,9 +20,6 @@ final class Graphs {
   /** How many ready nodes one step takes up. */
   private static final int STRIDE = 8;
 
-  /** Outputs gathered from more nodes than this are put together on another thread. */
-  private static final int INLINE_SOURCES = 2048;
-
   private Graphs() {}
 
   /** Makes this graph the work of the owner's attempt, or fails the owner at a limit. */
@@ -127,7 +124,7 @@ final class Graphs {
           Reports.boundary(owner, NodeChanged.Kind.END, id, Ids.END_NODE, values, next);
           Lifecycle.succeed(owner, values, next);
         };
-    if (sources.byNode().size() > INLINE_SOURCES) {
+    if (sources.areMany()) {
       turn.computeAside(owner, job, finish);
     } else {
       turn.compute(owner, job, finish);

@@ -4,6 +4,7 @@ import flyteidl.core.CatalogMetadata;
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import turboprop.propeller.engine.plan.Step;
 import turboprop.state.v1.RunRecord;
@@ -24,33 +25,45 @@ final class Inputs {
     if (run.isRoot()) {
       WorkflowHandler.loadRoot(run, turn);
     } else if (run.isElement()) {
-      int index = run.record.getElement();
-      MapHandler.inputsOf(run.parent(), turn)
-          .ifPresent(lists -> resolve(run, store -> lists.slice(index), turn));
+      MapHandler.inputsOf(run.parent(), turn).ifPresent(lists -> slice(run, lists, turn));
     } else {
-      Sources sources = run.scope().sourcesOf(run.step.node().getInputsList());
-      Optional<Literal> error = errorFor(run);
-      resolve(run, store -> withError(sources.resolve(store), error), turn);
+      bind(run, turn);
     }
   }
 
-  private static void resolve(Run run, Function<Store, LiteralMap> values, Turn turn) {
-    Step step = run.step;
-    turn.compute(
-        run,
-        store -> {
-          LiteralMap inputs = values.apply(store);
-          return new Resolved(
-              store.carry(inputs),
-              step.cacheVersion().map(v -> CacheKeys.of(step.callee(), v, inputs).metadata()));
-        },
-        (resolved, next) -> {
-          run.record.setInputs(resolved.inputs());
-          resolved
-              .cacheKey()
-              .ifPresentOrElse(
-                  key -> Caching.lookUp(run, key, next), () -> Lifecycle.proceed(run, next));
-        });
+  private static void slice(Run element, MapInputs lists, Turn turn) {
+    Step step = element.step;
+    int index = element.record.getElement();
+    turn.compute(element, store -> pack(lists.slice(index), step, store), proceeding(element));
+  }
+
+  private static void bind(Run node, Turn turn) {
+    Step step = node.step;
+    Sources sources = node.scope().sourcesOf(step.node().getInputsList());
+    Optional<Literal> error = errorFor(node);
+    Function<Store, Resolved> job =
+        store -> pack(withError(sources.resolve(store), error), step, store);
+    if (sources.areMany()) {
+      turn.computeAside(node, job, proceeding(node));
+    } else {
+      turn.compute(node, job, proceeding(node));
+    }
+  }
+
+  private static Resolved pack(LiteralMap inputs, Step step, Store store) {
+    return new Resolved(
+        store.carry(inputs),
+        step.cacheVersion().map(v -> CacheKeys.of(step.callee(), v, inputs).metadata()));
+  }
+
+  private static BiConsumer<Resolved, Turn> proceeding(Run run) {
+    return (resolved, turn) -> {
+      run.record.setInputs(resolved.inputs());
+      resolved
+          .cacheKey()
+          .ifPresentOrElse(
+              key -> Caching.lookUp(run, key, turn), () -> Lifecycle.proceed(run, turn));
+    };
   }
 
   private static Optional<Literal> errorFor(Run run) {

@@ -51,12 +51,15 @@ enum MapHandler implements Handler {
       open(run, turn);
       return;
     }
-    Optional<RunFailure> failure = fanout.failure().or(() -> tooLarge(fanout, turn.rules()));
+    boolean complete = fanout.allBegun() && run.open.isEmpty();
+    Optional<RunFailure> failure =
+        tooLarge(fanout, turn.rules())
+            .or(() -> complete || !fanout.spec.runsAll() ? fanout.failure() : Optional.empty());
     if (failure.isPresent()) {
       Lifecycle.fail(run, failure.get(), turn);
     } else if (!fanout.allBegun()) {
       beginMore(run, fanout, turn);
-    } else if (run.open.isEmpty()) {
+    } else if (complete) {
       gather(run, fanout, turn);
     }
   }
@@ -128,9 +131,9 @@ enum MapHandler implements Handler {
     if (fanout.outputBytes() <= rules.maxMapOutputBytes()) {
       return Optional.empty();
     }
-    String message = "The map's outputs are over the limit of %d MiB";
+    String message = "The map's outputs are over the limit of %d bytes";
     return Optional.of(
-        Failures.limit(message.formatted(rules.maxMapOutputBytes() >> 20), "maxMapOutputSize"));
+        Failures.limit(message.formatted(rules.maxMapOutputBytes()), "maxMapOutputSize"));
   }
 
   private static MapSpec specOf(Step step) {

@@ -16,7 +16,14 @@ import turboprop.workflow.binding.Upstream;
 
 /** Bindings, with the outputs of the nodes that they mention. */
 record Sources(List<Binding> bindings, Map<String, Produced> byNode) {
+  private static final int MOST_INLINE = 2048;
+
   record Produced(Data outputs, List<Alias> aliases) {}
+
+  /** Whether resolving them would keep the partition's thread too long, even without blobs. */
+  boolean areMany() {
+    return byNode.size() > MOST_INLINE;
+  }
 
   LiteralMap resolve(Store store) {
     Map<String, LiteralMap> outputs = new HashMap<>();

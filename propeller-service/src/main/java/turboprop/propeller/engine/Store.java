@@ -13,8 +13,9 @@ import turboprop.v1.Data;
 import turboprop.workflow.Protos;
 
 /**
- * The blob store as an {@link Errand} sees it. Calls may block, so a decision never holds a real
- * one. Blobs do not change, so an implementation may cache what it has parsed.
+ * The outside world as an {@link Errand} sees it: the blob store, and a few meters. Calls may
+ * block, so a decision never holds a real one. Blobs do not change, so an implementation may cache
+ * what it has parsed.
  */
 public interface Store {
   /** The store failed for a reason that may pass. The whole errand is tried again. */
@@ -26,7 +27,7 @@ public interface Store {
     }
   }
 
-  /** The blob does not exist, or lies outside the store. */
+  /** The blob does not exist, or cannot: it lies outside the store, or something is in its way. */
   final class Missing extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -63,6 +64,9 @@ public interface Store {
 
   /** The copy of a compiled dynamic graph could not be stored or read. */
   default void copyFailed(RuntimeException cause) {}
+
+  /** An attempt got its slot later than its execution's queueing budget allowed. */
+  default void budgetOverrun() {}
 
   default <T> T parse(Parser<T> parser, String uri) {
     try {

@@ -145,6 +145,7 @@ enum TaskHandler implements Handler {
         && waited.compareTo(budget) > 0
         && !turn.execution().progress.getOverrunReported()) {
       turn.execution().progress.setOverrunReported(true);
+      turn.count(run, Store::budgetOverrun);
       turn.report(
           Transition.newBuilder()
               .setBudgetOverrun(

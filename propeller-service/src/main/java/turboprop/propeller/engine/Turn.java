@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Records;
@@ -96,6 +97,16 @@ final class Turn {
   /** For a job that would keep the partition's thread too long, even without blobs. */
   <R> void computeAside(Run run, Function<Store, R> job, BiConsumer<R, Turn> next) {
     send(run, new Errand<>(run, job, next));
+  }
+
+  /** Moves a meter once this turn is committed. Nothing waits for that, and a crash may lose it. */
+  void count(Run run, Consumer<Store> meter) {
+    Function<Store, Boolean> job =
+        store -> {
+          meter.accept(store);
+          return true;
+        };
+    decision.perform(new Errand<>(run, job, (counted, turn) -> {}));
   }
 
   void command(Run run, TaskCommand.Builder command) {

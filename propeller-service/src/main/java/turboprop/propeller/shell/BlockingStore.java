@@ -37,6 +37,7 @@ final class BlockingStore implements Store {
   private final Cache<BlobRef, LiteralMap> values;
   private final Map<Activity, Timer> timers = new EnumMap<>(Activity.class);
   private final Counter copyErrors;
+  private final Counter overruns;
 
   BlockingStore(BlobStore store, Blobs blobs, long cacheBytes, MeterRegistry meters) {
     this.store = store;
@@ -48,6 +49,7 @@ final class BlockingStore implements Store {
       timers.put(activity, meters.timer(name));
     }
     copyErrors = meters.counter("turboprop.propeller.cache_err");
+    overruns = meters.counter("turboprop.propeller.budget_overrun");
   }
 
   /** The only method that never blocks. */
@@ -87,6 +89,11 @@ final class BlockingStore implements Store {
   public void copyFailed(RuntimeException cause) {
     copyErrors.increment();
     LOG.warnf("Doing without the stored copy of a dynamic graph: %s", cause.getMessage());
+  }
+
+  @Override
+  public void budgetOverrun() {
+    overruns.increment();
   }
 
   private static <T> T await(Supplier<Uni<T>> call) {

@@ -12,6 +12,7 @@ import java.util.Optional;
  * How a map runs, whether it was written as an array node or as a {@code container_array} task.
  *
  * @param parallelism how many elements may be open at once; 0 for no limit
+ * @param runsAll whether the remaining elements still run once the map cannot succeed
  * @param boundInputs inputs that go whole to every element, even if they are lists
  * @param picksFromLists whether the element's program expects lists, and picks its own value
  * @param appendsIndex whether the program appends its index to the output prefix
@@ -21,6 +22,7 @@ public record MapSpec(
     long parallelism,
     Optional<Long> minSuccesses,
     float minSuccessRatio,
+    boolean runsAll,
     List<String> boundInputs,
     boolean picksFromLists,
     boolean appendsIndex) {
@@ -51,6 +53,7 @@ public record MapSpec(
             ? Optional.of(Integer.toUnsignedLong(array.getMinSuccesses()))
             : Optional.empty(),
         array.hasMinSuccessRatio() ? ratio(array.getMinSuccessRatio()) : 1,
+        array.getRunAllSubNodes(),
         array.getBoundInputsList(),
         !array.getIsOriginalSubNodeInterface().getValue(),
         false);
@@ -67,6 +70,7 @@ public record MapSpec(
         Math.max(0, number(job, "parallelism", "parallelism").orElse(0.0).longValue()),
         number(job, "minSuccesses", "min_successes").map(Double::longValue),
         ratio(number(job, "minSuccessRatio", "min_success_ratio").orElse(1.0).floatValue()),
+        false,
         List.of(),
         true,
         true);
