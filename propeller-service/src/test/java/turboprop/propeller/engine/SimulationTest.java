@@ -1,0 +1,113 @@
+package turboprop.propeller.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import flyteidl.core.WorkflowExecution;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import turboprop.propeller.sim.Flow;
+import turboprop.propeller.sim.History;
+import turboprop.propeller.sim.Oracle;
+import turboprop.propeller.sim.RandomFlows;
+import turboprop.propeller.sim.Tuning;
+import turboprop.propeller.sim.World;
+import turboprop.v1.NodeChanged;
+import turboprop.v1.RunSettings;
+import turboprop.v1.Transition;
+
+/** Random flows in a chaotic world. {@code -Dsim.seeds=N} runs more, {@code -Dsim.seed=N} one. */
+class SimulationTest {
+  @Test
+  void everyExecutionEndsAsTheOracleSays() {
+    Long only = Long.getLong("sim.seed");
+    long first = only == null ? 0 : only;
+    long count = only == null ? Long.getLong("sim.seeds", 5000) : 1;
+    for (long seed = first; seed < first + count; seed++) {
+      try {
+        simulate(seed);
+      } catch (RuntimeException | AssertionError e) {
+        throw new AssertionError("Replay with -Dsim.seed=" + seed, e);
+      }
+    }
+  }
+
+  @Test
+  void aSeedAlwaysTellsTheSameStory() {
+    for (long seed = 0; seed < 20; seed++) {
+      assertThat(simulate(seed).transitions).isEqualTo(simulate(seed).transitions);
+    }
+  }
+
+  @Test
+  void theSeedsReachEveryKindOfNodeAndEveryEnd() {
+    Set<NodeChanged.Kind> nested = EnumSet.noneOf(NodeChanged.Kind.class);
+    Set<WorkflowExecution.Phase> ends = EnumSet.noneOf(WorkflowExecution.Phase.class);
+    for (long seed = 0; seed < 100; seed++) {
+      History run = simulate(seed);
+      ends.add(run.phase());
+      run.transitions.stream()
+          .map(Transition::getNodeChanged)
+          .filter(node -> !node.getParentNodeId().isEmpty())
+          .forEach(node -> nested.add(node.getKind()));
+    }
+    assertThat(nested).isEqualTo(EnumSet.range(NodeChanged.Kind.START, NodeChanged.Kind.MAP));
+    assertThat(ends)
+        .containsExactlyInAnyOrder(
+            WorkflowExecution.Phase.SUCCEEDED,
+            WorkflowExecution.Phase.FAILED,
+            WorkflowExecution.Phase.ABORTED);
+  }
+
+  private static History simulate(long seed) {
+    // Random's first values are much alike for seeds that are.
+    Random random = new Random(new SplittableRandom(seed).nextLong());
+    Flow flow = new RandomFlows(random).flow(1 + random.nextInt(3));
+    long x = random.nextInt(1000);
+    Oracle.Verdict expected = Oracle.evaluate(flow, x);
+
+    int slice = List.of(1, 3, 200, 1024).get(random.nextInt(4));
+    World world = World.chaotic(Tuning.paced(1 + random.nextInt(6), slice), random);
+    if (random.nextInt(12) == 0) {
+      world.faultOn(input -> random.nextInt(30) == 0);
+    }
+    RunSettings.Builder settings =
+        RunSettings.newBuilder()
+            .setMaxParallelism(random.nextInt(4))
+            .setOverwriteCache(random.nextInt(10) == 0);
+    History run = world.admin.launch(flow, x, settings.build());
+    boolean aborted = random.nextInt(4) == 0;
+    if (aborted) {
+      long delay = random.nextInt(1 << random.nextInt(13));
+      world.at(world.now().plusMillis(delay), () -> world.admin.abort(run, "enough"));
+    }
+    world.finish();
+
+    if (world.hasFaulted()) {
+      // A fault in a child can leave a gap in a map, so only the invariants hold.
+      return run;
+    }
+    if (!aborted || run.phase() != WorkflowExecution.Phase.ABORTED) {
+      assertOutcome(run, expected);
+    }
+    if (run.phase() != WorkflowExecution.Phase.SUCCEEDED) {
+      world.faultOn(input -> false);
+      History recovered = world.admin.recover(run);
+      world.finish();
+      // A recovered dynamic task skips its body, which may then flake on a retry instead.
+      assertOutcome(recovered, expected.orFailingWith("flaked"));
+    }
+    return run;
+  }
+
+  private static void assertOutcome(History run, Oracle.Verdict expected) {
+    if (expected.values().isPresent()) {
+      assertThat(run.output()).isEqualTo(expected.value());
+    } else {
+      assertThat(run.error().getMessage()).containsAnyOf(expected.causes().toArray(String[]::new));
+    }
+  }
+}

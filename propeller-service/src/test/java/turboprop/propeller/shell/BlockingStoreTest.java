@@ -1,0 +1,76 @@
+package turboprop.propeller.shell;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.protobuf.ByteString;
+import flyteidl.core.CompiledWorkflowClosure;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import turboprop.propeller.engine.Store;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.v1.BlobRef;
+
+class BlockingStoreTest {
+  private final MeterRegistry meters = new SimpleMeterRegistry();
+  @TempDir Path folder;
+
+  @Test
+  void executionsShareAPlanOnceItHasBeenRead() {
+    BlockingStore store = store();
+    CompiledWorkflowClosure.Builder closure = CompiledWorkflowClosure.newBuilder();
+    closure.getPrimaryBuilder().getTemplateBuilder().getIdBuilder().setName("w");
+    BlobRef ref = store.write(closure.build().toByteString());
+    assertThat(store.cachedPlan(ref)).isEmpty();
+
+    assertThat(store.plan(ref)).isSameAs(store.cachedPlan(ref).orElseThrow());
+  }
+
+  @Test
+  void whatIsGoneForGoodIsToldFromAnOutage() {
+    BlockingStore store = store();
+    BlobRef garbage = store.write(ByteString.copyFromUtf8("\u007f is no protobuf"));
+    assertThatThrownBy(() -> store.values(garbage)).isInstanceOf(Store.Corrupt.class);
+    assertThatThrownBy(() -> store.read(garbage.getUri() + ".gone"))
+        .isInstanceOf(Store.Missing.class);
+    assertThatThrownBy(() -> store.read("s3://elsewhere/x")).isInstanceOf(Store.Missing.class);
+
+    Uni<?> outage = Uni.createFrom().failure(new BlobStoreUnavailable("away", new IOException()));
+    BlobStore away =
+        (BlobStore)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {BlobStore.class},
+                (proxy, method, arguments) -> method.getName().equals("root") ? "s3://b" : outage);
+    assertThatThrownBy(() -> over(away).read("s3://b/x")).isInstanceOf(Store.Unavailable.class);
+  }
+
+  @Test
+  void dynamicGraphsAreMeasuredUnderFlytesNames() {
+    BlockingStore store = store();
+    assertThat(store.timed(Store.Activity.BUILD_DYNAMIC_WORKFLOW, () -> "built"))
+        .isEqualTo("built");
+    store.copyFailed(new Store.Missing("gone"));
+
+    assertThat(meters.get("turboprop.propeller.build_dynamic_workflow").timer().count()).isOne();
+    assertThat(meters.get("turboprop.propeller.retrieve_dynamic_spec").timer().count()).isZero();
+    assertThat(meters.get("turboprop.propeller.cache_err").counter().count()).isOne();
+  }
+
+  private BlockingStore store() {
+    return over(new LocalBlobStore(folder));
+  }
+
+  private BlockingStore over(BlobStore blobs) {
+    return new BlockingStore(blobs, new Blobs(blobs), 1 << 20, meters);
+  }
+}

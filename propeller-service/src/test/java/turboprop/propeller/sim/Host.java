@@ -1,0 +1,133 @@
+package turboprop.propeller.sim;
+
+import static turboprop.propeller.sim.World.check;
+
+import com.google.protobuf.ByteString;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import turboprop.propeller.engine.Engine;
+import turboprop.propeller.engine.Errand;
+import turboprop.propeller.engine.Execution;
+import turboprop.propeller.engine.Input;
+import turboprop.propeller.engine.Store;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Fault;
+import turboprop.runtime.machine.Standing;
+
+/** Stands in for the partition runtime, for one execution. */
+final class Host {
+  final Map<String, ByteString> rows = new HashMap<>();
+  final Map<String, Instant> timers = new TreeMap<>();
+
+  /** The most rows and records that one decision has had. */
+  int largestDecision;
+
+  private final World world;
+  private final Engine engine;
+  private Execution state;
+  private Standing standing = Standing.ENDED;
+  private int epoch;
+
+  Host(World world, Engine engine) {
+    this.world = world;
+    this.engine = engine;
+    state = engine.unknown();
+  }
+
+  void deliver(Input input) {
+    if (world.chaos(400)) {
+      // The commit is lost with its owner, and the record comes again.
+      engine.onEvent(state, input, new Decision<>(world.now(), MemoryStore.NAMES));
+      restart();
+    }
+    decide((execution, decision) -> engine.onEvent(execution, input, decision));
+  }
+
+  /** As if deciding on this had thrown. */
+  void fault(Input input) {
+    state = restore();
+    Fault<Input> fault = new Fault<>(Optional.of(input), "a bug");
+    decide((execution, decision) -> engine.onFault(execution, fault, decision));
+  }
+
+  void restart() {
+    epoch++;
+    state = restore();
+    if (standing == Standing.BUSY) {
+      decide(engine::onTakeover);
+    }
+  }
+
+  void fire(String timer) {
+    Instant due = timers.get(timer);
+    if (due != null && !due.isAfter(world.now())) {
+      timers.remove(timer);
+      decide((execution, decision) -> engine.onTimer(execution, timer, decision));
+    }
+  }
+
+  private Execution restore() {
+    while (true) {
+      try {
+        Execution restored =
+            world.store.unreliably(world::storeIsAway, () -> engine.restore(rows, world.store));
+        check(engine.standing(restored) == standing, "The standing does not follow from the rows");
+        return restored;
+      } catch (Store.Unavailable e) {
+        // The runtime tries again.
+      }
+    }
+  }
+
+  private void decide(BiConsumer<Execution, Decision<Errand<?>>> event) {
+    Decision<Errand<?>> decision = new Decision<>(world.now(), MemoryStore.NAMES);
+    event.accept(state, decision);
+    commit(decision);
+    decision.records().forEach(world::publish);
+    decision.effects().forEach(errand -> perform(errand, epoch));
+    if (world.chaos(40)) {
+      restart();
+    }
+  }
+
+  private void commit(Decision<Errand<?>> decision) {
+    largestDecision = Math.max(largestDecision, decision.rows().size() + decision.records().size());
+    world.store.blobs.putAll(decision.blobs());
+    if (decision.cleared()) {
+      rows.clear();
+      timers.clear();
+    }
+    decision
+        .rows()
+        .forEach(
+            (row, value) ->
+                rows.compute(row, (name, old) -> value.map(v -> v.toByteString()).orElse(null)));
+    decision
+        .timers()
+        .forEach(
+            (timer, due) -> {
+              timers.compute(timer, (name, old) -> due.orElse(null));
+              due.ifPresent(time -> world.at(time, () -> fire(timer)));
+            });
+    standing = engine.standing(state);
+  }
+
+  private void perform(Errand<?> errand, int askedIn) {
+    world.later(
+        () -> {
+          try {
+            Input result =
+                world.store.unreliably(world::storeIsAway, () -> errand.perform(world.store));
+            if (askedIn == epoch) {
+              deliver(result);
+            }
+          } catch (Store.Unavailable e) {
+            perform(errand, askedIn);
+          }
+        });
+  }
+}

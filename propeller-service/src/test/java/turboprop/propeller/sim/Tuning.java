@@ -1,0 +1,32 @@
+package turboprop.propeller.sim;
+
+import turboprop.propeller.engine.Rules;
+import turboprop.propeller.shell.EngineSettings;
+import turboprop.runtime.config.Configuration;
+
+/** Rules that differ from the default. */
+public final class Tuning {
+  private Tuning() {}
+
+  /** From one line of {@code turboprop.engine}, as an operator would write it. */
+  public static Rules configured(String setting) {
+    String yaml = "turboprop:\n  engine:\n    " + setting + "\n";
+    return EngineSettings.read(Configuration.parse("test.yaml", yaml)).rules();
+  }
+
+  /** Small windows and slices put commits, and so restarts, between any two steps. */
+  public static Rules paced(int launchWindow, int slice) {
+    Rules usual = Rules.DEFAULT;
+    return new Rules(
+        usual.systemRetries(),
+        usual.ignoreRetryCause(),
+        usual.echoDelay(),
+        launchWindow,
+        slice,
+        usual.maxNesting(),
+        usual.maxNodes(),
+        usual.maxMapElements(),
+        usual.maxMapOutputBytes(),
+        usual.compiler());
+  }
+}
