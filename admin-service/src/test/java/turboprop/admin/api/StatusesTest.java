@@ -1,12 +1,13 @@
 package turboprop.admin.api;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.rpc.Code;
 import io.vertx.pgclient.PgException;
+import java.io.IOException;
 import java.net.ConnectException;
 import java.util.concurrent.CompletionException;
+import org.junit.jupiter.api.Test;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 
 class StatusesTest {
@@ -20,15 +21,18 @@ class StatusesTest {
   @Test
   void anOutageIsUnavailableAndABugIsInternal() {
     assertThat(codeOf(new ConnectException("refused"))).isEqualTo(Code.UNAVAILABLE);
-    assertThat(codeOf(new PgException("shutting down", "FATAL", "57P01", ""))).isEqualTo(Code.UNAVAILABLE);
-    assertThat(codeOf(new BlobStoreUnavailable("full", new IOException()))).isEqualTo(Code.UNAVAILABLE);
+    assertThat(codeOf(new PgException("shutting down", "FATAL", "57P01", "")))
+        .isEqualTo(Code.UNAVAILABLE);
+    assertThat(codeOf(new BlobStoreUnavailable("full", new IOException())))
+        .isEqualTo(Code.UNAVAILABLE);
     assertThat(codeOf(new PgException("syntax", "ERROR", "42601", ""))).isEqualTo(Code.INTERNAL);
     assertThat(codeOf(new IllegalStateException())).isEqualTo(Code.INTERNAL);
   }
 
   @Test
   void aLongMessageIsCutBetweenCharacters() {
-    assertThat(Statuses.of("Test", new InvalidRequest("€".repeat(50_000))).getMessage()).isEqualTo("€".repeat(2333) + "... (143001 more bytes)");
+    assertThat(Statuses.of("Test", new InvalidRequest("€".repeat(50_000))).getMessage())
+        .isEqualTo("€".repeat(2333) + "... (143001 more bytes)");
   }
 
   private static Code codeOf(Throwable failure) {

@@ -1,32 +1,33 @@
 package turboprop.admin.attribute;
-import flyteidl.admin.ListMatchableAttributesRequest;
-import flyteidl.admin.ProjectDomainAttributesUpdateRequest;
-import flyteidl.admin.ProjectAttributesUpdateRequest;
-import flyteidl.admin.ExecutionClusterLabel;
-import flyteidl.admin.MatchableAttributesConfiguration;
-import flyteidl.admin.ProjectDomainAttributes;
-import flyteidl.admin.ProjectAttributesGetRequest;
-import org.junit.jupiter.api.Test;
-import io.quarkus.test.junit.QuarkusTest;
-import flyteidl.admin.ProjectAttributesDeleteRequest;
-import flyteidl.admin.MatchableResource;
-import flyteidl.admin.ProjectAttributes;
-import flyteidl.admin.WorkflowAttributesUpdateRequest;
-import jakarta.inject.Inject;
-import turboprop.admin.testing.AdminClient;
-import flyteidl.admin.WorkflowAttributes;
-import flyteidl.admin.ExecutionQueueAttributes;
-import flyteidl.admin.ClusterAssignment;
-import flyteidl.admin.WorkflowAttributesGetRequest;
-import org.junit.jupiter.api.BeforeEach;
-import flyteidl.admin.MatchingAttributes;
-import static turboprop.admin.catalog.Specs.DOMAIN;
-import static io.grpc.Status.Code.NOT_FOUND;
-import static turboprop.admin.testing.AdminClient.refused;
-import static io.grpc.Status.Code.INVALID_ARGUMENT;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import static flyteidl.admin.MatchableResource.EXECUTION_QUEUE;
+import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static io.grpc.Status.Code.NOT_FOUND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static turboprop.admin.catalog.Specs.DOMAIN;
+import static turboprop.admin.testing.AdminClient.refused;
+
+import flyteidl.admin.ClusterAssignment;
+import flyteidl.admin.ExecutionClusterLabel;
+import flyteidl.admin.ExecutionQueueAttributes;
+import flyteidl.admin.ListMatchableAttributesRequest;
+import flyteidl.admin.MatchableAttributesConfiguration;
+import flyteidl.admin.MatchableResource;
+import flyteidl.admin.MatchingAttributes;
+import flyteidl.admin.ProjectAttributes;
+import flyteidl.admin.ProjectAttributesDeleteRequest;
+import flyteidl.admin.ProjectAttributesGetRequest;
+import flyteidl.admin.ProjectAttributesUpdateRequest;
+import flyteidl.admin.ProjectDomainAttributes;
+import flyteidl.admin.ProjectDomainAttributesUpdateRequest;
+import flyteidl.admin.WorkflowAttributes;
+import flyteidl.admin.WorkflowAttributesGetRequest;
+import flyteidl.admin.WorkflowAttributesUpdateRequest;
+import io.quarkus.test.junit.QuarkusTest;
+import jakarta.inject.Inject;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import turboprop.admin.testing.AdminClient;
 
 @QuarkusTest
 class AttributesTest {
@@ -50,10 +51,22 @@ class AttributesTest {
     setForDomain("staging", queue("elsewhere"));
 
     assertThat(ofWorkflow()).isEqualTo(queue("workflow"));
-    assertThat(attributes.matching(project, DOMAIN, "flow").await().indefinitely().all(EXECUTION_QUEUE))
+    assertThat(
+            attributes
+                .matching(project, DOMAIN, "flow")
+                .await()
+                .indefinitely()
+                .all(EXECUTION_QUEUE))
         .extracting(Matching.Match::attributes)
         .containsExactly(queue("workflow"), queue("domain"), queue("project"));
-    assertThat(client.admin().listMatchableAttributes(ListMatchableAttributesRequest.newBuilder().setResourceType(EXECUTION_QUEUE).build()).getConfigurationsList())
+    assertThat(
+            client
+                .admin()
+                .listMatchableAttributes(
+                    ListMatchableAttributesRequest.newBuilder()
+                        .setResourceType(EXECUTION_QUEUE)
+                        .build())
+                .getConfigurationsList())
         .filteredOn(found -> found.getProject().equals(project))
         .extracting(MatchableAttributesConfiguration::getAttributes)
         .containsExactly(queue("workflow"), queue("domain"), queue("elsewhere"), queue("project"));
@@ -63,7 +76,11 @@ class AttributesTest {
   void deletingLeavesNarrowerRecords() {
     setForProject(queue("project"));
     setForWorkflow(queue("workflow"));
-    var delete = ProjectAttributesDeleteRequest.newBuilder().setProject(project).setResourceType(EXECUTION_QUEUE).build();
+    var delete =
+        ProjectAttributesDeleteRequest.newBuilder()
+            .setProject(project)
+            .setResourceType(EXECUTION_QUEUE)
+            .build();
     client.admin().deleteProjectAttributes(delete);
 
     assertThat(ofWorkflow()).isEqualTo(queue("workflow"));
@@ -83,19 +100,29 @@ class AttributesTest {
 
   @Test
   void theServersDefaultsFillAProjectsExecutionConfig() {
-    var defaults = ofProject(MatchableResource.WORKFLOW_EXECUTION_CONFIG).getWorkflowExecutionConfig();
+    var defaults =
+        ofProject(MatchableResource.WORKFLOW_EXECUTION_CONFIG).getWorkflowExecutionConfig();
     var stored = MatchingAttributes.newBuilder();
     stored.getWorkflowExecutionConfigBuilder().getLabelsBuilder().putValues("team", "ml");
     setForProject(stored.build());
 
     assertThat(ofProject(MatchableResource.WORKFLOW_EXECUTION_CONFIG).getWorkflowExecutionConfig())
-        .isEqualTo(defaults.toBuilder().setLabels(stored.getWorkflowExecutionConfig().getLabels()).build());
+        .isEqualTo(
+            defaults.toBuilder()
+                .setLabels(stored.getWorkflowExecutionConfig().getLabels())
+                .build());
   }
 
   @Test
   void whatNoLaunchCouldHonourIsRefused() {
-    var label = MatchingAttributes.newBuilder().setExecutionClusterLabel(ExecutionClusterLabel.newBuilder().setValue("nowhere")).build();
-    var pool = MatchingAttributes.newBuilder().setClusterAssignment(ClusterAssignment.newBuilder().setClusterPoolName("nowhere")).build();
+    var label =
+        MatchingAttributes.newBuilder()
+            .setExecutionClusterLabel(ExecutionClusterLabel.newBuilder().setValue("nowhere"))
+            .build();
+    var pool =
+        MatchingAttributes.newBuilder()
+            .setClusterAssignment(ClusterAssignment.newBuilder().setClusterPoolName("nowhere"))
+            .build();
     var budget = MatchingAttributes.newBuilder();
     budget.getQualityOfServiceBuilder().getSpecBuilder().getQueueingBudgetBuilder().setSeconds(-1);
     var resources = MatchingAttributes.newBuilder();
@@ -105,41 +132,80 @@ class AttributesTest {
     refused(INVALID_ARGUMENT, () -> setForProject(pool)).contains("nowhere");
     refused(INVALID_ARGUMENT, () -> setForProject(budget.build())).contains("budget");
     refused(INVALID_ARGUMENT, () -> setForProject(resources.build())).contains("plenty");
-    refused(INVALID_ARGUMENT, () -> setForProject(MatchingAttributes.getDefaultInstance())).contains("empty");
+    refused(INVALID_ARGUMENT, () -> setForProject(MatchingAttributes.getDefaultInstance()))
+        .contains("empty");
     refused(INVALID_ARGUMENT, () -> setForProject(queue("x".repeat(70_000)))).contains("limit");
     refused(INVALID_ARGUMENT, () -> setForDomain("moon", queue("x"))).contains("no domain 'moon'");
     refused(INVALID_ARGUMENT, () -> setForDomain("", queue("x"))).contains("domain");
   }
 
   private void setForProject(MatchingAttributes value) {
-    client.admin().updateProjectAttributes(ProjectAttributesUpdateRequest.newBuilder().setAttributes(ProjectAttributes.newBuilder().setProject(project).setMatchingAttributes(value)).build());
+    client
+        .admin()
+        .updateProjectAttributes(
+            ProjectAttributesUpdateRequest.newBuilder()
+                .setAttributes(
+                    ProjectAttributes.newBuilder().setProject(project).setMatchingAttributes(value))
+                .build());
   }
 
   private void setForDomain(String domain, MatchingAttributes value) {
-    client.admin().updateProjectDomainAttributes(ProjectDomainAttributesUpdateRequest.newBuilder().setAttributes(ProjectDomainAttributes.newBuilder().setProject(project).setDomain(domain).setMatchingAttributes(value)).build());
+    client
+        .admin()
+        .updateProjectDomainAttributes(
+            ProjectDomainAttributesUpdateRequest.newBuilder()
+                .setAttributes(
+                    ProjectDomainAttributes.newBuilder()
+                        .setProject(project)
+                        .setDomain(domain)
+                        .setMatchingAttributes(value))
+                .build());
   }
 
   private void setForWorkflow(MatchingAttributes value) {
-    client.admin().updateWorkflowAttributes(WorkflowAttributesUpdateRequest.newBuilder().setAttributes(WorkflowAttributes.newBuilder().setProject(project).setDomain(DOMAIN).setWorkflow("flow").setMatchingAttributes(value)).build());
+    client
+        .admin()
+        .updateWorkflowAttributes(
+            WorkflowAttributesUpdateRequest.newBuilder()
+                .setAttributes(
+                    WorkflowAttributes.newBuilder()
+                        .setProject(project)
+                        .setDomain(DOMAIN)
+                        .setWorkflow("flow")
+                        .setMatchingAttributes(value))
+                .build());
   }
 
   private MatchingAttributes ofProject(MatchableResource type) {
-    var request = ProjectAttributesGetRequest.newBuilder().setProject(project).setResourceType(type).build();
+    var request =
+        ProjectAttributesGetRequest.newBuilder().setProject(project).setResourceType(type).build();
     return client.admin().getProjectAttributes(request).getAttributes().getMatchingAttributes();
   }
 
   private MatchingAttributes ofWorkflow() {
-    var request = WorkflowAttributesGetRequest.newBuilder().setProject(project).setDomain(DOMAIN).setWorkflow("flow").setResourceType(EXECUTION_QUEUE).build();
+    var request =
+        WorkflowAttributesGetRequest.newBuilder()
+            .setProject(project)
+            .setDomain(DOMAIN)
+            .setWorkflow("flow")
+            .setResourceType(EXECUTION_QUEUE)
+            .build();
     return client.admin().getWorkflowAttributes(request).getAttributes().getMatchingAttributes();
   }
 
   private static MatchingAttributes queue(String tag) {
-    return MatchingAttributes.newBuilder().setExecutionQueueAttributes(ExecutionQueueAttributes.newBuilder().addTags(tag)).build();
+    return MatchingAttributes.newBuilder()
+        .setExecutionQueueAttributes(ExecutionQueueAttributes.newBuilder().addTags(tag))
+        .build();
   }
 
   private static MatchingAttributes override(String taskType, String plugin) {
     var value = MatchingAttributes.newBuilder();
-    value.getPluginOverridesBuilder().addOverridesBuilder().setTaskType(taskType).addPluginId(plugin);
+    value
+        .getPluginOverridesBuilder()
+        .addOverridesBuilder()
+        .setTaskType(taskType)
+        .addPluginId(plugin);
     return value.build();
   }
 }

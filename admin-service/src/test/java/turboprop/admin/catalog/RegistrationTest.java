@@ -1,51 +1,52 @@
 package turboprop.admin.catalog;
-import flyteidl.core.ComparisonExpression;
-import java.util.stream.IntStream;
-import flyteidl.core.SimpleType;
-import flyteidl.admin.ActiveLaunchPlanRequest;
-import flyteidl.core.CompiledWorkflowClosure;
-import flyteidl.admin.NamedEntityIdentifier;
+
+import static io.grpc.Status.Code.ALREADY_EXISTS;
+import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static io.grpc.Status.Code.NOT_FOUND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static turboprop.admin.catalog.Specs.DOMAIN;
+import static turboprop.admin.testing.AdminClient.refused;
+
+import com.google.common.util.concurrent.Futures;
+import com.google.protobuf.InvalidProtocolBufferException;
 import flyteidl.admin.ActiveLaunchPlanListRequest;
-import flyteidl.admin.LaunchPlanUpdateRequest;
-import flyteidl.service.AdminServiceGrpc;
-import jakarta.inject.Inject;
-import turboprop.v1.LaunchPlanInterfaces;
+import flyteidl.admin.ActiveLaunchPlanRequest;
 import flyteidl.admin.CreateWorkflowFailureReason;
-import org.junit.jupiter.api.BeforeEach;
-import turboprop.workflow.types.Types;
-import flyteidl.admin.WorkflowCreateRequest;
-import flyteidl.core.Resources;
-import flyteidl.admin.ProjectAttributesUpdateRequest;
-import org.junit.jupiter.api.Test;
-import flyteidl.core.Node;
+import flyteidl.admin.LaunchPlan;
 import flyteidl.admin.LaunchPlanState;
+import flyteidl.admin.LaunchPlanUpdateRequest;
+import flyteidl.admin.NamedEntityIdentifier;
+import flyteidl.admin.ObjectGetRequest;
+import flyteidl.admin.ProjectAttributesUpdateRequest;
+import flyteidl.admin.WorkflowCreateRequest;
+import flyteidl.core.ComparisonExpression;
+import flyteidl.core.CompiledWorkflowClosure;
+import flyteidl.core.Identifier;
+import flyteidl.core.LiteralType;
+import flyteidl.core.Node;
+import flyteidl.core.ResourceType;
+import flyteidl.core.Resources;
+import flyteidl.core.SimpleType;
+import flyteidl.core.WorkflowExecution;
+import flyteidl.service.AdminServiceGrpc;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.protobuf.StatusProto;
 import io.quarkus.test.junit.QuarkusTest;
 import io.smallrye.mutiny.Uni;
-import java.util.List;
-import turboprop.workflow.types.Literals;
-import flyteidl.core.LiteralType;
-import java.util.Map;
+import jakarta.inject.Inject;
 import java.util.ArrayList;
-import flyteidl.core.WorkflowExecution;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import flyteidl.admin.ObjectGetRequest;
-import flyteidl.admin.LaunchPlan;
-import flyteidl.core.ResourceType;
-import flyteidl.core.Identifier;
-import static io.grpc.Status.Code.ALREADY_EXISTS;
-import static turboprop.admin.catalog.Specs.DOMAIN;
-import static io.grpc.Status.Code.NOT_FOUND;
-import static turboprop.admin.testing.AdminClient.refused;
-import static io.grpc.Status.Code.INVALID_ARGUMENT;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import com.google.protobuf.InvalidProtocolBufferException;
-import io.grpc.StatusRuntimeException;
-import io.grpc.Status;
-import com.google.common.util.concurrent.Futures;
-import io.grpc.protobuf.StatusProto;
 import turboprop.runtime.blob.Blobs;
+import turboprop.v1.LaunchPlanInterfaces;
+import turboprop.workflow.types.Literals;
+import turboprop.workflow.types.Types;
 
 @QuarkusTest
 class RegistrationTest {
@@ -97,10 +98,13 @@ class RegistrationTest {
     var changed = specs.workflow("flow", "1");
     changed.getSpecBuilder().getTemplateBuilder().addNodes(specs.node("n1"));
 
-    var failure = assertThrows(StatusRuntimeException.class, () -> client.admin().createWorkflow(changed.build()));
+    var failure =
+        assertThrows(
+            StatusRuntimeException.class, () -> client.admin().createWorkflow(changed.build()));
 
     assertThat(failure).hasMessageContaining("different structure");
-    var detail = StatusProto.fromThrowable(failure).getDetails(0).unpack(CreateWorkflowFailureReason.class);
+    var detail =
+        StatusProto.fromThrowable(failure).getDetails(0).unpack(CreateWorkflowFailureReason.class);
     assertThat(detail.getExistsDifferentStructure().getId()).isEqualTo(changed.getId());
   }
 
@@ -109,16 +113,27 @@ class RegistrationTest {
     var broken = specs.workflow("broken", "1");
     var unknownTask = specs.node("n1");
     unknownTask.getTaskNodeBuilder().getReferenceIdBuilder().setVersion("never");
-    broken.getSpecBuilder().getTemplateBuilder().addNodes(unknownTask).addNodes(specs.node("n2").clearInputs());
+    broken
+        .getSpecBuilder()
+        .getTemplateBuilder()
+        .addNodes(unknownTask)
+        .addNodes(specs.node("n2").clearInputs());
 
-    refused(INVALID_ARGUMENT, () -> client.admin().createWorkflow(broken.build())).contains("n1", "not registered", "n2");
+    refused(INVALID_ARGUMENT, () -> client.admin().createWorkflow(broken.build()))
+        .contains("n1", "not registered", "n2");
     refused(NOT_FOUND, () -> client.admin().getWorkflow(get(broken.getId())));
   }
 
   @Test
   void tenThousandNodesRegisterAndComeBack() {
     var large = specs.workflow("large", "1");
-    IntStream.range(1, 10_000).forEach(i -> large.getSpecBuilder().getTemplateBuilder().addNodes(specs.node("n" + i).addUpstreamNodeIds("n" + (i - 1))));
+    IntStream.range(1, 10_000)
+        .forEach(
+            i ->
+                large
+                    .getSpecBuilder()
+                    .getTemplateBuilder()
+                    .addNodes(specs.node("n" + i).addUpstreamNodeIds("n" + (i - 1))));
     client.admin().createWorkflow(large.build());
 
     var stored = client.admin().getWorkflow(get(large.getId())).getClosure().getCompiledWorkflow();
@@ -137,24 +152,52 @@ class RegistrationTest {
     String longest = "𝔵".repeat(255);
     client.admin().createTask(specs.task(longest, longest).build());
 
-    refused(INVALID_ARGUMENT, () -> client.admin().createTask(specs.task(longest + "x", "1").build())).contains("255");
-    refused(INVALID_ARGUMENT, () -> client.admin().createTask(specs.task("a\0", "1").build())).contains("NUL");
-    refused(INVALID_ARGUMENT, () -> client.admin().createTask(specs.task(".flytegen.x", "1").build())).contains("reserved");
-    refused(INVALID_ARGUMENT, () -> client.admin().getTask(get(specs.id(ResourceType.TASK, "step", "")))).contains("version");
-    refused(INVALID_ARGUMENT, () -> client.admin().createTask(new Specs("unknown", Map.of()).task("step", "1").build())).contains("no project 'unknown'");
+    refused(
+            INVALID_ARGUMENT,
+            () -> client.admin().createTask(specs.task(longest + "x", "1").build()))
+        .contains("255");
+    refused(INVALID_ARGUMENT, () -> client.admin().createTask(specs.task("a\0", "1").build()))
+        .contains("NUL");
+    refused(
+            INVALID_ARGUMENT,
+            () -> client.admin().createTask(specs.task(".flytegen.x", "1").build()))
+        .contains("reserved");
+    refused(
+            INVALID_ARGUMENT,
+            () -> client.admin().getTask(get(specs.id(ResourceType.TASK, "step", ""))))
+        .contains("version");
+    refused(
+            INVALID_ARGUMENT,
+            () ->
+                client.admin().createTask(new Specs("unknown", Map.of()).task("step", "1").build()))
+        .contains("no project 'unknown'");
   }
 
   @Test
   void resourcesAreLimitedOnlyWhereALimitIsSet() {
     var hungry = specs.task("hungry", "1");
-    hungry.getSpecBuilder().getTemplateBuilder().getContainerBuilder().getResourcesBuilder().addRequestsBuilder().setName(Resources.ResourceName.MEMORY).setValue("900Gi");
+    hungry
+        .getSpecBuilder()
+        .getTemplateBuilder()
+        .getContainerBuilder()
+        .getResourcesBuilder()
+        .addRequestsBuilder()
+        .setName(Resources.ResourceName.MEMORY)
+        .setValue("900Gi");
     client.admin().createTask(hungry.build());
 
     var limit = ProjectAttributesUpdateRequest.newBuilder();
-    limit.getAttributesBuilder().setProject(specs.project()).getMatchingAttributesBuilder().getTaskResourceAttributesBuilder().getLimitsBuilder().setMemory("1Gi");
+    limit
+        .getAttributesBuilder()
+        .setProject(specs.project())
+        .getMatchingAttributesBuilder()
+        .getTaskResourceAttributesBuilder()
+        .getLimitsBuilder()
+        .setMemory("1Gi");
     client.admin().updateProjectAttributes(limit.build());
     hungry.getIdBuilder().setVersion("2");
-    refused(INVALID_ARGUMENT, () -> client.admin().createTask(hungry.build())).contains("900Gi", "1Gi");
+    refused(INVALID_ARGUMENT, () -> client.admin().createTask(hungry.build()))
+        .contains("900Gi", "1Gi");
   }
 
   @Test
@@ -165,21 +208,35 @@ class RegistrationTest {
     client.admin().createLaunchPlan(open);
     client.admin().createLaunchPlan(fixed.build());
 
-    assertThat(plan(open.getId()).getSpec().getDefaultInputs().getParametersOrThrow("n").getRequired()).isTrue();
+    assertThat(
+            plan(open.getId()).getSpec().getDefaultInputs().getParametersOrThrow("n").getRequired())
+        .isTrue();
     assertThat(plan(fixed.getId()).getClosure().getExpectedInputs().getParametersMap()).isEmpty();
     fixed.getSpecBuilder().getFixedInputsBuilder().putLiterals("n", Literals.of(6));
-    refused(INVALID_ARGUMENT, () -> client.admin().createLaunchPlan(fixed.build())).contains("fixed_inputs.literals[n].scalar.primitive.integer: '5' is now '6'");
-    var known = launchables.interfaces(List.of(open.getId(), specs.id(ResourceType.LAUNCH_PLAN, "no", "1"))).await().indefinitely();
-    assertThat(known.getLaunchPlansList()).extracting(LaunchPlanInterfaces.Entry::getId).containsExactly(open.getId());
+    refused(INVALID_ARGUMENT, () -> client.admin().createLaunchPlan(fixed.build()))
+        .contains("fixed_inputs.literals[n].scalar.primitive.integer: '5' is now '6'");
+    var known =
+        launchables
+            .interfaces(List.of(open.getId(), specs.id(ResourceType.LAUNCH_PLAN, "no", "1")))
+            .await()
+            .indefinitely();
+    assertThat(known.getLaunchPlansList())
+        .extracting(LaunchPlanInterfaces.Entry::getId)
+        .containsExactly(open.getId());
   }
 
   @Test
   void aWrongLaunchPlanIsRefusedWithEveryProblem() {
     var plan = specs.plan("wrong", "1");
     var metadata = plan.getSpecBuilder().getEntityMetadataBuilder();
-    metadata.getScheduleBuilder().setKickoffTimeInputArg("when").getCronScheduleBuilder().setSchedule("61 * * * *");
+    metadata
+        .getScheduleBuilder()
+        .setKickoffTimeInputArg("when")
+        .getCronScheduleBuilder()
+        .setSchedule("61 * * * *");
     metadata.addNotificationsBuilder().addPhases(WorkflowExecution.Phase.SUCCEEDED);
-    refused(INVALID_ARGUMENT, () -> client.admin().createLaunchPlan(plan.build())).contains("minute '61'", "kickoff input 'when'", "input 'n' needs a default");
+    refused(INVALID_ARGUMENT, () -> client.admin().createLaunchPlan(plan.build()))
+        .contains("minute '61'", "kickoff input 'when'", "input 'n' needs a default");
 
     plan.getSpecBuilder().getWorkflowIdBuilder().setVersion("never");
     refused(NOT_FOUND, () -> client.admin().createLaunchPlan(plan.build())).contains("flow@never");
@@ -191,7 +248,14 @@ class RegistrationTest {
     var second = specs.plan("plan", "2").build();
     client.admin().createLaunchPlan(first);
     client.admin().createLaunchPlan(second);
-    var active = ActiveLaunchPlanRequest.newBuilder().setId(NamedEntityIdentifier.newBuilder().setProject(specs.project()).setDomain(DOMAIN).setName("plan")).build();
+    var active =
+        ActiveLaunchPlanRequest.newBuilder()
+            .setId(
+                NamedEntityIdentifier.newBuilder()
+                    .setProject(specs.project())
+                    .setDomain(DOMAIN)
+                    .setName("plan"))
+            .build();
     refused(NOT_FOUND, () -> client.admin().getActiveLaunchPlan(active));
 
     set(first.getId(), LaunchPlanState.ACTIVE);
@@ -199,8 +263,15 @@ class RegistrationTest {
 
     assertThat(client.admin().getActiveLaunchPlan(active).getId()).isEqualTo(second.getId());
     assertThat(plan(first.getId()).getClosure().getState()).isEqualTo(LaunchPlanState.INACTIVE);
-    var all = ActiveLaunchPlanListRequest.newBuilder().setProject(specs.project()).setDomain(DOMAIN).setLimit(10).build();
-    assertThat(client.admin().listActiveLaunchPlans(all).getLaunchPlansList()).extracting(LaunchPlan::getId).containsExactly(second.getId());
+    var all =
+        ActiveLaunchPlanListRequest.newBuilder()
+            .setProject(specs.project())
+            .setDomain(DOMAIN)
+            .setLimit(10)
+            .build();
+    assertThat(client.admin().listActiveLaunchPlans(all).getLaunchPlansList())
+        .extracting(LaunchPlan::getId)
+        .containsExactly(second.getId());
     set(second.getId(), LaunchPlanState.INACTIVE);
     refused(NOT_FOUND, () -> client.admin().getActiveLaunchPlan(active));
   }
@@ -208,7 +279,10 @@ class RegistrationTest {
   @Test
   void aTaskGetsOneGeneratedPlanWhoseOptionalInputsDefaultToNone() {
     var optional = Types.unionOf(INTEGER, Types.simple(SimpleType.NONE));
-    var task = new Specs(specs.project(), Map.of("n", INTEGER, "maybe", optional)).task("single", "1").build();
+    var task =
+        new Specs(specs.project(), Map.of("n", INTEGER, "maybe", optional))
+            .task("single", "1")
+            .build();
     client.admin().createTask(task);
 
     var racing = IntStream.range(0, 4).mapToObj(i -> launchables.get(task.getId())).toList();
@@ -216,10 +290,14 @@ class RegistrationTest {
 
     assertThat(found).containsOnly(found.get(0));
     var stored = plan(specs.id(ResourceType.LAUNCH_PLAN, ".flytegen.single", "1"));
-    assertThat(stored.getSpec().getWorkflowId()).isEqualTo(specs.id(ResourceType.WORKFLOW, ".flytegen.single", "1"));
-    assertThat(stored.getClosure().getExpectedInputs().getParametersOrThrow("maybe").getDefault()).isEqualTo(Literals.none());
-    assertThat(stored.getClosure().getExpectedInputs().getParametersOrThrow("n").getRequired()).isTrue();
-    var closure = blobs.read(found.get(0).closure(), CompiledWorkflowClosure.parser()).await().indefinitely();
+    assertThat(stored.getSpec().getWorkflowId())
+        .isEqualTo(specs.id(ResourceType.WORKFLOW, ".flytegen.single", "1"));
+    assertThat(stored.getClosure().getExpectedInputs().getParametersOrThrow("maybe").getDefault())
+        .isEqualTo(Literals.none());
+    assertThat(stored.getClosure().getExpectedInputs().getParametersOrThrow("n").getRequired())
+        .isTrue();
+    var closure =
+        blobs.read(found.get(0).closure(), CompiledWorkflowClosure.parser()).await().indefinitely();
     assertThat(closure.getTasks(0).getTemplate().getId()).isEqualTo(task.getId());
   }
 
@@ -240,7 +318,9 @@ class RegistrationTest {
   }
 
   private void set(Identifier id, LaunchPlanState state) {
-    client.admin().updateLaunchPlan(LaunchPlanUpdateRequest.newBuilder().setId(id).setState(state).build());
+    client
+        .admin()
+        .updateLaunchPlan(LaunchPlanUpdateRequest.newBuilder().setId(id).setState(state).build());
   }
 
   private LaunchPlan plan(Identifier id) {

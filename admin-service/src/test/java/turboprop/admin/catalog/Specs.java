@@ -24,12 +24,20 @@ public record Specs(String project, Map<String, LiteralType> inputs) {
   public static final String DOMAIN = "development";
 
   public Identifier id(ResourceType type, String name, String version) {
-    return Identifier.newBuilder().setResourceType(type).setProject(project).setDomain(DOMAIN).setName(name).setVersion(version).build();
+    return Identifier.newBuilder()
+        .setResourceType(type)
+        .setProject(project)
+        .setDomain(DOMAIN)
+        .setName(name)
+        .setVersion(version)
+        .build();
   }
 
   public TaskCreateRequest.Builder task(String name, String version) {
     var request = TaskCreateRequest.newBuilder().setId(id(ResourceType.TASK, name, version));
-    request.getSpecBuilder().getTemplateBuilder()
+    request
+        .getSpecBuilder()
+        .getTemplateBuilder()
         .setType("python-task")
         .setMetadata(TaskMetadata.getDefaultInstance())
         .setInterface(signature())
@@ -39,15 +47,23 @@ public record Specs(String project, Map<String, LiteralType> inputs) {
 
   /** A workflow that passes its inputs to the task "step", version 1. */
   public WorkflowCreateRequest.Builder workflow(String name, String version) {
-    var request = WorkflowCreateRequest.newBuilder().setId(id(ResourceType.WORKFLOW, name, version));
+    var request =
+        WorkflowCreateRequest.newBuilder().setId(id(ResourceType.WORKFLOW, name, version));
     request.getSpecBuilder().getTemplateBuilder().setInterface(signature()).addNodes(node("n0"));
     return request;
   }
 
   public Node.Builder node(String id) {
-    var node = Node.newBuilder().setId(id).setTaskNode(TaskNode.newBuilder().setReferenceId(id(ResourceType.TASK, "step", "1")));
+    var node =
+        Node.newBuilder()
+            .setId(id)
+            .setTaskNode(TaskNode.newBuilder().setReferenceId(id(ResourceType.TASK, "step", "1")));
     for (String input : inputs.keySet()) {
-      node.addInputs(Binding.newBuilder().setVar(input).setBinding(BindingData.newBuilder().setPromise(OutputReference.newBuilder().setVar(input))));
+      node.addInputs(
+          Binding.newBuilder()
+              .setVar(input)
+              .setBinding(
+                  BindingData.newBuilder().setPromise(OutputReference.newBuilder().setVar(input))));
     }
     return node;
   }
@@ -69,7 +85,11 @@ public record Specs(String project, Map<String, LiteralType> inputs) {
 
   private TypedInterface signature() {
     var signature = TypedInterface.newBuilder();
-    inputs.forEach((name, type) -> signature.getInputsBuilder().putVariables(name, Variable.newBuilder().setType(type).build()));
+    inputs.forEach(
+        (name, type) ->
+            signature
+                .getInputsBuilder()
+                .putVariables(name, Variable.newBuilder().setType(type).build()));
     return signature.build();
   }
 }

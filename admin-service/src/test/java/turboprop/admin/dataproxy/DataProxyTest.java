@@ -1,47 +1,49 @@
 package turboprop.admin.dataproxy;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.io.IOException;
-import com.google.protobuf.ByteString;
-import java.nio.file.Path;
-import flyteidl.service.CreateUploadLocationRequest;
-import turboprop.workflow.Times;
-import org.junit.jupiter.api.Test;
-import io.quarkus.test.junit.QuarkusTest;
-import java.net.http.HttpResponse;
-import java.nio.file.Files;
-import java.net.Socket;
-import flyteidl.service.CreateUploadLocationResponse;
-import java.net.URI;
-import flyteidl.service.CreateDownloadLocationRequest;
-import java.util.List;
-import jakarta.inject.Inject;
-import java.util.Random;
-import turboprop.admin.testing.AdminClient;
-import java.time.Duration;
-import org.junit.jupiter.api.BeforeEach;
-import turboprop.runtime.blob.BlobStore;
+
+import static io.grpc.Status.Code.ALREADY_EXISTS;
+import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static turboprop.admin.catalog.Specs.DOMAIN;
 import static turboprop.admin.testing.AdminClient.refused;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static io.grpc.Status.Code.INVALID_ARGUMENT;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.grpc.Status.Code.ALREADY_EXISTS;
 
-import static org.awaitility.Awaitility.await;
+import com.google.protobuf.ByteString;
+import flyteidl.service.CreateDownloadLocationRequest;
+import flyteidl.service.CreateUploadLocationRequest;
+import flyteidl.service.CreateUploadLocationResponse;
+import io.quarkus.test.junit.QuarkusTest;
+import jakarta.inject.Inject;
 import java.io.ByteArrayInputStream;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpRequest.BodyPublisher;
+import java.io.IOException;
 import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublisher;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import turboprop.admin.testing.AdminClient;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.workflow.Times;
 
 @QuarkusTest
 class DataProxyTest {
   private static final byte[] HELLO = "hello".getBytes(UTF_8);
   private static final int LIMIT = 32 << 20;
 
-  private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   @Inject AdminClient client;
   @Inject BlobStore store;
@@ -57,7 +59,12 @@ class DataProxyTest {
     var request = upload("my file+é%20?.txt").setContentMd5(md5(HELLO));
     var location = locate(request);
 
-    assertThat(location.getNativeUrl()).isEqualTo(store.root() + "/uploads/" + project + "/development/LVAUAKV4JMVHNOLRTWIRAF6FSI======/my file+é%20?.txt");
+    assertThat(location.getNativeUrl())
+        .isEqualTo(
+            store.root()
+                + "/uploads/"
+                + project
+                + "/development/LVAUAKV4JMVHNOLRTWIRAF6FSI======/my file+é%20?.txt");
     assertThat(location.getSignedUrl()).startsWith("http://127.0.0.1:" + client.port() + "/blobs/");
     assertThat(put(location.getSignedUrl(), HELLO)).isEqualTo(200);
     assertThat(put(locate(request).getSignedUrl(), HELLO)).isEqualTo(200);
@@ -71,10 +78,21 @@ class DataProxyTest {
     var location = locate(upload("large").setFilenameRoot("streamed"));
 
     assertThat(put(location.getSignedUrl(), large)).isEqualTo(413);
-    assertThat(put(location.getSignedUrl(), BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(large)))).isEqualTo(413);
+    assertThat(
+            put(
+                location.getSignedUrl(),
+                BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(large))))
+        .isEqualTo(413);
     assertThat(Path.of(location.getNativeUrl())).doesNotExist();
-    assertThat(put(location.getSignedUrl(), BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(large, 0, LIMIT)))).isEqualTo(200);
-    assertThat(ByteString.copyFrom(get(downloadUrl(location.getNativeUrl())).body()).equals(ByteString.copyFrom(large, 0, LIMIT))).isTrue();
+    assertThat(
+            put(
+                location.getSignedUrl(),
+                BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(large, 0, LIMIT))))
+        .isEqualTo(200);
+    assertThat(
+            ByteString.copyFrom(get(downloadUrl(location.getNativeUrl())).body())
+                .equals(ByteString.copyFrom(large, 0, LIMIT)))
+        .isTrue();
   }
 
   @Test
@@ -92,12 +110,19 @@ class DataProxyTest {
     Path drafts = Path.of(store.root(), ".incoming");
 
     try (var socket = new Socket(InetAddress.getLoopbackAddress(), client.port())) {
-      String head = "PUT %s?%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nten bytes.";
-      socket.getOutputStream().write(head.formatted(url.getRawPath(), url.getRawQuery()).getBytes(UTF_8));
-      await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThat(drafts).isNotEmptyDirectory());
+      String head =
+          "PUT %s?%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nten bytes.";
+      socket
+          .getOutputStream()
+          .write(head.formatted(url.getRawPath(), url.getRawQuery()).getBytes(UTF_8));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(() -> assertThat(drafts).isNotEmptyDirectory());
     }
 
-    await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThat(drafts).isEmptyDirectory());
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(() -> assertThat(drafts).isEmptyDirectory());
     assertThat(Path.of(location.getNativeUrl())).doesNotExist();
   }
 
@@ -122,7 +147,14 @@ class DataProxyTest {
     var location = locate(upload("a.txt").setContentMd5(md5(HELLO)));
     String url = location.getSignedUrl();
 
-    for (String changed : List.of(url.replace("a.txt", "b.txt"), url.replace("expires=", "expires=9"), url.replaceAll("&md5=\\w+", ""), url.replaceAll("&signature=\\w+", ""), url.replaceAll("\\?.*", ""), downloadUrl(location.getNativeUrl()))) {
+    for (String changed :
+        List.of(
+            url.replace("a.txt", "b.txt"),
+            url.replace("expires=", "expires=9"),
+            url.replaceAll("&md5=\\w+", ""),
+            url.replaceAll("&signature=\\w+", ""),
+            url.replaceAll("\\?.*", ""),
+            downloadUrl(location.getNativeUrl()))) {
       assertThat(put(changed, HELLO)).as(changed).isEqualTo(403);
     }
     assertThat(get(url).statusCode()).isEqualTo(403);
@@ -131,11 +163,13 @@ class DataProxyTest {
 
   @Test
   void aUrlExpires() {
-    var request = upload("a.txt").setContentMd5(md5(HELLO)).setExpiresIn(Times.proto(Duration.ofSeconds(1)));
+    var request =
+        upload("a.txt").setContentMd5(md5(HELLO)).setExpiresIn(Times.proto(Duration.ofSeconds(1)));
     String url = locate(request).getSignedUrl();
 
     await().atMost(Duration.ofMinutes(1)).until(() -> put(url, HELLO) == 403);
-    refused(INVALID_ARGUMENT, () -> locate(request.setExpiresIn(Times.proto(Duration.ofHours(2))))).contains("3600");
+    refused(INVALID_ARGUMENT, () -> locate(request.setExpiresIn(Times.proto(Duration.ofHours(2)))))
+        .contains("3600");
   }
 
   @Test
@@ -144,7 +178,8 @@ class DataProxyTest {
       refused(INVALID_ARGUMENT, () -> locate(upload(path).setFilenameRoot("root")));
       refused(INVALID_ARGUMENT, () -> locate(upload("name").setFilenameRoot(path)));
     }
-    refused(INVALID_ARGUMENT, () -> locate(upload("name").setFilenameRoot("root").setProject("..")));
+    refused(
+        INVALID_ARGUMENT, () -> locate(upload("name").setFilenameRoot("root").setProject("..")));
     Path outside = Files.writeString(Path.of(store.root()).resolveSibling(project), "secret");
     refused(INVALID_ARGUMENT, () -> downloadUrl(outside.toString()));
     refused(INVALID_ARGUMENT, () -> downloadUrl(store.root() + "/../" + project));
@@ -159,11 +194,16 @@ class DataProxyTest {
 
     var headers = get(downloadUrl(location.getNativeUrl())).headers();
     assertThat(headers.firstValue("Content-Type")).hasValue("text/html; charset=utf-8");
-    assertThat(headers.firstValue("Content-Security-Policy").orElseThrow()).startsWith("sandbox").doesNotContain("allow-same-origin");
+    assertThat(headers.firstValue("Content-Security-Policy").orElseThrow())
+        .startsWith("sandbox")
+        .doesNotContain("allow-same-origin");
   }
 
   private CreateUploadLocationRequest.Builder upload(String filename) {
-    return CreateUploadLocationRequest.newBuilder().setProject(project).setDomain(DOMAIN).setFilename(filename);
+    return CreateUploadLocationRequest.newBuilder()
+        .setProject(project)
+        .setDomain(DOMAIN)
+        .setFilename(filename);
   }
 
   private CreateUploadLocationResponse locate(CreateUploadLocationRequest.Builder request) {
@@ -172,7 +212,11 @@ class DataProxyTest {
 
   @SuppressWarnings("deprecation")
   private String downloadUrl(String nativeUrl) {
-    return client.dataProxy().createDownloadLocation(CreateDownloadLocationRequest.newBuilder().setNativeUrl(nativeUrl).build()).getSignedUrl();
+    return client
+        .dataProxy()
+        .createDownloadLocation(
+            CreateDownloadLocationRequest.newBuilder().setNativeUrl(nativeUrl).build())
+        .getSignedUrl();
   }
 
   private int put(String url, byte[] content) throws IOException, InterruptedException {
@@ -187,8 +231,10 @@ class DataProxyTest {
     return send(HttpRequest.newBuilder(URI.create(url)));
   }
 
-  private HttpResponse<byte[]> send(HttpRequest.Builder request) throws IOException, InterruptedException {
-    return http.send(request.timeout(Duration.ofMinutes(1)).build(), HttpResponse.BodyHandlers.ofByteArray());
+  private HttpResponse<byte[]> send(HttpRequest.Builder request)
+      throws IOException, InterruptedException {
+    return http.send(
+        request.timeout(Duration.ofMinutes(1)).build(), HttpResponse.BodyHandlers.ofByteArray());
   }
 
   private static ByteString md5(byte[] content) {

@@ -1,25 +1,30 @@
 package turboprop.admin.timetable;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import flyteidl.admin.CronSchedule;
-import java.time.ZoneOffset;
-import flyteidl.admin.Schedule;
-import java.util.Random;
-import flyteidl.admin.FixedRateUnit;
-import java.time.Instant;
 import flyteidl.admin.FixedRate;
-import org.junit.jupiter.params.ParameterizedTest;
+import flyteidl.admin.FixedRateUnit;
+import flyteidl.admin.Schedule;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class TimetableTest {
   // A Wednesday.
   private static final Instant START = Instant.parse("2025-01-15T10:20:30.400Z");
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       * * * * *                     | 2025-01-15T10:21 2025-01-15T10:22
       */25 * ? * *                  | 2025-01-15T10:25 2025-01-15T10:50 2025-01-15T11:00
       5/30 9-10,23 * * *            | 2025-01-15T10:35 2025-01-15T23:05
@@ -42,7 +47,10 @@ class TimetableTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       30 2 * * * | 2025-03-29T12:00:00Z | 2025-03-30T01:00 2025-03-31T00:30
       30 2 * * * | 2025-10-25T12:00:00Z | 2025-10-26T00:30 2025-10-27T01:30
       30 * * * * | 2025-03-30T00:00:00Z | 2025-03-30T00:30 2025-03-30T01:30
@@ -54,7 +62,10 @@ class TimetableTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
       * * * *                | five fields
       0 0 * * ? *            | five fields
       60 * * * *             | minute '60' must be from 0 to 59
@@ -67,14 +78,22 @@ class TimetableTest {
       @every 10ms            | whole seconds
       """)
   void wrongCronIsRefusedWithTheReason(String cron, String reason) {
-    assertThatThrownBy(() -> cron(cron, "")).isInstanceOf(IllegalArgumentException.class).hasMessageContaining(reason);
+    assertThatThrownBy(() -> cron(cron, ""))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining(reason);
   }
 
   @Test
   void aFixedRateCountsFromTheActivation() {
-    var schedule = Schedule.newBuilder().setRate(FixedRate.newBuilder().setValue(2).setUnit(FixedRateUnit.HOUR));
-    assertTicks(Timetable.of(schedule.build()).orElseThrow(), START, "2025-01-15T12:20:30 2025-01-15T14:20:30");
-    assertThatThrownBy(() -> Timetable.of(schedule.setRate(FixedRate.getDefaultInstance()).build())).hasMessageContaining("period");
+    var schedule =
+        Schedule.newBuilder()
+            .setRate(FixedRate.newBuilder().setValue(2).setUnit(FixedRateUnit.HOUR));
+    assertTicks(
+        Timetable.of(schedule.build()).orElseThrow(),
+        START,
+        "2025-01-15T12:20:30 2025-01-15T14:20:30");
+    assertThatThrownBy(() -> Timetable.of(schedule.setRate(FixedRate.getDefaultInstance()).build()))
+        .hasMessageContaining("period");
   }
 
   @Test
@@ -90,13 +109,16 @@ class TimetableTest {
   @Test
   void resumingKeepsExactlyTheLatestOverdueTicks() {
     var random = new Random(7);
-    for (String cron : List.of("* * * * *", "*/7 9-17 * * 1-5", "@every 97s", "TZ=Europe/Berlin 30 2 * * *")) {
+    for (String cron :
+        List.of("* * * * *", "*/7 9-17 * * 1-5", "@every 97s", "TZ=Europe/Berlin 30 2 * * *")) {
       var timetable = cron(cron, "PT5M");
       for (int round = 0; round < 25; round++) {
         Instant pending = timetable.first(START);
         Instant now = START.plusSeconds(random.nextInt(1 << random.nextInt(8, 20)));
         int limit = random.nextInt(1, 20);
-        var overdue = Stream.iterate(pending, tick -> !timetable.dueAt(tick).isAfter(now), timetable::after).toList();
+        var overdue =
+            Stream.iterate(pending, tick -> !timetable.dueAt(tick).isAfter(now), timetable::after)
+                .toList();
 
         assertThat(timetable.resumeFrom(pending, now, limit))
             .as("%s at %s with limit %d", cron, now, limit)
@@ -107,11 +129,18 @@ class TimetableTest {
 
   private static void assertTicks(Timetable timetable, Instant activation, String expected) {
     var times = List.of(expected.split(" "));
-    assertThat(Stream.iterate(timetable.first(activation), timetable::after).limit(times.size()).map(tick -> tick.atOffset(ZoneOffset.UTC).toLocalDateTime().toString()))
+    assertThat(
+            Stream.iterate(timetable.first(activation), timetable::after)
+                .limit(times.size())
+                .map(tick -> tick.atOffset(ZoneOffset.UTC).toLocalDateTime().toString()))
         .isEqualTo(times);
   }
 
   private static Timetable cron(String text, String offset) {
-    return Timetable.of(Schedule.newBuilder().setCronSchedule(CronSchedule.newBuilder().setSchedule(text).setOffset(offset)).build()).orElseThrow();
+    return Timetable.of(
+            Schedule.newBuilder()
+                .setCronSchedule(CronSchedule.newBuilder().setSchedule(text).setOffset(offset))
+                .build())
+        .orElseThrow();
   }
 }
