@@ -17,3 +17,4 @@ turboprop:
     seedProjects: [flytesnacks, roaming, two-at-once]
     allowedHosts: [flyte.test]
     maxUploadSize: 32Mi
+    maxCatchUpTicks: 4

@@ -83,9 +83,8 @@ create table admin.schedules (
   due_at         timestamptz not null,  -- when a replica may take it up
   failures       integer not null default 0,  -- failed tries in a row
   last_tick      timestamptz,
-  last_execution text not null default '',
   last_error     text not null default '',
-  dropped_ticks  bigint not null default 0
+  resumed_at     timestamptz            -- the first tick after the last ones that were dropped
 );
 
 create index schedules_due on admin.schedules (due_at);

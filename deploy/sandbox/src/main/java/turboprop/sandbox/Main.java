@@ -19,6 +19,7 @@ import turboprop.runtime.config.ConfigException;
 import turboprop.sandbox.client.AgentsCommand;
 import turboprop.sandbox.client.ClustersCommand;
 import turboprop.sandbox.client.ExplainCommand;
+import turboprop.sandbox.client.SchedulesCommand;
 import turboprop.sandbox.up.ServersCommand;
 import turboprop.sandbox.up.UpCommand;
 
@@ -36,6 +37,7 @@ import turboprop.sandbox.up.UpCommand;
       AgentsCommand.class,
       ClustersCommand.class,
       ExplainCommand.class,
+      SchedulesCommand.class,
       ServersCommand.class
     })
 public final class Main {

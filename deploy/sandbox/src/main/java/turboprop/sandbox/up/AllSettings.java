@@ -6,6 +6,7 @@ import turboprop.admin.dataproxy.DataProxySettings;
 import turboprop.admin.http.Hosts;
 import turboprop.admin.launch.LaunchConfig;
 import turboprop.admin.project.ProjectSettings;
+import turboprop.admin.schedule.ScheduleSettings;
 import turboprop.gateway.agent.AgentSettings;
 import turboprop.gateway.routing.RoutingSettings;
 import turboprop.gateway.service.GatewaySettings;
@@ -24,6 +25,7 @@ final class AllSettings {
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);
     Hosts.read(configuration);
+    ScheduleSettings.read(configuration);
     CacheSettings.read(configuration);
     LaunchConfig.read(configuration);
     EngineSettings.read(configuration);

@@ -1,0 +1,138 @@
+package turboprop.admin.schedule;
+
+import com.google.rpc.Code;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jboss.logging.Logger;
+import turboprop.admin.api.Statuses;
+import turboprop.admin.catalog.Names;
+import turboprop.admin.launch.Launcher;
+import turboprop.admin.outbox.Chore;
+import turboprop.runtime.config.Configuration;
+
+/**
+ * Launches ticks that are due. Every replica does, and none waits for a schedule other than the one
+ * it is launching. A tick is launched first and ticked off second, so a crash can only repeat the
+ * launch, which its derived name makes harmless.
+ */
+@Singleton
+final class Scheduler {
+  private static final Logger LOG = Logger.getLogger(Scheduler.class);
+
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+  private static final int MAX_IN_FLIGHT = 8;
+  private static final int MAX_DOUBLINGS = 6;
+  private static final String METRIC = "turboprop.admin.schedule_ticks";
+
+  private enum Outcome {
+    LAUNCHED,
+    SKIPPED,
+    REFUSED,
+    POSTPONED
+  }
+
+  private final ScheduleTable table;
+  private final Launcher launcher;
+  private final Vertx vertx;
+  private final MeterRegistry meters;
+  private final ScheduleSettings settings;
+  private final AtomicInteger inFlight = new AtomicInteger();
+  private final Chore rounds = new Chore("look for schedules that are due", this::round);
+
+  Scheduler(ScheduleTable table, Launcher launcher, Vertx vertx, MeterRegistry meters, Configuration configuration) {
+    this.table = table;
+    this.launcher = launcher;
+    this.vertx = vertx;
+    this.meters = meters;
+    this.settings = ScheduleSettings.read(configuration);
+  }
+
+  void start(@Observes StartupEvent event) {
+    List.of(Outcome.values()).forEach(outcome -> count(outcome, 0));
+    rounds.repeat(vertx.getDelegate(), LOOK_EVERY);
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    rounds.stop();
+  }
+
+  private Uni<Void> round() {
+    return table.claim(MAX_IN_FLIGHT - inFlight.get()).invoke(claims -> claims.forEach(this::takeUp)).replaceWithVoid();
+  }
+
+  private void takeUp(Claim claim) {
+    inFlight.incrementAndGet();
+    vertx
+        .executeBlocking(() -> tickToLaunch(claim), false)
+        .chain(tick -> launch(claim, tick))
+        .onFailure()
+        .recoverWithUni(failure -> postpone(claim, Statuses.of("A schedule", failure).getMessage()))
+        .eventually(this::makeRoom)
+        .subscribe()
+        .with(done -> {}, failure -> LOG.debugf(failure, "The claim of %s is left to lapse", Names.describe(claim.plan())));
+  }
+
+  private Tick tickToLaunch(Claim claim) {
+    var time = claim.timetable().resumeFrom(claim.pending(), claim.now(), settings.maxCatchUp());
+    if (time.isAfter(claim.pending())) {
+      LOG.warnf("The schedule of %s is more than %d ticks behind: dropping those from %s until %s",
+          Names.describe(claim.plan()), settings.maxCatchUp(), claim.pending(), time);
+    }
+    return new Tick(claim.plan(), time);
+  }
+
+  private Uni<Void> launch(Claim claim, Tick tick) {
+    return Uni.createFrom()
+        .deferred(() -> launcher.create(tick.request(claim.schedule().getKickoffTimeInputArg()), ""))
+        .onItemOrFailure()
+        .transformToUni(
+            (id, failure) -> {
+              if (failure != null) {
+                return failed(claim, tick, failure);
+              }
+              count(Outcome.LAUNCHED, 1);
+              return table.advance(claim, tick.time(), "");
+            });
+  }
+
+  /** A refusal would be repeated, so it costs the tick. Anything else is tried again. */
+  private Uni<Void> failed(Claim claim, Tick tick, Throwable failure) {
+    var status = Statuses.of("A scheduled launch", failure);
+    String error = status.getMessage().replace("\0", "");
+    if (status.getCode() == Code.UNAVAILABLE_VALUE || status.getCode() == Code.INTERNAL_VALUE) {
+      return postpone(claim, error);
+    }
+    if (status.getCode() == Code.ALREADY_EXISTS_VALUE) {
+      count(Outcome.SKIPPED, 1);
+      return table.advance(claim, tick.time(), "");
+    }
+    LOG.warnf("Cannot launch %s for %s: %s", Names.describe(claim.plan()), tick.time(), error);
+    count(Outcome.REFUSED, 1);
+    return table.advance(claim, tick.time(), error);
+  }
+
+  private Uni<Void> postpone(Claim claim, String error) {
+    count(Outcome.POSTPONED, 1);
+    return table.postpone(claim, Duration.ofSeconds(1L << Math.min(claim.failures(), MAX_DOUBLINGS)), error);
+  }
+
+  /** Others may be waiting for the room, and this schedule may have more to catch up. */
+  private void makeRoom() {
+    inFlight.decrementAndGet();
+    rounds.nudge();
+    vertx.setTimer(ScheduleTable.PACE.toMillis(), timer -> rounds.nudge());
+  }
+
+  private void count(Outcome outcome, int ticks) {
+    meters.counter(METRIC, "outcome", outcome.name().toLowerCase(Locale.ROOT)).increment(ticks);
+  }
+}

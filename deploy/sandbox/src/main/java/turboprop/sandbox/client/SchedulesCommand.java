@@ -1,0 +1,56 @@
+package turboprop.sandbox.client;
+
+import flyteidl.admin.Schedule;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import turboprop.v1.ListSchedulesRequest;
+import turboprop.v1.ScheduleStatus;
+import turboprop.workflow.Identifiers;
+
+@Command(name = "schedules", description = "Show each active schedule, its ticks and its error.")
+public final class SchedulesCommand implements Runnable {
+  @Spec private CommandSpec spec;
+
+  @Mixin private Connection connection = new Connection();
+
+  @Override
+  public void run() {
+    List<ScheduleStatus> schedules = new ArrayList<>();
+    var request = ListSchedulesRequest.newBuilder();
+    do {
+      var page = connection.call(api -> api.listSchedules(request.build()));
+      schedules.addAll(page.getSchedulesList());
+      request.setToken(page.getToken());
+    } while (!request.getToken().isEmpty());
+    spec.commandLine().getOut().println(render(schedules));
+  }
+
+  static String render(List<ScheduleStatus> schedules) {
+    if (schedules.isEmpty()) {
+      return "No active launch plan has a schedule.";
+    }
+    var table = new Table().row("LAUNCH PLAN", "SCHEDULE", "NEXT TICK", "LAST TICK", "LAST ERROR");
+    for (ScheduleStatus status : schedules) {
+      table.row(
+          Identifiers.describe(status.getLaunchPlan()),
+          describe(status.getSchedule()),
+          Words.of(status.getNextTick()),
+          Words.of(status.getLastTick()),
+          status.getLastError());
+    }
+    return table.toString();
+  }
+
+  private static String describe(Schedule schedule) {
+    if (schedule.hasCronSchedule()) {
+      return schedule.getCronSchedule().getSchedule();
+    }
+    int count = schedule.getRate().getValue();
+    String unit = Words.of(schedule.getRate().getUnit());
+    return count == 1 ? "every " + unit : "every " + count + " " + unit + "s";
+  }
+}
