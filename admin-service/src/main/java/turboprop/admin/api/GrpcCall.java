@@ -44,6 +44,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
       onFailure(new InvalidRequest("The call carries no request"));
       return;
     }
+    Hangups.onHangup(context, this::onCancel);
     rpc.call(request, caller)
         .subscribe()
         .with(this::onSubscribe, this::onItem, this::onFailure, this::onCompletion);
@@ -57,11 +58,10 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
 
   @Override
   public void onCancel() {
-    over = true;
-    // A unary handler runs to its end, so that a client's timeout cannot cut a change in half.
-    if (replies != null && isStreaming()) {
-      replies.cancel();
-    }
+    onEventLoop(() -> {
+ over = true;
+ // A unary handler runs to its end, so that a client's timeout cannot cut a change in half.
+ if (replies != null && isStreaming()) { replies.cancel(); } });
   }
 
   private void onSubscribe(Flow.Subscription subscription) {

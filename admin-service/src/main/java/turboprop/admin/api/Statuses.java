@@ -26,9 +26,9 @@ import turboprop.workflow.ValidationException;
 public final class Statuses {
   private static final Logger LOG = Logger.getLogger(Statuses.class);
 
-  // A status travels in a header. Clients accept 32 KiB, and percent-encoding can triple the text.
-  private static final int MAX_MESSAGE_BYTES = 7000;
-  private static final int MAX_DETAIL_BYTES = 4000;
+  // A status travels percent-encoded in headers, of which gRPC clients accept 8 KiB by default.
+private static final int MAX_ENCODED_BYTES = 6500;
+private static final int MAX_DETAIL_BYTES = 700;
   private static final int MAX_CAUSES = 16;
 
   private static final Map<Class<? extends ApiError>, Code> CODES =
@@ -112,15 +112,18 @@ public final class Statuses {
   }
 
   private static String bounded(String message) {
-    byte[] bytes = message.getBytes(StandardCharsets.UTF_8);
-    if (bytes.length <= MAX_MESSAGE_BYTES) {
-      return message;
+    int room = MAX_ENCODED_BYTES;
+    for (int end = 0; end < message.length(); end = message.offsetByCodePoints(end, 1)) {
+      room -= encodedBytes(message.codePointAt(end));
+      if (room < 0) {
+        return "%s... (%d more characters)".formatted(message.substring(0, end), message.length() - end);
+      }
     }
-    int end = MAX_MESSAGE_BYTES;
-    while ((bytes[end] & 0xC0) == 0x80) {
-      end--;
-    }
-    return "%s... (%d more bytes)"
-        .formatted(new String(bytes, 0, end, StandardCharsets.UTF_8), bytes.length - end);
+    return message;
+  }
+
+  private static int encodedBytes(int codePoint) {
+    int bytes = Character.toString(codePoint).getBytes(StandardCharsets.UTF_8).length;
+    return bytes == 1 && Character.isLetterOrDigit(codePoint) ? 1 : 3 * bytes;
   }
 }

@@ -82,6 +82,12 @@ class ApiTest {
         .isEqualTo("There is no project '" + id + "'");
   }
 
+  @Test
+  void aLongMessageIsCutToWhatAClientAccepts() {
+    var request = ProjectGetRequest.newBuilder().setId("€ ".repeat(50_000)).build();
+    refused(NOT_FOUND, () -> client.admin().getProject(request)).endsWith("more characters)");
+  }
+
   private <Q, R> Status.Code callEmpty(MethodDescriptor<Q, R> method) {
     Q empty =
         ((MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller())

@@ -32,7 +32,7 @@ class StatusesTest {
   @Test
   void aLongMessageIsCutBetweenCharacters() {
     assertThat(Statuses.of("Test", new InvalidRequest("€".repeat(50_000))).getMessage())
-        .isEqualTo("€".repeat(2333) + "... (143001 more bytes)");
+        .isEqualTo("€".repeat(722) + "... (49278 more characters)");
   }
 
   private static Code codeOf(Throwable failure) {
