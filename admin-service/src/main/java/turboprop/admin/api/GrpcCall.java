@@ -58,10 +58,15 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
 
   @Override
   public void onCancel() {
-    onEventLoop(() -> {
- over = true;
- // A unary handler runs to its end, so that a client's timeout cannot cut a change in half.
- if (replies != null && isStreaming()) { replies.cancel(); } });
+    onEventLoop(
+        () -> {
+          over = true;
+          // A unary handler runs to its end, so that a client's timeout cannot cut a change in
+          // half.
+          if (replies != null && isStreaming()) {
+            replies.cancel();
+          }
+        });
   }
 
   private void onSubscribe(Flow.Subscription subscription) {

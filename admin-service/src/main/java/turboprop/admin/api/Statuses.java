@@ -27,8 +27,8 @@ public final class Statuses {
   private static final Logger LOG = Logger.getLogger(Statuses.class);
 
   // A status travels percent-encoded in headers, of which gRPC clients accept 8 KiB by default.
-private static final int MAX_ENCODED_BYTES = 6500;
-private static final int MAX_DETAIL_BYTES = 700;
+  private static final int MAX_ENCODED_BYTES = 6500;
+  private static final int MAX_DETAIL_BYTES = 700;
   private static final int MAX_CAUSES = 16;
 
   private static final Map<Class<? extends ApiError>, Code> CODES =
@@ -116,7 +116,8 @@ private static final int MAX_DETAIL_BYTES = 700;
     for (int end = 0; end < message.length(); end = message.offsetByCodePoints(end, 1)) {
       room -= encodedBytes(message.codePointAt(end));
       if (room < 0) {
-        return "%s... (%d more characters)".formatted(message.substring(0, end), message.length() - end);
+        return "%s... (%d more characters)"
+            .formatted(message.substring(0, end), message.length() - end);
       }
     }
     return message;

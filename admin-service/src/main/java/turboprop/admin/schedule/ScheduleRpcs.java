@@ -22,7 +22,11 @@ import turboprop.workflow.Times;
 @Singleton
 final class ScheduleRpcs implements RpcProvider {
   private static final Listing SCHEDULES =
-      Listing.of("schedule", "admin.schedules s join admin.launch_plans l on l.id = s.launch_plan_id", Fields.of(), "l.project, l.domain, l.name");
+      Listing.of(
+          "schedule",
+          "admin.schedules s join admin.launch_plans l on l.id = s.launch_plan_id",
+          Fields.of(),
+          "l.project, l.domain, l.name");
   private static final String COLUMNS = "s.*, l.project, l.domain, l.name, l.version";
 
   private final Pool pool;
@@ -39,11 +43,17 @@ final class ScheduleRpcs implements RpcProvider {
   private Uni<ListSchedulesResponse> list(ListSchedulesRequest request) {
     int limit = request.getLimit() == 0 ? Integer.MAX_VALUE : request.getLimit();
     var query =
-        SCHEDULES.query("", Sort.getDefaultInstance(), limit, request.getToken())
+        SCHEDULES
+            .query("", Sort.getDefaultInstance(), limit, request.getToken())
             .whereGiven("l.project", request.getProject())
             .whereGiven("l.domain", request.getDomain());
     return Page.fetch(pool, query, COLUMNS, ScheduleRpcs::read)
-        .map(page -> ListSchedulesResponse.newBuilder().addAllSchedules(page.items()).setToken(page.token()).build());
+        .map(
+            page ->
+                ListSchedulesResponse.newBuilder()
+                    .addAllSchedules(page.items())
+                    .setToken(page.token())
+                    .build());
   }
 
   private static ScheduleStatus read(Row row) {
@@ -51,7 +61,6 @@ final class ScheduleRpcs implements RpcProvider {
         ScheduleStatus.newBuilder()
             .setLaunchPlan(ScheduleTable.planOf(row))
             .setSchedule(ScheduleTable.scheduleOf(row))
-            
             .setLastError(row.getString("last_error"));
     time(row, "next_tick").ifPresent(status::setNextTick);
     time(row, "last_tick").ifPresent(status::setLastTick);
@@ -60,6 +69,7 @@ final class ScheduleRpcs implements RpcProvider {
   }
 
   private static Optional<Timestamp> time(Row row, String column) {
-    return Optional.ofNullable(row.getOffsetDateTime(column)).map(time -> Times.timestamp(time.toInstant()));
+    return Optional.ofNullable(row.getOffsetDateTime(column))
+        .map(time -> Times.timestamp(time.toInstant()));
   }
 }

@@ -17,8 +17,9 @@ import java.util.List;
 import turboprop.admin.api.Messages;
 
 /**
- * A schedule's place in time. A claim only spares replicas the same work: each change is conditional
- * on the tick that was claimed, so one that outlives its claim can move nothing backwards.
+ * A schedule's place in time. A claim only spares replicas the same work: each change is
+ * conditional on the tick that was claimed, so one that outlives its claim can move nothing
+ * backwards.
  */
 @Singleton
 final class ScheduleTable {
@@ -91,7 +92,8 @@ final class ScheduleTable {
   }
 
   static Schedule scheduleOf(Row row) {
-    return Messages.parseStored(Schedule.getDefaultInstance(), row.getBuffer("schedule").getBytes());
+    return Messages.parseStored(
+        Schedule.getDefaultInstance(), row.getBuffer("schedule").getBytes());
   }
 
   private Uni<Void> change(String sql, Claim claim, Object... values) {
@@ -103,6 +105,12 @@ final class ScheduleTable {
   }
 
   private static Claim claimOf(Row row) {
-    return new Claim(row.getLong("id"), planOf(row), scheduleOf(row), row.getOffsetDateTime("next_tick").toInstant(), row.getInteger("failures"), row.getOffsetDateTime("now").toInstant());
+    return new Claim(
+        row.getLong("id"),
+        planOf(row),
+        scheduleOf(row),
+        row.getOffsetDateTime("next_tick").toInstant(),
+        row.getInteger("failures"),
+        row.getOffsetDateTime("now").toInstant());
   }
 }

@@ -48,7 +48,12 @@ final class Scheduler {
   private final AtomicInteger inFlight = new AtomicInteger();
   private final Chore rounds = new Chore("look for schedules that are due", this::round);
 
-  Scheduler(ScheduleTable table, Launcher launcher, Vertx vertx, MeterRegistry meters, Configuration configuration) {
+  Scheduler(
+      ScheduleTable table,
+      Launcher launcher,
+      Vertx vertx,
+      MeterRegistry meters,
+      Configuration configuration) {
     this.table = table;
     this.launcher = launcher;
     this.vertx = vertx;
@@ -66,7 +71,10 @@ final class Scheduler {
   }
 
   private Uni<Void> round() {
-    return table.claim(MAX_IN_FLIGHT - inFlight.get()).invoke(claims -> claims.forEach(this::takeUp)).replaceWithVoid();
+    return table
+        .claim(MAX_IN_FLIGHT - inFlight.get())
+        .invoke(claims -> claims.forEach(this::takeUp))
+        .replaceWithVoid();
   }
 
   private void takeUp(Claim claim) {
@@ -78,13 +86,18 @@ final class Scheduler {
         .recoverWithUni(failure -> postpone(claim, Statuses.of("A schedule", failure).getMessage()))
         .eventually(this::makeRoom)
         .subscribe()
-        .with(done -> {}, failure -> LOG.debugf(failure, "The claim of %s is left to lapse", Names.describe(claim.plan())));
+        .with(
+            done -> {},
+            failure ->
+                LOG.debugf(
+                    failure, "The claim of %s is left to lapse", Names.describe(claim.plan())));
   }
 
   private Tick tickToLaunch(Claim claim) {
     var time = claim.timetable().resumeFrom(claim.pending(), claim.now(), settings.maxCatchUp());
     if (time.isAfter(claim.pending())) {
-      LOG.warnf("The schedule of %s is more than %d ticks behind: dropping those from %s until %s",
+      LOG.warnf(
+          "The schedule of %s is more than %d ticks behind: dropping those from %s until %s",
           Names.describe(claim.plan()), settings.maxCatchUp(), claim.pending(), time);
     }
     return new Tick(claim.plan(), time);
@@ -92,7 +105,8 @@ final class Scheduler {
 
   private Uni<Void> launch(Claim claim, Tick tick) {
     return Uni.createFrom()
-        .deferred(() -> launcher.create(tick.request(claim.schedule().getKickoffTimeInputArg()), ""))
+        .deferred(
+            () -> launcher.create(tick.request(claim.schedule().getKickoffTimeInputArg()), ""))
         .onItemOrFailure()
         .transformToUni(
             (id, failure) -> {
@@ -122,7 +136,8 @@ final class Scheduler {
 
   private Uni<Void> postpone(Claim claim, String error) {
     count(Outcome.POSTPONED, 1);
-    return table.postpone(claim, Duration.ofSeconds(1L << Math.min(claim.failures(), MAX_DOUBLINGS)), error);
+    return table.postpone(
+        claim, Duration.ofSeconds(1L << Math.min(claim.failures(), MAX_DOUBLINGS)), error);
   }
 
   /** Others may be waiting for the room, and this schedule may have more to catch up. */

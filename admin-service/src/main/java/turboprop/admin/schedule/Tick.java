@@ -14,9 +14,18 @@ record Tick(Identifier plan, Instant time) {
   private static final long FNV_OFFSET = 0xcbf29ce484222325L;
   private static final long FNV_PRIME = 0x100000001b3L;
 
-  /** Derived as Flyte does. A second launch of the tick finds the name taken, and starts nothing. */
+  /**
+   * Derived as Flyte does. A second launch of the tick finds the name taken, and starts nothing.
+   */
   String executionName() {
-    String text = String.join(":", plan.getProject(), plan.getDomain(), plan.getName(), plan.getVersion(), Long.toString(time.getEpochSecond()));
+    String text =
+        String.join(
+            ":",
+            plan.getProject(),
+            plan.getDomain(),
+            plan.getName(),
+            plan.getVersion(),
+            Long.toString(time.getEpochSecond()));
     long hash = FNV_OFFSET;
     for (byte next : text.getBytes(StandardCharsets.UTF_8)) {
       hash = (hash * FNV_PRIME) ^ Byte.toUnsignedLong(next);
@@ -25,8 +34,17 @@ record Tick(Identifier plan, Instant time) {
   }
 
   ExecutionCreateRequest request(String kickoffInput) {
-    var request = ExecutionCreateRequest.newBuilder().setProject(plan.getProject()).setDomain(plan.getDomain()).setName(executionName());
-    request.getSpecBuilder().setLaunchPlan(plan).getMetadataBuilder().setMode(ExecutionMetadata.ExecutionMode.SCHEDULED).setScheduledAt(Times.timestamp(time));
+    var request =
+        ExecutionCreateRequest.newBuilder()
+            .setProject(plan.getProject())
+            .setDomain(plan.getDomain())
+            .setName(executionName());
+    request
+        .getSpecBuilder()
+        .setLaunchPlan(plan)
+        .getMetadataBuilder()
+        .setMode(ExecutionMetadata.ExecutionMode.SCHEDULED)
+        .setScheduledAt(Times.timestamp(time));
     if (!kickoffInput.isEmpty()) {
       var kickoff = Literal.newBuilder();
       kickoff.getScalarBuilder().getPrimitiveBuilder().setDatetime(Times.timestamp(time));

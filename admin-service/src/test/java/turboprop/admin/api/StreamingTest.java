@@ -1,14 +1,8 @@
 package turboprop.admin.api;
-import turboprop.admin.testing.AdminClient;
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
-import jakarta.inject.Inject;
-import io.quarkus.test.junit.QuarkusTest;
-import io.smallrye.mutiny.Multi;
-import jakarta.inject.Singleton;
-import static org.assertj.core.api.Assertions.assertThat;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import com.google.protobuf.StringValue;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
@@ -16,19 +10,28 @@ import io.grpc.ServiceDescriptor;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ClientCalls;
 import io.quarkus.grpc.GrpcService;
+import io.quarkus.test.junit.QuarkusTest;
+import io.smallrye.mutiny.Multi;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.mutiny.core.Vertx;
 import io.vertx.mutiny.core.buffer.Buffer;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import turboprop.admin.testing.AdminClient;
 
 @QuarkusTest
 class StreamingTest {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final int REPLIES = 2000;
   private static final MethodDescriptor<StringValue, StringValue> FLOOD =
-      MethodDescriptor.newBuilder(ProtoUtils.marshaller(StringValue.getDefaultInstance()), ProtoUtils.marshaller(StringValue.getDefaultInstance()))
+      MethodDescriptor.newBuilder(
+              ProtoUtils.marshaller(StringValue.getDefaultInstance()),
+              ProtoUtils.marshaller(StringValue.getDefaultInstance()))
           .setType(MethodDescriptor.MethodType.SERVER_STREAMING)
           .setFullMethodName("test.Source/Flood")
           .build();
@@ -41,8 +44,15 @@ class StreamingTest {
     @Override
     public void register(Rpcs rpcs) {
       var reply = StringValue.of("x".repeat(50_000));
-      rpcs.streaming(FLOOD, (request, caller) ->
-          Multi.createFrom().range(0, REPLIES).invoke(produced::set).map(i -> reply).onCancellation().invoke(() -> cancelled.addAndGet(1)));
+      rpcs.streaming(
+          FLOOD,
+          (request, caller) ->
+              Multi.createFrom()
+                  .range(0, REPLIES)
+                  .invoke(produced::set)
+                  .map(i -> reply)
+                  .onCancellation()
+                  .invoke(() -> cancelled.addAndGet(1)));
     }
   }
 
@@ -74,10 +84,18 @@ class StreamingTest {
   @Test
   void aConnectionThatDropsCancelsTheSource() {
     int cancelled = source.cancelled.get();
-    var http = vertx.createHttpClient(new HttpClientOptions().setProtocolVersion(HttpVersion.HTTP_2).setHttp2ClearTextUpgrade(false));
+    var http =
+        vertx.createHttpClient(
+            new HttpClientOptions()
+                .setProtocolVersion(HttpVersion.HTTP_2)
+                .setHttp2ClearTextUpgrade(false));
     byte[] emptyMessage = new byte[5];
     http.request(HttpMethod.POST, client.port(), "127.0.0.1", "/" + FLOOD.getFullMethodName())
-        .chain(request -> request.putHeader("content-type", "application/grpc").send(Buffer.buffer(emptyMessage)))
+        .chain(
+            request ->
+                request
+                    .putHeader("content-type", "application/grpc")
+                    .send(Buffer.buffer(emptyMessage)))
         .invoke(response -> response.pause().exceptionHandler(dropped -> {}))
         .await()
         .atMost(PATIENCE);

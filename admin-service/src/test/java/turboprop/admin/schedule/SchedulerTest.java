@@ -1,80 +1,100 @@
 package turboprop.admin.schedule;
-import jakarta.inject.Inject;
-import flyteidl.admin.ResourceListRequest;
-import io.quarkus.reactive.datasource.ReactiveDataSource;
-import java.time.Duration;
-import java.util.List;
-import turboprop.admin.catalog.Specs;
-import flyteidl.admin.Sort;
-import flyteidl.admin.Schedule;
-import flyteidl.core.SimpleType;
-import turboprop.runtime.config.Configuration;
-import flyteidl.admin.CronSchedule;
-import flyteidl.admin.NamedEntityIdentifier;
-import flyteidl.admin.LaunchPlanUpdateRequest;
-import org.junit.jupiter.api.Test;
-import flyteidl.admin.LaunchPlanState;
-import flyteidl.core.ResourceType;
-import turboprop.admin.testing.AdminClient;
-import flyteidl.core.Identifier;
-import flyteidl.admin.FixedRate;
-import java.util.stream.IntStream;
-import io.quarkus.test.junit.QuarkusTest;
-import flyteidl.admin.WorkflowExecutionGetDataRequest;
-import java.time.Instant;
-import io.vertx.mutiny.sqlclient.Pool;
-import flyteidl.admin.Project;
-import flyteidl.admin.ExecutionMetadata;
-import flyteidl.admin.Execution;
-import java.util.Map;
-import turboprop.workflow.Times;
-import flyteidl.admin.FixedRateUnit;
-import turboprop.workflow.types.Types;
+
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static turboprop.admin.catalog.Specs.DOMAIN;
 
-import turboprop.v1.ScheduleStatus;
-import turboprop.v1.ListSchedulesRequest;
-import static org.awaitility.Awaitility.await;
+import flyteidl.admin.CronSchedule;
+import flyteidl.admin.Execution;
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.FixedRate;
+import flyteidl.admin.FixedRateUnit;
+import flyteidl.admin.LaunchPlanState;
+import flyteidl.admin.LaunchPlanUpdateRequest;
+import flyteidl.admin.NamedEntityIdentifier;
+import flyteidl.admin.Project;
+import flyteidl.admin.ResourceListRequest;
+import flyteidl.admin.Schedule;
+import flyteidl.admin.Sort;
+import flyteidl.admin.WorkflowExecutionGetDataRequest;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
+import flyteidl.core.SimpleType;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
+import io.quarkus.test.junit.QuarkusTest;
 import io.vertx.mutiny.core.Vertx;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.inject.Inject;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import turboprop.admin.catalog.Specs;
 import turboprop.admin.launch.Launcher;
+import turboprop.admin.testing.AdminClient;
+import turboprop.runtime.config.Configuration;
+import turboprop.v1.ListSchedulesRequest;
+import turboprop.v1.ScheduleStatus;
+import turboprop.workflow.Times;
+import turboprop.workflow.types.Types;
 
 /** An outage is played by moving a schedule's row into the past. */
 @QuarkusTest
 class SchedulerTest {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final Schedule HOURLY =
-      Schedule.newBuilder().setKickoffTimeInputArg("when").setRate(FixedRate.newBuilder().setValue(1).setUnit(FixedRateUnit.HOUR)).build();
+      Schedule.newBuilder()
+          .setKickoffTimeInputArg("when")
+          .setRate(FixedRate.newBuilder().setValue(1).setUnit(FixedRateUnit.HOUR))
+          .build();
 
   @Inject AdminClient client;
   @Inject ScheduleTable table;
   @Inject Launcher launcher;
   @Inject Vertx vertx;
   @Inject Configuration configuration;
-  @Inject @ReactiveDataSource("admin") Pool pool;
+
+  @Inject
+  @ReactiveDataSource("admin")
+  Pool pool;
 
   @Test
   void aTickIsNamedAsInFlyte() {
     var plan = new Specs("flytesnacks", Map.of()).id(ResourceType.LAUNCH_PLAN, "lp", "v1");
-    assertThat(new Tick(plan, Instant.ofEpochSecond(1_700_000_000)).executionName()).isEqualTo("f9c8be275fb3256d6000");
+    assertThat(new Tick(plan, Instant.ofEpochSecond(1_700_000_000)).executionName())
+        .isEqualTo("f9c8be275fb3256d6000");
   }
 
   @Test
   void aTickLaunchesWithItsNominalTimeAndNotBefore() {
-    var plan = activate(Schedule.newBuilder().setKickoffTimeInputArg("when").setCronSchedule(CronSchedule.newBuilder().setSchedule("@every 2s")).build());
+    var plan =
+        activate(
+            Schedule.newBuilder()
+                .setKickoffTimeInputArg("when")
+                .setCronSchedule(CronSchedule.newBuilder().setSchedule("@every 2s"))
+                .build());
     awaitStatus(plan, ScheduleStatus::hasLastTick);
     set(plan, LaunchPlanState.INACTIVE);
 
     Execution first = executions(plan).get(0);
     var metadata = first.getSpec().getMetadata();
-    var inputs = client.admin().getExecutionData(WorkflowExecutionGetDataRequest.newBuilder().setId(first.getId()).build()).getFullInputs();
+    var inputs =
+        client
+            .admin()
+            .getExecutionData(
+                WorkflowExecutionGetDataRequest.newBuilder().setId(first.getId()).build())
+            .getFullInputs();
     assertThat(metadata.getMode()).isEqualTo(ExecutionMetadata.ExecutionMode.SCHEDULED);
-    assertThat(inputs.getLiteralsOrThrow("when").getScalar().getPrimitive().getDatetime()).isEqualTo(metadata.getScheduledAt());
-    assertThat(Times.instant(first.getClosure().getCreatedAt())).isAfterOrEqualTo(Times.instant(metadata.getScheduledAt()));
+    assertThat(inputs.getLiteralsOrThrow("when").getScalar().getPrimitive().getDatetime())
+        .isEqualTo(metadata.getScheduledAt());
+    assertThat(Times.instant(first.getClosure().getCreatedAt()))
+        .isAfterOrEqualTo(Times.instant(metadata.getScheduledAt()));
     assertThat(statuses(plan)).isEmpty();
   }
 
@@ -89,7 +109,8 @@ class SchedulerTest {
       catchUpAfterMissing(plan, 3);
       catchUpAfterMissing(plan, 3);
 
-      assertThat(ticks(plan)).containsExactly(hoursBefore(next, 3), hoursBefore(next, 2), hoursBefore(next, 1));
+      assertThat(ticks(plan))
+          .containsExactly(hoursBefore(next, 3), hoursBefore(next, 2), hoursBefore(next, 1));
       assertThat(statuses(plan).get(0).hasResumedAt()).isFalse();
     } finally {
       replica.stop(new ShutdownEvent());
@@ -103,7 +124,8 @@ class SchedulerTest {
 
     catchUpAfterMissing(plan, 10_000);
 
-    assertThat(ticks(plan)).isEqualTo(IntStream.of(4, 3, 2, 1).mapToObj(hours -> hoursBefore(next, hours)).toList());
+    assertThat(ticks(plan))
+        .isEqualTo(IntStream.of(4, 3, 2, 1).mapToObj(hours -> hoursBefore(next, hours)).toList());
     assertThat(Times.instant(statuses(plan).get(0).getResumedAt())).isEqualTo(hoursBefore(next, 4));
   }
 
@@ -131,7 +153,9 @@ class SchedulerTest {
     var plan = activate(HOURLY);
     String project = plan.getProject();
     String constraint = "\"" + project + "\"";
-    sql("alter table admin.executions add constraint %s check (project <> '%s') not valid".formatted(constraint, project));
+    sql(
+        "alter table admin.executions add constraint %s check (project <> '%s') not valid"
+            .formatted(constraint, project));
     miss(plan, 1);
     awaitStatus(plan, status -> !status.getLastError().isEmpty());
     sql("alter table admin.executions drop constraint " + constraint);
@@ -153,7 +177,8 @@ class SchedulerTest {
   }
 
   private Identifier activate(Schedule schedule) {
-    return activate(Specs.registered(client, Map.of("when", Types.simple(SimpleType.DATETIME))), "1", schedule);
+    return activate(
+        Specs.registered(client, Map.of("when", Types.simple(SimpleType.DATETIME))), "1", schedule);
   }
 
   private Identifier activate(Specs specs, String version, Schedule schedule) {
@@ -165,7 +190,9 @@ class SchedulerTest {
   }
 
   private void set(Identifier plan, LaunchPlanState state) {
-    client.admin().updateLaunchPlan(LaunchPlanUpdateRequest.newBuilder().setId(plan).setState(state).build());
+    client
+        .admin()
+        .updateLaunchPlan(LaunchPlanUpdateRequest.newBuilder().setId(plan).setState(state).build());
   }
 
   private void catchUpAfterMissing(Identifier plan, int hours) {
@@ -175,10 +202,12 @@ class SchedulerTest {
   }
 
   private void miss(Identifier plan, int hours) {
-    sql("""
+    sql(
+        """
         update admin.schedules set next_tick = next_tick - interval '%d hours', due_at = now()
         where launch_plan_id in (select id from admin.launch_plans where project = '%s')
-        """.formatted(hours, plan.getProject()));
+        """
+            .formatted(hours, plan.getProject()));
   }
 
   private void sql(String statement) {
@@ -194,18 +223,25 @@ class SchedulerTest {
   }
 
   private List<ScheduleStatus> statuses(Identifier plan) {
-    return client.turboprop().listSchedules(ListSchedulesRequest.newBuilder().setProject(plan.getProject()).build()).getSchedulesList();
+    return client
+        .turboprop()
+        .listSchedules(ListSchedulesRequest.newBuilder().setProject(plan.getProject()).build())
+        .getSchedulesList();
   }
 
   private List<Instant> ticks(Identifier plan) {
-    return executions(plan).stream().map(run -> Times.instant(run.getSpec().getMetadata().getScheduledAt())).toList();
+    return executions(plan).stream()
+        .map(run -> Times.instant(run.getSpec().getMetadata().getScheduledAt()))
+        .toList();
   }
 
   private List<Execution> executions(Identifier plan) {
     var request =
         ResourceListRequest.newBuilder()
-            .setId(NamedEntityIdentifier.newBuilder().setProject(plan.getProject()).setDomain(DOMAIN))
-            .setSortBy(Sort.newBuilder().setKey("created_at").setDirection(Sort.Direction.ASCENDING))
+            .setId(
+                NamedEntityIdentifier.newBuilder().setProject(plan.getProject()).setDomain(DOMAIN))
+            .setSortBy(
+                Sort.newBuilder().setKey("created_at").setDirection(Sort.Direction.ASCENDING))
             .setLimit(100);
     return client.admin().listExecutions(request.build()).getExecutionsList();
   }
