@@ -44,7 +44,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
       onFailure(new InvalidRequest("The call carries no request"));
       return;
     }
-    Hangups.onHangup(context, this::onCancel);
+    Hangups.whenOver(context, this::onCancel);
     rpc.call(request, caller)
         .subscribe()
         .with(this::onSubscribe, this::onItem, this::onFailure, this::onCompletion);

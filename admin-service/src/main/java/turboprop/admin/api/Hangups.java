@@ -17,11 +17,12 @@ import jakarta.inject.Singleton;
 final class Hangups {
   private static final String ENDED = Hangups.class.getName();
 
-  /** Runs the action if the request that owns this context ends before its response does. */
-  static void onHangup(Context context, Runnable action) {
+  /** Runs the action when the exchange that owns this context is over, for whatever reason. */
+  static void whenOver(Context context, Runnable action) {
     Future<?> ended = context.getLocal(ENDED);
     if (ended != null) {
-      ended.onFailure(cause -> action.run());
+      // Vert.x reports a dropped HTTP/2 stream as a success.
+      ended.onComplete(outcome -> action.run());
     }
   }
 
