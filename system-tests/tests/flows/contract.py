@@ -40,7 +40,7 @@ def in_workers(method: str) -> list[int]:
 
 
 @task(retries=1)
-def crash(how: str) -> int:
+def crash(how: str):
     print("my last words")
     if how == "signal":
         os.kill(os.getpid(), signal.SIGKILL)
@@ -48,8 +48,8 @@ def crash(how: str) -> int:
 
 
 @workflow
-def crashing(how: str) -> int:
-    return crash(how=how)
+def crashing(how: str):
+    crash(how=how)
 
 
 @task(retries=2)

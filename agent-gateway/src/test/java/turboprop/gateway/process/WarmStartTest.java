@@ -107,6 +107,18 @@ class WarmStartTest {
     assertThat(run(task(code, "server"))).isNotEqualTo(before);
   }
 
+  @Test
+  void aServerThatDiesFailsNoTaskAndIsReplaced() {
+    awaitWarm();
+    String before = run(task(code, "server"));
+    ProcessHandle.current()
+        .children()
+        .filter(child -> child.pid() == Long.parseLong(before.strip()))
+        .forEach(ProcessHandle::destroyForcibly);
+    awaitWarm();
+    assertThat(run(task(code, "server"))).isNotEqualTo(before);
+  }
+
   private void awaitWarm() {
     Rig.eventually(() -> run(task(code, "start")).equals("warm"));
   }
