@@ -1,6 +1,5 @@
 package turboprop.admin.admission;
 
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
@@ -46,7 +45,7 @@ public class Admission {
   private final Clusters clusters;
   private final AdmissionLimits limits;
   private final Timer waits;
-  private final Counter overruns;
+
   private final Chore rounds = new Chore("admit waiting executions", this::admit);
 
   /**
@@ -72,7 +71,6 @@ public class Admission {
             .maximumExpectedValue(Duration.ofDays(1))
             .minimumExpectedValue(Duration.ofMillis(100))
             .register(meters);
-    this.overruns = meters.counter("turboprop.admin.budget_overrun");
   }
 
   void start(@Observes StartupEvent event, Vertx vertx) {
@@ -171,9 +169,7 @@ public class Admission {
   private Launched accept(Transaction transaction, Launched placed, Instant now) {
     placed.acceptance(now).forEach(transaction::announce);
     transaction.afterCommit(() -> waits.record(Duration.between(placed.acceptedAt(), now)));
-    if (placed.isOverdue(now)) {
-      transaction.afterCommit(overruns::increment);
-    }
+
     return placed;
   }
 

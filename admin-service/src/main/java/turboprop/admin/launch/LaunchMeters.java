@@ -13,6 +13,8 @@ class LaunchMeters {
   final Counter created;
   final Counter notCreated;
   final Counter notTerminated;
+  final Counter lateAdmissions;
+  final Counter lateSlots;
 
   LaunchMeters(MeterRegistry registry) {
     built = registry.counter("turboprop.admin.build_success");
@@ -21,5 +23,7 @@ class LaunchMeters {
     created = registry.counter("turboprop.admin.execution_creation_success");
     notCreated = registry.counter("turboprop.admin.execution_creation_failure");
     notTerminated = registry.counter("turboprop.admin.execution_termination_failure");
+    lateAdmissions = registry.counter("turboprop.admin.budget_overrun", "queue", "admission");
+    lateSlots = registry.counter("turboprop.admin.budget_overrun", "queue", "slot");
   }
 }

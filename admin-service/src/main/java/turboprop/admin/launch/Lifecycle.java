@@ -26,6 +26,7 @@ import turboprop.runtime.blob.Blobs;
 import turboprop.state.v1.ReplyTo;
 import turboprop.v1.AttemptId;
 import turboprop.v1.BlobRef;
+import turboprop.v1.BudgetOverrun;
 import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.Transition;
@@ -42,6 +43,7 @@ public class Lifecycle {
   private final SettingsResolver resolver;
   private final Manifests manifests;
   private final Blobs blobs;
+  private final LaunchMeters meters;
 
   Lifecycle(
       LaunchPath path,
@@ -49,13 +51,15 @@ public class Lifecycle {
       Admission admission,
       SettingsResolver resolver,
       Manifests manifests,
-      Blobs blobs) {
+      Blobs blobs,
+      LaunchMeters meters) {
     this.path = path;
     this.terminator = terminator;
     this.admission = admission;
     this.resolver = resolver;
     this.manifests = manifests;
     this.blobs = blobs;
+    this.meters = meters;
   }
 
   /**
@@ -72,6 +76,12 @@ public class Lifecycle {
               Instant.now()));
     }
     transaction.afterCommit(admission::nudge);
+  }
+
+  /** Counts the overrun once, whichever queue it happened in. */
+  public void overran(Transaction transaction, BudgetOverrun overrun) {
+    transaction.afterCommit(
+        (overrun.hasAttempt() ? meters.lateSlots : meters.lateAdmissions)::increment);
   }
 
   public Uni<Void> childLaunchRequested(

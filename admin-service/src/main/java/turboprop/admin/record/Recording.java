@@ -73,6 +73,7 @@ final class Recording {
     return concernsChild(transition)
         || transition.hasLaunchPlansRequested()
         || transition.hasSignalRequested()
+        || transition.hasBudgetOverrun()
         || Phases.isOutcome(transition);
   }
 

@@ -181,6 +181,10 @@ public class TransitionRecorder {
         transaction.announce(Objects.requireNonNull(answers.get(transition)));
         yield Uni.createFrom().voidItem();
       }
+      case BUDGET_OVERRUN -> {
+        lifecycle.overran(transaction, transition.getBudgetOverrun());
+        yield Uni.createFrom().voidItem();
+      }
       case EXECUTION_CHANGED -> {
         lifecycle.ended(transaction, request.replyTo(), transition);
         yield Uni.createFrom().voidItem();

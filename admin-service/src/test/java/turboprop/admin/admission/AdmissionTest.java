@@ -29,6 +29,9 @@ import turboprop.admin.launch.settings.Budgets;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Heartbeater;
+import turboprop.v1.AttemptId;
+import turboprop.v1.BudgetOverrun;
+import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 
 /** The projects named here have their limits in {@code admin.yaml}. */
@@ -161,7 +164,8 @@ class AdmissionTest {
     var late = pad.launchLabelled(plan, Budgets.LABEL, "1ms");
     var unbudgeted = pad.launchLabelled(plan, Budgets.LABEL, "0");
     pad.transition(unbudgeted, 1);
-    double overruns = meters.counter("turboprop.admin.budget_overrun").count();
+    double lateAdmissions = overruns("admission");
+    double lateSlots = overruns("slot");
 
     pad.succeed(first);
     assertThat(pad.accepted(late).getNextSequence()).isEqualTo(3);
@@ -169,8 +173,16 @@ class AdmissionTest {
         .isEqualTo(Times.proto(Duration.ofMillis(1)));
     pad.succeed(late);
     assertThat(pad.accepted(unbudgeted).getNextSequence()).isEqualTo(2);
-    assertThat(meters.counter("turboprop.admin.budget_overrun").count()).isEqualTo(overruns + 1);
+    BudgetOverrun.Builder forSlot =
+        BudgetOverrun.newBuilder().setAttempt(AttemptId.newBuilder().setNodeId("n0"));
+    pad.report(unbudgeted, Transition.newBuilder().setBudgetOverrun(forSlot));
+    eventually(() -> overruns("slot"), count -> count > lateSlots);
+    assertThat(overruns("admission")).isEqualTo(lateAdmissions + 1);
     assertThat(meters.timer("turboprop.admin.admission_wait").count()).isGreaterThanOrEqualTo(3);
+  }
+
+  private double overruns(String queue) {
+    return meters.counter("turboprop.admin.budget_overrun", "queue", queue).count();
   }
 
   private static <T> List<T> atOnce(int callers, Supplier<T> call) {

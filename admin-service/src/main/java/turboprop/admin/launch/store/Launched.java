@@ -68,7 +68,7 @@ public record Launched(Launch launch, Data inputs, String cluster, long recorded
   }
 
   /** A budget of zero asks for no patience, and so cannot be overrun. */
-  public boolean isOverdue(Instant now) {
+  private boolean isOverdue(Instant now) {
     return !budget().isZero() && now.isAfter(deadline());
   }
 
