@@ -53,7 +53,8 @@ services: prerequisites ## Build the command, and each service in its target/qua
 	$(MVN) package -Dmaven.test.skip
 	$(assemble)
 
-unit-tests: prerequisites ## Build everything and run the Java tests
+unit-tests: export TURBOPROP_TEST_PYTHON := $(abspath $(VENV))/bin/python
+unit-tests: prerequisites $(PYTHON_READY) ## Build everything and run the Java tests
 	$(filter-out -q,$(MVN)) package
 	$(assemble)
 
