@@ -11,7 +11,9 @@ VERSION := $(shell sed -n 's|^  <version>\(.*\)</version>|\1|p' pom.xml)
 PACKAGE := dist/turboprop-$(VERSION)
 TOOLS := "$(abspath $(VENV))"/bin
 PYTHON_READY := $(if $(filter .venv,$(VENV)),.venv/installed)
-SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/check-prerequisites
+SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/check-prerequisites \
+	system-tests/bench/run
+ENGINES ?= turboprop temporal restate
 
 export AWS_EC2_METADATA_DISABLED := true
 
@@ -19,7 +21,7 @@ export AWS_EC2_METADATA_DISABLED := true
 conformance system-tests: export JAVA_OPTS ?= -XX:TieredStopAtLevel=1
 
 .NOTPARALLEL:
-.PHONY: help demo test test-scale dist archive package services lint format unit-tests conformance \
+.PHONY: help demo test test-scale bench bench-python dist archive package services lint format unit-tests conformance \
 	system-tests clean prerequisites
 
 help: ## List the targets
@@ -32,6 +34,18 @@ test: lint unit-tests archive conformance system-tests ## Run every check and te
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)
+
+bench: package $(PYTHON_READY) ## Measure Turboprop beside Temporal and Restate
+	@rm -f dist/bench.jsonl
+	@for engine in $(ENGINES); do \
+		TURBOPROP_HOME="$(abspath $(PACKAGE))" TURBOPROP_PYTHON=$(TOOLS)/python \
+			PEERS_MODES=like-for-like PEERS_RESULTS="$(abspath dist/bench.jsonl)" \
+			system-tests/bench/run $$engine $(ARGS) || exit; \
+	done
+	@$(TOOLS)/python system-tests/bench/compare.py < dist/bench.jsonl
+
+bench-python: package $(PYTHON_READY) ## Measure Python tasks warm and cold, and the sandbox's start
+	@cd system-tests && $(TOOLS)/python -m bench.python_tasks
 
 dist: package archive ## Write dist/turboprop-VERSION.tar.gz
 
@@ -77,7 +91,7 @@ format: prerequisites $(PYTHON_READY) ## Format Java and Python
 	$(MVN) spotless:apply
 
 clean: ## Remove what the build wrote, except .venv
-	rm -rf dist target */target deploy/*/target
+	rm -rf dist target */target deploy/*/target system-tests/*/target
 
 prerequisites:
 	@deploy/check-prerequisites $(firstword $(MVN)) $(PYTHON)
