@@ -9,6 +9,7 @@ import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -65,17 +66,23 @@ public final class Statuses {
     if (cause instanceof BlobStoreUnavailable) {
       return unavailable("blob store", cause);
     }
-    if (cause instanceof PgException error && NUL_IN_TEXT.equals(error.getSqlState())) {
+    if (sqlState(cause).equals(NUL_IN_TEXT)) {
       return Optional.of(status(Code.INVALID_ARGUMENT, "Text may not hold a NUL character"));
     }
     return isDatabaseOutage(cause) ? unavailable("database", cause) : Optional.empty();
   }
 
-  private static boolean isDatabaseOutage(Throwable cause) {
+  /** Hibernate replaces the driver's exception with a JDBC one. */
+  private static String sqlState(Throwable cause) {
     if (cause instanceof PgException error) {
-      return PASSING_SQL_STATES.stream().anyMatch(error.getSqlState()::startsWith);
+      return error.getSqlState();
     }
-    return cause instanceof ClosedConnectionException
+    return cause instanceof SQLException error ? String.valueOf(error.getSQLState()) : "";
+  }
+
+  private static boolean isDatabaseOutage(Throwable cause) {
+    return PASSING_SQL_STATES.stream().anyMatch(sqlState(cause)::startsWith)
+        || cause instanceof ClosedConnectionException
         || cause instanceof SocketException
         || cause instanceof UnknownHostException
         || cause instanceof ClosedChannelException

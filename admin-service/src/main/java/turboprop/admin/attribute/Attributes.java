@@ -4,6 +4,7 @@ import flyteidl.admin.MatchableAttributesConfiguration;
 import flyteidl.admin.MatchableResource;
 import flyteidl.admin.MatchingAttributes;
 import flyteidl.admin.Project;
+import flyteidl.admin.TaskResourceSpec;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
@@ -15,6 +16,7 @@ import turboprop.admin.api.NotFound;
 import turboprop.admin.project.LabelRules;
 import turboprop.admin.project.Projects;
 import turboprop.admin.store.Sessions;
+import turboprop.workflow.compiler.Quantity;
 
 /** The stored attributes. Nothing is cached, so a change holds for the very next launch. */
 @Singleton
@@ -103,7 +105,24 @@ public final class Attributes {
 
   private void check(Scope scope, MatchingAttributes update) {
     LabelRules.check(scope.toString(), update.getWorkflowExecutionConfig().getLabels());
+    checkQuantities(scope, update.getTaskResourceAttributes().getDefaults());
+    checkQuantities(scope, update.getTaskResourceAttributes().getLimits());
     checks.forEach(check -> check.check(scope.project(), scope.domain(), update));
+  }
+
+  private static void checkQuantities(Scope scope, TaskResourceSpec resources) {
+    resources
+        .getAllFields()
+        .forEach(
+            (field, text) -> {
+              try {
+                Quantity.parse(text.toString());
+              } catch (IllegalArgumentException e) {
+                throw new InvalidRequest(
+                    "Cannot save the task resources of %s: %s must be a quantity like 500m or 2Gi, got '%s'"
+                        .formatted(scope, field.getName(), text));
+              }
+            });
   }
 
   private static Uni<Void> save(

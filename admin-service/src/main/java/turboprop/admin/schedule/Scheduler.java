@@ -129,7 +129,9 @@ final class Scheduler {
       count(Outcome.SKIPPED, 1);
       return table.advance(claim, tick.time(), "");
     }
-    LOG.warnf("Cannot launch %s for %s: %s", Names.describe(claim.plan()), tick.time(), error);
+    LOG.warnf(
+        "The schedule of %s lost its tick at %s: %s",
+        Names.describe(claim.plan()), tick.time(), error);
     count(Outcome.REFUSED, 1);
     return table.advance(claim, tick.time(), error);
   }

@@ -6,6 +6,7 @@ import com.google.rpc.Code;
 import io.vertx.pgclient.PgException;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.sql.SQLException;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.Test;
 import turboprop.runtime.blob.BlobStoreUnavailable;
@@ -20,6 +21,7 @@ class StatusesTest {
 
   @Test
   void anOutageIsUnavailableAndABugIsInternal() {
+    assertThat(codeOf(new SQLException("shutting down", "57P01"))).isEqualTo(Code.UNAVAILABLE);
     assertThat(codeOf(new ConnectException("refused"))).isEqualTo(Code.UNAVAILABLE);
     assertThat(codeOf(new PgException("shutting down", "FATAL", "57P01", "")))
         .isEqualTo(Code.UNAVAILABLE);
