@@ -82,34 +82,60 @@ def test_the_example_runs_on_an_agent_that_starts_late(tmp_path, connect):
             assert "shout (sync)" in details["defaultAgent.taskTypes"]
 
 
-def test_a_job_outlives_its_gateway_and_then_its_agent(tmp_path, connect, journal):
+@pytest.fixture(scope="module")
+def separate(tmp_path_factory):
+    """Agents that may be killed, and an installation that has no services yet."""
+    folder = tmp_path_factory.mktemp("separate")
     with (
-        Agents(tmp_path / "agents") as agents,
-        Installation(tmp_path / "servers", agents.config) as installation,
+        Agents(folder / "agents") as agents,
+        Installation(folder / "servers", agents.config) as installation,
     ):
-        admin, _, gateway = map(installation.add, ["admin", "propeller", "gateway"])
-        installation.wait_for_services()
-        backend = connect(admin)
-        run = backend.start(agent_tasks.one_job, journal=journal.path, script="hold")
-        # Its log link comes from a poll, so by now the handle is stored.
-        run.until(lambda: run.phases().get("work") == "RUNNING", "the node")
-        run.until(lambda: run.tasks("work")[0].closure.logs, "the job's link")
+        yield agents, installation
 
-        gateway.kill()
-        polls = len(journal.read("poll"))
-        gateway.start()
-        run.until(lambda: len(journal.read("poll")) > polls + 1, "polling to resume")
 
-        agents.kill()
-        run.until(
-            lambda: "unreachable" in run.tasks("work")[0].closure.reason, "the reason"
-        )
-        agents.start()
-        journal.release("work")
+@pytest.mark.parametrize(
+    ("config", "key"),
+    [
+        ({"turboprop": {"kafka": {"retention": "ages"}}}, "turboprop.kafka.retention"),
+        (
+            {"plugins": {"agent-service": {"pollInterval": "often"}}},
+            "plugins.agent-service.pollInterval",
+        ),
+    ],
+)
+def test_a_wrong_value_stops_a_gateway_with_one_line(separate, config, key):
+    _, installation = separate
+    gateway = installation.add("gateway", config)
+    assert gateway.process.wait(240) != 0
+    assert f"config.yaml: {key}: must be a duration" in gateway.output()
+    assert "\tat " not in gateway.output()
 
-        assert run.result() == 21
-        assert run.attempts("work") == ["SUCCEEDED"]
-        assert (journal.names("start"), journal.names("delete")) == (["work"], [])
+
+def test_a_job_outlives_its_gateway_and_then_its_agent(separate, connect, journal):
+    agents, installation = separate
+    admin, _, gateway = map(installation.add, ["admin", "propeller", "gateway"])
+    installation.wait_for_services()
+    backend = connect(admin)
+    run = backend.start(agent_tasks.one_job, journal=journal.path, script="hold")
+    # Its log link comes from a poll, so by now the handle is stored.
+    run.until(lambda: run.phases().get("work") == "RUNNING", "the node")
+    run.until(lambda: run.tasks("work")[0].closure.logs, "the job's link")
+
+    gateway.kill()
+    polls = len(journal.read("poll"))
+    gateway.start()
+    run.until(lambda: len(journal.read("poll")) > polls + 1, "polling to resume")
+
+    agents.kill()
+    run.until(
+        lambda: "unreachable" in run.tasks("work")[0].closure.reason, "the reason"
+    )
+    agents.start()
+    journal.release("work")
+
+    assert run.result() == 21
+    assert run.attempts("work") == ["SUCCEEDED"]
+    assert (journal.names("start"), journal.names("delete")) == (["work"], [])
 
 
 class Crowd(rpc.AsyncAgentServiceServicer):

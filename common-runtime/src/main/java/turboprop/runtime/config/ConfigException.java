@@ -19,4 +19,10 @@ public final class ConfigException extends ConfigurationException {
   public ConfigException(String source, String cause) {
     super((source + ": " + cause).replaceAll("\\s*\\R\\s*", " "));
   }
+
+  /** No trace, since the messaging layer logs whatever a bean throws while channels are wired. */
+  @Override
+  public synchronized Throwable fillInStackTrace() {
+    return this;
+  }
 }
