@@ -81,7 +81,8 @@ def test_recovering_a_success_runs_nothing_and_can_be_synced(backend, journal):
     again = first.recover()
 
     assert again.result() == 2
-    assert again.synced(nodes=True).node_executions["graph"].outputs["o0"] == 2
+    assert again.phases() == {"graph": "RECOVERED"}
+    assert "graph" in again.synced(nodes=True).node_executions
     assert journal.names("start") == starts
 
 

@@ -162,6 +162,19 @@ class DataProxyTest {
   }
 
   @Test
+  void aDownloadUrlHasNoQueryAndCannotBeChanged() throws Exception {
+    var location = locate(upload("a.txt").setContentMd5(md5(HELLO)));
+    assertThat(put(location.getSignedUrl(), HELLO)).isEqualTo(200);
+    String url = downloadUrl(location.getNativeUrl());
+
+    assertThat(url).doesNotContain("?");
+    assertThat(get(url).statusCode()).isEqualTo(200);
+    assertThat(get(url.replace("a.txt", "b.txt")).statusCode()).isEqualTo(403);
+    assertThat(get(url.replace("/blobs/", "/blobs/9")).statusCode()).isEqualTo(403);
+    assertThat(get(url.replaceFirst("/blobs/\\w+/\\w+", "/blobs")).statusCode()).isEqualTo(403);
+  }
+
+  @Test
   void aUrlExpires() {
     var request =
         upload("a.txt").setContentMd5(md5(HELLO)).setExpiresIn(Times.proto(Duration.ofSeconds(1)));

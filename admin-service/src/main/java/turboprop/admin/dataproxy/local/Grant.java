@@ -20,9 +20,15 @@ import java.util.Optional;
 record Grant(String method, String key, String md5, long expires) {
   static final String ROUTE = "/blobs/";
 
-  /** The path and query of the URL. */
+  /**
+   * The path and query of the URL. A download has no query: flytekit would take its question mark
+   * for a wildcard, and save the object in a folder where it expects the file.
+   */
   String sign(HashFunction mac) {
     String path = URLEncoder.encode(key, UTF_8).replace("+", "%20").replace("%2F", "/");
+    if (method.equals("GET")) {
+      return ROUTE + expires + "/" + signature(mac) + "/" + path;
+    }
     String bound = md5.isEmpty() ? "" : "&md5=" + md5;
     return ROUTE + path + "?expires=" + expires + bound + "&signature=" + signature(mac);
   }
@@ -40,19 +46,23 @@ record Grant(String method, String key, String md5, long expires) {
 
   private static Optional<Grant> signed(String method, QueryStringDecoder url, HashFunction mac) {
     try {
-      var grant =
-          new Grant(
-              method,
-              url.path().substring(ROUTE.length()),
-              parameter(url, "md5"),
-              Long.parseLong(parameter(url, "expires")));
-      byte[] given = parameter(url, "signature").getBytes(UTF_8);
-      return MessageDigest.isEqual(given, grant.signature(mac).getBytes(UTF_8))
-          ? Optional.of(grant)
-          : Optional.empty();
+      String path = url.path().substring(ROUTE.length());
+      if (method.equals("GET")) {
+        String[] parts = path.split("/", 3);
+        return new Grant(method, parts[2], "", Long.parseLong(parts[0])).ifSigned(parts[1], mac);
+      }
+      long expires = Long.parseLong(parameter(url, "expires"));
+      return new Grant(method, path, parameter(url, "md5"), expires)
+          .ifSigned(parameter(url, "signature"), mac);
     } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
       return Optional.empty();
     }
+  }
+
+  private Optional<Grant> ifSigned(String given, HashFunction mac) {
+    return MessageDigest.isEqual(given.getBytes(UTF_8), signature(mac).getBytes(UTF_8))
+        ? Optional.of(this)
+        : Optional.empty();
   }
 
   private static String parameter(QueryStringDecoder url, String name) {
