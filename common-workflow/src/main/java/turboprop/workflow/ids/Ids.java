@@ -23,17 +23,11 @@ public final class Ids {
 
   /**
    * The id of a node inside another, as Flyte gives it. A long id becomes a 32-bit hash, and among
-   * 100,000 of those two are more likely than not to be equal: see {@link #nestedWide}.
+   * 100,000 of those two are more likely than not to be equal, so the caller must check.
    */
   public static String nested(String parentId, int parentAttempt, String ownId) {
     String id = parentId + "-" + parentAttempt + "-" + ownId;
     return id.length() <= MAX_NESTED_ID ? id : hash32(id);
-  }
-
-  /** Like {@link #nested}, with a 64-bit hash. */
-  public static String nestedWide(String parentId, int parentAttempt, String ownId) {
-    String id = parentId + "-" + parentAttempt + "-" + ownId;
-    return id.length() <= MAX_NESTED_ID ? id : hash64(id);
   }
 
   /** Names an attempt's pod and data folder. Executions share those spaces, so the hash is wide. */

@@ -2,11 +2,9 @@ package turboprop.workflow.ids;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import turboprop.workflow.compiler.Limits;
 
 class IdsTest {
   @Test
@@ -20,18 +18,6 @@ class IdsTest {
     assertThat(Ids.nested("n0-0-dn1", 0, "dn0123456")).isEqualTo("n0-0-dn1-0-dn0123456");
     assertThat(Ids.nested("n0-0-dn1", 0, "dn01234567"))
         .isEqualTo(Ids.hash32("n0-0-dn1-0-dn01234567"));
-    assertThat(Ids.nestedWide("n0", 1, "dn1")).isEqualTo("n0-1-dn1");
-  }
-
-  @Test
-  void wideIdsStayDistinctInTheLargestGraph() {
-    int nodes = Limits.DEFAULT.dynamicNodes();
-    assertThat(
-            IntStream.range(0, nodes)
-                .mapToObj(i -> Ids.nestedWide("a-long-parent-name", 0, "dn" + i))
-                .distinct()
-                .count())
-        .isEqualTo(nodes);
   }
 
   @Test
