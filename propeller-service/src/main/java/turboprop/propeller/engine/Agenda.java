@@ -25,6 +25,10 @@ final class Agenda {
     return items.isEmpty();
   }
 
+  void clear() {
+    items.clear();
+  }
+
   void advance(int steps, Turn turn) {
     for (int taken = 0; taken < steps && !items.isEmpty(); taken++) {
       Iterator<Item> oldest = items.iterator();

@@ -23,7 +23,7 @@ final class Caching {
       Lifecycle.proceed(run, turn);
       return;
     }
-    boolean serialize = run.step.serializes();
+    boolean serialize = run.step.serializes() && !liesInLeaseHolder(run, key);
     run.record.setStage(serialize ? RunStage.AWAITING_LEASE : RunStage.AWAITING_CACHE);
     turn.save(run);
     if (serialize) {
@@ -80,6 +80,16 @@ final class Caching {
                     .setCatalogKey(key.toBuilder().setSourceTaskExecution(source))
                     .setOverwrite(turn.settings().getOverwriteCache())));
     run.record.setCacheStatus(CatalogCacheStatus.CACHE_POPULATED);
+  }
+
+  /** The lease of a run around this one is released only after this one has ended. */
+  private static boolean liesInLeaseHolder(Run run, CatalogMetadata key) {
+    for (Run outer = run.parent(); !outer.isRoot(); outer = outer.parent()) {
+      if (outer.step.serializes() && outer.record.getCatalogKey().equals(key)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean awaitsAnswer(Run run) {

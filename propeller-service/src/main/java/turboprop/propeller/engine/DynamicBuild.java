@@ -30,6 +30,9 @@ import turboprop.workflow.types.Types;
 record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits limits) {
   private static final String BUILD_FAILED = "DynamicWorkflowBuildFailed";
 
+  /** A task can leave a file of any size, and it is read whole. */
+  private static final long MAX_SPEC_BYTES = 256L << 20;
+
   sealed interface Outcome {}
 
   record Compiled(Plan plan, Optional<BlobRef> copy) implements Outcome {}
@@ -77,6 +80,11 @@ record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits
   }
 
   private DynamicJobSpec readSpec(Store store) {
+    long size = attempt.getFutures().getSize();
+    if (size > MAX_SPEC_BYTES) {
+      String message = "Cannot read a dynamic graph of %d bytes: the limit is %d MiB";
+      throw new Refusal(Failures.user(BUILD_FAILED, message.formatted(size, MAX_SPEC_BYTES >> 20)));
+    }
     try {
       return store.timed(
           Activity.RETRIEVE_DYNAMIC_SPEC,
@@ -123,7 +131,7 @@ record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits
 
   private static Optional<BlobRef> keepCopy(CompiledWorkflowClosure closure, Store store) {
     try {
-      return Optional.of(store.write(closure.toByteString()));
+      return Optional.of(store.write(closure));
     } catch (Store.Unavailable | Store.Missing e) {
       store.copyFailed(e);
       return Optional.empty();

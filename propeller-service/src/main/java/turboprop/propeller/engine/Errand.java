@@ -1,6 +1,7 @@
 package turboprop.propeller.engine;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.MessageLite;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -54,6 +55,12 @@ public final class Errand<R> {
         public BlobRef write(ByteString content) {
           throw new BlobNeeded();
         }
+
+        /** Gives up before a large value is serialized, which would hold up the partition. */
+        @Override
+        public BlobRef write(MessageLite content) {
+          throw new BlobNeeded();
+        }
       };
 
   private final Run run;
@@ -90,7 +97,7 @@ public final class Errand<R> {
       return turn -> next.accept(result, turn);
     } catch (BlobNeeded | Store.Unavailable notYet) {
       throw notYet;
-    } catch (RuntimeException | AssertionError | VirtualMachineError e) {
+    } catch (RuntimeException | AssertionError | LinkageError | VirtualMachineError e) {
       RunFailure failure = Failures.of(e);
       return turn -> Lifecycle.fail(run, failure, turn);
     }

@@ -106,6 +106,8 @@ public final class Execution {
   void forget() {
     accepted = ExecutionAccepted.getDefaultInstance();
     recovery = Recovery.NONE;
+    agenda.clear();
+    slots.clear();
     nodeIds.clear();
     storedTemplates.clear();
     signals.clear();

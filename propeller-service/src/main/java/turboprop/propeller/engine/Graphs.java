@@ -25,19 +25,19 @@ final class Graphs {
   /** Makes this graph the work of the owner's attempt, or fails the owner at a limit. */
   static boolean open(Run owner, Plan plan, Graph graph, Turn turn) {
     Rules rules = turn.rules();
-    long nodes = turn.execution().progress.getNodes() + graph.size();
+    long nodes = turn.execution().progress.getNodes();
     if (owner.depth > rules.maxNesting()) {
       String message = "Cannot nest workflows deeper than the limit of %d levels";
       Lifecycle.fail(
           owner, Failures.limit(message.formatted(rules.maxNesting()), "maxNesting"), turn);
       return false;
     }
-    if (nodes > rules.maxNodes()) {
+    if (nodes + plan.leastNodes(graph) > rules.maxNodes()) {
       String message = "Cannot run more than the limit of %d nodes in one execution";
       Lifecycle.fail(owner, Failures.limit(message.formatted(rules.maxNodes()), "maxNodes"), turn);
       return false;
     }
-    turn.execution().progress.setNodes(nodes);
+    turn.execution().progress.setNodes(nodes + graph.size());
     attach(owner, plan, graph, turn.execution());
     owner.attempt().setGraphOpen(true);
     owner

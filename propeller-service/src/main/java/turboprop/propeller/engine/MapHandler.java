@@ -78,7 +78,7 @@ enum MapHandler implements Handler {
         run,
         store -> {
           MapSpec spec = specOf(step);
-          return new Opened(spec, MapInputs.open(inputs, spec.boundInputs(), store));
+          return new Opened(spec, MapInputs.open(inputs, spec, store));
         },
         (opened, next) -> onOpened(run, opened.spec(), opened.inputs(), next));
   }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import turboprop.propeller.engine.Failures.Refusal;
+import turboprop.propeller.engine.plan.MapSpec;
 import turboprop.v1.Data;
 import turboprop.workflow.types.Literals;
 
@@ -17,7 +18,8 @@ import turboprop.workflow.types.Literals;
  * @param lists the inputs that hold one value for each element
  */
 record MapInputs(LiteralMap shared, SortedMap<String, List<Literal>> lists, int size) {
-  static MapInputs open(Data data, List<String> bound, Store store) {
+  static MapInputs open(Data data, MapSpec spec, Store store) {
+    List<String> bound = spec.boundInputs();
     LiteralMap.Builder shared = LiteralMap.newBuilder();
     SortedMap<String, List<Literal>> lists = new TreeMap<>();
     Map<String, Literal> inputs = new TreeMap<>(store.open(data).getLiteralsMap());
@@ -31,7 +33,8 @@ record MapInputs(LiteralMap shared, SortedMap<String, List<Literal>> lists, int 
           }
         });
     boolean allBound = !inputs.isEmpty() && bound.containsAll(inputs.keySet());
-    return new MapInputs(shared.build(), lists, allBound ? 1 : commonLength(lists));
+    int size = allBound ? 1 : commonLength(lists);
+    return new MapInputs(Offloading.ofShared(shared.build(), spec.element(), store), lists, size);
   }
 
   LiteralMap slice(int index) {

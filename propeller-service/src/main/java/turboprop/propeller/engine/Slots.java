@@ -65,6 +65,12 @@ final class Slots implements Agenda.Item {
     agenda.add(this);
   }
 
+  /** Lets go of the runs that ended while they were in line. */
+  void clear() {
+    underLease.byDepth.clear();
+    others.byDepth.clear();
+  }
+
   /** Brings the counts up to date with the run's record, and wakes whoever may now go on. */
   void recount(Run run, Agenda agenda) {
     Usage before = run.usage;

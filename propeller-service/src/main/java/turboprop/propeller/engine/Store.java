@@ -2,6 +2,7 @@ package turboprop.propeller.engine;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.LiteralMap;
@@ -57,6 +58,10 @@ public interface Store {
   /** The blob is durable when this returns. */
   BlobRef write(ByteString content);
 
+  default BlobRef write(MessageLite content) {
+    return write(content.toByteString());
+  }
+
   /** Only work that succeeds is measured. */
   default <T> T timed(Activity activity, Supplier<T> work) {
     return work.get();
@@ -93,6 +98,6 @@ public interface Store {
     Data.Builder data = Data.newBuilder();
     return Records.fitsInline(values)
         ? data.setInline(values).build()
-        : data.setBlob(write(values.toByteString())).build();
+        : data.setBlob(write(values)).build();
   }
 }

@@ -192,9 +192,10 @@ enum TaskHandler implements Handler {
     while (outer.work() != RunWork.WORKFLOW && outer.step.interruptible().isEmpty()) {
       outer = outer.parent();
     }
-    return (outer.work() == RunWork.WORKFLOW && outer.ledger instanceof Scope scope)
-        ? scope.graph.template().getMetadataDefaults().getInterruptible()
-        : outer.step.interruptible().orElse(false);
+    Optional<Boolean> chosen = outer.step.interruptible();
+    return chosen.isPresent()
+        ? chosen.get()
+        : ((Scope) outer.ledger()).graph.template().getMetadataDefaults().getInterruptible();
   }
 
   private static boolean isFinal(AttemptReport report) {

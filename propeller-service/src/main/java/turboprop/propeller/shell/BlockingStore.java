@@ -1,7 +1,5 @@
 package turboprop.propeller.shell;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.protobuf.ByteString;
 import flyteidl.core.LiteralMap;
 import io.micrometer.core.instrument.Counter;
@@ -29,12 +27,11 @@ import turboprop.v1.BlobRef;
  */
 final class BlockingStore implements Store {
   private static final Logger LOG = Logger.getLogger(BlockingStore.class);
-  private static final int ENTRY_OVERHEAD = 1024;
 
   private final BlobStore store;
   private final Blobs blobs;
-  private final Cache<BlobRef, Plan> plans;
-  private final Cache<BlobRef, LiteralMap> values;
+  private final ParsedBlobs<Plan> plans;
+  private final ParsedBlobs<LiteralMap> values;
   private final Map<Activity, Timer> timers = new EnumMap<>(Activity.class);
   private final Counter copyErrors;
   private final Counter overruns;
@@ -42,8 +39,8 @@ final class BlockingStore implements Store {
   BlockingStore(BlobStore store, Blobs blobs, long cacheBytes, MeterRegistry meters) {
     this.store = store;
     this.blobs = blobs;
-    plans = cache(cacheBytes);
-    values = cache(cacheBytes);
+    plans = new ParsedBlobs<>(cacheBytes);
+    values = new ParsedBlobs<>(cacheBytes);
     for (Activity activity : Activity.values()) {
       String name = "turboprop.propeller." + activity.name().toLowerCase(Locale.ROOT);
       timers.put(activity, meters.timer(name));
@@ -54,7 +51,7 @@ final class BlockingStore implements Store {
 
   /** The only method that never blocks. */
   Optional<Plan> cachedPlan(BlobRef closure) {
-    return Optional.ofNullable(plans.getIfPresent(closure));
+    return plans.peek(closure);
   }
 
   @Override
@@ -104,14 +101,5 @@ final class BlockingStore implements Store {
     } catch (BlobNotFound | IllegalArgumentException e) {
       throw new Missing(String.valueOf(e.getMessage()));
     }
-  }
-
-  private static <V> Cache<BlobRef, V> cache(long bytes) {
-    return Caffeine.newBuilder()
-        .executor(Runnable::run)
-        .maximumWeight(bytes)
-        .<BlobRef, V>weigher(
-            (ref, value) -> (int) Math.min(Integer.MAX_VALUE, ENTRY_OVERHEAD + ref.getSize()))
-        .build();
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import flyteidl.core.CompiledWorkflowClosure;
+import flyteidl.core.NodeMetadata;
 import flyteidl.core.WorkflowExecution;
 import java.time.Duration;
 import java.util.Optional;
@@ -76,6 +77,14 @@ class ControlFlowTest {
 
     assertThat(world.gateway.launches.stream().map(c -> c.getLaunch().getInterruptible()))
         .containsExactly(false, true);
+  }
+
+  @Test
+  void aSubWorkflowsNodeOverridesItsInterruptibleDefault() {
+    Call sub = Call.of("s", new Op.Sub(Flow.of("inner", Call.task("a"))));
+    world.run(Flow.of("w", sub.with(NodeMetadata.newBuilder().setInterruptible(true))), 1);
+
+    assertThat(world.gateway.launches.get(0).getLaunch().getInterruptible()).isTrue();
   }
 
   @Test

@@ -19,6 +19,7 @@ import turboprop.propeller.sim.Op;
 import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
 import turboprop.v1.AttemptReport;
+import turboprop.v1.BlobRef;
 import turboprop.v1.Data;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.RunSettings;
@@ -175,9 +176,34 @@ class DynamicTest {
     assertThat(small.run(endless(), 1).error().getMessage()).contains("500 nodes", "maxNodes");
   }
 
+  @Test
+  void futuresOverTheLimitAreNotEvenRead() {
+    world.gateway.hold("body");
+    History run = world.launch(around(Call.task("dn0")), 5);
+    world.settle();
+    BlobRef.Builder huge = BlobRef.newBuilder().setUri("futures.pb").setSize(3L << 30);
+    world.gateway.attemptAt("d").end(succeeded().setFutures(huge));
+    world.finish();
+
+    assertThat(run.error().getCode()).isEqualTo("DynamicWorkflowBuildFailed");
+    assertThat(run.error().getMessage()).contains("3221225472 bytes", "256 MiB");
+  }
+
+  @Test
+  void aSerializedTaskThatCallsItselfMeetsTheLimitInsteadOfWaitingForItsOwnLease() {
+    History run = world.run(serializedLoop(), 1);
+
+    assertThat(run.error().getMessage()).contains("100 levels");
+  }
+
   private static Flow endless() {
     Op self = new Op.Dynamic(BODY, x -> endless());
     return Flow.of("endless", Call.of("left", self), Call.of("right", self));
+  }
+
+  private static Flow serializedLoop() {
+    Op self = new Op.Dynamic(BODY.cached(Op.Cache.SERIALIZED), x -> serializedLoop());
+    return Flow.of("loop", Call.of("again", self));
   }
 
   private static Flow around(Call child) {

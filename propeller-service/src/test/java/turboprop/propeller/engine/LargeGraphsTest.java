@@ -14,6 +14,7 @@ import turboprop.propeller.sim.Op;
 import turboprop.propeller.sim.Op.MapOver.Style;
 import turboprop.propeller.sim.Oracle;
 import turboprop.propeller.sim.Ref;
+import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
 
 /** {@code -Dsim.size=N} sets the size. However large it is, no decision may be. */
@@ -75,9 +76,39 @@ class LargeGraphsTest {
     assertRunsInSlices(flow);
   }
 
+  @Test
+  void subWorkflowsThatMultiplyPastTheLimitAreRefusedBeforeAnyNodeRuns() {
+    World small = World.calm(Tuning.configured("maxNodes: 93"));
+    History run = small.run(doubling(5), 1);
+
+    assertThat(run.error().getMessage()).contains("93 nodes", "maxNodes");
+    assertThat(run.phases()).isEmpty();
+  }
+
+  @Test
+  void subWorkflowsMayMultiplyUpToTheLimitAndAnArmNotTakenCostsNothing() {
+    Call large = Call.of("large", new Op.Sub(doubling(5)));
+    Op branch = new Op.Branch(10, Call.task("small"), Optional.of(large));
+    Flow choice = Flow.of("w", Call.of("b", branch));
+
+    assertThat(World.calm(Tuning.configured("maxNodes: 94")).run(doubling(5), 1).phases())
+        .hasSize(94);
+    assertThat(World.calm(Tuning.configured("maxNodes: 1")).run(choice, 1).output())
+        .isEqualTo(new Op.Task("small").apply(1));
+  }
+
   private void assertRunsInSlices(Flow flow) {
     assertThat(world.run(flow, 1).output()).isEqualTo(Oracle.evaluate(flow, 1).value());
     assertThat(world.largestDecision()).isLessThan(5 * Rules.DEFAULT.slice());
+  }
+
+  /** Has 3 * 2^levels - 2 nodes in all. */
+  private static Flow doubling(int levels) {
+    if (levels == 0) {
+      return Flow.of("level0", Call.task("a"));
+    }
+    Op inner = new Op.Sub(doubling(levels - 1));
+    return Flow.of("level" + levels, Call.of("l", inner), Call.of("r", inner));
   }
 
   private static Flow dynamic(List<Call> calls) {

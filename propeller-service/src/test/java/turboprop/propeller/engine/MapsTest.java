@@ -4,12 +4,14 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import flyteidl.core.CatalogCacheStatus;
+import flyteidl.core.CompiledTask;
 import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.ExecutionError.ErrorKind;
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.LiteralOffloadedMetadata;
 import flyteidl.core.Node;
+import flyteidl.core.RuntimeMetadata;
 import flyteidl.core.TaskExecution;
 import java.util.List;
 import java.util.function.Consumer;
@@ -214,6 +216,57 @@ class MapsTest {
                 .error()
                 .getMessage())
         .contains("1000 bytes", "turboprop.engine.maxMapOutputSize");
+  }
+
+  @Test
+  void aLargeBoundInputIsStoredOnceAndStillCountsInTheCacheKey() {
+    Literal large = Literals.of("a".repeat(100_000));
+    runWithBound("w1", large, "1.16.2");
+
+    assertThat(world.gateway.launches.subList(0, 3))
+        .extracting(c -> c.getLaunch().getInputs().getInline().getLiteralsOrThrow("y"))
+        .extracting(y -> world.store.parse(Literal.parser(), y.getOffloadedMetadata().getUri()))
+        .containsExactly(large, large, large);
+    assertThat(runWithBound("w2", large, "1.16.2").elements())
+        .extracting(ElementChanged::getCacheStatus)
+        .containsOnly(CatalogCacheStatus.CACHE_HIT);
+    assertThat(runWithBound("w3", Literals.of("b".repeat(100_000)), "1.16.2").elements())
+        .extracting(ElementChanged::getCacheStatus)
+        .containsOnly(CatalogCacheStatus.CACHE_POPULATED);
+  }
+
+  @Test
+  void aFlytekitThatCannotFetchABoundInputGetsItWhole() {
+    Literal large = Literals.of("a".repeat(100_000));
+    runWithBound("w", large, "1.13.5");
+
+    Data inputs = world.gateway.launches.get(0).getLaunch().getInputs();
+    assertThat(world.store.open(inputs).getLiteralsOrThrow("y")).isEqualTo(large);
+  }
+
+  private History runWithBound(String name, Literal bound, String flytekit) {
+    world.admin.editWorkflows(
+        closure -> {
+          CompiledWorkflowClosure.Builder edited = closure.toBuilder();
+          for (CompiledTask.Builder task : edited.getTasksBuilderList()) {
+            task.getTemplateBuilder()
+                .setType("python-task")
+                .getMetadataBuilder()
+                .getRuntimeBuilder()
+                .setType(RuntimeMetadata.RuntimeType.FLYTE_SDK)
+                .setFlavor("python")
+                .setVersion(flytekit);
+          }
+          for (Node.Builder node :
+              edited.getPrimaryBuilder().getTemplateBuilder().getNodesBuilderList()) {
+            if (node.hasArrayNode()) {
+              node.addInputsBuilder().setVar("y").getBindingBuilder().setScalar(bound.getScalar());
+              node.getArrayNodeBuilder().addBoundInputs("y");
+            }
+          }
+          return edited.build();
+        });
+    return world.run(Flow.of(name, map(CELL.cached(Op.Cache.ON), 3, 1, Style.PYTHON), FOLD), 0);
   }
 
   private void editMap(Consumer<Node.Builder> edit) {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import flyteidl.core.CompiledWorkflowClosure;
+import flyteidl.core.Literal;
+import flyteidl.core.LiteralMap;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.smallrye.mutiny.Uni;
@@ -19,6 +21,7 @@ import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.v1.BlobRef;
+import turboprop.workflow.types.Literals;
 
 class BlockingStoreTest {
   private final MeterRegistry meters = new SimpleMeterRegistry();
@@ -55,15 +58,12 @@ class BlockingStoreTest {
   }
 
   @Test
-  void dynamicGraphsAreMeasuredUnderFlytesNames() {
+  void aValueLargerThanTheCacheIsNotParsedAgainForEachNode() {
     BlockingStore store = store();
-    assertThat(store.timed(Store.Activity.BUILD_DYNAMIC_WORKFLOW, () -> "built"))
-        .isEqualTo("built");
-    store.copyFailed(new Store.Missing("gone"));
+    Literal large = Literals.of("x".repeat(2 << 20));
+    BlobRef ref = store.write(LiteralMap.newBuilder().putLiterals("o", large).build());
 
-    assertThat(meters.get("turboprop.propeller.build_dynamic_workflow").timer().count()).isOne();
-    assertThat(meters.get("turboprop.propeller.retrieve_dynamic_spec").timer().count()).isZero();
-    assertThat(meters.get("turboprop.propeller.cache_err").counter().count()).isOne();
+    assertThat(store.values(ref)).isSameAs(store.values(ref));
   }
 
   private BlockingStore store() {
