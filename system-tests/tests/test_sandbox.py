@@ -62,7 +62,7 @@ def test_ctrl_c_during_the_start_leaves_nothing(tmp_path):
         eventually(pid_file.exists, "PostgreSQL to start")
         sandbox.interrupt()
         eventually(lambda: not pid_file.exists(), "PostgreSQL to stop", timeout=30)
-        assert "Exception" not in sandbox.output()
+        assert sandbox.output().splitlines()[1:] == ["Turboprop has stopped."]
     finally:
         sandbox.close()
 

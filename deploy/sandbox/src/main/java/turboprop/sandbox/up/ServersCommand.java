@@ -14,6 +14,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 import turboprop.runtime.config.Configuration;
+import turboprop.sandbox.Refusal;
 
 @Command(
     name = "servers",
@@ -28,19 +29,27 @@ public final class ServersCommand implements Callable<Integer> {
 
   @Override
   @SuppressWarnings("try")
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws InterruptedException {
     try (var shutdown = Shutdown.hold();
         var claim = DataFolder.claim(folder.path());
         var servers = Servers.start(folder.path(), Configuration.parse("nothing", "").root())) {
-      Map<String, String> settings = new TreeMap<>(servers.awaitSettings());
-      settings.put("storage.path", folder.path().resolve("blobs").toString());
+      shutdown.unlessOvertaken(() -> announce(servers.awaitSettings()));
+      shutdown.awaitRequest();
+    }
+    return ExitCode.OK;
+  }
+
+  private void announce(Map<String, String> addresses) {
+    Map<String, String> settings = new TreeMap<>(addresses);
+    settings.put("storage.path", folder.path().resolve("blobs").toString());
+    try {
       Path file = write(settings);
       spec.commandLine()
           .getOut()
           .println("Kafka and PostgreSQL are ready. Give each service TURBOPROP_CONFIG=" + file);
-      shutdown.awaitRequest();
+    } catch (IOException e) {
+      throw new Refusal("Cannot write servers.yaml in %s: %s".formatted(folder.path(), e));
     }
-    return ExitCode.OK;
   }
 
   /** The file holds a password. A temporary file is born private, and keeps that when renamed. */

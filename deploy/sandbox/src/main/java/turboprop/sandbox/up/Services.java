@@ -24,7 +24,7 @@ final class Services {
   static void prepare() {
     try {
       Class.forName(APPLICATION_CLASS, true, Thread.currentThread().getContextClassLoader());
-    } catch (ClassNotFoundException | ExceptionInInitializerError e) {
+    } catch (ClassNotFoundException | LinkageError e) {
       throw new Refusal("Cannot start: " + rootMessage(e));
     }
   }

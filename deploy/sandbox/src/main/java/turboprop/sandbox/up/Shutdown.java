@@ -21,8 +21,28 @@ final class Shutdown implements AutoCloseable {
     return shutdown;
   }
 
+  /** Asks the JVM, which knows a moment before any hook has run. */
   boolean isRequested() {
-    return requested.getCount() == 0;
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException shuttingDown) {
+      return true;
+    }
+  }
+
+  /**
+   * Runs work that starts things. A stop that overtakes it makes it fail in ways that mean nothing:
+   * Kafka can no longer add its shutdown hook, and Ctrl-C ends PostgreSQL's set-up programs.
+   */
+  void unlessOvertaken(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException e) {
+      if (!isRequested()) {
+        throw e;
+      }
+    }
   }
 
   void awaitRequest() throws InterruptedException {

@@ -75,11 +75,14 @@ public final class UpCommand implements Runnable {
       configuration.warnings().forEach(line -> err().println("turboprop: warning: " + line));
       out().println("Starting Turboprop in " + folder.path());
       try (var servers = Servers.start(folder.path(), own)) {
-        Services.prepare();
-        servers.awaitSettings().forEach(UpCommand::set);
-        if (!shutdown.isRequested()) {
-          Services.run(healthCheck(platform), log(), () -> greet(platform, interpreter));
-        }
+        shutdown.unlessOvertaken(
+            () -> {
+              Services.prepare();
+              servers.awaitSettings().forEach(UpCommand::set);
+              if (!shutdown.isRequested()) {
+                Services.run(healthCheck(platform), log(), () -> greet(platform, interpreter));
+              }
+            });
       }
       out().println("Turboprop has stopped.");
     }
