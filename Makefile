@@ -17,9 +17,6 @@ ENGINES ?= turboprop temporal restate
 
 export AWS_EC2_METADATA_DISABLED := true
 
-# Most servers of these tests live for under a minute, too short to repay the optimising compiler.
-conformance system-tests: export JAVA_OPTS ?= -XX:TieredStopAtLevel=1
-
 .NOTPARALLEL:
 .PHONY: help demo test test-scale bench bench-python dist archive package services lint format unit-tests conformance \
 	system-tests clean prerequisites

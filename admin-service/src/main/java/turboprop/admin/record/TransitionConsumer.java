@@ -33,13 +33,14 @@ import turboprop.runtime.machine.Topics;
 class TransitionConsumer {
   private static final Logger LOG = Logger.getLogger(TransitionConsumer.class);
   private static final String CHANNEL = "admin-transitions";
+  private static final long LINGER_MILLIS = 50;
   private static final long OFFSET_INTERVAL_MILLIS = 1000;
 
   private final Map<Integer, Long> unsavedOffsets = new ConcurrentHashMap<>();
   private final Vertx vertx;
   private final KafkaClientService kafka;
   private final Perseverance perseverance;
-  private final Intake intake = new Intake(this::commit);
+  private final Intake intake;
   private volatile long offsetTimer;
 
   TransitionConsumer(
@@ -50,6 +51,7 @@ class TransitionConsumer {
       Watchers watchers) {
     this.vertx = vertx;
     this.kafka = kafka;
+    this.intake = new Intake(this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
     this.perseverance =
         new Perseverance(
             batch -> recorder.record(batch.stream().map(Arrival::transition).toList()),

@@ -3,6 +3,7 @@ package turboprop.admin.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import flyteidl.core.WorkflowExecution.Phase;
 import io.smallrye.mutiny.Uni;
 import io.vertx.pgclient.PgException;
 import java.net.ConnectException;
@@ -15,6 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import turboprop.v1.Transition;
 
 class IntakeTest {
   private final List<Integer> batchSizes = new ArrayList<>();
@@ -22,7 +24,23 @@ class IntakeTest {
   private final List<Long> applied = new ArrayList<>();
   private final List<Long> setAside = new ArrayList<>();
   private final AtomicInteger outages = new AtomicInteger();
-  private final Intake intake = new Intake(this::slowCommit);
+  private final Deque<Runnable> lingers = new ArrayDeque<>();
+  private final Intake intake = new Intake(this::slowCommit, lingers::add);
+
+  @Test
+  void progressLingersUntilItsTimeIsUpOrAnOutcomeFollows() {
+    accept(Phase.QUEUED);
+    accept(Phase.RUNNING);
+    assertThat(batchSizes).isEmpty();
+    accept(Phase.SUCCEEDED);
+    commits.remove().complete(true);
+
+    accept(Phase.RUNNING);
+    lingers.remove().run();
+    assertThat(batchSizes).containsExactly(3);
+    lingers.remove().run();
+    assertThat(batchSizes).containsExactly(3, 1);
+  }
 
   @Test
   void pollsThatArriveDuringACommitBecomeOneBatch() {
@@ -94,6 +112,16 @@ class IntakeTest {
 
   private CompletableFuture<Void> accept(int records) {
     return intake.accept(arrivals(records)).subscribeAsCompletionStage();
+  }
+
+  private void accept(Phase phase) {
+    Transition.Builder transition = Transition.newBuilder().setSequence(1);
+    transition.getExecutionBuilder().getRefBuilder().setUid("uid");
+    transition.getExecutionChangedBuilder().setPhase(phase);
+    intake
+        .accept(List.of(new Arrival(0, 0, transition.build().toByteString())))
+        .await()
+        .indefinitely();
   }
 
   private static List<Arrival> arrivals(int count) {

@@ -19,13 +19,14 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jboss.logging.Logger;
 import turboprop.runtime.machine.Machine;
 
 /**
  * Connects a Kafka consumer to an {@link Owner}. The same partition number of each of the
- * consumer's topics is one unit of ownership, so the consumer must use the range assignor. Offsets
- * live in PostgreSQL beside the state; Kafka's own are not used.
+ * consumer's topics is one unit of ownership, so a consumer of several must use the range assignor.
+ * Offsets live in PostgreSQL beside the state; Kafka's own are not used.
  */
 public final class PartitionHost implements KafkaConsumerRebalanceListener {
   private static final Logger LOG = Logger.getLogger(PartitionHost.class);
@@ -78,8 +79,8 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
       return;
     }
     Set<Integer> numbers = numbers(partitions);
-    Map<TopicPartition, Long> earliest = consumer.beginningOffsets(partitions);
-    Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+    Map<TopicPartition, Long> earliest = askKafka(() -> consumer.beginningOffsets(partitions));
+    Map<TopicPartition, Long> ends = askKafka(() -> consumer.endOffsets(partitions));
     var claimed = onOwner(() -> owner.assign(numbers));
     CompletableFuture.anyOf(claimed, stopped).join();
     if (stopped.isDone()) {
@@ -112,6 +113,7 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
 
   @Override
   public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+    joined = false;
     partitions.forEach(positions::forget);
     release(numbers(partitions));
   }
@@ -143,6 +145,19 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
   void kill() {
     stopped.complete(null);
     thread.stop();
+  }
+
+  /** A listener that threw would leave the partitions assigned, and claimed by nobody. */
+  private Map<TopicPartition, Long> askKafka(Supplier<Map<TopicPartition, Long>> question) {
+    while (!stopped.isDone()) {
+      try {
+        return question.get();
+      } catch (TimeoutException e) {
+        joined = false;
+        LOG.warnf("The %s cannot reach Kafka, and keeps trying: %s", name, e);
+      }
+    }
+    return Map.of();
   }
 
   private void handOver(Set<Integer> partitions) {

@@ -76,6 +76,7 @@ public class TopicSetup {
     return topic(name, partitions)
         .configs(
             Map.of(
+                TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(1 << 20),
                 TopicConfig.RETENTION_MS_CONFIG, millis(retention),
                 TopicConfig.SEGMENT_MS_CONFIG, millis(retention.dividedBy(4))));
   }

@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -19,6 +21,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import turboprop.embedded.EmbeddedKafka;
 import turboprop.embedded.EmbeddedPostgres;
 
@@ -138,8 +142,10 @@ class PartitionHostTest {
         .containsExactly("1", "taken over", "2", "ended");
   }
 
-  @Test
-  void partitionsMoveBetweenLiveInstancesWithoutLossOrRepeat() throws Exception {
+  @ParameterizedTest
+  @ValueSource(classes = {RangeAssignor.class, CooperativeStickyAssignor.class})
+  void partitionsMoveBetweenLiveInstancesWithoutLossOrRepeat(Class<?> assignor) throws Exception {
+    rig.assignor = assignor;
     List<String> entities = List.of("a", "b", "c", "d", "e", "f");
     Runnable round = () -> entities.forEach(entity -> rig.send(entity, "add", "add"));
     var first = rig.start("one");

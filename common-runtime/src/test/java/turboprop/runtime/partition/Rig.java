@@ -48,6 +48,7 @@ final class Rig implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   final FlakyLink link;
+  Class<?> assignor = RangeAssignor.class;
   final AtomicInteger failingSends = new AtomicInteger();
 
   private final String id = UUID.randomUUID().toString().substring(0, 8);
@@ -149,7 +150,7 @@ final class Rig implements AutoCloseable {
     config.put("auto.offset.reset", "earliest");
     config.put("heartbeat.interval.ms", 100);
     config.put("fetch.max.wait.ms", 50);
-    config.put("partition.assignment.strategy", RangeAssignor.class.getName());
+    config.put("partition.assignment.strategy", assignor.getName());
     return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
   }
 
