@@ -26,8 +26,8 @@ class Api:
             ("grpc.max_receive_message_length", -1),
             ("grpc.max_reconnect_backoff_ms", 1000),
         ]
-        self._channel = grpc.insecure_channel(endpoint, options)
-        self._pool = DescriptorPool(ProtoReflectionDescriptorDatabase(self._channel))
+        self.channel = grpc.insecure_channel(endpoint, options)
+        self._pool = DescriptorPool(ProtoReflectionDescriptorDatabase(self.channel))
         self._service = self._pool.FindServiceByName(SERVICE)
 
     def call(self, method: str, /, **fields: Any) -> Any:
@@ -35,7 +35,7 @@ class Api:
         descriptor = self._service.methods_by_name[method]
         request = GetMessageClass(descriptor.input_type)()
         json_format.ParseDict(fields, request)
-        channel = self._channel
+        channel = self.channel
         kind = (
             channel.unary_stream if descriptor.server_streaming else channel.unary_unary
         )

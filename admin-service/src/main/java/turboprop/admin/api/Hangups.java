@@ -34,6 +34,7 @@ final class Hangups {
     String type = request.request().getHeader(HttpHeaders.CONTENT_TYPE);
     if (type != null && type.startsWith("application/grpc")) {
       Vertx.currentContext().putLocal(ENDED, request.addEndHandler());
+      StreamErrorFilter.protect(request.request().connection());
     }
     request.next();
   }
