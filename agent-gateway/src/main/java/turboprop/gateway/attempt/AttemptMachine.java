@@ -21,7 +21,7 @@ public record AttemptMachine(Duration stopPatience)
 
   @Override
   public void onTimer(Attempts state, String timer, Decision<AttemptEffect> decision) {
-    state.named(timer).ifPresent(lifecycle(state, decision)::onStopOverdue);
+    state.named(timer).ifPresent(lifecycle(state, decision)::onTimer);
   }
 
   @Override

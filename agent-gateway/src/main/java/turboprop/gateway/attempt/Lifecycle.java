@@ -86,19 +86,32 @@ public final class Lifecycle {
     inStage(id, HANDED_OVER).ifPresent(attempt -> stop(attempt, failure));
   }
 
-  void onStopOverdue(LiveAttempt attempt) {
+  void onTimer(LiveAttempt attempt) {
+    AttemptId id = attempt.getId();
+    if (attempt.getStage() == WAITING) {
+      decision.perform(
+          new AttemptEffect.Await(attempts.execution(), id, attempts.takeRestoredLaunch(id)));
+    } else {
+      onStopOverdue(attempt);
+    }
+  }
+
+  private void onStopOverdue(LiveAttempt attempt) {
     if (attempt.getStage() == STOPPING) {
       save(announce(attempt, unconfirmed(attempt.getVerdict())).setStage(ABANDONED));
     }
   }
 
+  /**
+   * An attempt that was waiting queues again on a timer, which fires only when the whole partition
+   * has been taken over. Any sooner, it could be given a slot that running work is about to occupy.
+   */
   void onTakeover(LiveAttempt attempt) {
     AttemptId id = attempt.getId();
-    LaunchAttempt launch = attempts.takeRestoredLaunch(id);
     if (attempt.getStage() == WAITING) {
-      decision.perform(new AttemptEffect.Await(attempts.execution(), id, launch));
+      decision.setTimer(Records.name(id), decision.now());
     } else if (attempt.hasHandle() || attempt.getPlacement().getClaims()) {
-      find(attempt, launch);
+      find(attempt, attempts.takeRestoredLaunch(id));
     } else if (attempt.getStage() == HANDED_OVER) {
       end(attempt, outcomeUnknown(attempt.getPlacement()));
     } else {

@@ -73,6 +73,21 @@ class AttemptMachineTest {
   }
 
   @Test
+  void afterATakeoverRunningWorkIsCountedBeforeAnyWaitingAttemptQueues() {
+    bench.decide(
+        new AttemptEvent.Commanded(
+            Samples.command(1, "a").setLaunch(LAUNCH).build(), Optional.empty()));
+    bench.decide(
+        new AttemptEvent.Commanded(
+            Samples.command(2, "b").setLaunch(LAUNCH).build(), Optional.of(PROCESS)));
+
+    assertThat(bench.takeOver())
+        .containsExactly(
+            new Find(Samples.EXECUTION, Samples.id("b"), LAUNCH, PROCESS, Optional.empty()),
+            new Await(Samples.EXECUTION, Samples.id("a"), LAUNCH));
+  }
+
+  @Test
   void aCallWithNoHandleIsNeverMadeAgain() {
     launch(Optional.of(AGENT));
     assertThat(bench.takeOver()).containsExactly(new Forget(ID));

@@ -38,9 +38,12 @@ public final class Bench {
     }
   }
 
+  /** The takeover, and then the timers that are due. */
   public List<AttemptEffect> takeOver() {
     state = Attempts.restore(rows);
-    return commit(decision -> machine.onTakeover(state, decision));
+    var effects = new ArrayList<>(commit(decision -> machine.onTakeover(state, decision)));
+    effects.addAll(advance(Duration.ZERO));
+    return effects;
   }
 
   List<AttemptEffect> advance(Duration time) {
