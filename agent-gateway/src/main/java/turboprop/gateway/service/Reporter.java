@@ -16,7 +16,8 @@ import turboprop.v1.AttemptReport;
 
 /**
  * Passes news of one attempt to the machine. Progress is held back for a moment, because each
- * status costs a commit in every service, and most waits and many tasks are over by then.
+ * status costs a commit in every service, and most waits and many tasks are over by then. Progress
+ * that says nothing new, as most polls of a job do, is dropped.
  */
 final class Reporter implements Observer {
   private static final Duration QUIET_TIME = Duration.ofMillis(250);
@@ -27,6 +28,7 @@ final class Reporter implements Observer {
   private final CompletableFuture<Void> traceable = new CompletableFuture<>();
   private @Nullable Future<?> quiet;
   private @Nullable AttemptReport heldBack;
+  private @Nullable AttemptReport lastProgress;
 
   Reporter(AttemptId id, Mailbox<AttemptEvent> mailbox, ScheduledExecutorService timers) {
     this.id = id;
@@ -81,10 +83,11 @@ final class Reporter implements Observer {
   }
 
   private synchronized void progress(AttemptReport report) {
-    if (quiet == null) {
-      mailbox.send(new AttemptEvent.Reported(id, report));
-    } else {
+    if (quiet != null) {
       heldBack = report;
+    } else if (!report.equals(lastProgress)) {
+      lastProgress = report;
+      mailbox.send(new AttemptEvent.Reported(id, report));
     }
   }
 

@@ -80,6 +80,19 @@ class GatewayShellTest implements Mailbox<AttemptEvent> {
   }
 
   @Test
+  void progressThatSaysNothingNewCostsNoDecision() {
+    launch(1, "a");
+    decideUntil(() -> latest("a").getPhase() == Phase.RUNNING);
+    Observer observer = Objects.requireNonNull(calls.open.get("a")).observer();
+    for (String reason : List.of("one", "one", "two", "two", "one")) {
+      observer.report(Reports.progress(Phase.RUNNING, reason));
+    }
+    assertThat(mail)
+        .map(event -> ((AttemptEvent.Reported) event).report().getReason())
+        .containsExactly("one", "two", "one");
+  }
+
+  @Test
   void repeatsAndAbortsLeakNoSlot() {
     launch(1, "a");
     launch(2, "b");
