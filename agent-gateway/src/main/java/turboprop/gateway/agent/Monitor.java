@@ -73,7 +73,10 @@ final class Monitor {
     return Optional.ofNullable(lastContact);
   }
 
-  /** Brings the next probe forward, for a task that waits. Many requests make one probe. */
+  /**
+   * Brings the next probe forward and starts the back-off afresh, for a task that waits. Many
+   * requests make one probe.
+   */
   void hurry() {
     loop.execute(
         () -> {
@@ -81,6 +84,7 @@ final class Monitor {
             probeAfter(SHORTEST_PAUSE);
           }
           hurried = true;
+          misses = 0;
         });
   }
 

@@ -31,7 +31,8 @@ final class Routes {
           "raw-container",
           "sidecar",
           "container_array",
-          "dynamic-task");
+          "dynamic-task",
+          "eager_failure_handler_task");
 
   /** Their containers expect a cluster that a Kubernetes operator has set up. */
   private static final Set<String> OPERATOR_TYPES =
@@ -81,7 +82,7 @@ final class Routes {
           CONTAINER_PLUGINS.contains(id) && settings.isEnabled(id) && hasContainer()
               ? Optional.of(Route.CONTAINER)
               : mapped(named).or(() -> listed(named)).or(() -> presumed(named));
-      route = served.orElse(undecidedIf(any(named, Routes::isYetToAnswer), route));
+      route = served.orElse(undecidedIf(any(named, Routes::hasNeverListed), route));
     }
     return route;
   }
@@ -163,7 +164,7 @@ final class Routes {
         view.deployments().stream()
             .filter(member -> !member.name().equals(fallback.name()))
             .map(Member::health)
-            .anyMatch(health -> disowned ? health.listing().isEmpty() : isYetToAnswer(health));
+            .anyMatch(health -> disowned ? hasNeverListed(health) : isYetToAnswer(health));
     return undecidedIf(worthWaiting, Route.agent(view.plugin(), fallback.name()));
   }
 
@@ -174,7 +175,7 @@ final class Routes {
             || any(plugins, health -> health.types().hasEverListed(type))
             || plugins.stream().anyMatch(view -> view.supportedTypes().contains(type));
     if (hasContainer() && !needsOperator && !belongsToAgents) {
-      return undecidedIf(any(plugins, Routes::isYetToAnswer), container());
+      return undecidedIf(any(plugins, Routes::hasNeverListed), container());
     }
     String advice =
         hasContainer()
@@ -230,7 +231,11 @@ final class Routes {
   }
 
   private static boolean isYetToAnswer(Health health) {
-    return health.state() == AgentDeployment.State.UNKNOWN && health.listing().isEmpty();
+    return health.state() == AgentDeployment.State.UNKNOWN && hasNeverListed(health);
+  }
+
+  private static boolean hasNeverListed(Health health) {
+    return health.listing().isEmpty();
   }
 
   private static boolean any(List<PluginView> views, Predicate<Health> test) {

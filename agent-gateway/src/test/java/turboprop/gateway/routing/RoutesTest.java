@@ -71,14 +71,31 @@ class RoutesTest {
   }
 
   @Test
-  void containerTasksDependOnNoAgent() {
+  void flytekitsOwnTypesDependOnNoAgent() {
     agents.addAll(
         List.of(
             new Member("silent", Health.UNKNOWN), new Member("greedy", listing("python-task"))));
     assertThat(route(withContainer("python-task"))).isEqualTo("container");
-    assertThat(route(withContainer("notebook"))).isEqualTo("wait, then container");
-    agents.set(0, new Member("silent", NEVER_SEEN));
-    assertThat(route(withContainer("notebook"))).isEqualTo("container");
+    assertThat(route(withContainer("eager_failure_handler_task"))).isEqualTo("container");
+  }
+
+  @Test
+  void anotherTypeWithAContainerWaitsForAnAgentThatHasNeverAnswered() {
+    agents.add(new Member("late", Health.UNKNOWN));
+    assertThat(route(withContainer("t"))).isEqualTo("wait, then container");
+    agents.set(0, new Member("late", NEVER_SEEN));
+    assertThat(route(withContainer("t"))).isEqualTo("wait, then container");
+    agents.set(0, new Member("late", new Health(State.UNREACHABLE, listing("u").listing(), "")));
+    assertThat(route(withContainer("t"))).isEqualTo("container");
+    agents.set(0, new Member("late", OLD));
+    assertThat(route(withContainer("t"))).isEqualTo("container");
+  }
+
+  @Test
+  void anOverrideWaitsForItsPluginsAgentThatHasNeverAnswered() {
+    agents.add(new Member("late", NEVER_SEEN));
+    override("t", MissingPluginBehavior.FAIL, "agent-service");
+    assertThat(route(bare("t"))).startsWith("wait, then Cannot run");
   }
 
   @Test
