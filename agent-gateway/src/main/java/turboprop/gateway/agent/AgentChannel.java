@@ -23,9 +23,9 @@ import io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.protobuf.ProtoUtils;
 import io.netty.channel.EventLoop;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.smallrye.mutiny.Uni;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -66,14 +66,13 @@ final class AgentChannel {
     this.budget = new ReplyBudget(limits.maxReplyBytes());
     this.witness = witness;
     NettyChannelBuilder builder =
-        NettyChannelBuilder.forTarget(settings.endpoint().target())
+        new Dialer(InetAddress::getAllByName)
+            .builderFor(settings.endpoint())
             .eventLoopGroup(loop)
-            .channelType(NioSocketChannel.class)
             .executor(loop)
             .disableRetry()
             .disableServiceConfigLookUp()
             .defaultServiceConfig(settings.serviceConfig().values())
-            .defaultLoadBalancingPolicy("round_robin")
             .keepAliveTime(KEEPALIVE_MINUTES, TimeUnit.MINUTES)
             .maxInboundMessageSize(limits.maxReplyBytes())
             .maxInboundMetadataSize(MAX_METADATA_BYTES);

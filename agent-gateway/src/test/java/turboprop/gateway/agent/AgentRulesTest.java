@@ -102,6 +102,8 @@ class AgentRulesTest {
     "dns:///agent.flyte.svc:8000, dns:///agent.flyte.svc:8000",
     "dns:agent:8000, dns:///agent:8000",
     "dns:8000, dns:///dns:8000",
+    "unix:8000, dns:///unix:8000",
+    "dns:///my_agent_1:8000, dns:///my_agent_1:8000",
     "k8s://flyteagent.flyte:8000, dns:///flyteagent.flyte:8000",
     "k8s:///flyteagent.flyte:8000, dns:///flyteagent.flyte:8000",
     "https://agent.example.org/, dns:///agent.example.org:443",
@@ -109,7 +111,13 @@ class AgentRulesTest {
     ":8000, dns:///localhost:8000"
   })
   void readsEveryFormOfEndpoint(String text, String target) {
-    assertThat(Endpoint.parse(text).target()).isEqualTo(target);
+    assertThat(((Endpoint.Host) Endpoint.parse(text)).target()).isEqualTo(target);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"unix:///run/a.sock, /run/a.sock", "unix:/run/a.sock, /run/a.sock", "unix:a, a"})
+  void readsEveryFormOfSocket(String text, String path) {
+    assertThat(Endpoint.parse(text)).isEqualTo(new Endpoint.UnixSocket(text, Path.of(path)));
   }
 
   @Test
@@ -140,7 +148,7 @@ class AgentRulesTest {
       textBlock =
           """
           agents: {a: {insecure: true}}                    | agents.a.endpoint: must be set
-          agents: {a: {endpoint: "unix:///agent.sock"}}    | agents.a.endpoint: must be host:port
+          agents: {a: {endpoint: "unix://a/agent.sock"}}   | agents.a.endpoint: must be host:port
           agents: {a: {endpoint: "a:99999"}}               | agents.a.endpoint: must be host:port
           defaultAgent: {defaultServiceConfig: "{"}        | defaultAgent.defaultServiceConfig: must be a gRPC
           defaultAgent: {defaultServiceConfig: '{"loadBalancingConfig": [{"dice": {}}]}'} | defaultAgent.defaultServiceConfig: must be a gRPC

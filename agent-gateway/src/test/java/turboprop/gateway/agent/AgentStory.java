@@ -44,6 +44,7 @@ abstract class AgentStory {
   /** YAML entries that a test may set before {@link #startGateway}. */
   String subjectOptions = "insecure: true";
 
+  String subjectEndpoint = "dns:///127.0.0.1:" + subject.port;
   String pluginOptions = "";
   String ownOptions = "";
   String rates = "";
@@ -81,14 +82,19 @@ abstract class AgentStory {
             plugins:
               agent-service: {
                 defaultAgent: {endpoint: "127.0.0.1:%d"},
-                agents: {subject: {endpoint: "dns:///127.0.0.1:%d", %s}},
+                agents: {subject: {endpoint: "%s", %s}},
                 pollInterval: 100ms,
                 webApi: {caching: {resyncInterval: 20ms}, %s},
                 %s
                 }
             """
                 .formatted(
-                    ownOptions, healthy.port, subject.port, subjectOptions, rates, pluginOptions));
+                    ownOptions,
+                    healthy.port,
+                    subjectEndpoint,
+                    subjectOptions,
+                    rates,
+                    pluginOptions));
     meters = new SimpleMeterRegistry();
     agents = new Agents(configuration, PlatformSettings.read(configuration), store, meters);
     router = new TaskRouter(configuration, agents);
