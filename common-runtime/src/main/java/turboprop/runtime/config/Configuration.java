@@ -87,6 +87,19 @@ public final class Configuration {
   }
 
   /**
+   * The same, within these sections under {@code turboprop:}. It is for a single service, whose
+   * file may also have the sections of the others.
+   */
+  public void rejectUnknownKeysIn(String... sections) {
+    for (Unused key : unused()) {
+      String path = key.path().toLowerCase(Locale.ROOT).replaceAll("\\[\\d+]", "");
+      if (Arrays.stream(sections).anyMatch(own -> path.startsWith(OWN_SECTION + "." + own + "."))) {
+        throw new ConfigException(key.source(), key.path(), "is not a known key");
+      }
+    }
+  }
+
+  /**
    * One line for each of Flyte's sections that nothing has read, or that has keys nothing has read.
    */
   public List<String> warnings() {

@@ -41,6 +41,7 @@ public class Propeller {
       Blobs blobs,
       MeterRegistry meters) {
     EngineSettings settings = EngineSettings.read(configuration);
+    configuration.rejectUnknownKeysIn("engine");
     Engine engine = new Engine(settings.rules());
     BlockingStore store = new BlockingStore(blobStore, blobs, settings.cacheBytes(), meters);
     errands = new Errands(store, settings.errandThreads(), meters);
