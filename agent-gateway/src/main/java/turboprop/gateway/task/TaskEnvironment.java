@@ -6,6 +6,7 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
@@ -14,8 +15,10 @@ import turboprop.runtime.config.Section;
  *
  * @param offloading tells flytekit to store large outputs apart; empty while that is off
  * @param defaults the operator's variables, which beat all others
+ * @param consoleUrl where a console shows executions, without a slash at its end
  */
-public record TaskEnvironment(Map<String, String> offloading, Map<String, String> defaults) {
+public record TaskEnvironment(
+    Map<String, String> offloading, Map<String, String> defaults, Optional<String> consoleUrl) {
   private static final String INDEX = "FLYTE_K8S_ARRAY_INDEX";
 
   public TaskEnvironment {
@@ -26,7 +29,12 @@ public record TaskEnvironment(Map<String, String> offloading, Map<String, String
   public static TaskEnvironment read(Configuration configuration) {
     return new TaskEnvironment(
         offloading(configuration.section("propeller.literal-offloading-config")),
-        configuration.section("plugins.k8s").stringMap("default-env-vars"));
+        configuration.section("plugins.k8s").stringMap("default-env-vars"),
+        configuration
+            .section("flyteadmin")
+            .string("consoleUrl")
+            .map(url -> url.strip().replaceFirst("/+$", ""))
+            .filter(url -> !url.isEmpty()));
   }
 
   private static Map<String, String> offloading(Section section) {
@@ -43,6 +51,9 @@ public record TaskEnvironment(Map<String, String> offloading, Map<String, String
     own.forEach(pair -> variables.put(pair.getKey(), pair.getValue()));
     variables.putAll(identity(attempt));
     variables.putAll(offloading);
+    if (attempt.template().containsConfig("link_type")) {
+      consoleUrl.ifPresent(url -> variables.put("FLYTE_EXECUTION_URL", url + pageOf(attempt)));
+    }
     attempt.settings().getEnvsList().forEach(pair -> variables.put(pair.getKey(), pair.getValue()));
     variables.putAll(defaults);
     if (attempt.id().hasElement()) {
@@ -51,6 +62,16 @@ public record TaskEnvironment(Map<String, String> offloading, Map<String, String
       variables.put(INDEX, "0");
     }
     return variables;
+  }
+
+  private static String pageOf(Attempt attempt) {
+    WorkflowExecutionIdentifier execution = attempt.execution().getId();
+    return "/projects/%s/domains/%s/executions/%s/nodeId/%s/nodes"
+        .formatted(
+            execution.getProject(),
+            execution.getDomain(),
+            execution.getName(),
+            attempt.id().getNodeId());
   }
 
   private static Map<String, String> identity(Attempt attempt) {

@@ -8,6 +8,7 @@ import static turboprop.gateway.process.Rig.read;
 import static turboprop.gateway.process.Rig.script;
 import static turboprop.gateway.task.Samples.attempt;
 
+import com.google.protobuf.util.JsonFormat;
 import flyteidl.core.ExecutionError.ErrorKind;
 import flyteidl.core.Secret;
 import flyteidl.core.TaskExecution.Phase;
@@ -22,7 +23,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import turboprop.gateway.runner.Reservation;
 import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.Samples;
 import turboprop.state.v1.Placement;
+import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.LaunchAttempt;
 
@@ -81,6 +84,37 @@ class ProcessRunnerTest {
     launch.getTemplateBuilder().setType("raw-container");
     assertThatThrownBy(() -> rig.reserve(attempt("n0", launch)))
         .hasMessageContaining("raw container");
+  }
+
+  @Test
+  void aPodOfOneContainerRunsAsAProcess() throws IOException {
+    AttemptReport report =
+        run(
+            pod(
+                """
+                {"command": ["sh", "-c"], "args": ["echo $OWN ${FROM-unset} {{.perRetryUniqueKey}}"],
+                 "env": [{"name": "OWN", "value": "mine"}, {"name": "FROM", "valueFrom": {}}]}"""));
+    assertThat(report.getPhase()).isEqualTo(Phase.SUCCEEDED);
+    assertThat(logOf(report)).isEqualTo("mine unset run_n0_0");
+  }
+
+  @Test
+  void aPodOfTwoContainersIsRefusedBeforeItQueues() throws IOException {
+    Attempt attempt = attempt("n0", pod("{}, {}"));
+    assertThatThrownBy(() -> rig.reserve(attempt)).hasMessageContaining("exactly one container");
+  }
+
+  @Test
+  void anElementOfALegacyMapIsReadFromUnderItsIndex() throws IOException {
+    Path outputs = root.resolve("outputs.pb");
+    Files.write(outputs, Samples.values("o0", Samples.text("third")).toByteArray());
+    String script =
+        "to={{.outputPrefix}}/$(printenv $BATCH_JOB_ARRAY_INDEX_VAR_NAME); mkdir -p $to; cp %s $to";
+    LaunchAttempt.Builder launch = script(script.formatted(outputs)).setAppendsIndex(true);
+    launch.getTemplateBuilder().setInterface(Samples.launch().getTemplate().getInterface());
+    AttemptId element = Samples.id("n0").toBuilder().setElement(2).build();
+
+    assertThat(rig.start(attempt(Samples.EXECUTION, element, launch)).output()).isEqualTo("third");
   }
 
   @Test
@@ -212,6 +246,13 @@ class ProcessRunnerTest {
 
   private AttemptReport run(LaunchAttempt.Builder launch) {
     return rig.start(attempt("n0", launch)).end();
+  }
+
+  private static LaunchAttempt.Builder pod(String containers) throws IOException {
+    LaunchAttempt.Builder launch = script("");
+    var spec = launch.getTemplateBuilder().getK8SPodBuilder().getPodSpecBuilder();
+    JsonFormat.parser().merge("{\"containers\": [" + containers + "]}", spec);
+    return launch;
   }
 
   private static String logOf(AttemptReport report) {
