@@ -9,6 +9,7 @@ turboprop:
   pools:
     outposts: {clusters: [east, west], reservedFor: [{project: roaming}]}
   admission:
+    perRecursion: 70
     clusters: [{name: west, limit: 2}]
     projects: [{project: two-at-once, limit: 2}]
   kafka:

@@ -17,6 +17,7 @@ public final class AdmissionLimits {
   private final Topology topology;
   private final int perCluster;
   private final int perProjectDomain;
+  private final int perRecursion;
   private final Map<String, Integer> byCluster = new HashMap<>();
   private final Map<List<String>, Integer> byProjectDomain = new HashMap<>();
   private final Map<PlanName, PlanRule> byPlan = new HashMap<>();
@@ -25,6 +26,7 @@ public final class AdmissionLimits {
     this.topology = topology;
     perCluster = section.integer("perCluster", 0, 0, Integer.MAX_VALUE);
     perProjectDomain = section.integer("perProjectDomain", 0, 0, Integer.MAX_VALUE);
+    perRecursion = section.integer("perRecursion", 1000, 0, Integer.MAX_VALUE);
     for (Section entry : section.sections("clusters")) {
       String cluster =
           entry
@@ -57,6 +59,11 @@ public final class AdmissionLimits {
 
   public int ofCluster(String cluster) {
     return byCluster.getOrDefault(cluster, perCluster);
+  }
+
+  /** Unlike the others, this one counts executions that have ended too. */
+  public int ofRecursion() {
+    return perRecursion;
   }
 
   int ofProject(String project, String domain) {

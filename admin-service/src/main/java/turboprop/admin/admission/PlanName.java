@@ -1,6 +1,8 @@
 package turboprop.admin.admission;
 
 import flyteidl.core.Identifier;
+import java.nio.charset.StandardCharsets;
+import java.util.UUID;
 import turboprop.state.v1.PlanLimit;
 
 /** A launch plan, whatever its version. */
@@ -11,6 +13,11 @@ public record PlanName(String project, String domain, String name) {
 
   static PlanName of(PlanLimit limit) {
     return new PlanName(limit.getProject(), limit.getDomain(), limit.getName());
+  }
+
+  /** Stands for a name, as {@link #toString} gives it, in a stored demand. */
+  public static long digest(String name) {
+    return UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).getMostSignificantBits();
   }
 
   @Override

@@ -53,7 +53,7 @@ final class Room {
     return demand.getParentCluster().isEmpty();
   }
 
-  private Optional<Obstacle> planIsFull(Demand demand) {
+  Optional<Obstacle> planIsFull(Demand demand) {
     PlanName plan = PlanName.of(demand.getPlanLimit());
     int limit = demand.getPlanLimit().getMax();
     if (hasRoom(ofPlan.getOrDefault(plan, 0L), limit)) {

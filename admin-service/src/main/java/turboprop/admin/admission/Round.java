@@ -23,11 +23,14 @@ record Round(Map<Long, Candidates> admitted, boolean cutShort) {
   static Round of(List<Waiter> fronts, Room room) {
     Map<Long, Candidates> admitted = new LinkedHashMap<>();
     Set<Demand> blocked = new HashSet<>();
+    Set<Demand> inStandoff = Standoffs.among(atPlanLimit(fronts, room));
     for (Waiter waiter :
         fronts.stream()
             .sorted(Comparator.comparing(Waiter::deadline).thenComparingLong(Waiter::id))
             .toList()) {
-      Demand demand = waiter.demand();
+      boolean passesLimit = inStandoff.contains(waiter.demand());
+      Demand demand =
+          passesLimit ? waiter.demand().toBuilder().clearPlanLimit().build() : waiter.demand();
       if (blocked.contains(demand) || room.obstacle(demand).isPresent()) {
         blocked.add(demand);
         continue;
@@ -44,10 +47,19 @@ record Round(Map<Long, Candidates> admitted, boolean cutShort) {
           1);
       admitted.put(waiter.id(), candidates);
       // Behind the last one in sight there may be a deadline earlier than any that is left here.
-      if (waiter.lastInSight() || admitted.size() == MAX_ADMISSIONS) {
+      // And one child that passes a limit may be enough to end a standoff.
+      if (waiter.lastInSight() || passesLimit || admitted.size() == MAX_ADMISSIONS) {
         return new Round(admitted, true);
       }
     }
     return new Round(admitted, false);
+  }
+
+  private static List<Demand> atPlanLimit(List<Waiter> fronts, Room room) {
+    return fronts.stream()
+        .map(Waiter::demand)
+        .distinct()
+        .filter(demand -> room.planIsFull(demand).isPresent())
+        .toList();
   }
 }

@@ -20,9 +20,12 @@ public final class CatalogFields {
         .timestamp("updated_at", alias + ".updated_at")
         .enumNumber("state", alias + ".state", LaunchPlanState.getDescriptor())
         .text("schedule_type", alias + ".schedule_type")
-        .text(
-            "launch_condition_type",
-            "case when %s.schedule_type <> 'NONE' then 'SCHED' end".formatted(alias));
+        .text("launch_condition_type", launchCondition(alias + ".schedule_type"));
+  }
+
+  /** A schedule is the only kind of launch condition that can be registered. */
+  public static String launchCondition(String scheduleType) {
+    return "case when %s <> 'NONE' then 'SCHED' end".formatted(scheduleType);
   }
 
   private static Fields version(String alias) {

@@ -8,6 +8,7 @@ import flyteidl.core.ExecutionError;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
+import turboprop.admin.catalog.CatalogFields;
 import turboprop.admin.listing.Fields;
 import turboprop.admin.listing.Listing;
 
@@ -117,7 +118,8 @@ final class Listings {
     Entity plan = new Entity("launch_plans", "e.launch_");
     return plan.fields("updated_at")
         .enumNumber("state", plan.column("state"), LaunchPlanState.getDescriptor())
-        .text("schedule_type", plan.column("schedule_type"));
+        .text("schedule_type", plan.column("schedule_type"))
+        .text("launch_condition_type", CatalogFields.launchCondition(plan.column("schedule_type")));
   }
 
   private static Fields workflow() {

@@ -70,9 +70,9 @@ final class Drafter {
         .ifPresent(parent -> shelter(launch, parent.launched()));
 
     Optional<PlanRule> rule = planRule(order, plan, launch.getPlansHeldList());
-    rule.ifPresent(limit -> launch.addPlansHeld(limit.plan().toString()));
     rule.filter(limit -> limit.whenFull() == PlanRule.WhenFull.WAIT)
-        .ifPresent(limit -> launch.getDemandBuilder().setPlanLimit(limit.limit()));
+        .ifPresent(limit -> waitUnder(launch, limit));
+    rule.ifPresent(limit -> launch.addPlansHeld(limit.plan().toString()));
     return new Draft(
         launch.build(),
         storedSpec(order, settings.run()),
@@ -115,6 +115,12 @@ final class Drafter {
       child.getDemandBuilder().setParentCluster(parent.cluster());
       child.addAllPlansHeld(parent.launch().getPlansHeldList());
     }
+  }
+
+  /** For a launch that so far holds only the plans of its ancestors. */
+  private static void waitUnder(Launch.Builder launch, PlanRule rule) {
+    List<Long> above = launch.getPlansHeldList().stream().map(PlanName::digest).toList();
+    launch.getDemandBuilder().setPlanLimit(rule.limit()).addAllPlansHeldAbove(above);
   }
 
   private Optional<PlanRule> planRule(Order order, LaunchPlan plan, List<String> heldByAncestors) {

@@ -47,6 +47,7 @@ class LaunchPath {
   private final Admission admission;
   private final AdmissionLimits limits;
   private final Drafter drafter;
+  private final Recursions recursions;
   private final LaunchMeters meters;
 
   private record Ready(NewExecution execution, Optional<PlanRule> skipAt) {
@@ -78,6 +79,7 @@ class LaunchPath {
     this.admission = admission;
     this.limits = limits;
     this.drafter = new Drafter(resolver, limits);
+    this.recursions = new Recursions(limits.ofRecursion());
     this.meters = meters;
   }
 
@@ -101,7 +103,7 @@ class LaunchPath {
             target ->
                 gatherer
                     .gather(sql, order.id(), target.workflowId())
-                    .chain(found -> decide(order, target, found)))
+                    .chain(found -> decide(sql, order, target, found)))
         .invoke(() -> meters.built.increment())
         .onFailure()
         .invoke(() -> meters.notBuilt.increment());
@@ -117,18 +119,24 @@ class LaunchPath {
     return target;
   }
 
-  /** Its only I/O is to store inputs that are too large to travel inline. */
-  private Uni<Ready> decide(Order order, Launchable target, Surroundings surroundings) {
+  private Uni<Ready> decide(
+      SqlClient sql, Order order, Launchable target, Surroundings surroundings) {
     Draft draft = drafter.draft(order, target, surroundings, UUID.randomUUID().toString(), now());
+    return recursions
+        .admit(sql, order)
+        .chain(head -> complete(order, draft, head, surroundings.availability()));
+  }
+
+  /** Its only I/O is to store inputs that are too large to travel inline. */
+  private Uni<Ready> complete(
+      Order order, Draft draft, Optional<Long> recursionHead, Availability availability) {
     return blobs
         .carry(draft.inputs())
-        .map(
-            inputs ->
-                place(new Launched(draft.launch(), inputs, "", 0), surroundings.availability()))
+        .map(inputs -> place(new Launched(draft.launch(), inputs, "", 0), availability))
         .chain(
             launched ->
                 userInputs(order, draft, launched)
-                    .map(given -> ready(order, draft, launched, given)));
+                    .map(given -> ready(order, draft, recursionHead, launched, given)));
   }
 
   private Uni<Data> userInputs(Order order, Draft draft, Launched launched) {
@@ -145,7 +153,8 @@ class LaunchPath {
         : launched.placedAmong(candidates, launched.acceptedAt());
   }
 
-  private static Ready ready(Order order, Draft draft, Launched launched, Data userInputs) {
+  private static Ready ready(
+      Order order, Draft draft, Optional<Long> recursionHead, Launched launched, Data userInputs) {
     return new Ready(
         new NewExecution(
             launched,
@@ -154,6 +163,7 @@ class LaunchPath {
             userInputs,
             draft.tags(),
             order.parent().map(ExecutionRow::id),
+            recursionHead,
             order.replyTo()),
         draft.skipAt());
   }

@@ -4,6 +4,7 @@ import flyteidl.admin.ExecutionCreateRequest;
 import flyteidl.admin.ExecutionMetadata;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.core.LiteralMap;
+import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
@@ -11,6 +12,7 @@ import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.util.Optional;
 import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.api.NotFound;
 import turboprop.admin.catalog.Notifications;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.LaunchTable;
@@ -132,7 +134,7 @@ public class Launcher {
   private Uni<Optional<ExecutionRow>> parent(
       WorkflowExecutionIdentifier child, ExecutionSpec.Builder spec) {
     if (spec.getMetadata().hasParentNodeExecution()) {
-      return source(spec.getMetadata().getParentNodeExecution().getExecutionId()).map(Optional::of);
+      return owner(spec.getMetadata().getParentNodeExecution()).map(Optional::of);
     }
     String eagerParent = spec.getLabels().getValuesOrDefault(EAGER_PARENT_LABEL, "");
     if (eagerParent.isEmpty()) {
@@ -140,6 +142,22 @@ public class Launcher {
     }
     return LaunchTable.find(pool, child.toBuilder().setName(eagerParent).build())
         .map(found -> found.filter(row -> !row.hasEnded()));
+  }
+
+  /** The node's execution. Both must exist. */
+  private Uni<ExecutionRow> owner(NodeExecutionIdentifier node) {
+    return source(node.getExecutionId())
+        .call(
+            row ->
+                LaunchTable.hasNode(pool, row.id(), node.getNodeId())
+                    .invoke(
+                        exists -> {
+                          if (!exists) {
+                            throw new NotFound(
+                                "There is no parent node '%.200s' in execution %s"
+                                    .formatted(node.getNodeId(), row.launched().key()));
+                          }
+                        }));
   }
 
   private Uni<ExecutionRow> source(WorkflowExecutionIdentifier id) {

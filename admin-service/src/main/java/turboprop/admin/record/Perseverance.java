@@ -93,7 +93,7 @@ final class Perseverance {
     return true;
   }
 
-  private static boolean isOutage(Throwable failure) {
+  static boolean isOutage(Throwable failure) {
     return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
         .limit(MAX_CAUSES)
         .anyMatch(

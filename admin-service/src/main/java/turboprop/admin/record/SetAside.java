@@ -24,7 +24,8 @@ import turboprop.workflow.Times;
 
 /**
  * Keeps a record that cannot be applied for an operator to see. If it asked for a child or a cached
- * result it gets a refusal or a miss, so that its node does not wait for ever.
+ * result it gets a refusal or a miss, so that its node does not wait for ever. What has no such
+ * answer is for {@link DeadEnds}.
  */
 @Singleton
 class SetAside {
@@ -37,15 +38,18 @@ class SetAside {
       """;
 
   private final Outbox outbox;
+  private final DeadEnds deadEnds;
   private final Counter count;
 
-  SetAside(Outbox outbox, MeterRegistry metrics) {
+  SetAside(Outbox outbox, DeadEnds deadEnds, MeterRegistry metrics) {
+    this.deadEnds = deadEnds;
     this.outbox = outbox;
     this.count = metrics.counter("turboprop.admin.transitions.set.aside");
   }
 
   Uni<Void> keep(Arrival arrival, Throwable failure) {
     String cause = Stored.text(Text.shorten(failure.toString(), MAX_CAUSE_CHARS));
+    Optional<Transition> lost = read(arrival);
     Tuple row =
         Tuple.of(
             arrival.partition(),
@@ -55,9 +59,12 @@ class SetAside {
     return outbox
         .transact(
             transaction -> {
-              refusal(arrival, cause).ifPresent(transaction::announce);
+              lost.flatMap(request -> refusal(request, cause)).ifPresent(transaction::announce);
               return transaction.sql().preparedQuery(INSERT).execute(row);
             })
+        .chain(
+            () ->
+                lost.isPresent() ? deadEnds.close(lost.get(), cause) : Uni.createFrom().voidItem())
         .invoke(
             () -> {
               count.increment();
@@ -70,11 +77,20 @@ class SetAside {
         .replaceWithVoid();
   }
 
-  private static Optional<Outgoing> refusal(Arrival arrival, String cause) {
+  private static Optional<Transition> read(Arrival arrival) {
     try {
-      return answer(arrival.transition(), cause)
-          .map(event -> Records.withinLimit(Records.of(event, Times.timestamp(Instant.now()))));
+      return Optional.of(arrival.transition());
     } catch (IllegalArgumentException unreadable) {
+      return Optional.empty();
+    }
+  }
+
+  /** Empty also if the request is so malformed that no answer can be sent. */
+  private static Optional<Outgoing> refusal(Transition request, String cause) {
+    try {
+      return answer(request, cause)
+          .map(event -> Records.withinLimit(Records.of(event, Times.timestamp(Instant.now()))));
+    } catch (IllegalArgumentException unsendable) {
       return Optional.empty();
     }
   }

@@ -41,8 +41,12 @@ import turboprop.workflow.Times;
 public class TransitionRecorder {
   // A plan made while a table is small reads all of it, and a prepared statement keeps that plan
   // until the table is next analyzed. Under load that is thousands of rows later.
-  private static final String USE_INDEXES =
-      "select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)";
+  // The time-out throws out a frozen replica, whose locks would stop the one that takes over.
+  private static final String SETTINGS =
+      """
+      select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+             set_config('idle_in_transaction_session_timeout', '2min', true)
+      """;
 
   private static final String LOCK =
       """
@@ -139,7 +143,7 @@ public class TransitionRecorder {
     return Uni.combine()
         .all()
         .unis(
-            sql.preparedQuery(USE_INDEXES).execute(),
+            sql.preparedQuery(SETTINGS).execute(),
             Columns.of(uids).texts(uid -> uid).query(sql, LOCK))
         .with((settings, executions) -> executions);
   }

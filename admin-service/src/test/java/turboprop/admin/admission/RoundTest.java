@@ -91,6 +91,20 @@ class RoundTest {
   }
 
   @Test
+  void oneChildPassesALimitOnlyWhenTheWaitingGoesInACircle() {
+    Waiter bystander = waiter(1, 1, call("x", "a"));
+    Waiter ab = waiter(2, 2, call("a", "b"));
+    Waiter bc = waiter(3, 3, call("b", "c"));
+    Waiter ca = waiter(4, 4, call("c", "a"));
+
+    assertThat(Round.of(List.of(bystander, ab, bc), full("a", "b", "c")).admitted()).isEmpty();
+    assertThat(Round.of(List.of(bystander, ab, bc, ca), full("a", "b")).admitted())
+        .containsOnlyKeys(3L);
+    assertThat(Round.of(List.of(bystander, ab, bc, ca), full("a", "b", "c")).admitted())
+        .containsOnlyKeys(2L);
+  }
+
+  @Test
   void roundStopsWhereALaneGoesOutOfSight() {
     Waiter last =
         new Waiter(1, "k", Instant.EPOCH, demand("big", "east").build(), Optional.empty(), true);
@@ -135,6 +149,28 @@ class RoundTest {
 
   private static Room room() {
     return new Room(LIMITS, new Availability(TOPOLOGY, Map.of(), Map.of()));
+  }
+
+  /** A room in which each of these plans has one execution. */
+  private static Room full(String... plans) {
+    Room room = room();
+    for (String plan : plans) {
+      room.take(new Room.Occupant("east", "big", "dev", Optional.of(plan(plan)), false), 1);
+    }
+    return room;
+  }
+
+  /** The child of one plan's execution, for another plan whose limit is 1. */
+  private static Demand call(String caller, String callee) {
+    return demand("big", "east")
+        .setParentCluster("east")
+        .setPlanLimit(new PlanRule(plan(callee), 1, PlanRule.WhenFull.WAIT).limit())
+        .addPlansHeldAbove(PlanName.digest(plan(caller).toString()))
+        .build();
+  }
+
+  private static PlanName plan(String name) {
+    return new PlanName("big", "dev", name);
   }
 
   private static List<Long> admitted(Waiter... waiters) {

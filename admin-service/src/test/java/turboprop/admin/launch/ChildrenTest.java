@@ -1,22 +1,28 @@
 package turboprop.admin.launch;
 
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static turboprop.admin.launch.Launchpad.text;
 import static turboprop.admin.testing.AdminClient.refused;
 
 import flyteidl.admin.ConcurrencyLimitBehavior;
+import flyteidl.admin.ExecutionCreateRequest;
 import flyteidl.admin.ExecutionMetadata;
 import flyteidl.core.Identifier;
+import flyteidl.core.NodeExecution;
 import flyteidl.core.WorkflowExecution;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.grpc.StatusRuntimeException;
 import io.quarkus.test.junit.QuarkusTest;
+import java.util.List;
+import java.util.function.Consumer;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Heartbeater;
+import turboprop.admin.testing.Story;
 import turboprop.v1.AttemptId;
 import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.ChildEnded;
@@ -29,6 +35,9 @@ import turboprop.v1.Transition;
 
 @QuarkusTest
 class ChildrenTest {
+  /** As in admin.yaml. */
+  private static final int PER_RECURSION = 70;
+
   private final AdminClient client;
   private final Launchpad pad;
   private final Heartbeater heartbeats;
@@ -185,6 +194,74 @@ class ChildrenTest {
     ask(deepest, request("child", plan));
     assertThat(answer(deepest, "child").getError().getMessage())
         .contains("depth of child executions is 64");
+  }
+
+  @Test
+  void recursionIsLimitedHoweverShallowItIs() {
+    Identifier plan = pad.plan(client.newProject());
+    Identifier other = pad.plan(plan.getProject());
+    var head = pad.launch(plan);
+    var direct = launched(head, request("direct", plan));
+    var detour = launched(head, request("detour", other));
+    var member = launched(direct, request("member", plan));
+    pad.succeed(launched(member, request("ended", plan)));
+    for (int members = 2; members < PER_RECURSION; members++) {
+      pad.launchLabelled(plan, "eager-exec", detour.getName());
+    }
+
+    ask(member, request("more", plan));
+    assertThat(answer(member, "more").getError().getMessage())
+        .contains(head.getName(), "one recursion is 70", "turboprop.admission.perRecursion");
+    refused(INVALID_ARGUMENT, () -> pad.launchLabelled(plan, "eager-exec", detour.getName()))
+        .contains("one recursion is 70");
+
+    var otherHead = launched(pad.launch(plan), request("other-direct", plan));
+    assertThat(
+            List.of(
+                launched(head, request("own-child", plan)),
+                launched(member, request("other-plan", other)),
+                launched(otherHead, request("other-member", plan))))
+        .allMatch(child -> pad.accepted(child).hasInfo());
+  }
+
+  @Test
+  void limitedPlansThatCallEachOtherDoNotDeadlock() {
+    String project = client.newProject();
+    Identifier ping = pad.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    Identifier pong = pad.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    var first = pad.launch(ping);
+    var second = pad.launch(pong);
+    pad.accepted(second);
+    var early = launched(first, request("early", pong));
+    assertThat(pad.transition(early, 1).getExecutionChanged().getReason()).contains("limit of 1");
+    var late = launched(second, request("late", ping));
+
+    pad.succeed(early);
+    assertThat(pad.isPlaced(late)).isFalse();
+    pad.succeed(first);
+    pad.succeed(late);
+  }
+
+  @Test
+  void parentNodeInARequestMustExist() {
+    Identifier plan = pad.plan(client.newProject());
+    var parent = pad.launch(plan);
+    Consumer<ExecutionCreateRequest.Builder> underNode =
+        request ->
+            request
+                .getSpecBuilder()
+                .getMetadataBuilder()
+                .getParentNodeExecutionBuilder()
+                .setExecutionId(parent)
+                .setNodeId("n0");
+    refused(NOT_FOUND, () -> pad.launch(plan, underNode)).contains("no parent node 'n0'");
+
+    pad.report(
+        parent,
+        Transition.newBuilder().setNodeChanged(Story.task("n0", NodeExecution.Phase.RUNNING)));
+    pad.succeed(parent);
+    assertThat(pad.get(pad.launch(plan, underNode)).getSpec().getMetadata().getNesting())
+        .isEqualTo(1);
   }
 
   private WorkflowExecutionIdentifier launched(

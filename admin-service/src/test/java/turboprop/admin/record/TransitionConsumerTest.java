@@ -169,6 +169,24 @@ class TransitionConsumerTest {
   }
 
   @Test
+  void aReplicaThatFreezesCannotKeepItsLocks() {
+    String uid = stage.execution().info().getRef().getUid();
+    var lost = ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.FAILED).build();
+    String show = "show idle_in_transaction_session_timeout";
+    var rows =
+        outbox
+            .transact(
+                transaction ->
+                    recorder
+                        .end(transaction, uid, lost)
+                        .chain(() -> transaction.sql().query(show).execute()))
+            .await()
+            .indefinitely();
+
+    assertThat(rows.iterator().next().getString(0)).isEqualTo("2min");
+  }
+
+  @Test
   void aManifestHasEveryNodeWithItsInputsAndEveryElement() {
     Story story = stage.execution().begins().then(task("n0", RUNNING).setInputs(data(1)));
     story.then(task("n0", SUCCEEDED).setOutputs(data(2)));

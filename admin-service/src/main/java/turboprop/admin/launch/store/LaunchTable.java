@@ -39,16 +39,16 @@ public final class LaunchTable {
           launch_entity, launch_project, launch_domain, launch_name, launch_version,
           workflow_project, workflow_domain, workflow_name, workflow_version,
           spec, notifications, inputs, user_inputs, parent_id, reply_to, deadline, takes_place,
-          launch, lane, cluster, admitted_at, own_sequence, phase)
+          launch, lane, cluster, admitted_at, own_sequence, phase, recursion_head)
         values ($1, $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
-                $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)
+                $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31)
         on conflict (project, domain, name) do nothing
         returning id),
       tagged as (
         insert into admin.execution_tags
-        select id, key, value from created, unnest($31::text[], $32::text[]) as tag (key, value)),
+        select id, key, value from created, unnest($32::text[], $33::text[]) as tag (key, value)),
       announced as (
-        insert into admin.outbox (records) select $33 from created where $33::bytea is not null
+        insert into admin.outbox (records) select $34 from created where $34::bytea is not null
         returning id)
       select (select id from announced) from created
       """;
@@ -76,6 +76,9 @@ public final class LaunchTable {
         and launch_project = $1 and launch_domain = $2 and launch_name = $3
       """;
 
+  private static final String NODE =
+      "select 1 from admin.node_executions where execution_id = $1 and node_id = $2";
+
   private LaunchTable() {}
 
   /** The name was free. The outbox row is there if records were stored with the execution. */
@@ -99,7 +102,7 @@ public final class LaunchTable {
             time(launched.acceptedAt()),
             execution.spec().getMetadata().getModeValue(),
             execution.spec().getMetadata().getPrincipal(),
-            entity.getResourceType() == ResourceType.TASK ? "task" : "launch_plan",
+            entity(entity),
             entity.getProject(),
             entity.getDomain(),
             entity.getName(),
@@ -122,6 +125,7 @@ public final class LaunchTable {
             launched.isPlaced() ? time(launched.acceptedAt()) : null,
             (long) launched.launch().getPreludeCount(),
             launched.isPlaced() ? "UNDEFINED" : "QUEUED",
+            execution.recursionHead().orElse(null),
             tags.stream().map(Map.Entry::getKey).toArray(String[]::new),
             tags.stream().map(Map.Entry::getValue).toArray(String[]::new),
             records.isEmpty() ? null : Outbox.encode(records));
@@ -132,6 +136,15 @@ public final class LaunchTable {
                 rows.stream()
                     .findFirst()
                     .map(row -> new Inserted(Optional.ofNullable(row.getLong(0)))));
+  }
+
+  /** The value of the column {@code launch_entity}. */
+  public static String entity(Identifier target) {
+    return target.getResourceType() == ResourceType.TASK ? "task" : "launch_plan";
+  }
+
+  public static Uni<Boolean> hasNode(SqlClient sql, long id, String nodeId) {
+    return sql.preparedQuery(NODE).execute(Tuple.of(id, nodeId)).map(rows -> rows.size() > 0);
   }
 
   public static Uni<Optional<ExecutionRow>> find(SqlClient sql, WorkflowExecutionIdentifier id) {

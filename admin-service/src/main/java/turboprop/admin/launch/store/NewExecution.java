@@ -15,4 +15,5 @@ public record NewExecution(
     Data userInputs,
     Map<String, String> tags,
     Optional<Long> parentId,
+    Optional<Long> recursionHead,
     Optional<ReplyTo> replyTo) {}

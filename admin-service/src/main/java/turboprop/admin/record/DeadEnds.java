@@ -1,0 +1,85 @@
+package turboprop.admin.record;
+
+import flyteidl.core.ExecutionError;
+import flyteidl.core.WorkflowExecution;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import org.jboss.logging.Logger;
+import turboprop.admin.launch.Terminator;
+import turboprop.admin.launch.store.LaunchTable;
+import turboprop.admin.outbox.Outbox;
+import turboprop.admin.outbox.Transaction;
+import turboprop.admin.rows.Phases;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.ExecutionChanged;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.Transition;
+
+/** Ends an execution that could never end without a transition that is being set aside. */
+@Singleton
+class DeadEnds {
+  private static final Logger LOG = Logger.getLogger(DeadEnds.class);
+
+  private final Outbox outbox;
+  private final Terminator terminator;
+  private final TransitionRecorder recorder;
+
+  DeadEnds(Outbox outbox, Terminator terminator, TransitionRecorder recorder) {
+    this.outbox = outbox;
+    this.terminator = terminator;
+    this.recorder = recorder;
+  }
+
+  /** Safe to repeat. Only an outage fails it, so one broken execution holds up no other. */
+  Uni<Void> close(Transition lost, String cause) {
+    ExecutionRef execution = lost.getExecution().getRef();
+    return end(lost, execution, cause)
+        .onFailure(failure -> !Perseverance.isOutage(failure))
+        .recoverWithUni(
+            failure -> {
+              LOG.errorf(failure, "Cannot end execution %s", Records.key(execution.getId()));
+              return Uni.createFrom().voidItem();
+            });
+  }
+
+  private Uni<Void> end(Transition lost, ExecutionRef execution, String cause) {
+    if (Phases.isOutcome(lost)) {
+      return outbox.transact(
+          transaction -> recorder.end(transaction, execution.getUid(), unrecorded(lost, cause)));
+    }
+    if (lost.hasSignalRequested()) {
+      return abort(execution, "Admin could not record the signal that a gate waits for: " + cause);
+    }
+    if (lost.hasLaunchPlansRequested()) {
+      return abort(execution, "Admin could not look up a dynamic graph's launch plans: " + cause);
+    }
+    return Uni.createFrom().voidItem();
+  }
+
+  private Uni<Void> abort(ExecutionRef execution, String cause) {
+    return outbox.transact(transaction -> abortIn(transaction, execution, cause));
+  }
+
+  private Uni<Void> abortIn(Transaction transaction, ExecutionRef execution, String cause) {
+    return LaunchTable.lock(transaction.sql(), execution.getId())
+        .map(found -> found.filter(row -> row.launched().ref().getUid().equals(execution.getUid())))
+        .chain(
+            found ->
+                found.isPresent()
+                    ? terminator.abort(transaction, found.get(), cause, "")
+                    : Uni.createFrom().voidItem());
+  }
+
+  private static ExecutionChanged unrecorded(Transition outcome, String cause) {
+    return ExecutionChanged.newBuilder()
+        .setPhase(WorkflowExecution.Phase.FAILED)
+        .setError(
+            ExecutionError.newBuilder()
+                .setKind(ExecutionError.ErrorKind.SYSTEM)
+                .setCode("OutcomeNotRecorded")
+                .setMessage(
+                    "The execution ended as %s, but admin could not record that: %s"
+                        .formatted(outcome.getExecutionChanged().getPhase(), cause)))
+        .build();
+  }
+}
