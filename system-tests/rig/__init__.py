@@ -9,10 +9,12 @@ from rig.api import Api
 from rig.installation import Installation, Service
 from rig.package import LAUNCHER, turboprop
 from rig.processes import Server, eventually, free_port
+from rig.s3 import S3
 from rig.sandbox import Sandbox
 
 __all__ = [
     "LAUNCHER",
+    "S3",
     "Agents",
     "Api",
     "Installation",

@@ -1,5 +1,6 @@
 package turboprop.admin.dataproxy;
 
+import java.util.Map;
 import flyteidl.service.CreateDownloadLocationRequest;
 import flyteidl.service.CreateDownloadLocationResponse;
 import flyteidl.service.CreateUploadLocationRequest;
@@ -49,7 +50,7 @@ final class DataProxyRpcs implements RpcProvider {
         .requireActive(request.getProject(), request.getDomain())
         .map(project -> store.root() + "/" + UploadKeys.of(request))
         .call(uri -> refuseOtherContent(request, uri))
-        .map(uri -> location(request, uri, caller));
+        .chain(uri -> location(request, uri, caller));
   }
 
   /** Only a path that the client chose can be taken by other content. */
@@ -69,27 +70,35 @@ final class DataProxyRpcs implements RpcProvider {
             });
   }
 
-  private CreateUploadLocationResponse location(
+  private Uni<CreateUploadLocationResponse> location(
       CreateUploadLocationRequest request, String uri, Caller caller) {
     var expiry = SignedUrl.expiry(request.getExpiresIn(), settings.uploadExpiry());
-    var signed =
-        new SignedUrl(
-            transfers.uploadUrl(uri, request.getContentMd5(), expiry, caller.origin()), expiry);
-    return CreateUploadLocationResponse.newBuilder()
-        .setNativeUrl(uri)
-        .setSignedUrl(signed.url())
-        .setExpiresAt(signed.expiresAt())
-        .build();
+    var md5 = request.getContentMd5();
+    // flytectl ignores the reply's headers, so only a client that asks for them is held to any.
+    Map<String, String> headers =
+        request.getAddContentMd5Metadata() ? transfers.md5Headers(md5) : Map.of();
+    return transfers
+        .uploadUrl(uri, md5, headers, expiry, caller.origin())
+        .map(url -> new SignedUrl(url, expiry))
+        .map(
+            signed ->
+                CreateUploadLocationResponse.newBuilder()
+                    .setNativeUrl(uri)
+                    .setSignedUrl(signed.url())
+                    .setExpiresAt(signed.expiresAt())
+                    .putAllHeaders(headers)
+                    .build());
   }
 
   private Uni<CreateDownloadLocationResponse> download(
       CreateDownloadLocationRequest request, Caller caller) {
-    var signed = downloads.sign(request.getNativeUrl(), request.getExpiresIn(), caller);
-    return Uni.createFrom()
-        .item(
-            CreateDownloadLocationResponse.newBuilder()
-                .setSignedUrl(signed.url())
-                .setExpiresAt(signed.expiresAt())
-                .build());
+    return downloads
+        .sign(request.getNativeUrl(), request.getExpiresIn(), caller)
+        .map(
+            signed ->
+                CreateDownloadLocationResponse.newBuilder()
+                    .setSignedUrl(signed.url())
+                    .setExpiresAt(signed.expiresAt())
+                    .build());
   }
 }

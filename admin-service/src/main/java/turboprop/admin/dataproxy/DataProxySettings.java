@@ -1,5 +1,6 @@
 package turboprop.admin.dataproxy;
 
+import turboprop.runtime.config.Section;
 import java.time.Duration;
 import turboprop.runtime.config.Configuration;
 
@@ -9,8 +10,16 @@ public record DataProxySettings(
   public static DataProxySettings read(Configuration configuration) {
     var proxy = configuration.section("server.dataProxy");
     return new DataProxySettings(
-        proxy.positiveDuration("upload.maxExpiresIn", Duration.ofHours(1)),
-        proxy.positiveDuration("download.maxExpiresIn", Duration.ofHours(1)),
+        lifetime(proxy, "upload.maxExpiresIn"),
+        lifetime(proxy, "download.maxExpiresIn"),
         configuration.section("turboprop.admin").bytes("maxUploadSize", 5L << 30));
+  }
+
+  private static Duration lifetime(Section proxy, String key) {
+    Duration lifetime = proxy.positiveDuration(key, Duration.ofHours(1));
+    if (lifetime.compareTo(Duration.ofDays(7)) > 0) {
+      throw proxy.invalid(key, "must be at most 7d, the longest that S3 signs for");
+    }
+    return lifetime;
   }
 }

@@ -1,5 +1,6 @@
 package turboprop.admin.dataproxy;
 
+import io.smallrye.mutiny.Uni;
 import com.google.protobuf.Duration;
 import jakarta.inject.Singleton;
 import turboprop.admin.api.Caller;
@@ -21,12 +22,12 @@ public final class Downloads {
   }
 
   /** An {@code expiresIn} of zero means the longest lifetime allowed. */
-  public SignedUrl sign(String nativeUrl, Duration expiresIn, Caller caller) {
+  public Uni<SignedUrl> sign(String nativeUrl, Duration expiresIn, Caller caller) {
     if (!nativeUrl.startsWith(store.root() + "/") || !store.contains(nativeUrl)) {
       throw new InvalidRequest(
           "Cannot sign a download of '%s': it is not in the blob store".formatted(nativeUrl));
     }
     var expiry = SignedUrl.expiry(expiresIn, settings.downloadExpiry());
-    return new SignedUrl(transfers.downloadUrl(nativeUrl, expiry, caller.origin()), expiry);
+    return transfers.downloadUrl(nativeUrl, expiry, caller.origin()).map(url -> new SignedUrl(url, expiry));
   }
 }

@@ -56,7 +56,7 @@ class DataLinks implements RpcProvider {
       throw new InvalidRequest("Cannot create a link: it must be to the deck of a node execution");
     }
     return deck(request.getNodeExecutionId())
-        .map(uri -> sign(uri, request.getExpiresIn(), caller))
+        .chain(uri -> sign(uri, request.getExpiresIn(), caller))
         .map(
             urls ->
                 CreateDownloadLinkResponse.newBuilder()
@@ -68,7 +68,7 @@ class DataLinks implements RpcProvider {
 
   private Uni<GetDataResponse> get(FlyteUrl url, Caller caller) {
     if (url.part() == FlyteUrl.Part.DECK) {
-      return deck(url.nodeId()).map(uri -> byUrl(uri, caller));
+      return deck(url.nodeId()).chain(uri -> byUrl(uri, caller));
     }
     return find(url)
         .map(found -> url.part() == FlyteUrl.Part.INPUTS ? found.inputs() : found.outputs())
@@ -90,7 +90,7 @@ class DataLinks implements RpcProvider {
 
   private Uni<GetDataResponse> whole(Data data, Caller caller) {
     return data.getBlob().getSize() > DataReplies.REPLY_BYTES
-        ? Uni.createFrom().item(byUrl(data.getBlob().getUri(), caller))
+        ? byUrl(data.getBlob().getUri(), caller)
         : blobs.open(data).map(map -> GetDataResponse.newBuilder().setLiteralMap(map).build());
   }
 
@@ -102,7 +102,7 @@ class DataLinks implements RpcProvider {
             value ->
                 value.getSerializedSize() <= DataReplies.REPLY_BYTES
                     ? Uni.createFrom().item(GetDataResponse.newBuilder().setLiteral(value).build())
-                    : stored(value).map(uri -> byUrl(uri, caller)));
+                    : stored(value).chain(uri -> byUrl(uri, caller)));
   }
 
   private Uni<String> stored(Literal value) {
@@ -146,15 +146,19 @@ class DataLinks implements RpcProvider {
         .transform(missing -> new InvalidRequest(String.valueOf(missing.getMessage())));
   }
 
-  private GetDataResponse byUrl(String uri, Caller caller) {
-    return GetDataResponse.newBuilder().setPreSignedUrls(sign(uri, USUAL_EXPIRY, caller)).build();
+  private Uni<GetDataResponse> byUrl(String uri, Caller caller) {
+    return sign(uri, USUAL_EXPIRY, caller)
+        .map(urls -> GetDataResponse.newBuilder().setPreSignedUrls(urls).build());
   }
 
-  private PreSignedURLs sign(String uri, Duration expiresIn, Caller caller) {
-    var signed = downloads.sign(uri, expiresIn, caller);
-    return PreSignedURLs.newBuilder()
-        .addSignedUrl(signed.url())
-        .setExpiresAt(signed.expiresAt())
-        .build();
+  private Uni<PreSignedURLs> sign(String uri, Duration expiresIn, Caller caller) {
+    return downloads
+        .sign(uri, expiresIn, caller)
+        .map(
+            signed ->
+                PreSignedURLs.newBuilder()
+                    .addSignedUrl(signed.url())
+                    .setExpiresAt(signed.expiresAt())
+                    .build());
   }
 }

@@ -46,10 +46,10 @@ class DataReplies {
     if (data.getBlob().getSize() <= room) {
       return blobs.open(data).invoke(slot.inFull()).replaceWithVoid();
     }
-    String url =
-        downloads.sign(data.getBlob().getUri(), Duration.getDefaultInstance(), caller).url();
-    slot.byUrl()
-        .accept(UrlBlob.newBuilder().setUrl(url).setBytes(data.getBlob().getSize()).build());
-    return Uni.createFrom().voidItem();
+    var blob = UrlBlob.newBuilder().setBytes(data.getBlob().getSize());
+    return downloads
+        .sign(data.getBlob().getUri(), Duration.getDefaultInstance(), caller)
+        .invoke(signed -> slot.byUrl().accept(blob.setUrl(signed.url()).build()))
+        .replaceWithVoid();
   }
 }

@@ -2,6 +2,7 @@ package turboprop.runtime.blob;
 
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
+import java.util.Optional;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
@@ -11,6 +12,10 @@ class BlobStoreBean {
   @Produces
   @Singleton
   BlobStore blobStore(PlatformSettings settings, Configuration configuration) {
+    Optional<S3Settings> bucket = S3Settings.read(configuration);
+    if (bucket.isPresent()) {
+      return new S3BlobStore(bucket.get());
+    }
     try {
       return new LocalBlobStore(settings.storagePath());
     } catch (BlobStoreUnavailable e) {

@@ -7,10 +7,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import turboprop.v1.BlobRef;
 
 /**
@@ -18,21 +16,12 @@ import turboprop.v1.BlobRef;
  * and writes every kind of value.
  */
 public final class LocalBlobStore implements BlobStore, AutoCloseable {
-  private static final int THREADS = 16;
-  private static final int MAX_QUEUED = 100_000;
   private static final int MAX_NAME_BYTES = 255;
   private static final int MAX_PATH_BYTES = 4000;
 
   private final Path root;
   private final Folder folder;
-  private final ThreadPoolExecutor pool =
-      new ThreadPoolExecutor(
-          THREADS,
-          THREADS,
-          1,
-          TimeUnit.MINUTES,
-          new LinkedBlockingQueue<>(MAX_QUEUED),
-          LocalBlobStore::thread);
+  private final ExecutorService pool = StoreThreads.pool();
 
   /** Creates the folder if need be. */
   public LocalBlobStore(Path root) {
@@ -42,7 +31,6 @@ public final class LocalBlobStore implements BlobStore, AutoCloseable {
     } catch (IOException e) {
       throw new BlobStoreUnavailable("Cannot create the folder " + root + ": " + e, e);
     }
-    pool.allowCoreThreadTimeOut(true);
   }
 
   @Override
@@ -147,12 +135,6 @@ public final class LocalBlobStore implements BlobStore, AutoCloseable {
 
   private static int length(Path path) {
     return path.toString().getBytes(StandardCharsets.UTF_8).length;
-  }
-
-  private static Thread thread(Runnable work) {
-    Thread thread = new Thread(work, "blob-store");
-    thread.setDaemon(true);
-    return thread;
   }
 
   private interface FileWork<T> {

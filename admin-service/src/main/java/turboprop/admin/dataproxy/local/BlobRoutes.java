@@ -4,6 +4,7 @@ import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 
+import turboprop.runtime.blob.LocalBlobStore;
 import io.quarkus.runtime.StartupEvent;
 import io.quarkus.vertx.http.runtime.RouteConstants;
 import io.smallrye.mutiny.Uni;
@@ -26,7 +27,7 @@ import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.BlobRef;
 
-/** Serves the URLs that {@link LocalTransfers} signs. */
+/** Serves the URLs that {@link LocalTransfers} signs, where the store is a folder. */
 @Singleton
 final class BlobRoutes {
   private static final Logger LOG = Logger.getLogger(BlobRoutes.class);
@@ -49,6 +50,9 @@ final class BlobRoutes {
   }
 
   void install(@Observes Router router) {
+    if (!(store instanceof LocalBlobStore)) {
+      return;
+    }
     String path = Grant.ROUTE + "*";
     router.put(path).order(ORDER).handler(context -> serve(context, this::put));
     router
@@ -59,7 +63,9 @@ final class BlobRoutes {
   }
 
   void tidy(@Observes StartupEvent start) throws IOException {
-    Draft.removeAbandoned(Path.of(store.root()));
+    if (store instanceof LocalBlobStore) {
+      Draft.removeAbandoned(Path.of(store.root()));
+    }
   }
 
   private Uni<Void> put(HttpServerRequest request) {

@@ -1,5 +1,7 @@
 package turboprop.admin.dataproxy.local;
 
+import jakarta.enterprise.inject.Typed;
+import java.util.Map;
 import com.google.protobuf.ByteString;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.core.Vertx;
@@ -13,7 +15,8 @@ import turboprop.admin.dataproxy.Transfers;
 import turboprop.runtime.blob.BlobStore;
 
 @Singleton
-final class LocalTransfers implements Transfers {
+@Typed(LocalTransfers.class)
+public final class LocalTransfers implements Transfers {
   private final BlobStore store;
   private final SigningKey key;
   private final Vertx vertx;
@@ -25,14 +28,19 @@ final class LocalTransfers implements Transfers {
   }
 
   @Override
-  public String uploadUrl(String uri, ByteString md5, Instant expiry, String origin) {
+  public Uni<String> uploadUrl(String uri, ByteString md5, Map<String, String> headers, Instant expiry, String origin) {
     String hex = HexFormat.of().formatHex(md5.toByteArray());
-    return origin + new Grant("PUT", keyOf(uri), hex, expiry.getEpochSecond()).sign(key.mac());
+    return url(origin, new Grant("PUT", keyOf(uri), hex, expiry.getEpochSecond()));
   }
 
   @Override
-  public String downloadUrl(String uri, Instant expiry, String origin) {
-    return origin + new Grant("GET", keyOf(uri), "", expiry.getEpochSecond()).sign(key.mac());
+  public Uni<String> downloadUrl(String uri, Instant expiry, String origin) {
+    return url(origin, new Grant("GET", keyOf(uri), "", expiry.getEpochSecond()));
+  }
+
+  @Override
+  public Map<String, String> md5Headers(ByteString md5) {
+    return Map.of();
   }
 
   @Override
@@ -49,6 +57,10 @@ final class LocalTransfers implements Transfers {
                             ? Optional.empty()
                             : Optional.of(ByteString.fromHex(Draft.md5Of(Path.of(uri)))),
                     false));
+  }
+
+  private Uni<String> url(String origin, Grant grant) {
+    return Uni.createFrom().item(origin + grant.sign(key.mac()));
   }
 
   private String keyOf(String uri) {

@@ -30,7 +30,7 @@ public record ServerDefaults(
   public static ServerDefaults read(Configuration configuration) {
     Section admin = configuration.section("flyteadmin");
     return new ServerDefaults(
-        executionConfig(admin),
+        executionConfig(admin, configuration.section("propeller")),
         taskResources(configuration.section("task_resources")),
         configuration
             .section("namespace_mapping")
@@ -58,7 +58,7 @@ public record ServerDefaults(
     return text;
   }
 
-  private static WorkflowExecutionConfig executionConfig(Section admin) {
+  private static WorkflowExecutionConfig executionConfig(Section admin, Section propeller) {
     WorkflowExecutionConfig.Builder config =
         WorkflowExecutionConfig.newBuilder()
             .setMaxParallelism(admin.integer("maxParallelism", 25, 0, Integer.MAX_VALUE))
@@ -81,6 +81,8 @@ public record ServerDefaults(
                     .addValues(KeyValuePair.newBuilder().setKey(key).setValue(value)));
     admin
         .string("outputLocationPrefix")
+        .filter(prefix -> !prefix.isEmpty())
+        .or(() -> propeller.string("rawoutput-prefix"))
         .ifPresent(
             prefix -> config.getRawOutputDataConfigBuilder().setOutputLocationPrefix(prefix));
     admin

@@ -1,5 +1,6 @@
 package turboprop.sandbox.up;
 
+import turboprop.runtime.blob.S3Settings;
 import turboprop.admin.cache.CacheSettings;
 import turboprop.admin.catalog.CatalogSettings;
 import turboprop.admin.dataproxy.DataProxySettings;
@@ -21,6 +22,7 @@ final class AllSettings {
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
     PlatformSettings.read(configuration);
+    S3Settings.read(configuration);
     ProjectSettings.read(configuration);
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);

@@ -1,0 +1,192 @@
+package turboprop.runtime.blob;
+
+import com.google.common.hash.Hashing;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import io.smallrye.mutiny.Uni;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Function;
+import software.amazon.awssdk.core.async.AsyncRequestBody;
+import software.amazon.awssdk.core.async.AsyncResponseTransformer;
+import software.amazon.awssdk.services.s3.S3AsyncClient;
+import software.amazon.awssdk.services.s3.model.GetObjectResponse;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
+import turboprop.v1.BlobRef;
+
+/**
+ * A bucket as the blob store. URIs are {@code s3://bucket/key}, with the key unescaped.
+ *
+ * <p>Whatever the server refuses counts as an outage, wrong credentials and a missing bucket
+ * included: an operator can mend those, and no execution should fail meanwhile.
+ */
+public final class S3BlobStore implements BlobStore, AutoCloseable {
+  private static final int MAX_KEY_BYTES = 1024;
+
+  private final String bucket;
+  private final String root;
+  private final S3AsyncClient client;
+
+  /** A request starts here, because the SDK fetches credentials and signs on the calling thread. */
+  private final ExecutorService starters = StoreThreads.pool();
+
+  private volatile boolean bucketSeen;
+
+  public S3BlobStore(S3Settings settings) {
+    this.bucket = settings.bucket();
+    this.root = "s3://" + bucket;
+    this.client = S3Clients.client(settings.own());
+  }
+
+  @Override
+  public String root() {
+    return root;
+  }
+
+  /** Servers and proxies disagree on what dots and doubled slashes mean, so those are refused. */
+  @Override
+  public boolean contains(String uri) {
+    if (!uri.startsWith(root + "/")) {
+      return false;
+    }
+    String key = keyOf(uri);
+    String path = key.endsWith("/") ? key.substring(0, key.length() - 1) : key;
+    return key.getBytes(StandardCharsets.UTF_8).length <= MAX_KEY_BYTES
+        && key.chars().noneMatch(Character::isISOControl)
+        && Arrays.stream(path.split("/", -1)).noneMatch(S3BlobStore::isNoName);
+  }
+
+  /** The key of a URI that the store contains. */
+  public String keyOf(String uri) {
+    return uri.substring(root.length() + 1);
+  }
+
+  @Override
+  public Uni<ByteString> read(String uri) {
+    return run("read", uri, this::get)
+        .map(content -> content.orElseThrow(() -> new BlobNotFound(uri)));
+  }
+
+  @Override
+  public Uni<Void> write(String uri, ByteString content) {
+    return run("write", uri, key -> put(key, content));
+  }
+
+  @Override
+  public Uni<Optional<BlobRef>> find(String uri) {
+    return describe(uri)
+        .map(
+            found ->
+                found.map(
+                    head ->
+                        BlobRef.newBuilder().setUri(uri).setSize(head.contentLength()).build()));
+  }
+
+  /** The object's headers, if it exists. */
+  public Uni<Optional<HeadObjectResponse>> describe(String uri) {
+    return run("look for", uri, this::head);
+  }
+
+  @Override
+  public Uni<Boolean> hasAnyUnder(String prefix) {
+    return run(
+        "list",
+        prefix,
+        key ->
+            answer(client.listObjectsV2(to -> to.bucket(bucket).prefix(asFolder(key)).maxKeys(1)))
+                .map(page -> !page.contents().isEmpty()));
+  }
+
+  /** An object is durable as soon as it is visible, and S3 cannot make one read-only. */
+  @Override
+  public Uni<Void> seal(String prefix) {
+    return contains(prefix) ? Uni.createFrom().voidItem() : outside("seal", prefix);
+  }
+
+  @Override
+  public void close() {
+    starters.shutdown();
+    client.close();
+  }
+
+  private Uni<Optional<ByteString>> get(String key) {
+    return answer(
+            client.getObject(
+                to -> to.bucket(bucket).key(key),
+                AsyncResponseTransformer.<GetObjectResponse>toBytes()))
+        .map(body -> Optional.of(UnsafeByteOperations.unsafeWrap(body.asByteArrayUnsafe())))
+        .onFailure(NoSuchKeyException.class)
+        .recoverWithItem(Optional.empty());
+  }
+
+  private Uni<Void> put(String key, ByteString content) {
+    ByteBuffer[] parts = content.asReadOnlyByteBufferList().toArray(ByteBuffer[]::new);
+    return answer(
+            client.putObject(
+                to -> to.bucket(bucket).key(key).contentMD5(md5(content)),
+                AsyncRequestBody.fromRemainingByteBuffersUnsafe(parts)))
+        .replaceWithVoid();
+  }
+
+  private Uni<Optional<HeadObjectResponse>> head(String key) {
+    return answer(client.headObject(to -> to.bucket(bucket).key(key)))
+        .map(Optional::of)
+        .onFailure(NoSuchKeyException.class)
+        .recoverWithUni(() -> requireBucket().map(seen -> Optional.<HeadObjectResponse>empty()));
+  }
+
+  /** The answer to HEAD has no body, so a missing bucket would pass for a missing object. */
+  private Uni<?> requireBucket() {
+    return bucketSeen
+        ? Uni.createFrom().voidItem()
+        : answer(client.listObjectsV2(to -> to.bucket(bucket).maxKeys(1)))
+            .invoke(() -> bucketSeen = true);
+  }
+
+  private <T> Uni<T> run(String action, String uri, Function<String, Uni<T>> request) {
+    if (!contains(uri)) {
+      return outside(action, uri);
+    }
+    return CallerContext.answering(
+        Uni.createFrom()
+            .<T>deferred(() -> request.apply(keyOf(uri)))
+            .runSubscriptionOn(starters)
+            .onFailure()
+            .transform(
+                cause ->
+                    new BlobStoreUnavailable(
+                        "Cannot %s %s: %s".formatted(action, uri, cause.getMessage()), cause)));
+  }
+
+  private <T> Uni<T> outside(String action, String uri) {
+    return Uni.createFrom()
+        .failure(
+            new IllegalArgumentException(
+                "Cannot %s %s: it is not a key in the blob store, %s".formatted(action, uri, root)));
+  }
+
+  private static <T> Uni<T> answer(CompletableFuture<T> request) {
+    return Uni.createFrom().completionStage(request);
+  }
+
+  private static String asFolder(String key) {
+    return key.endsWith("/") ? key : key + "/";
+  }
+
+  private static boolean isNoName(String segment) {
+    return segment.isEmpty() || segment.equals(".") || segment.equals("..");
+  }
+
+  @SuppressWarnings("deprecation") // It is the checksum that every S3 server verifies.
+  private static String md5(ByteString content) {
+    var hasher = Hashing.md5().newHasher();
+    content.asReadOnlyByteBufferList().forEach(hasher::putBytes);
+    return Base64.getEncoder().encodeToString(hasher.hash().asBytes());
+  }
+}

@@ -1,0 +1,162 @@
+package turboprop.runtime.blob;
+
+import static com.google.protobuf.ByteString.copyFromUtf8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.protobuf.ByteString;
+import flyteidl.core.Literal;
+import flyteidl.core.LiteralCollection;
+import flyteidl.core.LiteralMap;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import turboprop.v1.BlobRef;
+import turboprop.v1.Data;
+
+/** What every kind of store promises. */
+abstract class BlobStoreContract {
+  /** Empty at the start of each test. */
+  abstract BlobStore store();
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 3_000_001})
+  void readsBackWhatWasWrittenLast(int size) {
+    String uri = store().root() + "/a/b.pb";
+    ByteString content = copyFromUtf8("x".repeat(size));
+    await(store().write(uri, copyFromUtf8("old")));
+    await(store().write(uri, content));
+    assertThat(await(store().read(uri)).equals(content)).isTrue();
+    assertThat(await(store().find(uri)))
+        .contains(BlobRef.newBuilder().setUri(uri).setSize(size).build());
+  }
+
+  @Test
+  void writesContentThatIsMadeOfSlices() {
+    String uri = store().root() + "/slices";
+    ByteString whole = copyFromUtf8("0123456789".repeat(100));
+    ByteString content = whole.substring(3, 500).concat(whole.substring(507));
+    await(store().write(uri, content));
+    assertThat(await(store().read(uri)).toStringUtf8()).isEqualTo(content.toStringUtf8());
+  }
+
+  @Test
+  void namesAreTakenLiterally() {
+    List<String> names = List.of("a b", "a+b", "a%20b", "a@1", "a?b=c&d#e", "AB==/..c");
+    names.forEach(name -> await(store().write(store().root() + "/" + name, copyFromUtf8(name))));
+    assertThat(names)
+        .map(name -> await(store().read(store().root() + "/" + name)).toStringUtf8())
+        .isEqualTo(names);
+  }
+
+  @Test
+  void aPrefixIsAWholeNameAndNoObject() {
+    String prefix = store().root() + "/a/b";
+    await(store().write(prefix + "c/d", ByteString.EMPTY));
+    assertThat(await(store().hasAnyUnder(prefix))).isFalse();
+    await(store().write(prefix + "/c/d", ByteString.EMPTY));
+    await(store().seal(prefix));
+    assertThat(await(store().hasAnyUnder(prefix))).isTrue();
+    assertThat(await(store().hasAnyUnder(prefix + "/"))).isTrue();
+    assertThat(await(store().find(prefix))).isEmpty();
+    assertThatThrownBy(() -> await(store().read(prefix))).isInstanceOf(BlobNotFound.class);
+  }
+
+  @Test
+  void servesMoreCallsAtOnceThanItHasThreadsOrConnections() {
+    var contents = IntStream.range(0, 100).mapToObj(n -> copyFromUtf8("n" + n)).toList();
+    var trips = contents.stream().map(this::writeAndRead).toList();
+    assertThat(await(Uni.join().all(trips).andFailFast())).isEqualTo(contents);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/../outside", "-sibling/a", "/a/../../outside", "/nul\0"})
+  void staysInsideItsRoot(String suffix) {
+    assertThat(store().contains(store().root() + suffix)).isFalse();
+    for (var call : everyRequest(store(), store().root() + suffix)) {
+      assertThatThrownBy(() -> await(call)).isInstanceOf(IllegalArgumentException.class);
+    }
+  }
+
+  @Test
+  void answersOnTheCallersContext() throws Exception {
+    Vertx vertx = Vertx.vertx();
+    try {
+      Context context = vertx.getOrCreateContext();
+      CompletableFuture<Context> answeredOn = new CompletableFuture<>();
+      context.runOnContext(
+          ignored ->
+              store()
+                  .find(store().root() + "/a")
+                  .subscribe()
+                  .with(found -> answeredOn.complete(Vertx.currentContext())));
+      assertThat(answeredOn.get(1, TimeUnit.MINUTES)).isSameAs(context);
+    } finally {
+      vertx.close();
+    }
+  }
+
+  @Test
+  void smallValuesTravelInlineAndLargeOnesByReference() {
+    assertThat(await(new Blobs(store()).carry(values("x", 0))).hasInline()).isTrue();
+    LiteralMap largeAndDeep = values("x".repeat(2_000_000), 150);
+    Data data = await(new Blobs(store()).carry(largeAndDeep));
+    assertThat(data.hasBlob()).isTrue();
+    assertThat(await(new Blobs(store()).open(data)).equals(largeAndDeep)).isTrue();
+  }
+
+  @Test
+  void storingAgainRepairsATruncatedBlob() {
+    BlobRef ref = await(new Blobs(store()).store(copyFromUtf8("content")));
+    await(store().write(ref.getUri(), copyFromUtf8("con")));
+    assertThat(await(new Blobs(store()).store(copyFromUtf8("content")))).isEqualTo(ref);
+    assertThat(await(store().read(ref.getUri())).toStringUtf8()).isEqualTo("content");
+  }
+
+  @Test
+  void nestingPastTheLimitIsUnreadable() {
+    BlobRef ref = await(new Blobs(store()).store(values("x", 260).toByteString()));
+    assertThatThrownBy(() -> await(new Blobs(store()).read(ref, LiteralMap.parser())))
+        .isInstanceOf(BlobUnreadable.class);
+  }
+
+  private static LiteralMap values(String hash, int depth) {
+    Literal literal = Literal.newBuilder().setHash(hash).build();
+    for (int i = 0; i < depth; i++) {
+      literal =
+          Literal.newBuilder()
+              .setCollection(LiteralCollection.newBuilder().addLiterals(literal))
+              .build();
+    }
+    return LiteralMap.newBuilder().putLiterals("o0", literal).build();
+  }
+
+  static <T> T await(Uni<T> work) {
+    return work.await().atMost(Duration.ofMinutes(1));
+  }
+
+  static List<Uni<?>> everyRequest(BlobStore store, String uri) {
+    return List.of(
+        store.find(uri), store.read(uri), store.hasAnyUnder(uri), store.write(uri, ByteString.EMPTY));
+  }
+
+  private Uni<ByteString> writeAndRead(ByteString content) {
+    String uri = store().root() + "/many/" + content.toStringUtf8();
+    return store().write(uri, content).chain(() -> store().read(uri));
+  }
+}

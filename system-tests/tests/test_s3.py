@@ -1,0 +1,159 @@
+"""A sandbox whose blob store is a bucket, on a server that checks signatures."""
+
+import base64
+import hashlib
+import io
+from datetime import timedelta
+
+import grpc
+import pandas as pd
+import pytest
+import requests
+from flyteidl.service import dataproxy_pb2 as proxy
+from flyteidl.service.dataproxy_pb2_grpc import DataProxyServiceStub
+from flytekit.types.file import FlyteFile
+
+from flows import record
+from harness import DOMAIN, PROJECT, refused, unique
+from rig import S3, Sandbox, eventually
+from workflows import datatypes, dynamics, frames
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    try:
+        server = S3(tmp_path_factory.mktemp("s3"))
+    except FileNotFoundError as missing:
+        pytest.skip(str(missing))
+    with server, pytest.MonkeyPatch.context() as patch:
+        for name, value in server.variables.items():
+            patch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(scope="module")
+def on_s3(tmp_path_factory, s3):
+    """Clients know the server by another name than the services do."""
+    public = {"endpoint": f"http://localhost:{s3.port}"}
+    signed = {"storage": {"signedUrl": {"stowConfigOverride": public}}}
+    with Sandbox(tmp_path_factory.mktemp("on-s3"), s3.config, signed) as running:
+        yield running
+    assert not (running.data / "blobs").exists()
+
+
+@pytest.fixture(scope="module")
+def client(connect, on_s3):
+    return connect(on_s3)
+
+
+@pytest.fixture(scope="module")
+def data_proxy(on_s3):
+    with grpc.insecure_channel(on_s3.endpoint) as channel:
+        yield DataProxyServiceStub(channel)
+
+
+def outputs(run):
+    assert run.wait() == "SUCCEEDED", run.execution.closure.error
+    return run.synced().outputs.literals
+
+
+def locate(data_proxy, content, **fields):
+    request = proxy.CreateUploadLocationRequest(
+        project=PROJECT,
+        domain=DOMAIN,
+        content_md5=hashlib.md5(content).digest(),
+        **fields,
+    )
+    return data_proxy.CreateUploadLocation(request)
+
+
+def put(location, content, headers=None):
+    """As flytectl does, with no header but the MD5 and the length."""
+    md5 = base64.b64encode(hashlib.md5(content).digest()).decode()
+    headers = {"Content-MD5": md5, **(headers or {})}
+    return requests.put(location.signed_url, content, headers=headers, timeout=60)
+
+
+def test_a_file_is_uploaded_and_passed_on(client, s3, tmp_path):
+    poem = tmp_path / "a poem.txt"
+    poem.write_text("one\ntwo")
+    found = outputs(client.start(datatypes.files, text=FlyteFile(str(poem))))
+    assert s3.read(found["o0"].scalar.blob.uri) == b"two\none"
+    assert found["o1"].scalar.primitive.string_value == "two"
+
+
+def test_a_dataframe_is_passed_on(client, s3):
+    found = outputs(client.start(frames.weather, days=5))
+    parquet = s3.read(found["o0"].scalar.structured_dataset.uri + "/00000")
+    totals = pd.read_parquet(io.BytesIO(parquet))
+    assert totals.to_dict("list") == {"town": ["Bergen", "Cork"], "mm": [4, 6]}
+
+
+def test_a_dynamic_workflow_maps(client):
+    found = client.start(dynamics.with_map, up_to=3).result()
+    assert found == [8, 27]
+
+
+def test_a_deck_is_served_as_a_page(client, s3, data_proxy):
+    run = client.start(record.illustrated, n=41)
+    assert run.result() == 42
+    request = proxy.CreateDownloadLinkRequest(
+        artifact_type=proxy.ARTIFACT_TYPE_DECK, node_execution_id=run.node("draw").id
+    )
+    [url] = data_proxy.CreateDownloadLink(request).pre_signed_urls.signed_url
+    assert url.startswith(f"http://localhost:{s3.port}/")
+    page = requests.get(url, timeout=60)
+    assert page.headers["Content-Type"].startswith("text/html")
+    assert "The answer is 41" in page.text
+
+
+def test_an_upload_url_takes_only_the_announced_content(s3, data_proxy):
+    location = locate(data_proxy, b"announced", filename="é +%20.tar.gz")
+    assert not location.headers
+    assert put(location, b"other").status_code == 403
+    assert put(location, b"announced").status_code == 200
+    assert s3.read(location.native_url) == b"announced"
+
+
+@pytest.mark.parametrize("with_metadata", [False, True])
+def test_a_chosen_path_keeps_its_content(data_proxy, with_metadata):
+    fields = {
+        "filename_root": unique("root"),
+        "filename": "file",
+        "add_content_md5_metadata": with_metadata,
+    }
+    location = locate(data_proxy, b"first", **fields)
+    assert bool(location.headers) == with_metadata
+    assert put(location, b"first", dict(location.headers)).status_code == 200
+    assert locate(data_proxy, b"first", **fields).native_url == location.native_url
+    with refused("ALREADY_EXISTS"):
+        locate(data_proxy, b"second", **fields)
+
+
+def test_a_streamed_upload_needs_no_header(s3, data_proxy):
+    request = proxy.CreateUploadLocationRequest(
+        project=PROJECT,
+        domain=DOMAIN,
+        filename_root=unique("root"),
+        add_content_md5_metadata=True,
+    )
+    location = data_proxy.CreateUploadLocation(request)
+    assert requests.put(location.signed_url, b"streamed", timeout=60).ok
+    assert s3.read(location.native_url) == b"streamed"
+
+
+def test_a_download_url_is_for_this_bucket_and_expires(data_proxy):
+    location = locate(data_proxy, b"kept", filename="file")
+    assert put(location, b"kept").ok
+
+    def download(uri, **lifetime):
+        request = proxy.CreateDownloadLocationRequest(native_url=uri)
+        request.expires_in.FromTimedelta(timedelta(**lifetime))
+        return data_proxy.CreateDownloadLocation(request).signed_url
+
+    lasting = download(location.native_url, hours=1)
+    assert requests.get(lasting, timeout=60).content == b"kept"
+    brief = download(location.native_url, seconds=1)
+    eventually(lambda: requests.get(brief, timeout=60).status_code == 403, "expiry")
+    with refused("INVALID_ARGUMENT", "not in the blob store"):
+        download("s3://another/file")
