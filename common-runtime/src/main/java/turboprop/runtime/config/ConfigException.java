@@ -9,15 +9,28 @@ import io.quarkus.runtime.configuration.ConfigurationException;
 public final class ConfigException extends ConfigurationException {
   private static final long serialVersionUID = 1L;
 
+  private final String key;
+
   /**
    * @param source the file, system property or environment variable that holds the setting
    */
   public ConfigException(String source, String key, String cause) {
-    this(source, key + ": " + cause);
+    super(oneLine(source + ": " + key + ": " + cause));
+    this.key = key;
   }
 
   public ConfigException(String source, String cause) {
-    super((source + ": " + cause).replaceAll("\\s*\\R\\s*", " "));
+    super(oneLine(source + ": " + cause));
+    this.key = "";
+  }
+
+  /** Empty if the fault lies with a whole file. */
+  String key() {
+    return key;
+  }
+
+  private static String oneLine(String message) {
+    return message.replaceAll("\\s*\\R\\s*", " ");
   }
 
   /** No trace, since the messaging layer logs whatever a bean throws while channels are wired. */

@@ -29,6 +29,7 @@ public final class Configuration {
   private final List<Setting> documents;
   private final Overrides overrides;
   private final Set<String> asked = ConcurrentHashMap.newKeySet();
+  private final SetAside setAside = new SetAside();
 
   private Configuration(List<Setting> documents, Overrides overrides) {
     this.documents = List.copyOf(documents);
@@ -80,7 +81,7 @@ public final class Configuration {
   /** Throws for the first key under {@code turboprop:} that nothing has read. */
   public void rejectUnknownKeys() {
     for (Unused key : unused()) {
-      if (key.isOurs()) {
+      if (key.isOurs() && !setAside.covers(key.path())) {
         throw new ConfigException(key.source(), key.path(), "is not a known key");
       }
     }
@@ -122,7 +123,15 @@ public final class Configuration {
   }
 
   Optional<Setting> override(String path) {
-    return overrides.of(path);
+    return overrides.of(path).filter(value -> !setAside.covers(path));
+  }
+
+  SetAside setAside() {
+    return setAside;
+  }
+
+  List<Setting> documents() {
+    return documents;
   }
 
   private static String warning(List<Unused> keys) {
@@ -145,9 +154,7 @@ public final class Configuration {
       return;
     }
     for (int i = 0; i < setting.children.size(); i++) {
-      Setting child = setting.children.get(i);
-      String step = setting.shape == Setting.Shape.LIST ? "[" + i + "]" : "." + child.key;
-      collectUnused(child, section, path + step, found);
+      collectUnused(setting.children.get(i), section, path + setting.stepTo(i), found);
     }
   }
 

@@ -202,7 +202,7 @@ public final class Section {
     for (Setting item : require(strongest(), Shape.LIST).children) {
       items.add(over(path + "[" + items.size() + "]", pattern + "[]", List.of(item)));
     }
-    return List.copyOf(items);
+    return items.stream().filter(Section::isOffered).toList();
   }
 
   /** This place as a map of the user's own keys, in the order written. */
@@ -216,7 +216,12 @@ public final class Section {
     Map<String, Section> sections = new LinkedHashMap<>();
     byName.forEach(
         (name, found) -> sections.put(name, over(path + "." + name, pattern + ".*", found)));
+    sections.values().removeIf(section -> !section.isOffered());
     return Collections.unmodifiableMap(sections);
+  }
+
+  private boolean isOffered() {
+    return !configuration.setAside().covers(path);
   }
 
   private Section leaf(String key) {
@@ -248,7 +253,7 @@ public final class Section {
 
   private Section over(String childPath, String childPattern, List<Setting> found) {
     found.forEach(setting -> setting.used = true);
-    List<Setting> set = found.stream().filter(setting -> setting.shape != Shape.EMPTY).toList();
+    List<Setting> set = configuration.setAside().visible(childPath, found).stream().filter(setting -> setting.shape != Shape.EMPTY).toList();
     return new Section(configuration, childPath, childPattern, set);
   }
 

@@ -41,6 +41,11 @@ final class Setting {
     return new Setting(source, key, Shape.SCALAR, text, List.of());
   }
 
+  /** What a child adds to this setting's path. */
+  String stepTo(int child) {
+    return shape == Shape.LIST ? "[" + child + "]" : "." + children.get(child).key;
+  }
+
   void useAll() {
     used = true;
     children.forEach(Setting::useAll);

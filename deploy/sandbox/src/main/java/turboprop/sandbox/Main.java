@@ -1,5 +1,6 @@
 package turboprop.sandbox;
 
+import turboprop.sandbox.up.CheckConfigCommand;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,6 +39,7 @@ import turboprop.sandbox.up.UpCommand;
       ClustersCommand.class,
       ExplainCommand.class,
       SchedulesCommand.class,
+      CheckConfigCommand.class,
       ServersCommand.class
     })
 public final class Main {
