@@ -1,5 +1,6 @@
 package turboprop.sandbox;
 
+import turboprop.sandbox.client.ImportCommand;
 import turboprop.sandbox.up.CheckConfigCommand;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
@@ -40,6 +41,7 @@ import turboprop.sandbox.up.UpCommand;
       ExplainCommand.class,
       SchedulesCommand.class,
       CheckConfigCommand.class,
+      ImportCommand.class,
       ServersCommand.class
     })
 public final class Main {

@@ -30,12 +30,15 @@ final class Connection {
       })
   private @Nullable String address;
 
-  <T> T call(Function<TurbopropServiceBlockingStub, T> request) {
-    Endpoint endpoint =
-        address == null
+  Endpoint endpoint() {
+    return address == null
             ? Endpoint.ofFlyteClient(
                 System.getenv(), Path.of(""), Path.of(System.getProperty("user.home")))
             : Endpoint.parse(address);
+  }
+
+  <T> T call(Function<TurbopropServiceBlockingStub, T> request) {
+    Endpoint endpoint = endpoint();
     ManagedChannel channel = open(endpoint);
     try {
       return request.apply(
@@ -48,7 +51,7 @@ final class Connection {
     }
   }
 
-  private static ManagedChannel open(Endpoint endpoint) {
+  static ManagedChannel open(Endpoint endpoint) {
     try {
       var builder =
           NettyChannelBuilder.forTarget("dns:///" + endpoint)
