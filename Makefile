@@ -18,7 +18,7 @@ ENGINES ?= turboprop temporal restate
 export AWS_EC2_METADATA_DISABLED := true
 
 .NOTPARALLEL:
-.PHONY: help demo test test-scale bench bench-python dist archive package services lint format unit-tests conformance \
+.PHONY: help demo test test-cluster test-scale bench bench-python dist archive package services lint format unit-tests conformance \
 	system-tests clean prerequisites
 
 help: ## List the targets
@@ -28,6 +28,10 @@ demo: package $(PYTHON_READY) ## Build, start a sandbox, run an example and prin
 	@$(TOOLS)/python examples/demo.py $(PACKAGE)/bin/turboprop
 
 test: lint unit-tests archive conformance system-tests ## Run every check and test
+
+test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods
+	cd system-tests && $(TOOLS)/python -m rig --cluster
+	cd system-tests && $(TOOLS)/pytest -m 'cluster or pods' $(ARGS)
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)

@@ -9,7 +9,7 @@
     <relativePath>../pom.xml</relativePath>
   </parent>
   <artifactId>agent-gateway</artifactId>
-  <description>Runs task attempts on agents and in local processes</description>
+  <description>Runs task attempts on agents, in local processes and in Kubernetes pods</description>
 
   <dependencies>
     <dependency>
@@ -19,6 +19,21 @@
     <dependency>
       <groupId>io.turboprop</groupId>
       <artifactId>common-runtime</artifactId>
+    </dependency>
+    <!-- The plain library: Quarkus's extension would make a client whether or not pods are used. -->
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-httpclient-vertx</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>

@@ -6,7 +6,9 @@ is given. Each is a context manager that starts it and, at the end, stops it.
 
 from rig.agents import Agents
 from rig.api import Api
+from rig.cluster import Cluster
 from rig.installation import Installation, Service
+from rig.kube import Kubernetes
 from rig.package import LAUNCHER, turboprop
 from rig.processes import Server, eventually, free_port
 from rig.s3 import S3
@@ -17,7 +19,9 @@ __all__ = [
     "S3",
     "Agents",
     "Api",
+    "Cluster",
     "Installation",
+    "Kubernetes",
     "Sandbox",
     "Server",
     "Service",

@@ -1,4 +1,7 @@
-"""`python -m rig [PYTEST ARGUMENTS]` runs the conformance suite on a fresh sandbox."""
+"""`python -m rig [--cluster] [PYTEST ARGUMENTS]` runs the conformance suite.
+
+It runs on a fresh sandbox or, with --cluster, on separate services with pods.
+"""
 
 import os
 import shutil
@@ -10,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from rig.agents import CONFORMANCE, Agents
+from rig.cluster import Cluster
 from rig.sandbox import Sandbox
 
 
@@ -17,21 +21,26 @@ def main(arguments: list[str]) -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     folder = Path(tempfile.mkdtemp(prefix="turboprop-conformance-"))
     agents = Agents(folder / "agents")
-    sandbox = Sandbox(folder / "sandbox", agents.config)
     with ExitStack() as stack:
         stack.callback(agents.close)
         agents.spawn()
-        stack.enter_context(sandbox)
+        if arguments[:1] == ["--cluster"]:
+            arguments = arguments[1:]
+            cluster = stack.enter_context(Cluster(folder, agents.config))
+            backend = {"FLYTE_ENDPOINT": cluster.admin.endpoint}
+        else:
+            sandbox = stack.enter_context(Sandbox(folder / "sandbox", agents.config))
+            backend = {"FLYTE_ENDPOINT": sandbox.endpoint}
         agents.wait_until_ready()
         status = subprocess.call(
             [sys.executable, "-B", "-m", "pytest", "-n", "3", *arguments],
             cwd=CONFORMANCE,
-            env={**os.environ, **agents.variables, "FLYTE_ENDPOINT": sandbox.endpoint},
+            env={**os.environ, **agents.variables, **backend},
         )
     if status == 0:
         shutil.rmtree(folder)
     else:
-        print(f"The sandbox's log is {sandbox.data / 'turboprop.log'}")
+        print(f"The servers' logs are under {folder}")
     return status
 
 

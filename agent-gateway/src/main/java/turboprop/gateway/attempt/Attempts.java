@@ -19,7 +19,7 @@ import turboprop.v1.TaskCommand;
 public final class Attempts {
   private static final int FORMAT = 1;
   private static final String LEDGER_ROW = "ledger";
-  private static final String ATTEMPT_ROW = "attempt/";
+  public static final String ATTEMPT_ROW = "attempt/";
   private static final String LAUNCH_ROW = "launch/";
 
   private final Map<String, LiveAttempt> live = new TreeMap<>();

@@ -16,10 +16,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
+import turboprop.gateway.runner.ContainerRunner;
 import turboprop.gateway.runner.Observer;
 import turboprop.gateway.runner.Reservation;
 import turboprop.gateway.runner.Run;
-import turboprop.gateway.runner.Runner;
 import turboprop.gateway.runner.Slot;
 import turboprop.gateway.runner.Slots;
 import turboprop.gateway.runner.Wait;
@@ -28,11 +28,10 @@ import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskEnvironment;
 import turboprop.gateway.task.TaskFiles;
 import turboprop.state.v1.Placement;
-import turboprop.v1.InstanceStatus;
 import turboprop.v1.SlotUsage;
 
 /** Runs each attempt as a process on this host. The slots bound its threads as well. */
-public final class ProcessRunner implements Runner, AutoCloseable {
+public final class ProcessRunner implements ContainerRunner {
   private static final Logger LOG = Logger.getLogger(ProcessRunner.class);
 
   /** Eager tasks mostly wait for other tasks, so they must not take those tasks' slots. */
@@ -110,10 +109,6 @@ public final class ProcessRunner implements Runner, AutoCloseable {
   }
 
   @Override
-  public void describe(InstanceStatus.Builder heartbeat) {
-    heartbeat.setSlots(usage());
-  }
-
   public SlotUsage usage() {
     return slots.usage();
   }

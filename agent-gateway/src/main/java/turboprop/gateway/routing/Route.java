@@ -8,8 +8,8 @@ import turboprop.v1.AttemptReport;
 
 /** Where a task goes, as far as is known now. */
 sealed interface Route {
-  Route CONTAINER =
-      new To(Placement.newBuilder().setRunner(Runner.PROCESS).setPlugin("container").build());
+  /** Its runner is left open: that is the gateway's setting, and not the task's. */
+  Route CONTAINER = new To(Placement.newBuilder().setPlugin("container").build());
 
   /** The answer if no more news is waited for. It throws {@link AttemptFailure} for a refusal. */
   Placement placement();

@@ -6,6 +6,7 @@ import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
 import turboprop.gateway.agent.Agents;
 import turboprop.gateway.agent.PluginView;
+import turboprop.gateway.runner.Compute;
 import turboprop.gateway.runner.Router;
 import turboprop.gateway.runner.Wait;
 import turboprop.gateway.task.Attempt;
@@ -19,10 +20,12 @@ public final class TaskRouter implements Router {
   private static final Logger LOG = Logger.getLogger(TaskRouter.class);
 
   private final RoutingSettings settings;
+  private final Compute compute;
   private final Agents agents;
 
   public TaskRouter(Configuration configuration, Agents agents) {
     this.settings = RoutingSettings.read(configuration);
+    this.compute = Compute.read(configuration);
     this.agents = agents;
     for (PluginView view : agents.view()) {
       if (!view.deployments().isEmpty() && !settings.isEnabled(view.plugin().id())) {
@@ -37,14 +40,21 @@ public final class TaskRouter implements Router {
   public Uni<Placement> route(Attempt attempt, Wait wait) {
     Route route = choose(attempt);
     if (!(route instanceof Route.Undecided)) {
-      return Uni.createFrom().item(route::placement);
+      return Uni.createFrom().item(() -> placement(route));
     }
     wait.because(
         "Waiting for an agent that serves task type '" + attempt.template().getType() + "'");
     return agents
         .discoverUntil(
             () -> !(choose(attempt) instanceof Route.Undecided), settings.discoveryWait())
-        .map(waited -> choose(attempt).placement());
+        .map(waited -> placement(choose(attempt)));
+  }
+
+  private Placement placement(Route route) {
+    Placement placement = route.placement();
+    return placement.getRunner().isEmpty()
+        ? placement.toBuilder().setRunner(compute.runner()).build()
+        : placement;
   }
 
   private Route choose(Attempt attempt) {

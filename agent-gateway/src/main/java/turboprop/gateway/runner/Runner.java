@@ -18,6 +18,8 @@ public interface Runner {
 
   String PROCESS = "process";
 
+  String POD = "pod";
+
   String name();
 
   /**

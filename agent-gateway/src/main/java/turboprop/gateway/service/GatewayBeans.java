@@ -2,15 +2,22 @@ package turboprop.gateway.service;
 
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
+import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.util.Map;
 import java.util.function.Supplier;
+import turboprop.gateway.pod.PodRunner;
 import turboprop.gateway.process.ProcessRunner;
+import turboprop.gateway.runner.ContainerRunner;
 import turboprop.gateway.task.TaskFiles;
+import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.partition.StoredRows;
 
 /** Builds the parts of the gateway that know nothing of CDI. */
 @Singleton
@@ -23,9 +30,25 @@ class GatewayBeans {
 
   @Produces
   @Singleton
-  ProcessRunner processRunner(GatewaySettings settings, TaskFiles files, MeterRegistry meters) {
-    var runner =
-        new ProcessRunner(settings.process(), settings.environment(), files, System.getenv());
+  ContainerRunner containerRunner(
+      GatewaySettings settings,
+      PlatformSettings platform,
+      BlobStore store,
+      @ReactiveDataSource("gateway") Pool pool,
+      TaskFiles files,
+      MeterRegistry meters) {
+    ContainerRunner runner =
+        switch (settings.compute()) {
+          case PROCESSES ->
+              new ProcessRunner(settings.process(), settings.environment(), files, System.getenv());
+          case PODS ->
+              new PodRunner(
+                  settings.pods(),
+                  platform.cluster(),
+                  store.root(),
+                  files,
+                  new StoredAttempts(new StoredRows(pool, "gateway", platform.cluster())));
+        };
     Map.<String, Supplier<Number>>of(
             "limit", () -> runner.usage().getTotal(),
             "used", () -> runner.usage().getUsed(),
@@ -37,7 +60,7 @@ class GatewayBeans {
   }
 
   /** This comes after the partitions have been handed over. */
-  void stop(@Observes ShutdownEvent event, ProcessRunner runner) {
+  void stop(@Observes ShutdownEvent event, ContainerRunner runner) {
     runner.close();
   }
 }

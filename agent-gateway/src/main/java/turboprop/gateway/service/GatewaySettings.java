@@ -1,7 +1,9 @@
 package turboprop.gateway.service;
 
 import java.time.Duration;
+import turboprop.gateway.pod.PodSettings;
 import turboprop.gateway.process.ProcessSettings;
+import turboprop.gateway.runner.Compute;
 import turboprop.gateway.task.TaskEnvironment;
 import turboprop.runtime.config.Configuration;
 
@@ -11,14 +13,21 @@ import turboprop.runtime.config.Configuration;
  * @param stopTimeout how long a final status waits for its runner to confirm a stop
  */
 public record GatewaySettings(
-    Duration stopTimeout, ProcessSettings process, TaskEnvironment environment) {
+    Duration stopTimeout,
+    Compute compute,
+    ProcessSettings process,
+    PodSettings pods,
+    TaskEnvironment environment) {
 
   public static GatewaySettings read(Configuration configuration) {
+    TaskEnvironment environment = TaskEnvironment.read(configuration);
     return new GatewaySettings(
         configuration
             .section("turboprop.gateway")
             .positiveDuration("stopTimeout", Duration.ofMinutes(1)),
+        Compute.read(configuration),
         ProcessSettings.read(configuration),
-        TaskEnvironment.read(configuration));
+        PodSettings.read(configuration, environment, System.getenv()),
+        environment);
   }
 }

@@ -18,12 +18,12 @@ import org.msgpack.core.MessagePackException;
 import org.msgpack.core.MessageUnpacker;
 import org.msgpack.value.ValueFactory;
 
-/** Writes a value as a command line argument. */
-final class LiteralText {
+/** Writes a value as text, for a command line or a file. */
+public final class LiteralText {
   private LiteralText() {}
 
   /** Throws {@link IllegalArgumentException} for a value that has no text form. */
-  static String of(Literal literal) {
+  public static String of(Literal literal) {
     return switch (literal.getValueCase()) {
       case SCALAR -> scalar(literal.getScalar());
       case COLLECTION ->
@@ -86,7 +86,7 @@ final class LiteralText {
     }
   }
 
-  private static String json(Struct struct) {
+  public static String json(Struct struct) {
     return new TreeMap<>(struct.getFieldsMap())
         .entrySet().stream()
             .map(field -> quoted(field.getKey()) + ":" + json(field.getValue()))

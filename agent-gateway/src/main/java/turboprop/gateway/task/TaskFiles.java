@@ -112,6 +112,12 @@ public final class TaskFiles {
         : Optional.empty();
   }
 
+  /** Keeps a text beside the attempt's folder, which may be sealed, and gives its URI. */
+  public Uni<String> keep(Attempt attempt, String name, String text) {
+    String uri = layout(attempt).folder() + "." + name;
+    return write(uri, ByteString.copyFromUtf8(text)).replaceWith(uri);
+  }
+
   private Uni<Void> writeInputs(Attempt attempt, Layout layout) {
     LaunchAttempt launch = attempt.launch();
     Uni<ByteString> content =

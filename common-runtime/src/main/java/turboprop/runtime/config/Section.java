@@ -220,6 +220,26 @@ public final class Section {
     return Collections.unmodifiableMap(sections);
   }
 
+  /** This place as maps, lists and text, for a value whose schema is another system's. */
+  public Optional<Object> asTree() {
+    configuration.asked(pattern);
+    return isPresent() ? Optional.of(tree()) : Optional.empty();
+  }
+
+  private Object tree() {
+    return switch (strongest().shape) {
+      case LIST -> asList().stream().filter(Section::isPresent).map(Section::tree).toList();
+      case MAP -> {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        asMap().entrySet().stream()
+            .filter(field -> field.getValue().isPresent())
+            .forEach(field -> fields.put(field.getKey(), field.getValue().tree()));
+        yield fields;
+      }
+      default -> strongest().text;
+    };
+  }
+
   private boolean isOffered() {
     return !configuration.setAside().covers(path);
   }

@@ -128,6 +128,15 @@ public record Budgets(
         "%s (tier %s)".formatted(choice.source(), tier.name().toLowerCase(Locale.ROOT)));
   }
 
+  /** The most urgent tier that may wait this long, or else the most patient one. */
+  Tier tierOf(Duration budget) {
+    return byTier.keySet().stream()
+        .sorted()
+        .filter(tier -> byTier.getOrDefault(tier, Duration.ZERO).compareTo(budget) >= 0)
+        .findFirst()
+        .orElse(byTier.isEmpty() ? Tier.UNDEFINED : Tier.LOW);
+  }
+
   static QualityOfService of(com.google.protobuf.Duration budget) {
     QualityOfService.Builder quality = QualityOfService.newBuilder();
     quality.getSpecBuilder().setQueueingBudget(budget);

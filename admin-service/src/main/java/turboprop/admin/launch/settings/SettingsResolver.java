@@ -52,6 +52,8 @@ public final class SettingsResolver {
         RunSettings.newBuilder()
             .setAcceptedAt(Times.timestamp(now))
             .setQueueingBudget(Times.proto(budget))
+            .setTier(budgets.tierOf(budget))
+            .putAllClusterResources(clusterResources(sources, why))
             .setEventVersion(defaults.eventVersion())
             .setNamespace(why.note("namespace", new Choice<>(namespace, Choice.CONFIGURATION)))
             .putAllLabels(labels(chain, sources.projectLabels(), why))
@@ -247,6 +249,22 @@ public final class SettingsResolver {
                             .map(SettingsResolver::text)
                             .collect(Collectors.joining("; "))))
         .orElse(List.of());
+  }
+
+  /** A namespace is shared by all workflows, so an attribute of one workflow does not count. */
+  private static Map<String, String> clusterResources(Sources sources, Explanation why) {
+    return sources
+        .attributes()
+        .matching(
+            TargetCase.CLUSTER_RESOURCE_ATTRIBUTES,
+            sources.id().getProject(),
+            sources.id().getDomain(),
+            "")
+        .stream()
+        .findFirst()
+        .map(choice -> choice.map(found -> found.getClusterResourceAttributes().getAttributesMap()))
+        .map(choice -> why.note("cluster resources", choice, SettingsResolver::text))
+        .orElse(Map.of());
   }
 
   private static RunSettings withinLimit(RunSettings run) {

@@ -46,6 +46,21 @@ class SettingsResolverTest {
     assertThat(budget()).isEqualTo(Duration.ofMinutes(30));
   }
 
+  @ParameterizedTest
+  @CsvSource({"high, HIGH", "low, LOW", "0s, HIGH", "2m, MEDIUM", "30m, MEDIUM", "100h, LOW"})
+  void theTierIsTheMostUrgentThatCoversTheBudget(String quality, String tier) {
+    launch.request.getLabelsBuilder().putValues(Budgets.LABEL, quality);
+    assertThat(run().getTier().name()).isEqualTo(tier);
+  }
+
+  @Test
+  void clusterResourcesAreThoseOfTheProjectAndDomain() {
+    for (String scope : new String[] {"lib/dev", "shop", "shop/dev", "shop/dev/train"}) {
+      launch.attribute(scope).getClusterResourceAttributesBuilder().putAttributes("from", scope);
+    }
+    assertThat(run().getClusterResourcesMap()).containsOnly(entry("from", "shop/dev"));
+  }
+
   @Test
   @SuppressWarnings("deprecation")
   void roleAndAccountAreChosenApartAndTheRoleBecomesAnAnnotation() {

@@ -1,0 +1,227 @@
+package turboprop.gateway.pod;
+
+import java.io.IOException;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.smallrye.mutiny.Uni;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import turboprop.gateway.pod.namespace.Namespaces;
+import turboprop.gateway.pod.spec.Marks;
+import turboprop.gateway.pod.state.Refusal;
+import turboprop.gateway.task.AttemptFailure;
+
+/**
+ * The gateway's requests to Kubernetes. They run on a few threads of their own, and answer on the
+ * loop. Those that are described as patient wait out an outage.
+ */
+final class ApiServer implements Namespaces.Applier {
+  private static final int THREADS = 16;
+  private static final int LOG_LINES = 200;
+  private static final int LOG_BYTES = 1 << 20;
+  private static final String FIELD_MANAGER = "turboprop";
+
+  /** When the execution was accepted whose values a templated object holds. */
+  private static final String VALUES_OF = "turboprop.io/values-of";
+
+  private final KubernetesClient client;
+  private final Loop loop;
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(THREADS, Loop.daemons("kubernetes-api"));
+
+  ApiServer(KubernetesClient client, Loop loop) {
+    this.client = client;
+    this.loop = loop;
+  }
+
+  /** Never guesses at a cluster: it is the one in the named file, or the one the gateway is in. */
+  static KubernetesClient connect(Optional<Path> kubeconfig) {
+    if (kubeconfig.isPresent() && !Files.isReadable(kubeconfig.get())) {
+      throw new IllegalStateException("Cannot read turboprop.pods.kubeconfig: " + kubeconfig.get());
+    }
+    if (kubeconfig.isEmpty() && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
+      throw new IllegalStateException(
+          "turboprop.compute is pods, but the gateway is not in a cluster and turboprop.pods.kubeconfig is not set");
+    }
+    Config config =
+        kubeconfig
+            .map(file -> Config.fromKubeconfig(file.toFile()))
+            .orElseGet(() -> Config.autoConfigure(null));
+    // The client's own retries would hide that a request's outcome is in doubt.
+    config.setRequestRetryBackoffLimit(0);
+    return new KubernetesClientBuilder().withConfig(config).build();
+  }
+
+  static Refusal refusal(Throwable failure) {
+    if (!(failure instanceof KubernetesClientException refused)) {
+      return new Refusal(Refusal.Remedy.NONE, AttemptFailure.reportOf(failure));
+    }
+    String reason = Optional.ofNullable(refused.getStatus()).map(Status::getReason).orElse("");
+    return Refusal.of(refused.getCode(), reason, message(refused));
+  }
+
+  /** The server's own words, without the request around them. */
+  static String message(Throwable failure) {
+    if (failure instanceof KubernetesClientException refused && refused.getStatus() != null) {
+      return requireNonNullElse(refused.getStatus().getMessage(), "status " + refused.getCode());
+    }
+    if (failure instanceof IOException) {
+      return "the API server cannot be reached (" + failure + ")";
+    }
+    Throwable cause = failure.getCause();
+    return cause == null ? failure.toString() : message(cause);
+  }
+
+  Uni<Pod> create(Pod pod) {
+    return call(
+        () -> client.pods().inNamespace(pod.getMetadata().getNamespace()).resource(pod).create());
+  }
+
+  /** Patient. */
+  Uni<Optional<Pod>> find(PodKey key) {
+    return patiently(
+        () ->
+            Optional.ofNullable(
+                client.pods().inNamespace(key.namespace()).withName(key.name()).get()));
+  }
+
+  /** Patient. */
+  Uni<Optional<PodTemplate>> findTemplate(String namespace, String name) {
+    return patiently(
+        () ->
+            Optional.ofNullable(
+                client.v1().podTemplates().inNamespace(namespace).withName(name).get()));
+  }
+
+  /** Patient. The pod's processes are told to stop, and its object stays until it is released. */
+  Uni<Void> delete(PodKey key) {
+    return patiently(() -> client.pods().inNamespace(key.namespace()).withName(key.name()).delete())
+        .replaceWithVoid();
+  }
+
+  /** Patient. Takes the finalizer off, after deleting the pod unless it is to be kept. */
+  Uni<Void> release(Pod pod, Optional<Instant> keepUntil) {
+    Map<String, Object> changes = new HashMap<>();
+    changes.put("$deleteFromPrimitiveList/finalizers", List.of(Marks.FINALIZER));
+    keepUntil.ifPresent(
+        time -> changes.put("annotations", Map.of(Marks.KEEP_UNTIL, time.toString())));
+    String patch = client.getKubernetesSerialization().asJson(Map.of("metadata", changes));
+    Uni<Void> patched =
+        patiently(
+                () -> client.resource(pod).patch(PatchContext.of(PatchType.STRATEGIC_MERGE), patch))
+            .replaceWithVoid()
+            .onFailure(
+                failure ->
+                    failure instanceof KubernetesClientException refused
+                        && refused.getCode() == 404)
+            .recoverWithNull();
+    boolean mustDelete = keepUntil.isEmpty() && pod.getMetadata().getDeletionTimestamp() == null;
+    return mustDelete ? delete(PodKey.of(pod)).chain(() -> patched) : patched;
+  }
+
+  Uni<String> logTail(PodKey key, String container) {
+    return call(
+        () ->
+            requireNonNullElse(
+                client
+                    .pods()
+                    .inNamespace(key.namespace())
+                    .withName(key.name())
+                    .inContainer(container)
+                    .limitBytes(LOG_BYTES)
+                    .tailingLines(LOG_LINES)
+                    .getLog(),
+                ""));
+  }
+
+  Uni<List<Event>> events(Pod pod) {
+    return call(
+        () ->
+            client
+                .v1()
+                .events()
+                .inNamespace(pod.getMetadata().getNamespace())
+                .withField("involvedObject.uid", pod.getMetadata().getUid())
+                .list()
+                .getItems());
+  }
+
+  /** Patient. */
+  @Override
+  public Uni<Void> apply(String namespace, Supplier<List<String>> manifests, Instant acceptedAt) {
+    return patiently(
+            () -> {
+              List<HasMetadata> objects = manifests.get().stream().flatMap(this::objects).toList();
+              objects.forEach(object -> applyUnlessNewer(namespace, object, acceptedAt));
+              return objects;
+            })
+        .replaceWithVoid()
+        .onFailure(KubernetesClientException.class)
+        .transform(refused -> new IllegalStateException(message(refused), refused));
+  }
+
+  void close() {
+    threads.shutdownNow();
+    client.close();
+  }
+
+  private Stream<HasMetadata> objects(String manifest) {
+    try {
+      return manifest.isBlank() ? Stream.empty() : client.resourceList(manifest).items().stream();
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException("a template is not a valid manifest: " + e.getMessage(), e);
+    }
+  }
+
+  private void applyUnlessNewer(String usualNamespace, HasMetadata object, Instant acceptedAt) {
+    String namespace = requireNonNullElse(object.getMetadata().getNamespace(), usualNamespace);
+    object.getMetadata().getAnnotations().put(VALUES_OF, acceptedAt.toString());
+    Resource<HasMetadata> resource = client.resource(object).inNamespace(namespace);
+    boolean newer =
+        Optional.ofNullable(resource.get())
+            .flatMap(existing -> Marks.annotation(existing, VALUES_OF))
+            .filter(time -> Instant.parse(time).isAfter(acceptedAt))
+            .isPresent();
+    if (!newer) {
+      resource.fieldManager(FIELD_MANAGER).forceConflicts().serverSideApply();
+    }
+  }
+
+  private <T> Uni<T> call(Supplier<T> request) {
+    return Uni.createFrom().item(request).runSubscriptionOn(threads).emitOn(loop);
+  }
+
+  private <T> Uni<T> patiently(Supplier<T> request) {
+    return call(request)
+        .onFailure(
+            failure ->
+                failure instanceof KubernetesClientException refused
+                    && Refusal.mayPass(refused.getCode()))
+        .retry()
+        .withBackOff(Delays.backoff(0), Duration.ofSeconds(10))
+        .indefinitely()
+        .emitOn(loop);
+  }
+}

@@ -1,0 +1,68 @@
+package turboprop.gateway.pod;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.smallrye.mutiny.Uni;
+import java.util.Map;
+import java.util.Optional;
+import turboprop.gateway.pod.namespace.Namespaces;
+import turboprop.gateway.pod.spec.CommandLines;
+import turboprop.gateway.pod.spec.Marks;
+import turboprop.gateway.pod.spec.PodFactory;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.TaskFiles;
+
+/** Gets everything ready for an attempt's pod: its namespace, its files and its manifest. */
+record Blueprints(
+    PodSettings settings,
+    Map<String, String> ownership,
+    String ownNamespace,
+    Namespaces namespaces,
+    ApiServer api,
+    Watches watches,
+    TaskFiles files) {
+
+  /** Call this on the loop. It fails with {@link AttemptFailure}. */
+  Uni<Pod> prepare(Attempt attempt) {
+    return namespaces
+        .prepare(attempt)
+        .chain(() -> baseTemplate(attempt))
+        .map(
+            base ->
+                settings.factory().build(attempt, base.map(PodTemplate::getTemplate), ownership))
+        .chain(
+            pod ->
+                files
+                    .render(attempt, CommandLines.placeholders(pod))
+                    .map(values -> CommandLines.filled(pod, values)));
+  }
+
+  private Uni<Optional<PodTemplate>> baseTemplate(Attempt attempt) {
+    String namespace = Marks.namespace(attempt);
+    String named = attempt.template().getMetadata().getPodTemplateName();
+    Optional<String> name = named.isEmpty() ? settings.defaultTemplate() : Optional.of(named);
+    Optional<PodTemplate> cached =
+        name.flatMap(
+            wanted ->
+                watches
+                    .template(namespace, wanted)
+                    .or(() -> watches.template(ownNamespace, wanted)));
+    if (cached.isPresent() || named.isEmpty()) {
+      return Uni.createFrom().item(cached);
+    }
+    // A template that came with the namespace may be newer than the cache.
+    Uni<Optional<PodTemplate>> asked =
+        named.matches("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
+            ? api.findTemplate(namespace, named)
+            : Uni.createFrom().item(cached);
+    return asked.invoke(
+        found -> {
+          if (found.isEmpty()) {
+            throw PodFactory.unbuildable(
+                attempt,
+                "there is no PodTemplate '%.300s' in namespace %s or %s"
+                    .formatted(named, namespace, ownNamespace));
+          }
+        });
+  }
+}

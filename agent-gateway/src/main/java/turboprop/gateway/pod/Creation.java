@@ -1,0 +1,165 @@
+package turboprop.gateway.pod;
+
+import java.time.Duration;
+import flyteidl.core.TaskExecution.Phase;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import turboprop.gateway.pod.state.Refusal;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.AttemptFailure;
+import turboprop.gateway.task.Reports;
+import turboprop.v1.AttemptReport;
+
+/** Gets one attempt's pod created, waiting out quotas and outages. It runs on the loop. */
+final class Creation {
+  /** About eight seconds in all. */
+  private static final int BRIEF_RETRIES = 5;
+
+  private static final Duration USUAL_PREPARATION = Duration.ofSeconds(5);
+  private static final AttemptReport PREPARING =
+      Reports.progress(Phase.QUEUED, "Waiting for Kubernetes or the blob store, to set up the pod's namespace and files");
+
+  interface Listener {
+    /** The pod was created, now or earlier. Empty if the API server did not send it. */
+    void exists(Optional<Pod> pod);
+
+    void waiting(AttemptReport progress);
+
+    void failed(AttemptReport failure);
+  }
+
+  private final Host host;
+  private final Attempt attempt;
+  private final Seat seat;
+  private final Listener listener;
+
+  private Cancellable step = Loop.NOTHING;
+  private QuotaLines.@Nullable Place place;
+  private int retries;
+  private boolean cancelled;
+
+  /** Complete unless a request to create the pod is under way. */
+  private CompletableFuture<Void> answered = CompletableFuture.completedFuture(null);
+
+  Creation(Host host, Attempt attempt, Seat seat, Listener listener) {
+    this.host = host;
+    this.attempt = attempt;
+    this.seat = seat;
+    this.listener = listener;
+  }
+
+  void begin() {
+    if (!cancelled) {
+      Cancellable slow = host.loop().after(USUAL_PREPARATION, () -> listener.waiting(PREPARING));
+      step = then(host.blueprints().prepare(attempt).onTermination().invoke(slow::cancel), this::submitUnlessOthersWait);
+    }
+  }
+
+  /** Sends nothing more, and tells the listener nothing more. */
+  void cancel() {
+    cancelled = true;
+    step.cancel();
+    if (place != null) {
+      place.leave();
+    }
+  }
+
+  /** Completes once what was sent has been answered. */
+  Uni<Void> answered() {
+    return Uni.createFrom().completionStage(() -> answered.copy());
+  }
+
+  private void submitUnlessOthersWait(Pod pod) {
+    if (host.quotas().hasLine(QuotaLines.Demand.of(pod))) {
+      awaitQuota(
+          pod,
+          Reports.progress(
+              Phase.WAITING_FOR_RESOURCES,
+              "Waiting behind other pods for room in a resource quota"));
+    } else {
+      submit(pod);
+    }
+  }
+
+  private void submit(Pod pod) {
+    answered = new CompletableFuture<>();
+    host.api()
+        .create(pod)
+        .subscribe()
+        .with(
+            created -> onAnswer(() -> exists(Optional.of(created))),
+            failure -> onAnswer(() -> refused(pod, ApiServer.refusal(failure))));
+  }
+
+  private void onAnswer(Runnable next) {
+    answered.complete(null);
+    if (!cancelled) {
+      next.run();
+    }
+  }
+
+  private void refused(Pod pod, Refusal refusal) {
+    switch (refusal.remedy()) {
+      case ADOPT -> exists(Optional.empty());
+      case AWAIT_QUOTA -> awaitQuota(pod, refusal.report());
+      case RETRY -> {
+        listener.waiting(refusal.report());
+        submitLater(pod);
+      }
+      case RETRY_BRIEFLY -> {
+        if (retries < BRIEF_RETRIES) {
+          submitLater(pod);
+        } else {
+          fail(refusal.report());
+        }
+      }
+      case NONE -> fail(refusal.report());
+    }
+  }
+
+  private void submitLater(Pod pod) {
+    step = host.loop().after(Delays.backoff(retries++), () -> submit(pod));
+  }
+
+  /** The slot is given up, or one full namespace could come to hold them all. */
+  private void awaitQuota(Pod pod, AttemptReport progress) {
+    seat.vacate();
+    listener.waiting(progress);
+    if (place != null) {
+      place.refusedAgain();
+      return;
+    }
+    Runnable turn = () -> step = then(host.capacity().reserve(attempt, seat), slot -> submit(pod));
+    place =
+        host.quotas()
+            .join(
+                QuotaLines.Demand.of(pod),
+                attempt.acceptedAt().plus(attempt.queueingBudget()),
+                turn);
+  }
+
+  private void exists(Optional<Pod> pod) {
+    if (place != null) {
+      place.leave();
+    }
+    listener.exists(pod);
+  }
+
+  private void fail(AttemptReport failure) {
+    if (failure.getRecoverable()) {
+      host.blueprints().namespaces().distrust(attempt);
+    }
+    listener.failed(failure);
+  }
+
+  private <T> Cancellable then(Uni<T> work, Consumer<T> next) {
+    return work.emitOn(host.loop())
+        .subscribe()
+        .with(next, failure -> listener.failed(AttemptFailure.reportOf(failure)));
+  }
+}

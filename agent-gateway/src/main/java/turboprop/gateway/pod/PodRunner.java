@@ -1,0 +1,161 @@
+package turboprop.gateway.pod;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.protobuf.ByteString;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.smallrye.mutiny.Uni;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import turboprop.gateway.pod.namespace.Namespaces;
+import turboprop.gateway.pod.namespace.Templates;
+import turboprop.gateway.pod.spec.Marks;
+import turboprop.gateway.pod.spec.PodFactory;
+import turboprop.gateway.runner.ContainerRunner;
+import turboprop.gateway.runner.Observer;
+import turboprop.gateway.runner.Reservation;
+import turboprop.gateway.runner.Run;
+import turboprop.gateway.runner.Slot;
+import turboprop.gateway.runner.Wait;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.TaskFiles;
+import turboprop.state.v1.Placement;
+import turboprop.v1.SlotUsage;
+
+/** Runs each attempt as a pod, whose name is its claim. Pods outlive the gateway that made them. */
+public final class PodRunner implements ContainerRunner {
+  private final Host host;
+  private final Watches watches;
+
+  /** Only the loop uses this. */
+  private final Map<PodKey, PodRun> runs = new HashMap<>();
+
+  /** Connects in the background. Attempts wait until the API server has answered. */
+  public PodRunner(
+      PodSettings settings, String cluster, String storeRoot, TaskFiles files, LiveAttempts live) {
+    settings.templates().ifPresent(Templates::files); // A wrong path stops the start.
+    KubernetesClient client = ApiServer.connect(settings.kubeconfig());
+    InstantSource clock = InstantSource.system();
+    var loop = new Loop();
+    var api = new ApiServer(client, loop);
+    // Two installations cannot have the same store, and all replicas of one do.
+    String installation = UUID.nameUUIDFromBytes(storeRoot.getBytes(UTF_8)).toString();
+    Map<String, String> ownership =
+        Map.of(Marks.CLUSTER, cluster, Marks.INSTALLATION, installation);
+    watches = new Watches(client, settings.onlyNamespace(), ownership, loop);
+    var blueprints =
+        new Blueprints(
+            settings,
+            ownership,
+            requireNonNullElse(client.getNamespace(), "default"),
+            new Namespaces(settings.templates(), api, clock),
+            api,
+            watches,
+            files);
+    var capacity =
+        new Capacity(
+            settings.slots(), settings.creationRate(), settings.creationBurst(), loop, clock);
+    host = new Host(settings, loop, api, blueprints, capacity, new QuotaLines(loop), files, clock);
+    watches.start(new News());
+    new Sweeper(host, live, this::unwatched).sweepLater();
+  }
+
+  @Override
+  public String name() {
+    return POD;
+  }
+
+  @Override
+  public Uni<Reservation> reserve(Attempt attempt, Placement placement, Wait wait) {
+    String namespace = Marks.namespace(attempt);
+    if (!namespace.matches("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")) {
+      return refuse(attempt, "'%s' cannot be a namespace's name".formatted(namespace));
+    }
+    if (!host.settings().onlyNamespace().orElse(namespace).equals(namespace)) {
+      return refuse(
+          attempt,
+          "its namespace, %s, is not the one in propeller.limit-namespace".formatted(namespace));
+    }
+    Placement claimed = placement.toBuilder().setClaims(true).build();
+    return watches
+        .synced(wait::because)
+        .chain(() -> host.capacity().reserve(attempt, wait))
+        .map(slot -> new Reservation(claimed, slot));
+  }
+
+  @Override
+  public Run start(Attempt attempt, Reservation reservation, Observer observer) {
+    return open(attempt, reservation.slot(), observer, PodRun::create);
+  }
+
+  @Override
+  public Run find(
+      Attempt attempt, Placement placement, Optional<ByteString> handle, Observer observer) {
+    return open(
+        attempt,
+        host.capacity().occupy(attempt),
+        observer,
+        run ->
+            watches
+                .synced(reason -> {})
+                .emitOn(host.loop())
+                .subscribe()
+                .with(synced -> run.adopt(watches.pod(run.key()), handle)));
+  }
+
+  @Override
+  public SlotUsage usage() {
+    return host.capacity().usage();
+  }
+
+  @Override
+  public void close() {
+    watches.close();
+    host.loop().close();
+    host.api().close();
+  }
+
+  private Run open(Attempt attempt, Slot slot, Observer observer, Consumer<PodRun> begin) {
+    var run =
+        new PodRun(host, attempt, slot, observer, closed -> runs.remove(closed.key(), closed));
+    host.loop()
+        .execute(
+            () -> {
+              runs.put(run.key(), run);
+              begin.accept(run);
+            });
+    return run;
+  }
+
+  private List<Pod> unwatched() {
+    return watches.pods().stream().filter(pod -> !runs.containsKey(PodKey.of(pod))).toList();
+  }
+
+  private static Uni<Reservation> refuse(Attempt attempt, String cause) {
+    return Uni.createFrom().failure(PodFactory.unbuildable(attempt, cause));
+  }
+
+  private final class News implements Watches.Listener {
+    @Override
+    public void podChanged(Pod pod) {
+      Optional.ofNullable(runs.get(PodKey.of(pod))).ifPresent(run -> run.onChanged(pod));
+    }
+
+    @Override
+    public void podRemoved(Pod pod) {
+      Optional.ofNullable(runs.get(PodKey.of(pod))).ifPresent(run -> run.onRemoved(pod));
+    }
+
+    @Override
+    public void quotaChanged(String namespace) {
+      host.quotas().quotaChanged(namespace);
+    }
+  }
+}

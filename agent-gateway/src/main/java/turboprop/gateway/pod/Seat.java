@@ -1,0 +1,47 @@
+package turboprop.gateway.pod;
+
+import java.util.ArrayList;
+import java.util.List;
+import turboprop.gateway.runner.Slot;
+import turboprop.gateway.runner.Wait;
+
+/** The slot of one run, which it gives up while it waits for a quota. Any thread may use it. */
+final class Seat implements Wait {
+  private final List<Slot> held = new ArrayList<>();
+  private boolean closed;
+
+  /** The user has been told of the quota, which remains the real cause. */
+  @Override
+  public void because(String reason) {}
+
+  @Override
+  public void hold(Slot slot) {
+    synchronized (this) {
+      if (!closed) {
+        held.add(slot);
+        return;
+      }
+    }
+    slot.release();
+  }
+
+  synchronized boolean isEmpty() {
+    return held.isEmpty();
+  }
+
+  void vacate() {
+    List<Slot> slots;
+    synchronized (this) {
+      slots = List.copyOf(held);
+      held.clear();
+    }
+    slots.forEach(Slot::release);
+  }
+
+  void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    vacate();
+  }
+}

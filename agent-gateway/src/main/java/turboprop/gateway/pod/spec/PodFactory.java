@@ -1,0 +1,195 @@
+package turboprop.gateway.pod.spec;
+
+import static java.util.Objects.requireNonNullElse;
+
+import flyteidl.core.ExtendedResources;
+import flyteidl.core.SharedMemory;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.VolumeBuilder;
+import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.AttemptFailure;
+import turboprop.gateway.task.Reports;
+import turboprop.gateway.task.TaskEnvironment;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.Section;
+import turboprop.runtime.machine.Records;
+
+/** Builds the pod of an attempt. The same arguments give the same pod, and are left unchanged. */
+public final class PodFactory {
+  private final PodDefaults defaults;
+  private final Variables variables;
+  private final ResourceRules resources;
+  private final Scheduling scheduling;
+  private final RawContainers rawContainers;
+
+  public PodFactory(
+      Configuration configuration,
+      TaskEnvironment environment,
+      Map<String, String> gatewayEnvironment) {
+    Section k8s = configuration.section("plugins.k8s");
+    Section own = configuration.section("turboprop.pods");
+    defaults = PodDefaults.read(k8s);
+    variables = Variables.read(k8s, environment, gatewayEnvironment);
+    resources = ResourceRules.read(k8s);
+    scheduling = Scheduling.read(k8s, own);
+    rawContainers = RawContainers.read(k8s, own);
+  }
+
+  /**
+   * The command lines still hold their placeholders. Throws {@link AttemptFailure} for a task that
+   * cannot be a pod.
+   *
+   * @param ownership the labels by which the gateway watches its pods
+   */
+  public Pod build(Attempt attempt, Optional<PodTemplateSpec> base, Map<String, String> ownership) {
+    try {
+      Draft draft = completed(Draft.of(attempt), attempt, base.map(PodTemplateSpec::getSpec));
+      ObjectMeta inherited = base.map(PodTemplateSpec::getMetadata).orElseGet(ObjectMeta::new);
+      var pod = new Pod();
+      pod.setSpec(draft.spec());
+      pod.setMetadata(
+          new ObjectMetaBuilder()
+              .withName(Marks.podName(attempt))
+              .withNamespace(Marks.namespace(attempt))
+              .withFinalizers(Marks.FINALIZER)
+              .withLabels(labels(attempt, draft, inherited))
+              .addToLabels(ownership)
+              .withAnnotations(annotations(attempt, draft, inherited))
+              .build());
+      return pod;
+    } catch (IllegalArgumentException e) {
+      throw unbuildable(attempt, String.valueOf(e.getMessage()));
+    }
+  }
+
+  public static AttemptFailure unbuildable(Attempt attempt, String cause) {
+    return new AttemptFailure(
+        Reports.permanentUserFailure(
+            "FailedToBuildResource",
+            "Cannot make a pod for task %s: %s"
+                .formatted(attempt.template().getId().getName(), cause)));
+  }
+
+  private Draft completed(Draft asked, Attempt attempt, Optional<PodSpec> base) {
+    if (asked.data().getEnabled()) {
+      rawContainers.addHelpers(asked);
+    }
+    String account = attempt.settings().getSecurityContext().getRunAs().getK8SServiceAccount();
+    if (requireNonNullElse(asked.spec().getServiceAccountName(), "").isEmpty()
+        && !account.isEmpty()) {
+      asked.spec().setServiceAccountName(account);
+    }
+    Draft draft = base.map(spec -> BaseTemplate.underlie(spec, asked, resources)).orElse(asked);
+    PodSpec spec = draft.spec();
+    ExtendedResources extended = extendedResources(attempt);
+    defaults.apply(spec);
+    draft.containers().forEach(container -> variables.apply(container, attempt));
+    SecretMounts.apply(spec, attempt.template().getSecurityContext().getSecretsList());
+    resources.apply(draft, attempt);
+    scheduling.apply(spec, attempt, extended.getGpuAccelerator(), resources.gpu());
+    if (extended.hasSharedMemory()) {
+      shareMemory(draft, extended.getSharedMemory());
+    }
+    if (draft.data().getEnabled()) {
+      RawContainers.putInTurn(draft);
+    }
+    return draft;
+  }
+
+  private static ExtendedResources extendedResources(Attempt attempt) {
+    ExtendedResources override = attempt.launch().getOverrides().getExtendedResources();
+    ExtendedResources.Builder result = attempt.template().getExtendedResources().toBuilder();
+    if (override.hasGpuAccelerator()) {
+      result.setGpuAccelerator(override.getGpuAccelerator());
+    }
+    if (override.hasSharedMemory()) {
+      result.setSharedMemory(override.getSharedMemory());
+    }
+    return result.build();
+  }
+
+  private static void shareMemory(Draft draft, SharedMemory memory) {
+    if (memory.getMountName().isEmpty() || memory.getMountPath().isEmpty()) {
+      throw new IllegalArgumentException("its shared memory needs a mount name and a mount path");
+    }
+    Quantity size =
+        memory.getSizeLimit().isEmpty() ? null : ResourceRules.quantity(memory.getSizeLimit());
+    draft
+        .spec()
+        .getVolumes()
+        .add(
+            new VolumeBuilder()
+                .withName(memory.getMountName())
+                .withNewEmptyDir()
+                .withMedium("Memory")
+                .withSizeLimit(size)
+                .endEmptyDir()
+                .build());
+    draft
+        .primary()
+        .getVolumeMounts()
+        .add(
+            new VolumeMountBuilder()
+                .withName(memory.getMountName())
+                .withMountPath(memory.getMountPath())
+                .build());
+  }
+
+  private Map<String, String> labels(Attempt attempt, Draft draft, ObjectMeta inherited) {
+    WorkflowExecutionIdentifier execution = attempt.execution().getId();
+    return strongestLast(
+        List.of(
+            inherited.getLabels(),
+            defaults.labels(),
+            draft.metadata().getLabelsMap(),
+            attempt.template().getMetadata().getMetadata().getLabelsMap(),
+            attempt.settings().getLabelsMap(),
+            Map.of(
+                "execution-id", Marks.plain(execution.getName()),
+                "project", Marks.plain(execution.getProject()),
+                "domain", Marks.plain(execution.getDomain()),
+                "workflow-name", Marks.plain(attempt.launch().getWorkflow().getName()),
+                "node-id", Marks.plain(attempt.id().getNodeId()),
+                "task-name", Marks.plain(attempt.template().getId().getName()),
+                "interruptible", String.valueOf(attempt.launch().getInterruptible()))));
+  }
+
+  private Map<String, String> annotations(Attempt attempt, Draft draft, ObjectMeta inherited) {
+    boolean primaryDecides =
+        !draft.data().getEnabled()
+            && (draft.spec().getContainers().size() == 1
+                || attempt.template().getType().equals("sidecar"));
+    Map<String, String> annotations =
+        strongestLast(
+            List.of(
+                inherited.getAnnotations(),
+                defaults.annotations(),
+                draft.metadata().getAnnotationsMap(),
+                attempt.template().getMetadata().getMetadata().getAnnotationsMap(),
+                attempt.settings().getAnnotationsMap(),
+                Map.of(
+                    Marks.EXECUTION, attempt.entity(),
+                    Marks.ATTEMPT, Records.name(attempt.id()),
+                    Marks.PRIMARY, draft.primaryName(),
+                    Marks.PRIMARY_DECIDES, String.valueOf(primaryDecides))));
+    annotations.remove(Marks.KEEP_UNTIL);
+    return annotations;
+  }
+
+  private static Map<String, String> strongestLast(List<Map<String, String>> sources) {
+    Map<String, String> merged = new TreeMap<>();
+    sources.forEach(merged::putAll);
+    return merged;
+  }
+}

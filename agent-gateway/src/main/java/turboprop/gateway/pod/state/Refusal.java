@@ -1,0 +1,88 @@
+package turboprop.gateway.pod.state;
+
+import flyteidl.core.TaskExecution.Phase;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.math.BigDecimal;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import turboprop.gateway.task.Reports;
+import turboprop.v1.AttemptReport;
+
+/**
+ * Why the API server did not create a pod.
+ *
+ * @param report progress if the remedy is to wait, and otherwise the failure
+ */
+public record Refusal(Remedy remedy, AttemptReport report) {
+  public enum Remedy {
+    /** The pod exists already. */
+    ADOPT,
+    AWAIT_QUOTA,
+    /** The API server, or a webhook, is away. */
+    RETRY,
+    /** A new namespace gets its default service account only after a moment. */
+    RETRY_BRIEFLY,
+    NONE
+  }
+
+  private static final Pattern EXCEEDED =
+      Pattern.compile("exceeded quota: .*requested: (\\S+), used: .*limited: (\\S+)");
+
+  /** A code that is not positive means that there was no answer. */
+  public static boolean mayPass(int code) {
+    return code <= 0 || code == 401 || code == 408 || code == 409 || code == 429 || code >= 500;
+  }
+
+  public static Refusal of(int code, String reason, String message) {
+    if (reason.equals("AlreadyExists")) {
+      return new Refusal(Remedy.ADOPT, Reports.progress(Phase.QUEUED, message));
+    }
+    if (mayPass(code)) {
+      return new Refusal(
+          Remedy.RETRY, Reports.progress(Phase.QUEUED, "Waiting for Kubernetes: " + message));
+    }
+    String refused = "Kubernetes refused the pod: " + message;
+    if (code == 404) {
+      return new Refusal(Remedy.NONE, Reports.retryableSystemFailure("NamespaceNotFound", refused));
+    }
+    if (code != 403) {
+      return new Refusal(Remedy.NONE, Reports.permanentUserFailure("BadTaskFormat", refused));
+    }
+    Matcher exceeded = EXCEEDED.matcher(message);
+    if (exceeded.find() && canNeverFit(amounts(exceeded.group(1)), amounts(exceeded.group(2)))) {
+      return new Refusal(
+          Remedy.NONE, Reports.permanentUserFailure("ResourceRequestsExceedLimits", refused));
+    }
+    if (message.contains("exceeded quota") || message.contains("status unknown for quota")) {
+      // Without the pod's name and the figures, which would make each try news.
+      String quota = message.replaceFirst("(?s).*?quota: ([^,\\s]+).*", "$1");
+      return new Refusal(
+          Remedy.AWAIT_QUOTA,
+          Reports.progress(
+              Phase.WAITING_FOR_RESOURCES, "Waiting for room in the resource quota " + quota));
+    }
+    return new Refusal(
+        message.contains("error looking up service account") ? Remedy.RETRY_BRIEFLY : Remedy.NONE,
+        Reports.retryableUserFailure("RuntimeFailure", refused));
+  }
+
+  private static boolean canNeverFit(
+      Map<String, BigDecimal> requested, Map<String, BigDecimal> limits) {
+    return requested.entrySet().stream()
+        .anyMatch(
+            ask -> ask.getValue().compareTo(limits.getOrDefault(ask.getKey(), ask.getValue())) > 0);
+  }
+
+  private static Map<String, BigDecimal> amounts(String list) {
+    Map<String, BigDecimal> amounts = new HashMap<>();
+    for (String entry : list.split(",")) {
+      String[] parts = entry.split("=");
+      if (parts.length == 2 && parts[1].matches("[\\d.]{1,30}([numkMGTPE]|[KMGTPE]i|e\\d\\d?)?")) {
+        amounts.put(parts[0], new Quantity(parts[1]).getNumericalAmount());
+      }
+    }
+    return amounts;
+  }
+}

@@ -1,0 +1,35 @@
+package turboprop.gateway.pod.state;
+
+import flyteidl.core.TaskExecution.Phase;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import turboprop.gateway.pod.spec.Marks;
+
+/** How long the pod of an attempt that has ended is kept. */
+public record Retention(Duration failed, Duration succeeded) {
+  /** Empty if the pod is to go now. One that could still run is never kept. */
+  public Optional<Instant> keepUntil(Pod pod, Phase end, Instant now) {
+    Duration time =
+        end == Phase.SUCCEEDED ? succeeded : end == Phase.FAILED ? failed : Duration.ZERO;
+    boolean keep =
+        !time.isZero() && Containers.haveStopped(pod) && Containers.deletionAskedAt(pod).isEmpty();
+    return keep ? Optional.of(now.plus(time)) : Optional.empty();
+  }
+
+  /**
+   * Whether the gateway has finished with the pod, and is only keeping it for people to look at.
+   */
+  public static boolean isKept(Pod pod, Instant now) {
+    try {
+      return Marks.annotation(pod, Marks.KEEP_UNTIL)
+          .map(Instant::parse)
+          .filter(now::isBefore)
+          .isPresent();
+    } catch (DateTimeException e) {
+      return false;
+    }
+  }
+}

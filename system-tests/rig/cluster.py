@@ -1,0 +1,96 @@
+"""An installation as in production: three separate services, with tasks in pods."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from rig.installation import Installation, Service
+from rig.kube import Kubernetes
+from rig.package import JAVA, service_jar
+from rig.processes import Config
+
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+# What docs/kubernetes.md says the gateway needs, and no more.
+RIGHTS = {
+    "pods": "get list watch create patch delete",
+    "pods/log": "get",
+    "events": "list",
+    "podtemplates": "get list watch",
+    "resourcequotas": "list watch get create patch",
+    "namespaces": "get create patch",
+    "serviceaccounts": "get create patch",
+}
+
+
+def helper_command() -> list[str]:
+    """The raw containers' helper, as in the gateway's image but from the build."""
+    app = service_jar("gateway").parent
+    path = ":".join(f"{app}/{part}/*" for part in ("app", "lib/main", "lib/boot"))
+    options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", path]
+    return [JAVA, *options, "turboprop.gateway.pod.raw.Helper"]
+
+
+class Cluster:
+    def __init__(self, folder: Path, *configs: Config) -> None:
+        self.folder = folder
+        self.configs = configs
+        self.kube = Kubernetes(folder / "kubernetes")
+        self._running = ExitStack()
+
+    def add_gateway(self, *configs: Config) -> Service:
+        """Start one more replica, without waiting."""
+        return self.installation.add("gateway", self._on_pods, *self.configs, *configs)
+
+    def read(self, uri: str) -> str:
+        """An object of the blob store."""
+        return Path(uri).read_text()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(self.kube)
+            self._on_pods = self._settings()
+            installation = Installation(self.folder / "turboprop", *self.configs)
+            self.installation = stack.enter_context(installation)
+            self.admin = installation.add("admin")
+            installation.add("propeller")
+            self.gateway = self.add_gateway()
+            installation.wait_for_services()
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def _settings(self) -> Config:
+        pods = {
+            "kubeconfig": str(self._gateway_account()),
+            # The node starts every pod at once.
+            "slots": 8,
+            "helper": {"image": "turboprop/gateway", "command": helper_command()},
+        }
+        return {
+            "turboprop": {"compute": "pods", "pods": pods},
+            "cluster_resources": {
+                "templatePath": str(Path(__file__).parent / "cluster-resources"),
+                "templateData": {"projectQuotaCpu": {"value": "1000"}},
+            },
+        }
+
+    def _gateway_account(self) -> Path:
+        named = {"metadata": {"name": "rig-gateway"}}
+        rules = [
+            {"apiGroups": [""], "resources": [resource], "verbs": verbs.split()}
+            for resource, verbs in RIGHTS.items()
+        ]
+        account = {
+            "kind": "ServiceAccount",
+            "name": "rig-gateway",
+            "namespace": "default",
+        }
+        role = {"kind": "ClusterRole", "name": "rig-gateway"}
+        binding = {**named, "subjects": [account], "roleRef": role}
+        self.kube.call("POST", "/api/v1/namespaces/default/serviceaccounts", named)
+        self.kube.call("POST", f"{RBAC}/clusterroles", {**named, "rules": rules})
+        self.kube.call("POST", f"{RBAC}/clusterrolebindings", binding)
+        return self.kube.kubeconfig_for("default", "rig-gateway")
