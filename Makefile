@@ -29,7 +29,7 @@ demo: package $(PYTHON_READY) ## Build, start a sandbox, run an example and prin
 
 test: lint unit-tests archive conformance system-tests ## Run every check and test
 
-test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods
+test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods and S3
 	cd system-tests && $(TOOLS)/python -m rig --cluster
 	cd system-tests && $(TOOLS)/pytest -m 'cluster or pods' $(ARGS)
 

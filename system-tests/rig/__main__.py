@@ -1,6 +1,6 @@
 """`python -m rig [--cluster] [PYTEST ARGUMENTS]` runs the conformance suite.
 
-It runs on a fresh sandbox or, with --cluster, on separate services with pods.
+It runs on a fresh sandbox or, with --cluster, on separate services with pods and S3.
 """
 
 import os
@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> int:
         if arguments[:1] == ["--cluster"]:
             arguments = arguments[1:]
             cluster = stack.enter_context(Cluster(folder, agents.config))
-            backend = {"FLYTE_ENDPOINT": cluster.admin.endpoint}
+            backend = {"FLYTE_ENDPOINT": cluster.admin.endpoint, **cluster.s3.variables}
         else:
             sandbox = stack.enter_context(Sandbox(folder / "sandbox", agents.config))
             backend = {"FLYTE_ENDPOINT": sandbox.endpoint}

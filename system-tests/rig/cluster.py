@@ -1,4 +1,4 @@
-"""An installation as in production: three separate services, with tasks in pods."""
+"""An installation as in production: three separate services, pods and S3."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,6 +8,7 @@ from rig.installation import Installation, Service
 from rig.kube import Kubernetes
 from rig.package import JAVA, service_jar
 from rig.processes import Config
+from rig.s3 import S3
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
@@ -34,7 +35,8 @@ def helper_command() -> list[str]:
 class Cluster:
     def __init__(self, folder: Path, *configs: Config) -> None:
         self.folder = folder
-        self.configs = configs
+        self.s3 = S3(folder / "s3")
+        self.configs = [self.s3.config, *configs]
         self.kube = Kubernetes(folder / "kubernetes")
         self._running = ExitStack()
 
@@ -44,10 +46,11 @@ class Cluster:
 
     def read(self, uri: str) -> str:
         """An object of the blob store."""
-        return Path(uri).read_text()
+        return self.s3.read(uri).decode()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
+            stack.enter_context(self.s3)
             stack.enter_context(self.kube)
             self._on_pods = self._settings()
             installation = Installation(self.folder / "turboprop", *self.configs)

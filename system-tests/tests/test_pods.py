@@ -1,5 +1,6 @@
 """Three separate services, with tasks in pods of a real API server."""
 
+import filecmp
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -284,6 +285,20 @@ def test_raw_container_gets_and_leaves_files(backend, cluster, tmp_path):
     outputs = run.synced().outputs.literals
     assert outputs["twice"].scalar.primitive.integer == 42
     assert cluster.read(f"{outputs['tree'].scalar.blob.uri}/a/text") == "a rose"
+
+
+@slow
+def test_raw_containers_pass_large_and_empty_files(backend, tmp_path):
+    script = (
+        "echo 0 >out/twice; mkdir out/tree; cd out/tree; touch nil; seq 3000000 >big"
+    )
+    run = start_raw(backend, tmp_path, script)
+    assert run.wait() == "SUCCEEDED", run.execution.closure.error
+    tree = run.synced().outputs.literals["tree"]
+    copy = tmp_path / "copy"
+    assert backend.launch(pods.raw_copy(copy), {"tree": tree}).wait() == "SUCCEEDED"
+    for name in ("nil", "big"):
+        assert filecmp.cmp(tmp_path / "out/tree" / name, copy / "tree" / name, False)
 
 
 @slow

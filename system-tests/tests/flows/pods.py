@@ -107,3 +107,15 @@ def raw(folder, script):
         inputs={"n": int, "text": FlyteFile},
         outputs={"twice": int, "tree": FlyteDirectory},
     )
+
+
+def raw_copy(folder):
+    """Does nothing, so its input folder is all that it leaves."""
+    return ContainerTask(
+        name="pods.raw_copy",
+        image="shell",
+        command=["true"],
+        input_data_dir=str(folder),
+        output_data_dir=str(folder),
+        inputs={"tree": FlyteDirectory},
+    )
