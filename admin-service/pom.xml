@@ -25,6 +25,10 @@
       <artifactId>quarkus-hibernate-reactive</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.quarkus</groupId>
+      <artifactId>quarkus-oidc</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.turboprop</groupId>
       <artifactId>embedded</artifactId>
       <scope>test</scope>

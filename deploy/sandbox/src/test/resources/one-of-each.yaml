@@ -14,3 +14,10 @@ turboprop:
     clusters: [{name: east, limit: 1}]
     projects: [{project: vision, limit: 1}]
     launchPlans: [{project: vision, domain: development, name: train, limit: 1}]
+  auth:
+    grants: [{value: staff, role: viewer, projects: ["*"]}]
+server:
+  security: {useAuth: true}
+auth:
+  appAuth:
+    externalAuthServer: {baseUrl: "https://issuer.invalid", allowedAudience: [turboprop]}

@@ -10,6 +10,9 @@ public abstract sealed class ApiError extends RuntimeException
         AlreadyExists,
         FailedPrecondition,
         ResourceExhausted,
+        Unauthenticated,
+        PermissionDenied,
+        Unavailable,
         Unsupported {
   private static final long serialVersionUID = 1L;
 

@@ -1,15 +1,33 @@
 package turboprop.admin.api;
 
+import io.vertx.core.Vertx;
+import java.util.Objects;
+
 /**
  * Who makes a call, and how they reached us.
  *
- * @param subject empty when nobody is signed in
- * @param origin the scheme, host and port under which the caller knows this API. Empty for a call
- *     from inside the service
+ * @param origin the scheme, host and port under which the caller knows this API
  */
-public record Caller(String subject, String origin) {
-  /** The request header in which the HTTP layer, and never the client, states the origin. */
-  public static final String ORIGIN_HEADER = "x-turboprop-origin";
+public record Caller(Identity identity, String origin) {
+  private static final String KEY = Caller.class.getName();
 
-  public static final Caller ANONYMOUS = new Caller("", "");
+  /** The caller of the HTTP exchange that owns this context. Unless one was bound, it is nobody. */
+  static Caller ofThisExchange() {
+    Caller bound = Vertx.currentContext().getLocal(KEY);
+    return Objects.requireNonNullElse(bound, new Caller(Identity.NOBODY, ""));
+  }
+
+  /** Vert.x gives each exchange a context of its own, so no other call sees this. */
+  public void bindToThisExchange() {
+    Vertx.currentContext().putLocal(KEY, this);
+  }
+
+  /** Empty when nobody is signed in. */
+  public String subject() {
+    return identity.subject();
+  }
+
+  public Permissions permissions() {
+    return identity.permissions();
+  }
 }

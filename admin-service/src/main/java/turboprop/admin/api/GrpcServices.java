@@ -2,10 +2,11 @@ package turboprop.admin.api;
 
 import com.google.protobuf.Message;
 import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.AuthMetadataServiceGrpc;
 import flyteidl.service.DataProxyServiceGrpc;
+import flyteidl.service.IdentityServiceGrpc;
 import flyteidl.service.SignalServiceGrpc;
 import io.grpc.BindableService;
-import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
@@ -16,14 +17,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Objects;
 import turboprop.v1.TurbopropServiceGrpc;
 
 /** The gRPC face of the {@link RpcTable}. */
 final class GrpcServices {
-  private static final Metadata.Key<String> ORIGIN =
-      Metadata.Key.of(Caller.ORIGIN_HEADER, Metadata.ASCII_STRING_MARSHALLER);
-
   private GrpcServices() {}
 
   @GrpcService
@@ -44,6 +41,20 @@ final class GrpcServices {
   static class Signals extends FromTable {
     Signals(RpcTable table) {
       super(table, SignalServiceGrpc.getServiceDescriptor());
+    }
+  }
+
+  @GrpcService
+  static class AuthMetadata extends FromTable {
+    AuthMetadata(RpcTable table) {
+      super(table, AuthMetadataServiceGrpc.getServiceDescriptor());
+    }
+  }
+
+  @GrpcService
+  static class Identities extends FromTable {
+    Identities(RpcTable table) {
+      super(table, IdentityServiceGrpc.getServiceDescriptor());
     }
   }
 
@@ -85,8 +96,7 @@ final class GrpcServices {
         rpc.method().toBuilder(new Unparsed(), rpc.method().getResponseMarshaller()).build(),
         (call, headers) -> {
           call.request(2); // The second is for the end of the stream.
-          return new GrpcCall<>(
-              rpc, call, new Caller("", Objects.requireNonNullElse(headers.get(ORIGIN), "")));
+          return new GrpcCall<>(rpc, call, Caller.ofThisExchange());
         });
   }
 

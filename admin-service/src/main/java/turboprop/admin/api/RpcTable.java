@@ -11,13 +11,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 
-/** Every RPC that admin answers, by full method name. It does not change after start-up. */
+/**
+ * Every RPC that admin answers, by full method name, each behind the {@link Guard}. It does not
+ * change after start-up.
+ */
 @Singleton
 public final class RpcTable {
   private final Map<String, Rpc<?, ?>> byMethod;
 
-  RpcTable(Instance<RpcProvider> providers) {
-    var collector = new Collector();
+  RpcTable(Instance<RpcProvider> providers, Guard guard) {
+    var collector = new Collector(guard);
     providers.forEach(provider -> provider.register(collector));
     byMethod = Map.copyOf(collector.byMethod);
   }
@@ -28,6 +31,11 @@ public final class RpcTable {
 
   private static final class Collector implements Rpcs {
     private final Map<String, Rpc<?, ?>> byMethod = new HashMap<>();
+    private final Guard guard;
+
+    Collector(Guard guard) {
+      this.guard = guard;
+    }
 
     @Override
     public <Q extends Message, R extends Message> void unary(
@@ -38,8 +46,16 @@ public final class RpcTable {
     @Override
     public <Q extends Message, R extends Message> void streaming(
         MethodDescriptor<Q, R> method, BiFunction<Q, Caller, Multi<R>> handler) {
-      if (byMethod.put(method.getFullMethodName(), new Rpc<>(method, handler)) != null) {
-        throw new IllegalStateException(method.getFullMethodName() + " has two handlers");
+      String name = method.getFullMethodName();
+      Rpc<Q, R> guarded =
+          new Rpc<>(
+              method,
+              (request, caller) -> {
+                guard.check(name, request, caller.identity());
+                return handler.apply(request, caller);
+              });
+      if (byMethod.put(name, guarded) != null) {
+        throw new IllegalStateException(name + " has two handlers");
       }
     }
   }

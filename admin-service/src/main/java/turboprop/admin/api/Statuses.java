@@ -39,6 +39,9 @@ public final class Statuses {
           AlreadyExists.class, Code.ALREADY_EXISTS,
           FailedPrecondition.class, Code.FAILED_PRECONDITION,
           ResourceExhausted.class, Code.RESOURCE_EXHAUSTED,
+          Unauthenticated.class, Code.UNAUTHENTICATED,
+          PermissionDenied.class, Code.PERMISSION_DENIED,
+          Unavailable.class, Code.UNAVAILABLE,
           Unsupported.class, Code.UNIMPLEMENTED);
 
   // SQLSTATE classes: connection lost, rolled back, out of resources, shutting down, I/O error.

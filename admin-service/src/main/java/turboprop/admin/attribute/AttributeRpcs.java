@@ -1,6 +1,7 @@
 package turboprop.admin.attribute;
 
 import flyteidl.admin.ListMatchableAttributesResponse;
+import flyteidl.admin.MatchableAttributesConfiguration;
 import flyteidl.admin.MatchableResource;
 import flyteidl.admin.MatchingAttributes;
 import flyteidl.admin.ProjectAttributes;
@@ -20,6 +21,9 @@ import flyteidl.service.AdminServiceGrpc;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
+import java.util.List;
+import turboprop.admin.api.Caller;
+import turboprop.admin.api.Role;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
 
@@ -41,13 +45,16 @@ final class AttributeRpcs implements RpcProvider {
     rpcs.unary(
         AdminServiceGrpc.getListMatchableAttributesMethod(),
         (request, caller) ->
-            attributes
-                .list(request.getResourceType())
-                .map(
-                    all ->
-                        ListMatchableAttributesResponse.newBuilder()
-                            .addAllConfigurations(all)
-                            .build()));
+            attributes.list(request.getResourceType()).map(all -> visible(all, caller)));
+  }
+
+  private static ListMatchableAttributesResponse visible(
+      List<MatchableAttributesConfiguration> all, Caller caller) {
+    var response = ListMatchableAttributesResponse.newBuilder();
+    all.stream()
+        .filter(entry -> caller.permissions().allows(Role.VIEWER, entry.getProject()))
+        .forEach(response::addConfigurations);
+    return response.build();
   }
 
   private void registerProjectLevel(Rpcs rpcs) {

@@ -24,7 +24,7 @@ import turboprop.v1.Data;
  * @param node empty for the execution itself
  * @param variable empty for all of them
  */
-record FlyteUrl(
+public record FlyteUrl(
     WorkflowExecutionIdentifier execution,
     String node,
     OptionalInt attempt,
@@ -32,7 +32,7 @@ record FlyteUrl(
     String variable) {
   private static final String PREFIX = "flyte://v1/";
 
-  enum Part {
+  public enum Part {
     INPUTS("i"),
     OUTPUTS("o"),
     DECK("d");
@@ -63,7 +63,7 @@ record FlyteUrl(
   }
 
   /** Where a node called "i" or "o" makes a URL ambiguous, it means the node. */
-  static FlyteUrl parse(String url) {
+  public static FlyteUrl parse(String url) {
     List<String> segments = segments(url);
     WorkflowExecutionIdentifier execution =
         WorkflowExecutionIdentifier.newBuilder()

@@ -1,6 +1,7 @@
 package turboprop.admin.http;
 
-import io.grpc.Status;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.HostAndPort;
@@ -9,15 +10,21 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import turboprop.admin.api.Caller;
+import turboprop.admin.api.PermissionDenied;
 import turboprop.runtime.config.Configuration;
 
-/** Turns away requests with a foreign Host or Origin, before any other route sees them. */
+/**
+ * Turns away requests with a foreign Host or Origin, and those that the {@link Doorkeeper} refuses,
+ * before any other route sees them. The rest go on with their {@link Caller} bound.
+ */
 @Singleton
 final class FrontDoor {
   private final Hosts hosts;
+  private final Doorkeeper doorkeeper;
 
-  FrontDoor(Configuration configuration) {
-    hosts = Hosts.read(configuration);
+  FrontDoor(Configuration configuration, Doorkeeper doorkeeper) {
+    this.hosts = Hosts.read(configuration);
+    this.doorkeeper = doorkeeper;
   }
 
   void install(@Observes Router router) {
@@ -39,26 +46,34 @@ final class FrontDoor {
       return;
     }
     String scheme = request.isSSL() ? "https://" : "http://";
-    request.headers().set(Caller.ORIGIN_HEADER, hosts.publicUrl().orElse(scheme + authority));
-    context.next();
+    identify(context, hosts.publicUrl().orElse(scheme + authority));
+  }
+
+  /** Quarkus has paused the request, so its body waits for whichever route takes it. */
+  private void identify(RoutingContext context, String origin) {
+    Context exchange = Vertx.currentContext();
+    doorkeeper
+        .admit(context.normalizedPath(), context.request().headers())
+        .emitOn(step -> runOn(exchange, step))
+        .subscribe()
+        .with(
+            identity -> {
+              new Caller(identity, origin).bindToThisExchange();
+              context.next();
+            },
+            failure -> Refusals.send(context.request(), failure));
+  }
+
+  /** An answer that needed the issuer may arrive on the context of another exchange. */
+  private static void runOn(Context exchange, Runnable step) {
+    if (exchange.equals(Vertx.currentContext())) {
+      step.run();
+    } else {
+      exchange.runOnContext(ignored -> step.run());
+    }
   }
 
   private static void refuse(HttpServerRequest request, String reason) {
-    request.resume();
-    String type = request.getHeader(HttpHeaders.CONTENT_TYPE);
-    if (type != null && type.startsWith("application/grpc")) {
-      request
-          .response()
-          .putHeader(HttpHeaders.CONTENT_TYPE, "application/grpc")
-          .putHeader("grpc-status", Integer.toString(Status.Code.PERMISSION_DENIED.value()))
-          .putHeader("grpc-message", reason)
-          .end();
-    } else {
-      request
-          .response()
-          .setStatusCode(403)
-          .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")
-          .end(reason + "\n");
-    }
+    Refusals.send(request, new PermissionDenied(reason));
   }
 }

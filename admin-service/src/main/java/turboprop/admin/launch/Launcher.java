@@ -123,8 +123,9 @@ public class Launcher {
             parent -> {
               ExecutionMetadata.Builder metadata =
                   spec.getMetadataBuilder().setPrincipal(principal);
+              // Naming a parent must not let a signed-in caller act under another's name.
               parent
-                  .filter(row -> metadata.hasParentNodeExecution())
+                  .filter(row -> principal.isEmpty() && metadata.hasParentNodeExecution())
                   .ifPresent(row -> metadata.setPrincipal(row.spec().getMetadata().getPrincipal()));
               return path.launch(
                   new Order(id, spec.build(), inputs, recovery, parent, Optional.empty()));

@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import turboprop.admin.api.Permissions;
+import turboprop.admin.api.Role;
 
 /** One list request on its way to SQL. A handler narrows it, then hands it to {@link Page}. */
 public final class ListQuery {
@@ -46,6 +48,13 @@ public final class ListQuery {
   /** Requires the column to equal the value, unless the value is empty. */
   public ListQuery whereGiven(String column, String value) {
     return value.isEmpty() ? this : where(column + " = ?", value);
+  }
+
+  /** Requires the column to name a project that the holder of these permissions may view. */
+  public ListQuery whereVisible(String column, Permissions permissions) {
+    return permissions.allows(Role.VIEWER, Permissions.EVERY_PROJECT)
+        ? this
+        : where(column + " = any(?)", (Object) permissions.projects().toArray(String[]::new));
   }
 
   /** Whether the filter names this field of the listed entity, with or without its prefix. */

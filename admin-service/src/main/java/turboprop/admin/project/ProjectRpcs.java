@@ -12,6 +12,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
+import turboprop.admin.api.Caller;
 import turboprop.admin.api.Messages;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
@@ -58,7 +59,8 @@ final class ProjectRpcs implements RpcProvider {
     rpcs.unary(
         AdminServiceGrpc.getGetProjectMethod(),
         (request, caller) -> projects.get(request.getId()).map(this::withDomains));
-    rpcs.unary(AdminServiceGrpc.getListProjectsMethod(), (request, caller) -> list(request));
+    rpcs.unary(
+        AdminServiceGrpc.getListProjectsMethod(), (request, caller) -> list(request, caller));
     rpcs.unary(
         AdminServiceGrpc.getGetDomainsMethod(),
         (request, caller) ->
@@ -66,10 +68,11 @@ final class ProjectRpcs implements RpcProvider {
                 .item(GetDomainsResponse.newBuilder().addAllDomains(projects.domains()).build()));
   }
 
-  private Uni<flyteidl.admin.Projects> list(ProjectListRequest request) {
+  private Uni<flyteidl.admin.Projects> list(ProjectListRequest request, Caller caller) {
     int limit = request.getLimit() == 0 ? Integer.MAX_VALUE : request.getLimit();
     var query =
         PROJECTS.query(request.getFilters(), request.getSortBy(), limit, request.getToken());
+    query.whereVisible("id", caller.permissions());
     if (request.getFilters().isEmpty()) {
       query.where("state <> ?", Project.ProjectState.ARCHIVED_VALUE);
     }

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import turboprop.admin.api.InvalidRequest;
 
 /** What a project may look like. */
-final class ProjectRules {
+public final class ProjectRules {
   static final String ID_FORM = "up to 63 lower-case letters, digits and inner hyphens";
 
   private static final Pattern ID = Pattern.compile("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?");
@@ -15,7 +15,7 @@ final class ProjectRules {
 
   private ProjectRules() {}
 
-  static boolean isId(String text) {
+  public static boolean isId(String text) {
     return ID.matcher(text).matches();
   }
 

@@ -8,6 +8,7 @@ import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.util.Optional;
+import turboprop.admin.api.Caller;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
 import turboprop.admin.listing.Fields;
@@ -37,14 +38,16 @@ final class ScheduleRpcs implements RpcProvider {
 
   @Override
   public void register(Rpcs rpcs) {
-    rpcs.unary(TurbopropServiceGrpc.getListSchedulesMethod(), (request, caller) -> list(request));
+    rpcs.unary(
+        TurbopropServiceGrpc.getListSchedulesMethod(), (request, caller) -> list(request, caller));
   }
 
-  private Uni<ListSchedulesResponse> list(ListSchedulesRequest request) {
+  private Uni<ListSchedulesResponse> list(ListSchedulesRequest request, Caller caller) {
     int limit = request.getLimit() == 0 ? Integer.MAX_VALUE : request.getLimit();
     var query =
         SCHEDULES
             .query("", Sort.getDefaultInstance(), limit, request.getToken())
+            .whereVisible("l.project", caller.permissions())
             .whereGiven("l.project", request.getProject())
             .whereGiven("l.domain", request.getDomain());
     return Page.fetch(pool, query, COLUMNS, ScheduleRpcs::read)

@@ -3,8 +3,6 @@ package turboprop.sandbox.client;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.grpc.netty.NettyChannelBuilder;
-import java.nio.file.Path;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -18,7 +16,6 @@ import turboprop.v1.TurbopropServiceGrpc.TurbopropServiceBlockingStub;
 /** The {@code --endpoint} option, and a call to the admin that it names. */
 final class Connection {
   private static final int DEADLINE_SECONDS = 60;
-  private static final int MAX_ANSWER_BYTES = 64 << 20;
 
   @Option(
       names = "--endpoint",
@@ -31,34 +28,28 @@ final class Connection {
   private @Nullable String address;
 
   Endpoint endpoint() {
-    return address == null
-            ? Endpoint.ofFlyteClient(
-                System.getenv(), Path.of(""), Path.of(System.getProperty("user.home")))
-            : Endpoint.parse(address);
+    return address == null ? Endpoint.of(ClientConfig.ofThisProcess()) : Endpoint.parse(address);
+  }
+
+  /** A channel that carries the user's token. The caller shuts it down. */
+  ManagedChannel open() {
+    try {
+      return Channels.open(endpoint(), ClientConfig.ofThisProcess());
+    } catch (StatusRuntimeException e) {
+      throw new Refusal(describe(e.getStatus(), endpoint()));
+    }
   }
 
   <T> T call(Function<TurbopropServiceBlockingStub, T> request) {
-    Endpoint endpoint = endpoint();
-    ManagedChannel channel = open(endpoint);
+    ManagedChannel channel = open();
     try {
       return request.apply(
           TurbopropServiceGrpc.newBlockingStub(channel)
               .withDeadlineAfter(DEADLINE_SECONDS, TimeUnit.SECONDS));
     } catch (StatusRuntimeException e) {
-      throw new Refusal(describe(e.getStatus(), endpoint));
+      throw new Refusal(describe(e.getStatus(), endpoint()));
     } finally {
       channel.shutdownNow();
-    }
-  }
-
-  static ManagedChannel open(Endpoint endpoint) {
-    try {
-      var builder =
-          NettyChannelBuilder.forTarget("dns:///" + endpoint)
-              .maxInboundMessageSize(MAX_ANSWER_BYTES);
-      return (endpoint.tls() ? builder.useTransportSecurity() : builder.usePlaintext()).build();
-    } catch (IllegalArgumentException e) {
-      throw new Refusal("The endpoint must be HOST:PORT, got '%s'".formatted(endpoint));
     }
   }
 
@@ -74,6 +65,9 @@ final class Connection {
       case DEADLINE_EXCEEDED ->
           "%s gave no answer within %d seconds".formatted(endpoint, DEADLINE_SECONDS);
       case UNIMPLEMENTED -> "%s is not Turboprop: use --endpoint".formatted(endpoint);
+      case UNAUTHENTICATED ->
+          "%s. Set %s, or client credentials in Flyte's client configuration"
+              .formatted(detail, Channels.TOKEN_VARIABLE);
       default -> detail;
     };
   }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -78,8 +79,8 @@ public final class ImportCommand implements Callable<Integer> {
     PrintWriter out = spec.commandLine().getOut();
     PrintWriter err = spec.commandLine().getErr();
     Ledger ledger = dryRun ? Ledger.ofDryRun(out, err) : Ledger.ofRealRun(out, err);
-    ManagedChannel reading = Connection.open(source);
-    ManagedChannel writing = Connection.open(target);
+    ManagedChannel writing = connection.open();
+    ManagedChannel reading = Channels.open(source, Optional.empty(), Optional.empty());
     try {
       var migration =
           new Migration(

@@ -1,5 +1,7 @@
 package turboprop.sandbox.up;
 
+import java.nio.file.Path;
+import java.util.Optional;
 import turboprop.runtime.blob.S3Settings;
 import turboprop.admin.cache.CacheSettings;
 import turboprop.admin.catalog.CatalogSettings;
@@ -8,6 +10,7 @@ import turboprop.admin.http.Hosts;
 import turboprop.admin.launch.LaunchConfig;
 import turboprop.admin.project.ProjectSettings;
 import turboprop.admin.schedule.ScheduleSettings;
+import turboprop.admin.signin.SecuritySettings;
 import turboprop.gateway.agent.AgentSettings;
 import turboprop.gateway.routing.RoutingSettings;
 import turboprop.gateway.service.GatewaySettings;
@@ -19,6 +22,11 @@ import turboprop.runtime.config.PlatformSettings;
 final class AllSettings {
   private AllSettings() {}
 
+  /** The certificate with which admin's port speaks TLS, if it does. */
+  static Optional<Path> certificate(Configuration configuration) {
+    return SecuritySettings.read(configuration).tls().map(SecuritySettings.Tls::certificate);
+  }
+
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
     PlatformSettings.read(configuration);
@@ -27,6 +35,7 @@ final class AllSettings {
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);
     Hosts.read(configuration);
+    SecuritySettings.read(configuration);
     ScheduleSettings.read(configuration);
     CacheSettings.read(configuration);
     LaunchConfig.read(configuration);

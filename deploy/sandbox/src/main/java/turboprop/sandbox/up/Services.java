@@ -1,10 +1,6 @@
 package turboprop.sandbox.up;
 
 import io.quarkus.runtime.Quarkus;
-import java.io.IOException;
-import java.net.HttpURLConnection;
-import java.net.Proxy;
-import java.net.URI;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicReference;
 import turboprop.sandbox.Refusal;
@@ -13,7 +9,6 @@ import turboprop.sandbox.Refusal;
 final class Services {
   private static final String APPLICATION_CLASS = "io.quarkus.runner.ApplicationImpl";
   private static final int PROBE_PAUSE_MILLIS = 100;
-  private static final int PROBE_TIMEOUT_MILLIS = 10_000;
 
   private Services() {}
 
@@ -30,7 +25,7 @@ final class Services {
   }
 
   /** Returns once they have stopped. {@code onReady} runs when they first pass the health check. */
-  static void run(URI healthCheck, Path log, Runnable onReady) {
+  static void run(HealthCheck healthCheck, Path log, Runnable onReady) {
     System.setProperty("quarkus.log.file.path", log.toString().replace("$", "\\$"));
     var watcher = new Thread(() -> watch(healthCheck, onReady), "readiness");
     watcher.setDaemon(true);
@@ -46,29 +41,14 @@ final class Services {
     }
   }
 
-  private static void watch(URI healthCheck, Runnable onReady) {
+  private static void watch(HealthCheck healthCheck, Runnable onReady) {
     try {
-      while (!answers(healthCheck)) {
+      while (!healthCheck.passes()) {
         Thread.sleep(PROBE_PAUSE_MILLIS);
       }
       onReady.run();
     } catch (InterruptedException stopped) {
       Thread.currentThread().interrupt();
-    }
-  }
-
-  private static boolean answers(URI healthCheck) {
-    try {
-      var connection = (HttpURLConnection) healthCheck.toURL().openConnection(Proxy.NO_PROXY);
-      connection.setConnectTimeout(PROBE_TIMEOUT_MILLIS);
-      connection.setReadTimeout(PROBE_TIMEOUT_MILLIS);
-      try {
-        return connection.getResponseCode() == HttpURLConnection.HTTP_OK;
-      } finally {
-        connection.disconnect();
-      }
-    } catch (IOException notYet) {
-      return false;
     }
   }
 

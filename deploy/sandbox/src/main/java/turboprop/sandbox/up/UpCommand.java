@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,10 +61,12 @@ public final class UpCommand implements Runnable {
   public void run() {
     applyOptions();
     Section own = Configuration.ofThisProcess().section("turboprop");
-    applyDefaults(own);
+    var tls = AllSettings.certificate(Configuration.ofThisProcess());
+    applyDefaults(own, tls.isPresent() ? "https://" : "");
     Configuration configuration = Configuration.ofThisProcess();
     AllSettings.check(configuration);
     PlatformSettings platform = PlatformSettings.read(configuration);
+    var healthCheck = new HealthCheck(platform, tls);
     String interpreter = Python.withFlytekit(own.string("process.python", "python3"));
     set("process.python", interpreter);
 
@@ -80,7 +81,8 @@ public final class UpCommand implements Runnable {
               Services.prepare();
               servers.awaitSettings().forEach(UpCommand::set);
               if (!shutdown.isRequested()) {
-                Services.run(healthCheck(platform), log(), () -> greet(platform, interpreter));
+                Services.run(
+                    healthCheck, log(), () -> greet(platform, tls.isPresent(), interpreter));
               }
             });
       }
@@ -108,14 +110,15 @@ public final class UpCommand implements Runnable {
     }
   }
 
-  private void applyDefaults(Section own) {
+  private void applyDefaults(Section own, String scheme) {
     Map.of(
             "instance", "sandbox",
             "kafka.partitions", "1",
             "storage.path", folder.path().resolve("blobs").toString(),
             "admin.seedProjects", "flytesnacks",
             "process.workDir", folder.path().resolve("tasks").toString(),
-            "process.apiEndpoint", "localhost:" + own.integer("http.port", Endpoint.DEFAULT_PORT),
+            "process.apiEndpoint",
+                scheme + "localhost:" + own.integer("http.port", Endpoint.DEFAULT_PORT),
             "process.stopOnExit", "true")
         .forEach(
             (key, value) -> {
@@ -143,26 +146,16 @@ public final class UpCommand implements Runnable {
     }
   }
 
-  private static URI healthCheck(PlatformSettings platform) {
-    String host = platform.httpHost().replaceAll("[\\[\\]]", "");
-    String address =
-        switch (host) {
-          case "0.0.0.0", "::" -> "localhost";
-          default -> host.contains(":") ? "[" + host + "]" : host;
-        };
-    return URI.create("http://%s:%d/healthcheck".formatted(address, platform.httpPort()));
-  }
-
   private Path log() {
     return folder.path().resolve("turboprop.log");
   }
 
-  private void greet(PlatformSettings platform, String interpreter) {
+  private void greet(PlatformSettings platform, boolean tls, String interpreter) {
     String endpoint = "localhost:" + platform.httpPort();
     String environment =
-        platform.httpPort() == Endpoint.DEFAULT_PORT
+        platform.httpPort() == Endpoint.DEFAULT_PORT && !tls
             ? ""
-            : "FLYTE_PLATFORM_URL=%s FLYTE_PLATFORM_INSECURE=true ".formatted(endpoint);
+            : "FLYTE_PLATFORM_URL=%s FLYTE_PLATFORM_INSECURE=%b ".formatted(endpoint, !tls);
     out()
         .println(
             """

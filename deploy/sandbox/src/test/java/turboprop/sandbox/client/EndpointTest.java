@@ -62,6 +62,6 @@ class EndpointTest {
   }
 
   private Endpoint found(Map<String, String> environment) {
-    return Endpoint.ofFlyteClient(environment, here, home);
+    return Endpoint.of(ClientConfig.find(environment, here, home));
   }
 }

@@ -1,0 +1,55 @@
+package turboprop.admin.access;
+
+import java.util.Set;
+import turboprop.admin.api.Identity;
+import turboprop.admin.api.PermissionDenied;
+import turboprop.admin.api.Role;
+
+/**
+ * What each HTTP path needs of its caller, before any body is read. A gRPC call is a path too, and
+ * is judged again by the {@link Rules} once its request is known.
+ */
+public final class Routes {
+  /** The signature in such a URL is its credential. Clients send no token with it. */
+  private static final String SIGNED_URLS = "/blobs/";
+
+  private static final String METRICS = "/q/metrics";
+  private static final Set<String> HEALTH =
+      Set.of(
+          "/healthcheck",
+          "/q/health",
+          "/q/health/live",
+          "/q/health/ready",
+          "/q/health/started",
+          "/grpc.health.v1.Health/Check",
+          "/grpc.health.v1.Health/Watch");
+  private static final Set<String> REFLECTION =
+      Set.of(
+          "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+          "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo");
+
+  private final Rules rules;
+  private final boolean publicMetrics;
+
+  public Routes(Rules rules, boolean publicMetrics) {
+    this.rules = rules;
+    this.publicMetrics = publicMetrics;
+  }
+
+  /** Whether a normalised path is served without a look at any token. */
+  public boolean isOpen(String path) {
+    return HEALTH.contains(path)
+        || path.startsWith(SIGNED_URLS)
+        || (publicMetrics && path.equals(METRICS))
+        || rules.isOpen(path.substring(1));
+  }
+
+  /** Throws unless this signed-in caller may go on to a path that is not open. */
+  public void check(String path, Identity identity) {
+    if (path.equals(METRICS)) {
+      Need.everywhere(Role.VIEWER).require("Reading metrics", identity);
+    } else if (!REFLECTION.contains(path) && !rules.covers(path.substring(1))) {
+      throw new PermissionDenied("No role may call " + path);
+    }
+  }
+}

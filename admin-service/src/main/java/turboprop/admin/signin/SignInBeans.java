@@ -1,0 +1,41 @@
+package turboprop.admin.signin;
+
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import turboprop.admin.access.Routes;
+import turboprop.admin.access.Rules;
+import turboprop.admin.api.Guard;
+import turboprop.admin.api.Identity;
+import turboprop.admin.http.Doorkeeper;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.config.Configuration;
+
+/** The one place that knows that, with sign-in off, anybody may do anything. */
+final class SignInBeans {
+  @Produces
+  @Singleton
+  SecuritySettings settings(Configuration configuration) {
+    return SecuritySettings.read(configuration);
+  }
+
+  @Produces
+  @Singleton
+  Guard guard(SecuritySettings settings, BlobStore store) {
+    return settings.issuer().isPresent()
+        ? Rules.forStore(store.root())
+        : (method, request, identity) -> {};
+  }
+
+  @Produces
+  @Singleton
+  Doorkeeper doorkeeper(SecuritySettings settings, BlobStore store, Issuer issuer) {
+    if (settings.issuer().isEmpty()) {
+      return (path, headers) -> Uni.createFrom().item(Identity.ANYBODY);
+    }
+    return new BearerDoorkeeper(
+        new Routes(Rules.forStore(store.root()), settings.publicMetrics()),
+        settings.issuer().get().tokenHeader(),
+        issuer);
+  }
+}

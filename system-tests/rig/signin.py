@@ -1,0 +1,150 @@
+"""A real OIDC issuer, and a sandbox that takes its tokens. Both speak TLS."""
+
+import json
+import secrets
+import ssl
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta, timezone
+from http.client import HTTPSConnection
+from pathlib import Path
+from typing import Any
+
+import jwt
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+from jwt.algorithms import RSAAlgorithm
+
+from rig.package import ROOT
+from rig.processes import PATIENCE, Config, Server, free_port
+from rig.sandbox import Sandbox
+
+PROVIDER = ROOT / "system-tests" / "issuer"
+AUDIENCE = "turboprop"
+
+
+def new_key() -> rsa.RSAPrivateKey:
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
+class Certificate:
+    """Self-signed, for localhost."""
+
+    def __init__(self, folder: Path) -> None:
+        key = new_key()
+        name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "localhost")])
+        now = datetime.now(timezone.utc)
+        signed = (
+            x509.CertificateBuilder(name, name, key.public_key(), serial_number=1)
+            .not_valid_before(now - timedelta(days=1))
+            .not_valid_after(now + timedelta(days=1))
+            .add_extension(
+                x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False
+            )
+            .sign(key, hashes.SHA256())
+        )
+        pem = serialization.Encoding.PEM
+        self.file = folder / "certificate.pem"
+        self.file.write_bytes(signed.public_bytes(pem))
+        self.key_file = folder / "key.pem"
+        self.key_file.write_bytes(
+            key.private_bytes(
+                pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+            )
+        )
+
+
+class Issuer(Server):
+    """It knows the client `robot` and the user `ada`. `claims` has each one's own."""
+
+    def __init__(
+        self, folder: Path, certificate: Certificate, claims: Mapping[str, Config]
+    ) -> None:
+        super().__init__(folder)
+        self.certificate = certificate
+        self.claims = claims
+        self.url = f"https://localhost:{free_port()}"
+        self.redirect_uri = f"http://localhost:{free_port()}/callback"
+        self.robot_secret = secrets.token_hex() + " +&:"
+        self.change_key()
+
+    def change_key(self) -> None:
+        """The issuer publishes the new key from its next start."""
+        self.key = new_key()
+        self.key_id = secrets.token_hex(4)
+
+    def command(self) -> Sequence[str | Path]:
+        install = "npm ci --ignore-scripts --no-audit --no-fund --prefer-offline"
+        if not (PROVIDER / "node_modules").exists():
+            subprocess.run(install.split(), cwd=PROVIDER, check=True, timeout=PATIENCE)
+        key = RSAAlgorithm.to_jwk(self.key, as_dict=True)
+        key.pop("key_ops")
+        settings = {
+            "url": self.url,
+            "audience": AUDIENCE,
+            "redirectUri": self.redirect_uri,
+            "robotSecret": self.robot_secret,
+            "claims": self.claims,
+            "signingKey": {**key, "kid": self.key_id},
+            "certificate": str(self.certificate.file),
+            "key": str(self.certificate.key_file),
+        }
+        file = self.folder / "settings.json"
+        file.write_text(json.dumps(settings))
+        return ["node", PROVIDER / "issuer.mjs", file]
+
+    def is_ready(self) -> bool:
+        return "listening" in self.output()
+
+    def token(
+        self, *roles: str, key: rsa.RSAPrivateKey | None = None, **claims: Any
+    ) -> str:
+        """A token as the issuer would sign it. A claim given as None is left out."""
+        now = int(time.time())
+        payload = {
+            "iss": self.url,
+            "aud": AUDIENCE,
+            "sub": "tester",
+            "scope": "all",
+            "iat": now - 3600,
+            "exp": now + 3600,
+            "turboprop_roles": roles,
+            **claims,
+        }
+        given = {name: value for name, value in payload.items() if value is not None}
+        return jwt.encode(given, key or self.key, "RS256", {"kid": self.key_id})
+
+
+class SecureSandbox(Sandbox):
+    def __init__(self, folder: Path, issuer: Issuer, *configs: Config) -> None:
+        self.certificate = issuer.certificate
+        pem = str(self.certificate.file)
+        files = {"certificateFile": pem, "keyFile": str(self.certificate.key_file)}
+        client = {"redirectUri": issuer.redirect_uri, "scopes": ["openid", "all"]}
+        server = {"baseUrl": issuer.url, "allowedAudience": ["unused", AUDIENCE]}
+        own = {
+            "server": {"security": {"secure": True, "ssl": files, "useAuth": True}},
+            "auth": {
+                "appAuth": {
+                    "externalAuthServer": server,
+                    "thirdPartyConfig": {"flyteClient": client},
+                }
+            },
+            "turboprop": {"auth": {"trustedCertificates": pem}},
+        }
+        super().__init__(folder, own, *configs)
+
+    def get(
+        self, path: str, token: str | None = None, method: str = "GET"
+    ) -> tuple[int, str]:
+        trust = ssl.create_default_context(cafile=self.certificate.file)
+        connection = HTTPSConnection("localhost", self.port, timeout=60, context=trust)
+        try:
+            headers = {"Authorization": f"Bearer {token}"} if token else {}
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        finally:
+            connection.close()
