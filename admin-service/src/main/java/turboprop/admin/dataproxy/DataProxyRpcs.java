@@ -1,6 +1,5 @@
 package turboprop.admin.dataproxy;
 
-import java.util.Map;
 import flyteidl.service.CreateDownloadLocationRequest;
 import flyteidl.service.CreateDownloadLocationResponse;
 import flyteidl.service.CreateUploadLocationRequest;
@@ -8,6 +7,7 @@ import flyteidl.service.CreateUploadLocationResponse;
 import flyteidl.service.DataProxyServiceGrpc;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.Map;
 import turboprop.admin.api.AlreadyExists;
 import turboprop.admin.api.Caller;
 import turboprop.admin.api.RpcProvider;

@@ -1,8 +1,8 @@
 package turboprop.admin.dataproxy;
 
-import turboprop.runtime.config.Section;
 import java.time.Duration;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.Section;
 
 /** How long signed URLs may last, and how much one upload may hold. */
 public record DataProxySettings(

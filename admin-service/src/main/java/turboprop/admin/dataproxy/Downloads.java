@@ -1,7 +1,7 @@
 package turboprop.admin.dataproxy;
 
-import io.smallrye.mutiny.Uni;
 import com.google.protobuf.Duration;
+import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import turboprop.admin.api.Caller;
 import turboprop.admin.api.InvalidRequest;
@@ -28,6 +28,8 @@ public final class Downloads {
           "Cannot sign a download of '%s': it is not in the blob store".formatted(nativeUrl));
     }
     var expiry = SignedUrl.expiry(expiresIn, settings.downloadExpiry());
-    return transfers.downloadUrl(nativeUrl, expiry, caller.origin()).map(url -> new SignedUrl(url, expiry));
+    return transfers
+        .downloadUrl(nativeUrl, expiry, caller.origin())
+        .map(url -> new SignedUrl(url, expiry));
   }
 }

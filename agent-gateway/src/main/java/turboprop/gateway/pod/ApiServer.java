@@ -1,6 +1,5 @@
 package turboprop.gateway.pod;
 
-import java.io.IOException;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Event;
@@ -16,6 +15,7 @@ import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.smallrye.mutiny.Uni;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -191,7 +191,8 @@ final class ApiServer implements Namespaces.Applier {
     try {
       return manifest.isBlank() ? Stream.empty() : client.resourceList(manifest).items().stream();
     } catch (RuntimeException e) {
-      throw new IllegalArgumentException("a template is not a valid manifest: " + e.getMessage(), e);
+      throw new IllegalArgumentException(
+          "a template is not a valid manifest: " + e.getMessage(), e);
     }
   }
 

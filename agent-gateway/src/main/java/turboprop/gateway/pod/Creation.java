@@ -1,10 +1,10 @@
 package turboprop.gateway.pod;
 
-import java.time.Duration;
 import flyteidl.core.TaskExecution.Phase;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -22,7 +22,9 @@ final class Creation {
 
   private static final Duration USUAL_PREPARATION = Duration.ofSeconds(5);
   private static final AttemptReport PREPARING =
-      Reports.progress(Phase.QUEUED, "Waiting for Kubernetes or the blob store, to set up the pod's namespace and files");
+      Reports.progress(
+          Phase.QUEUED,
+          "Waiting for Kubernetes or the blob store, to set up the pod's namespace and files");
 
   interface Listener {
     /** The pod was created, now or earlier. Empty if the API server did not send it. */
@@ -56,7 +58,10 @@ final class Creation {
   void begin() {
     if (!cancelled) {
       Cancellable slow = host.loop().after(USUAL_PREPARATION, () -> listener.waiting(PREPARING));
-      step = then(host.blueprints().prepare(attempt).onTermination().invoke(slow::cancel), this::submitUnlessOthersWait);
+      step =
+          then(
+              host.blueprints().prepare(attempt).onTermination().invoke(slow::cancel),
+              this::submitUnlessOthersWait);
     }
   }
 

@@ -168,7 +168,8 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
     return Uni.createFrom()
         .failure(
             new IllegalArgumentException(
-                "Cannot %s %s: it is not a key in the blob store, %s".formatted(action, uri, root)));
+                "Cannot %s %s: it is not a key in the blob store, %s"
+                    .formatted(action, uri, root)));
   }
 
   private static <T> Uni<T> answer(CompletableFuture<T> request) {

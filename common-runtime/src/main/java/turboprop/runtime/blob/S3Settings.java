@@ -38,8 +38,7 @@ public record S3Settings(String bucket, S3Access own, S3Access forClients) {
             ? key -> new Place(stow, key.stow())
             : key -> new Place(storage.section("connection"), key.connection);
     Section override = storage.section("signedUrl.stowConfigOverride");
-    Function<Key, Place> forClients =
-        key -> new Place(override, key.stow()).orElse(own.apply(key));
+    Function<Key, Place> forClients = key -> new Place(override, key.stow()).orElse(own.apply(key));
     return Optional.of(new S3Settings(bucket(storage), access(own), access(forClients)));
   }
 

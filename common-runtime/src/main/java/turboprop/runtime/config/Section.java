@@ -273,7 +273,10 @@ public final class Section {
 
   private Section over(String childPath, String childPattern, List<Setting> found) {
     found.forEach(setting -> setting.used = true);
-    List<Setting> set = configuration.setAside().visible(childPath, found).stream().filter(setting -> setting.shape != Shape.EMPTY).toList();
+    List<Setting> set =
+        configuration.setAside().visible(childPath, found).stream()
+            .filter(setting -> setting.shape != Shape.EMPTY)
+            .toList();
     return new Section(configuration, childPath, childPattern, set);
   }
 

@@ -11,19 +11,12 @@ import flyteidl.core.LiteralMap;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import turboprop.v1.BlobRef;
@@ -152,7 +145,10 @@ abstract class BlobStoreContract {
 
   static List<Uni<?>> everyRequest(BlobStore store, String uri) {
     return List.of(
-        store.find(uri), store.read(uri), store.hasAnyUnder(uri), store.write(uri, ByteString.EMPTY));
+        store.find(uri),
+        store.read(uri),
+        store.hasAnyUnder(uri),
+        store.write(uri, ByteString.EMPTY));
   }
 
   private Uni<ByteString> writeAndRead(ByteString content) {

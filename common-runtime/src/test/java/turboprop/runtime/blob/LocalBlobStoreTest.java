@@ -5,27 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
-import flyteidl.core.Literal;
-import flyteidl.core.LiteralCollection;
-import flyteidl.core.LiteralMap;
-import io.smallrye.mutiny.Uni;
-import io.vertx.core.Context;
-import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import turboprop.v1.BlobRef;
-import turboprop.v1.Data;
 
 class LocalBlobStoreTest extends BlobStoreContract {
   @TempDir Path folder;
@@ -84,5 +71,4 @@ class LocalBlobStoreTest extends BlobStoreContract {
     assertThatThrownBy(() -> await(store.find(store.root() + "/a")))
         .isInstanceOf(BlobStoreUnavailable.class);
   }
-
 }

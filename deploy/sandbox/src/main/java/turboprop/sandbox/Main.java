@@ -1,7 +1,5 @@
 package turboprop.sandbox;
 
-import turboprop.sandbox.client.ImportCommand;
-import turboprop.sandbox.up.CheckConfigCommand;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,7 +19,9 @@ import turboprop.runtime.config.ConfigException;
 import turboprop.sandbox.client.AgentsCommand;
 import turboprop.sandbox.client.ClustersCommand;
 import turboprop.sandbox.client.ExplainCommand;
+import turboprop.sandbox.client.ImportCommand;
 import turboprop.sandbox.client.SchedulesCommand;
+import turboprop.sandbox.up.CheckConfigCommand;
 import turboprop.sandbox.up.ServersCommand;
 import turboprop.sandbox.up.UpCommand;
 

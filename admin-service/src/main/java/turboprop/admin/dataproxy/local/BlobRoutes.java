@@ -4,7 +4,6 @@ import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 
-import turboprop.runtime.blob.LocalBlobStore;
 import io.quarkus.runtime.StartupEvent;
 import io.quarkus.vertx.http.runtime.RouteConstants;
 import io.smallrye.mutiny.Uni;
@@ -24,6 +23,7 @@ import java.util.function.Function;
 import org.jboss.logging.Logger;
 import turboprop.admin.dataproxy.DataProxySettings;
 import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.BlobRef;
 

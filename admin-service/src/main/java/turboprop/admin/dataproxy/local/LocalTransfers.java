@@ -1,14 +1,14 @@
 package turboprop.admin.dataproxy.local;
 
-import jakarta.enterprise.inject.Typed;
-import java.util.Map;
 import com.google.protobuf.ByteString;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.core.Vertx;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.Optional;
 import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.dataproxy.Transfers;
@@ -28,7 +28,8 @@ public final class LocalTransfers implements Transfers {
   }
 
   @Override
-  public Uni<String> uploadUrl(String uri, ByteString md5, Map<String, String> headers, Instant expiry, String origin) {
+  public Uni<String> uploadUrl(
+      String uri, ByteString md5, Map<String, String> headers, Instant expiry, String origin) {
     String hex = HexFormat.of().formatHex(md5.toByteArray());
     return url(origin, new Grant("PUT", keyOf(uri), hex, expiry.getEpochSecond()));
   }

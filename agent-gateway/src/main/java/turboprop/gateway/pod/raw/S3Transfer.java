@@ -1,15 +1,15 @@
 package turboprop.gateway.pod.raw;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.Map;
+import java.net.URI;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.core.async.AsyncRequestBody;
@@ -38,7 +38,9 @@ final class S3Transfer implements Transfer {
   private final S3AsyncClient uploader;
 
   S3Transfer(Map<String, String> environment) {
-    String region = environment.getOrDefault("AWS_REGION", environment.getOrDefault("AWS_DEFAULT_REGION", "us-east-1"));
+    String region =
+        environment.getOrDefault(
+            "AWS_REGION", environment.getOrDefault("AWS_DEFAULT_REGION", "us-east-1"));
     S3AsyncClientBuilder builder =
         S3AsyncClient.builder()
             .region(Region.of(region))
@@ -54,7 +56,8 @@ final class S3Transfer implements Transfer {
     String id = environment.getOrDefault("FLYTE_AWS_ACCESS_KEY_ID", "");
     if (!id.isEmpty()) {
       String secret = environment.getOrDefault("FLYTE_AWS_SECRET_ACCESS_KEY", "");
-      builder.credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create(id, secret)));
+      builder.credentialsProvider(
+          StaticCredentialsProvider.create(AwsBasicCredentials.create(id, secret)));
     }
     client = builder.build();
     uploader = builder.multipartEnabled(true).build();
@@ -63,7 +66,11 @@ final class S3Transfer implements Transfer {
   @Override
   public InputStream open(String uri) throws IOException {
     Location at = Location.of(uri);
-    return await(uri, client.getObject(get -> get.bucket(at.bucket()).key(at.key()), AsyncResponseTransformer.toBlockingInputStream()));
+    return await(
+        uri,
+        client.getObject(
+            get -> get.bucket(at.bucket()).key(at.key()),
+            AsyncResponseTransformer.toBlockingInputStream()));
   }
 
   @Override

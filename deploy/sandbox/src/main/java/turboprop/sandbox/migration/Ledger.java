@@ -83,7 +83,8 @@ public final class Ledger {
 
   void fail(Subject subject, String name, String cause) {
     counts.add(new Cell(subject, Result.FAILED));
-    err.println(printable("turboprop: Cannot copy %s %s: %s".formatted(subject.noun(), name, cause)));
+    err.println(
+        printable("turboprop: Cannot copy %s %s: %s".formatted(subject.noun(), name, cause)));
   }
 
   void say(String line) {

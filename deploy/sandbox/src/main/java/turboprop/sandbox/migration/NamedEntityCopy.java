@@ -33,7 +33,10 @@ record NamedEntityCopy(Backend source, Backend target, Ledger ledger) {
             .setDomain(name.getDomain())
             .setName(name.getName());
     var get =
-        NamedEntityGetRequest.newBuilder().setResourceType(name.getResourceType()).setId(id).build();
+        NamedEntityGetRequest.newBuilder()
+            .setResourceType(name.getResourceType())
+            .setId(id)
+            .build();
     NamedEntityMetadata wanted = metadata(source, get);
     if (wanted.equals(metadata(target, get))) {
       return Result.PRESENT;

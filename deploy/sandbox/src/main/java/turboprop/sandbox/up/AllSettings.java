@@ -2,7 +2,6 @@ package turboprop.sandbox.up;
 
 import java.nio.file.Path;
 import java.util.Optional;
-import turboprop.runtime.blob.S3Settings;
 import turboprop.admin.cache.CacheSettings;
 import turboprop.admin.catalog.CatalogSettings;
 import turboprop.admin.dataproxy.DataProxySettings;
@@ -15,6 +14,7 @@ import turboprop.gateway.agent.AgentSettings;
 import turboprop.gateway.routing.RoutingSettings;
 import turboprop.gateway.service.GatewaySettings;
 import turboprop.propeller.shell.EngineSettings;
+import turboprop.runtime.blob.S3Settings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 

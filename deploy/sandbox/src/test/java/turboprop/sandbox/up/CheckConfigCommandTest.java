@@ -98,7 +98,9 @@ class CheckConfigCommandTest {
     }
     var out = new StringWriter();
     int actual =
-        new CommandLine(new CheckConfigCommand()).setOut(new PrintWriter(out)).execute(arguments.toArray(String[]::new));
+        new CommandLine(new CheckConfigCommand())
+            .setOut(new PrintWriter(out))
+            .execute(arguments.toArray(String[]::new));
     assertThat(actual).as(out.toString()).isEqualTo(exitCode);
     return out.toString().replace(folder + "/", "");
   }
