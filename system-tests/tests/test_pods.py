@@ -1,6 +1,7 @@
 """Three separate services, with tasks in pods of a real API server."""
 
 import filecmp
+import shutil
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +19,13 @@ from flows import pods
 from rig import Cluster, eventually
 from rig.kube_client import KubeError, pod_path
 
-pytestmark = pytest.mark.pods
+pytestmark = [
+    pytest.mark.pods,
+    pytest.mark.skipif(
+        not (shutil.which("micromamba") and shutil.which("openssl")),
+        reason="an API server needs micromamba and openssl",
+    ),
+]
 slow = pytest.mark.cluster
 
 NAMESPACE = "/api/v1/namespaces/flytesnacks-development"

@@ -36,8 +36,10 @@ def configure(sandbox, issuer, tmp_path, monkeypatch):
             "caCertFilePath": str(sandbox.certificate.file),
             "authType": auth_type,
             "clientId": "robot",
-            "clientSecretLocation": str(tmp_path / "secret"),
         }
+        # Given a secret, flytekit uses it whatever the type says.
+        if auth_type == "ClientSecret":
+            admin["clientSecretLocation"] = str(tmp_path / "secret")
         file = tmp_path / "config.yaml"
         file.write_text(yaml.safe_dump({"admin": admin}))
         monkeypatch.setenv("FLYTECTL_CONFIG", str(file))
@@ -61,6 +63,7 @@ def test_pyflyte_runs_a_workflow_with_client_credentials(configure, issuer, clie
     configure("ClientSecret")
     script = ROOT / "system-tests/conformance/workflows/script.py"
     command = [Path(sys.executable).parent / "pyflyte", "run", "--remote", "--wait"]
+    command += ["--poll-interval", "1"]
     command += ["--project", "ours", "--name", "by-robot", script.name]
     command += ["announce", "--text", "hello"]
 

@@ -95,6 +95,9 @@ def test_a_child_needs_its_parents_project_and_keeps_its_own_name(issuer, client
     owner = issuer.token("theirs:launcher", sub="owner")
     parent = client.call(owner, "CreateExecution", **launch("theirs", "theirs"))
     node = {"node_id": "wait", "execution_id": run_of("theirs", parent)}
+    eventually(
+        lambda: client.status(owner, "GetNodeExecution", id=node) == "OK", "the node"
+    )
     request = launch("ours", "ours", metadata={"parent_node_execution": node})
     viewer = issuer.token("ours:launcher", "theirs:viewer")
     launcher = issuer.token("ours:launcher", "theirs:launcher", sub="other")

@@ -1,24 +1,18 @@
 package turboprop.workflow.compiler;
 
-import flyteidl.admin.WorkflowSpec;
-import flyteidl.core.CompiledWorkflowClosure;
+import flyteidl.core.CompiledWorkflow;
 import flyteidl.core.IfBlock;
 import flyteidl.core.IfElseBlock;
 import flyteidl.core.Node;
 import flyteidl.core.WorkflowTemplate;
 import turboprop.workflow.ids.Ids;
 
-/** Recovers from a compiled workflow a registration that compiles to the same. */
+/** Recovers from a compiled workflow a template that compiles to the same. */
 public final class Decompiler {
   private Decompiler() {}
 
-  public static WorkflowSpec specOf(CompiledWorkflowClosure closure) {
-    var spec = WorkflowSpec.newBuilder().setTemplate(template(closure.getPrimary().getTemplate()));
-    closure.getSubWorkflowsList().forEach(sub -> spec.addSubWorkflows(template(sub.getTemplate())));
-    return spec.build();
-  }
-
-  private static WorkflowTemplate template(WorkflowTemplate compiled) {
+  public static WorkflowTemplate template(CompiledWorkflow workflow) {
+    WorkflowTemplate compiled = workflow.getTemplate();
     WorkflowTemplate.Builder written = compiled.toBuilder().clearNodes();
     compiled.getNodesList().stream()
         .filter(node -> !node.getId().equals(Ids.START_NODE) && !node.getId().equals(Ids.END_NODE))

@@ -8,7 +8,6 @@ import static turboprop.workflow.compiler.Graphs.compile;
 import static turboprop.workflow.compiler.Graphs.enter;
 import static turboprop.workflow.compiler.Graphs.workflow;
 
-import flyteidl.admin.WorkflowSpec;
 import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.Node;
 import flyteidl.core.WorkflowTemplate;
@@ -25,9 +24,10 @@ class DecompilerTest {
             .build();
     CompiledWorkflowClosure closure = compile(primary, workflow("sub", nested));
 
-    WorkflowSpec spec = Decompiler.specOf(closure);
+    var written = Decompiler.template(closure.getPrimary());
+    var writtenSub = Decompiler.template(closure.getSubWorkflows(0));
 
-    assertThat(compile(spec.getTemplate(), spec.getSubWorkflows(0))).isEqualTo(closure);
+    assertThat(compile(written, writtenSub)).isEqualTo(closure);
   }
 
   private static Node.Builder choice(String id, Node.Builder then) {

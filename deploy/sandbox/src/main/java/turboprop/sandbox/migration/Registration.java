@@ -6,6 +6,7 @@ import flyteidl.admin.ObjectGetRequest;
 import flyteidl.admin.TaskCreateRequest;
 import flyteidl.admin.TaskSpec;
 import flyteidl.admin.WorkflowCreateRequest;
+import flyteidl.admin.WorkflowSpec;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.service.AdminServiceGrpc;
@@ -43,7 +44,9 @@ record Registration(List<Identifier> needs, Consumer<Backend> sender) {
 
   private static Registration workflow(Backend source, ObjectGetRequest get) {
     var closure = source.call(AdminServiceGrpc.getGetWorkflowMethod(), get).getClosure();
-    var spec = Decompiler.specOf(closure.getCompiledWorkflow()).toBuilder();
+    var compiled = closure.getCompiledWorkflow();
+    var spec = WorkflowSpec.newBuilder().setTemplate(Decompiler.template(compiled.getPrimary()));
+    compiled.getSubWorkflowsList().forEach(sub -> spec.addSubWorkflows(Decompiler.template(sub)));
     description(source, get).ifPresent(spec::setDescription);
     var request = WorkflowCreateRequest.newBuilder().setId(get.getId()).setSpec(spec).build();
     var references = References.of(spec.getTemplate(), spec.getSubWorkflowsList());
