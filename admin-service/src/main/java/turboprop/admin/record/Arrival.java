@@ -29,16 +29,7 @@ record Arrival(int partition, long offset, @Nullable String key, ByteString valu
   /** Whether something waits for it: a request's sender, or a client of an execution that ended. */
   boolean isAwaited() {
     try {
-      Transition transition = transition();
-      return switch (transition.getKindCase()) {
-        case NODE_CHANGED, ATTEMPT_CHANGED, ELEMENT_CHANGED -> false;
-        case EXECUTION_CHANGED ->
-            switch (transition.getExecutionChanged().getPhase()) {
-              case SUCCEEDED, FAILED, ABORTED -> true;
-              default -> false;
-            };
-        default -> true;
-      };
+      return !Records.isRoutine(transition());
     } catch (IllegalArgumentException unreadable) {
       return true;
     }

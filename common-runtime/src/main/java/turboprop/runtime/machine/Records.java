@@ -88,7 +88,21 @@ public final class Records {
         .setTopic(Topics.TRANSITIONS)
         .setType(type("transition", transition.getKindCase()))
         .setTime(transition.getOccurredAt())
+        .setRoutine(isRoutine(transition))
         .build();
+  }
+
+  /** Whether it is mere progress, and neither a request nor an execution's outcome. */
+  public static boolean isRoutine(Transition transition) {
+    return switch (transition.getKindCase()) {
+      case NODE_CHANGED, ATTEMPT_CHANGED, ELEMENT_CHANGED -> true;
+      case EXECUTION_CHANGED ->
+          switch (transition.getExecutionChanged().getPhase()) {
+            case SUCCEEDED, FAILED, ABORTED -> false;
+            default -> true;
+          };
+      default -> false;
+    };
   }
 
   public static Outgoing of(TaskCommand command, Timestamp time) {

@@ -1,26 +1,54 @@
 package turboprop.runtime.partition;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
 import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jboss.logging.Logger;
 import turboprop.runtime.topic.Publisher;
+import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.OutgoingBatch;
 
 /**
  * Publishes one partition's committed records from memory, in order. After a failure it starts
  * again from the first unacknowledged commit, so receivers see repeats but no gaps.
+ *
+ * <p>Routine records linger, unless one of their topic that is awaited comes after them. A quick
+ * step's command then has Kafka's flush and the cores to itself.
  */
 final class Outbox {
   private static final Logger LOG = Logger.getLogger(Outbox.class);
   private static final Duration PAUSE = Duration.ofMillis(500);
 
-  private record Unacknowledged(OutgoingBatch batch, long sinceMillis) {}
+  private static final Duration LINGER = Duration.ofMillis(50);
+
+  private static final class Unacknowledged {
+    final OutgoingBatch batch;
+    final long sinceMillis = System.currentTimeMillis();
+
+    /** How many of its records Kafka has yet to acknowledge on the present lane. */
+    int open;
+
+    Unacknowledged(OutgoingBatch batch) {
+      this.batch = batch;
+      open = batch.getRecordsCount();
+    }
+  }
+
+  /** Some of one commit's records. */
+  private record Part(long serial, List<Outgoing> records) {}
 
   private final Publisher publisher;
   private final OwnerThread thread;
   private final Runnable onAcknowledged;
   private final NavigableMap<Long, Unacknowledged> unacknowledged = new TreeMap<>();
+  private final List<Part> lingering = new ArrayList<>();
+  private final Set<String> lingeringTopics = new HashSet<>();
   private Publisher.Lane lane;
   private boolean paused;
   private boolean closed;
@@ -40,10 +68,10 @@ final class Outbox {
       deletedThrough = serial - 1;
     }
     lastAdded = serial;
-    unacknowledged.put(serial, new Unacknowledged(batch, System.currentTimeMillis()));
+    unacknowledged.put(serial, new Unacknowledged(batch));
     bytes += batch.getSerializedSize();
     if (!paused) {
-      send(serial, batch);
+      sendOrHold(serial, batch.getRecordsList());
     }
   }
 
@@ -79,27 +107,75 @@ final class Outbox {
   long waitingSinceMillis() {
     return unacknowledged.isEmpty()
         ? Long.MAX_VALUE
-        : unacknowledged.firstEntry().getValue().sinceMillis();
+        : unacknowledged.firstEntry().getValue().sinceMillis;
   }
 
   void close() {
     closed = true;
   }
 
-  private void send(long serial, OutgoingBatch batch) {
-    Publisher.Lane used = lane;
-    used.send(batch.getRecordsList())
-        .emitOn(thread)
-        .subscribe()
-        .with(sent -> acknowledge(serial), cause -> pause(used, cause));
+  private void sendOrHold(long serial, List<Outgoing> records) {
+    Set<String> awaited = new HashSet<>();
+    records.stream().filter(r -> !r.getRoutine()).forEach(r -> awaited.add(r.getTopic()));
+    List<Outgoing> now = new ArrayList<>();
+    List<Outgoing> later = new ArrayList<>();
+    records.forEach(record -> (awaited.contains(record.getTopic()) ? now : later).add(record));
+    if (!now.isEmpty()) {
+      List<Part> parts =
+          Collections.disjoint(awaited, lingeringTopics) ? new ArrayList<>() : takeLingering();
+      parts.add(new Part(serial, now));
+      send(parts);
+    }
+    if (!later.isEmpty()) {
+      hold(new Part(serial, later));
+    }
   }
 
-  private void acknowledge(long serial) {
-    Unacknowledged sent = unacknowledged.remove(serial);
-    if (sent != null) {
-      bytes -= sent.batch().getSerializedSize();
-      onAcknowledged.run();
+  private void hold(Part part) {
+    if (lingering.isEmpty()) {
+      thread.after(LINGER, () -> endLinger(part.serial()));
     }
+    lingering.add(part);
+    part.records().forEach(record -> lingeringTopics.add(record.getTopic()));
+  }
+
+  private void endLinger(long since) {
+    if (!closed && !lingering.isEmpty() && lingering.get(0).serial() == since) {
+      send(takeLingering());
+    }
+  }
+
+  private List<Part> takeLingering() {
+    List<Part> parts = new ArrayList<>(lingering);
+    lingering.clear();
+    lingeringTopics.clear();
+    return parts;
+  }
+
+  private void send(List<Part> parts) {
+    Publisher.Lane used = lane;
+    List<Outgoing> records = new ArrayList<>();
+    parts.forEach(part -> records.addAll(part.records()));
+    used.send(records)
+        .emitOn(thread)
+        .subscribe()
+        .with(sent -> acknowledge(used, parts), cause -> pause(used, cause));
+  }
+
+  /** What a failed lane still gets through is sent again with the rest of its commit. */
+  private void acknowledge(Publisher.Lane used, List<Part> parts) {
+    if (used != lane) {
+      return;
+    }
+    for (Part part : parts) {
+      Unacknowledged commit = Objects.requireNonNull(unacknowledged.get(part.serial()));
+      commit.open -= part.records().size();
+      if (commit.open == 0) {
+        unacknowledged.remove(part.serial());
+        bytes -= commit.batch.getSerializedSize();
+      }
+    }
+    onAcknowledged.run();
   }
 
   private void pause(Publisher.Lane failed, Throwable cause) {
@@ -109,13 +185,18 @@ final class Outbox {
     LOG.warnf("Cannot publish, and will try again: %s", cause);
     lane = publisher.newLane();
     paused = true;
+    takeLingering();
     thread.after(PAUSE, this::resume);
   }
 
   private void resume() {
     paused = false;
     if (!closed) {
-      unacknowledged.forEach((serial, unsent) -> send(serial, unsent.batch()));
+      unacknowledged.forEach(
+          (serial, unsent) -> {
+            unsent.open = unsent.batch.getRecordsCount();
+            send(List.of(new Part(serial, unsent.batch.getRecordsList())));
+          });
     }
   }
 }

@@ -157,6 +157,8 @@ final class Tally
             .setKey(state.entity())
             .setId(state.entity() + "/" + text.hashCode())
             .setType("tally")
+            // So that every test has records that linger, and ones that must not overtake them.
+            .setRoutine(text.hashCode() % 2 == 0)
             .setValue(ByteString.copyFromUtf8(text))
             .build());
   }
