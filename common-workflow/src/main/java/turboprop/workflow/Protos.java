@@ -51,6 +51,15 @@ public final class Protos {
     return message;
   }
 
+  /** The number of objects that the message is made of, as {@link #parse} counts them. */
+  public static long parts(Message message) {
+    try {
+      return Parts.count(message.getDescriptorForType(), message.toByteString().newCodedInput());
+    } catch (IOException e) {
+      throw new AssertionError("A message's own bytes could not be read", e);
+    }
+  }
+
   private static void requireParts(Message prototype, ByteString bytes, long limit)
       throws InvalidProtocolBufferException {
     long parts;

@@ -159,6 +159,7 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
         ExecutionAccepted.newBuilder()
             .setInfo(abort.getInfo())
             .setNextSequence(abort.getNextSequence());
+    Stopping.remind(turn);
     turn.execution()
         .root()
         .or(() -> accept(standIn.build(), turn))

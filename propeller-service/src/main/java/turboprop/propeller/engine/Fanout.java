@@ -104,6 +104,9 @@ final class Fanout implements Ledger {
 
   /** Lists in index order, with none for a failed element. Call when all elements have ended. */
   LiteralMap gather(Store store) {
+    Store.Room room = store.room();
+    requireWithin(outputBytes, room.bytes(), "bytes");
+    long parts = 0;
     Map<String, LiteralCollection.Builder> lists = new TreeMap<>();
     for (String name : spec.element().outputs().getVariablesMap().keySet()) {
       lists.put(name, LiteralCollection.newBuilder());
@@ -116,7 +119,13 @@ final class Fanout implements Ledger {
       }
       LiteralMap own = store.open(decode(stored));
       for (Map.Entry<String, LiteralCollection.Builder> list : lists.entrySet()) {
-        list.getValue().addLiterals(output(own, list.getKey(), index));
+        Literal value = output(own, list.getKey(), index);
+        // A part takes more than a byte, so small outputs need not be counted.
+        if (outputBytes > room.parts()) {
+          parts += 1 + Protos.parts(value);
+          requireWithin(parts, room.parts(), "parts");
+        }
+        list.getValue().addLiterals(value);
       }
     }
     LiteralMap.Builder gathered = LiteralMap.newBuilder();
@@ -124,6 +133,13 @@ final class Fanout implements Ledger {
         (name, list) ->
             gathered.putLiterals(name, Literal.newBuilder().setCollection(list).build()));
     return gathered.build();
+  }
+
+  private static void requireWithin(long amount, long limit, String unit) {
+    if (amount > limit) {
+      String message = "The map's outputs are over the %d %s that propeller's heap allows";
+      throw new Refusal(Failures.user("LimitExceeded", message.formatted(limit, unit)));
+    }
   }
 
   private Literal output(LiteralMap own, String name, int index) {

@@ -89,8 +89,8 @@ final class Lifecycle {
   static void fail(Run run, RunFailure failure, Turn turn) {
     if (!run.open.isEmpty()) {
       Stopping.fail(run, failure, turn);
-    } else if (!failure.getRecoverable()) {
-      giveUp(run, failure, turn);
+    } else if (!failure.getRecoverable() || run.record.getInDoubt()) {
+      giveUp(run, failure.toBuilder().clearRecoverable().build(), turn);
     } else if (!Retries.spendOne(run, failure, turn.rules())) {
       giveUp(run, Failures.exhausted(failure, run.record.getAttemptNumber() + 1), turn);
     } else {

@@ -5,6 +5,7 @@ import java.util.Optional;
 import turboprop.state.v1.RunFailure;
 import turboprop.state.v1.RunStage;
 import turboprop.state.v1.RunStop;
+import turboprop.state.v1.RunWork;
 import turboprop.v1.ExecutionChanged;
 import turboprop.workflow.Text;
 
@@ -70,6 +71,23 @@ final class Stopping {
       Lifecycle.fail(run, stop.getFailure(), turn);
     } else {
       Lifecycle.aborted(run, stop.getAbortCause(), turn);
+    }
+  }
+
+  /** The run's work may go on, so neither it nor any run around it may start again. */
+  static void unconfirmed(Run run, Turn turn) {
+    for (Run outer = run; !outer.isRoot(); outer = outer.parent()) {
+      outer.record.setInDoubt(true);
+      turn.save(outer);
+    }
+  }
+
+  /** Asks the gateway again for each stop that it owes, in case Kafka lost question or answer. */
+  static void remind(Turn turn) {
+    for (Run run : turn.execution().runs.values()) {
+      if (run.work() == RunWork.TASK && run.isStopping() && run.attempt().getOutstanding()) {
+        Handler.of(run.work()).interrupt(run, cause(run.attempt().getStop()), turn);
+      }
     }
   }
 

@@ -53,6 +53,13 @@ public interface Store {
     DYNAMIC_WORKFLOW_CACHE_HIT
   }
 
+  /** How large one value may be, so that it leaves room in memory for other executions. */
+  record Room(long bytes, long parts) {}
+
+  default Room room() {
+    return new Room(Long.MAX_VALUE, Long.MAX_VALUE);
+  }
+
   ByteString read(String uri);
 
   /** The blob is durable when this returns. */

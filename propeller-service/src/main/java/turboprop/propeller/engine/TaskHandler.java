@@ -95,6 +95,9 @@ enum TaskHandler implements Handler {
     }
     if (isFinal(report)) {
       attempt.setOutstanding(false);
+      if (report.getStopUnconfirmed()) {
+        Stopping.unconfirmed(run, turn);
+      }
       Reports.lastOfAttempt(run, report, turn);
       conclude(run, report, turn);
       return;
@@ -115,12 +118,7 @@ enum TaskHandler implements Handler {
         && run.attempt().getStop().hasAbortCause()) {
       Stopping.conclude(run, turn);
     } else {
-      RunFailure failure = failureOf(run, report);
-      // No attempt may start beside one that might still be running.
-      Lifecycle.fail(
-          run,
-          report.getStopUnconfirmed() ? Failures.permanent(failure.getError()) : failure,
-          turn);
+      Lifecycle.fail(run, failureOf(run, report), turn);
     }
   }
 

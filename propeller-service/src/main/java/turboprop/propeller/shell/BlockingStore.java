@@ -79,6 +79,11 @@ final class BlockingStore implements Store {
   }
 
   @Override
+  public Room room() {
+    return new Room(HeapLimits.OBJECT_BYTES, HeapLimits.PARTS);
+  }
+
+  @Override
   public ByteString read(String uri) {
     return await(() -> store.read(uri));
   }

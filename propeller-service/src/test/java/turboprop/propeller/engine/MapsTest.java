@@ -95,6 +95,16 @@ class MapsTest {
   }
 
   @Test
+  void outputsThatTogetherWouldFillTheHeapFailTheMap() {
+    Flow wide = Flow.of("w", map(CELL, 8000, 1, Style.PYTHON), FOLD);
+    world.store.room = new Store.Room(50_000, Long.MAX_VALUE);
+    assertThat(world.run(wide, 0).error().getMessage()).contains("over the 50000 bytes");
+
+    world.store.room = new Store.Room(Long.MAX_VALUE, 20_000);
+    assertThat(world.run(wide, 0).error().getMessage()).contains("over the 20000 parts");
+  }
+
+  @Test
   void aHopelessMapStopsAndEveryElementShowsItsTruePhase() {
     world.gateway.hold("cell");
     History run = world.launch(Flow.of("w", map(CELL, 3, 1, Style.PYTHON), FOLD), 0);

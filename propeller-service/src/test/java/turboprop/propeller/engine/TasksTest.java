@@ -138,6 +138,41 @@ class TasksTest {
   }
 
   @Test
+  void noEnclosingRetryStartsBesideAnAttemptThatMayStillRun() {
+    world.gateway.hold("a", "b");
+    Flow inner = Flow.of("inner", Call.task("a"), Call.task("b"));
+    Op dynamic = new Op.Dynamic(new Op.Task("d"), x -> inner);
+    History run = world.launch(Flow.of("w", Call.of("d", dynamic).retries(1)), 1);
+    world.settle();
+    List<Gateway.Attempt> both = world.gateway.running();
+    both.get(0).end(Gateway.failure(ErrorKind.USER, "flaked").setRecoverable(true));
+    world.settle();
+    both.get(1)
+        .end(
+            AttemptReport.newBuilder()
+                .setPhase(TaskExecution.Phase.ABORTED)
+                .setStopUnconfirmed(true));
+    world.finish();
+
+    assertThat(run.error().getMessage()).contains("flaked");
+    assertThat(world.gateway.launched()).hasSize(3);
+  }
+
+  @Test
+  void aSecondAbortAsksAgainForAStopThatWasLost() {
+    world.gateway.hold("a");
+    History run = world.launch(Flow.of("w", Call.task("a")), 1);
+    world.settle();
+    world.admin.abort(run, "enough");
+    world.settle();
+    world.gateway.hold();
+    world.admin.abort(run, "abandoned");
+    world.finish();
+
+    assertThat(run.phase()).isEqualTo(WorkflowExecution.Phase.ABORTED);
+  }
+
+  @Test
   void anAbortEndsOnlyOnceTheRunnerConfirms() {
     world.gateway.hold("a");
     History run = world.launch(Flow.of("w", Call.task("a"), Call.task("b").on("a")), 1);

@@ -22,6 +22,13 @@ public final class MemoryStore implements Store {
 
   private BooleanSupplier away = () -> false;
 
+  public Room room = Store.super.room();
+
+  @Override
+  public Room room() {
+    return room;
+  }
+
   @Override
   public ByteString read(String uri) {
     failIfAway();
