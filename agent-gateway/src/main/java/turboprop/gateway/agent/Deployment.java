@@ -18,6 +18,7 @@ import turboprop.gateway.runner.Wait;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
+import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.AgentDeployment;
 import turboprop.v1.AgentDeployment.TaskType;
 
@@ -43,6 +44,7 @@ final class Deployment {
   /** The async jobs that this gateway watches. */
   final AtomicInteger jobs = new AtomicInteger();
 
+  private final Slots inputBytes = new Slots(HeapLimits.CALL_INPUT_BYTES, InstantSource.system());
   private final Pace writes;
   private final Changes changes = new Changes();
   private final AgentMetrics metrics;
@@ -77,8 +79,8 @@ final class Deployment {
   /** Waits until the agent is there and has room for one more Create or sync call. */
   Uni<Slot> admit(Attempt attempt, Wait wait) {
     return whenReachable(wait)
-        .chain(
-            () -> starts.reserve(attempt, wait, "Waiting for a free call to agent '" + label + "'"))
+        .chain(() -> roomForInputs(attempt, wait))
+        .chain(inputs -> roomForCall(attempt, wait).map(call -> call.and(inputs)))
         .call(() -> withinRate(wait))
         .call(() -> whenReachable(wait));
   }
@@ -152,6 +154,19 @@ final class Deployment {
     return Stream.concat(listing.types().stream(), configured)
         .sorted(Comparator.comparing(TaskType::getName))
         .toList();
+  }
+
+  /** Inputs that came by reference are read into memory for the call. */
+  private Uni<Slot> roomForInputs(Attempt attempt, Wait wait) {
+    long bytes = attempt.launch().getInputs().getBlob().getSize();
+    String reason = "Waiting for other calls with large inputs to agent '" + label + "'";
+    return bytes == 0
+        ? Uni.createFrom().item(Slot.NONE)
+        : inputBytes.reserve(attempt, bytes, wait, reason);
+  }
+
+  private Uni<Slot> roomForCall(Attempt attempt, Wait wait) {
+    return starts.reserve(attempt, wait, "Waiting for a free call to agent '" + label + "'");
   }
 
   private Uni<Void> whenReachable(Wait wait) {

@@ -208,8 +208,9 @@ public final class Lifecycle {
   /** Work that was given up on keeps the failure for which it was stopped. */
   private void end(LiveAttempt attempt, AttemptReport report) {
     if (attempt.getStage() != ABANDONED) {
-      boolean keepsVerdict = attempt.getVerdict().getPhase() == Phase.FAILED;
-      announce(attempt, keepsVerdict ? attempt.getVerdict() : report);
+      AttemptReport verdict =
+          report.getStopUnconfirmed() ? unconfirmed(attempt.getVerdict()) : attempt.getVerdict();
+      announce(attempt, verdict.getPhase() == Phase.FAILED ? verdict : report);
     }
     remove(attempt.getId());
   }

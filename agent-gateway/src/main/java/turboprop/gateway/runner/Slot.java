@@ -8,4 +8,11 @@ public interface Slot {
 
   /** Only the first call counts. */
   void release();
+
+  default Slot and(Slot other) {
+    return () -> {
+      release();
+      other.release();
+    };
+  }
 }

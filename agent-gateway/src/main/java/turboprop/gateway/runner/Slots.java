@@ -28,7 +28,7 @@ public final class Slots {
   /** An execution that is forgotten counts from its acceptance again, which only favours it. */
   private static final int REMEMBERED_STARTS = 10_000;
 
-  private record Waiter(UniEmitter<? super Slot> emitter, Wait origin) {
+  private record Waiter(UniEmitter<? super Slot> emitter, Wait origin, int places) {
     void grant(Slot slot) {
       origin.hold(slot);
       emitter.complete(slot);
@@ -46,6 +46,10 @@ public final class Slots {
       this.execution = execution;
       this.budget = budget;
       this.deadline = from.plus(budget);
+    }
+
+    Waiter first() {
+      return waiters.iterator().next();
     }
   }
 
@@ -75,14 +79,25 @@ public final class Slots {
    * cancelling leaves.
    */
   public Uni<Slot> reserve(Attempt attempt, Wait wait, String reason) {
+    return reserve(attempt, 1, wait, reason);
+  }
+
+  /** One slot of several places. An attempt that needs more than there are gets them all. */
+  public Uni<Slot> reserve(Attempt attempt, long places, Wait wait, String reason) {
     return Uni.createFrom()
         .emitter(
             emitter -> {
-              var waiter = new Waiter(emitter, wait);
+              var waiter = new Waiter(emitter, wait, (int) Math.min(places, total));
               if (takeOrJoin(attempt, waiter)) {
-                waiter.grant(newSlot());
+                waiter.grant(newSlot(waiter.places()));
               } else {
-                emitter.onTermination(() -> leave(attempt.entity(), waiter));
+                emitter.onTermination(
+                    () -> {
+                      // Smaller ones behind it may fit now.
+                      if (leave(attempt.entity(), waiter)) {
+                        serve(0);
+                      }
+                    });
                 wait.because(reason);
               }
             });
@@ -91,7 +106,7 @@ public final class Slots {
   /** Counts work that is running already, even if that exceeds the limit. */
   public synchronized Slot occupy() {
     used++;
-    return newSlot();
+    return newSlot(1);
   }
 
   public synchronized SlotUsage usage() {
@@ -100,8 +115,8 @@ public final class Slots {
 
   private synchronized boolean takeOrJoin(Attempt attempt, Waiter waiter) {
     String execution = attempt.entity();
-    if (used < total && waiting == 0) {
-      take(execution);
+    if (fits(waiter) && waiting == 0) {
+      take(execution, waiter);
       return true;
     }
     Line line = lines.get(execution);
@@ -116,7 +131,7 @@ public final class Slots {
     return false;
   }
 
-  private synchronized void leave(String execution, Waiter waiter) {
+  private synchronized boolean leave(String execution, Waiter waiter) {
     Line line = lines.get(execution);
     if (line != null && line.waiters.remove(waiter)) {
       waiting--;
@@ -124,37 +139,45 @@ public final class Slots {
         lines.remove(execution);
         byDeadline.remove(line);
       }
+      return true;
     }
+    return false;
   }
 
-  private Slot newSlot() {
+  private Slot newSlot(int places) {
     var released = new AtomicBoolean();
     return () -> {
-      if (!released.getAndSet(true) && free()) {
-        for (var next = serveNext(); next.isPresent(); next = serveNext()) {
-          next.get().grant(newSlot());
-        }
+      if (!released.getAndSet(true)) {
+        serve(places);
       }
     };
   }
 
+  private void serve(int freed) {
+    if (free(freed)) {
+      for (var next = serveNext(); next.isPresent(); next = serveNext()) {
+        next.get().grant(newSlot(next.get().places()));
+      }
+    }
+  }
+
   /** One thread at a time serves the queue, so a waiter that releases at once adds no recursion. */
-  private synchronized boolean free() {
-    used--;
+  private synchronized boolean free(int places) {
+    used -= places;
     boolean callerServes = !serving;
     serving = true;
     return callerServes;
   }
 
   private synchronized Optional<Waiter> serveNext() {
-    if (used >= total || byDeadline.isEmpty()) {
+    if (byDeadline.isEmpty() || !fits(byDeadline.first().first())) {
       serving = false;
       return Optional.empty();
     }
     Line line = byDeadline.first();
-    Waiter waiter = line.waiters.iterator().next();
+    Waiter waiter = line.first();
     leave(line.execution, waiter);
-    Instant now = take(line.execution);
+    Instant now = take(line.execution, waiter);
     if (byDeadline.remove(line)) {
       line.deadline = now.plus(line.budget);
       enqueue(line);
@@ -167,8 +190,12 @@ public final class Slots {
     byDeadline.add(line);
   }
 
-  private Instant take(String execution) {
-    used++;
+  private boolean fits(Waiter waiter) {
+    return waiter.places() <= total - used;
+  }
+
+  private Instant take(String execution, Waiter waiter) {
+    used += waiter.places();
     Instant now = clock.instant();
     lastStarts.remove(execution);
     lastStarts.put(execution, now);

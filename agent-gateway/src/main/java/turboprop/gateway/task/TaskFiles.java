@@ -1,5 +1,7 @@
 package turboprop.gateway.task;
 
+import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Parser;
@@ -36,6 +38,14 @@ public final class TaskFiles {
 
   private final BlobStore store;
 
+  /** The attempts of a wide map share one copy of a large template. */
+  private final AsyncCache<BlobRef, TaskTemplate> templates =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(HeapLimits.CALL_INPUT_BYTES)
+          .<BlobRef, TaskTemplate>weigher((blob, template) -> template.getSerializedSize())
+          .buildAsync();
+
   public TaskFiles(BlobStore store) {
     this.store = store;
   }
@@ -48,7 +58,7 @@ public final class TaskFiles {
   public Uni<Attempt> load(ExecutionRef execution, AttemptId id, LaunchAttempt launch) {
     Uni<TaskTemplate> template =
         launch.hasTemplateBlob()
-            ? read(launch.getTemplateBlob(), TaskTemplate.parser())
+            ? template(launch.getTemplateBlob())
             : Uni.createFrom().item(launch.getTemplate());
     return template.map(loaded -> new Attempt(execution, id, launch, loaded));
   }
@@ -127,6 +137,19 @@ public final class TaskFiles {
     List<Uni<Void>> writes =
         pages.stream().map(page -> store.writeUnflushed(page.uri(folder), page.encode())).toList();
     return Uni.join().all(writes).andFailFast().replaceWithVoid();
+  }
+
+  /** Each caller gets a copy of the future, so that one who cancels leaves the read to the rest. */
+  private Uni<TaskTemplate> template(BlobRef blob) {
+    return Uni.createFrom()
+        .completionStage(
+            () ->
+                templates
+                    .get(
+                        blob,
+                        (key, executor) ->
+                            read(key, TaskTemplate.parser()).subscribeAsCompletionStage())
+                    .copy());
   }
 
   private Uni<Void> writeInputs(Attempt attempt, Layout layout) {

@@ -153,6 +153,16 @@ class AttemptMachineTest {
   }
 
   @Test
+  void aFailureWhoseJobIsOutOfReachSaysSo() {
+    launch(Optional.of(AGENT));
+    AttemptReport failure = Reports.retryableSystemFailure("AgentLost", "");
+    bench.decide(new AttemptEvent.GaveUp(ID, failure));
+    report(Reports.aborted().toBuilder().setStopUnconfirmed(true).build());
+    assertThat(last().getError()).isEqualTo(failure.getError());
+    assertThat(last().getStopUnconfirmed()).isTrue();
+  }
+
+  @Test
   void hugeNewsIsCutDownAndEarlierLinksStay() {
     launch(Optional.of(AGENT));
     TaskLog link = TaskLog.newBuilder().setUri("here").build();

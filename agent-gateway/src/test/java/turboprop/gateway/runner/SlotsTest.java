@@ -79,6 +79,26 @@ class SlotsTest implements Wait {
   }
 
   @Test
+  void largeAttemptsTakeSeveralPlacesAndAnOversizedOneRunsAlone() {
+    var room = new Slots(10, () -> Instant.ofEpochSecond(now));
+    List<Cancellable> waits = new ArrayList<>();
+    for (int places : new int[] {6, 5, 4, 99, 1}) {
+      waits.add(
+          room.reserve(attempt("map", MEDIUM), places, this, "full")
+              .subscribe()
+              .with(slot -> started.add("of " + places)));
+    }
+    assertThat(started).containsExactly("of 6");
+    waits.get(1).cancel();
+    assertThat(started).containsExactly("of 6", "of 4");
+    finishOneAfter(1);
+    finishOneAfter(1);
+    assertThat(started).containsExactly("of 6", "of 4", "of 99");
+    finishOneAfter(1);
+    assertThat(started).endsWith("of 1");
+  }
+
+  @Test
   void adoptedWorkCountsEvenOverTheLimit() {
     running.add(slots.occupy());
     running.add(slots.occupy());

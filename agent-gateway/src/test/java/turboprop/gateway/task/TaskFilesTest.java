@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.v1.AttemptReport;
+import turboprop.v1.BlobRef;
 import turboprop.v1.Data;
 import turboprop.v1.LaunchAttempt;
 
@@ -63,6 +64,16 @@ class TaskFilesTest {
         .containsExactly(
             layout.outputPrefix(), "--key=run_n0_0!", "\"\"", "{{ .remote_package_path }}");
     assertThat(Path.of(layout.inputs())).doesNotExist();
+  }
+
+  @Test
+  void attemptsShareATemplateThatCameByReference() {
+    String uri = layout.template();
+    store.write(uri, attempt.template().toByteString()).await().indefinitely();
+    var launch = launch().setTemplateBlob(BlobRef.newBuilder().setUri(uri)).build();
+    var first = files.load(attempt.execution(), attempt.id(), launch).await().indefinitely();
+    var second = files.load(attempt.execution(), attempt.id(), launch).await().indefinitely();
+    assertThat(second.template()).isEqualTo(attempt.template()).isSameAs(first.template());
   }
 
   @Test

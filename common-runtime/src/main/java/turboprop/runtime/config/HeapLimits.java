@@ -19,6 +19,9 @@ public final class HeapLimits {
 
   public static final int ALL_REQUESTS_BYTES = share(8, 2047);
 
+  /** What the calls to one agent may have read at once. Parsed, it can be many times as much. */
+  public static final int CALL_INPUT_BYTES = share(32, 2047);
+
   /** Two bytes on the wire can become an object of fifty. */
   public static final long PARTS = HEAP / 160;
 
