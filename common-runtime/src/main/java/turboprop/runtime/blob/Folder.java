@@ -9,6 +9,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -74,6 +75,9 @@ final class Folder {
     BlobTooLarge.check(file.toString(), size);
     try (InputStream in = Files.newInputStream(file)) {
       return ByteString.readFrom(in, (int) Math.min(size + 1, SLICE_BYTES));
+    } catch (AccessDeniedException e) {
+      // Its folder can be entered, so this is the file's own mode and not an outage.
+      throw new IllegalArgumentException("Cannot read " + file + ": permission denied", e);
     }
   }
 
@@ -160,13 +164,21 @@ final class Folder {
         }
         flush(path);
       } else if (Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
-        Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(path);
-        permissions.removeAll(WRITABLE);
         flush(path);
-        Files.setPosixFilePermissions(path, permissions);
+        makeReadOnly(path);
       }
     } catch (NoSuchFileException | AccessDeniedException e) {
       // The task removed it or shut us out. Waiting would change neither, so the rest is sealed.
+    }
+  }
+
+  private static void makeReadOnly(Path file) throws IOException {
+    Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(file);
+    permissions.removeAll(WRITABLE);
+    try {
+      Files.setPosixFilePermissions(file, permissions);
+    } catch (FileSystemException e) {
+      // Only its owner may change a file's mode, and an agent can be another user.
     }
   }
 

@@ -27,6 +27,7 @@ public record PlatformSettings(
     Optional<Short> replicationFactor,
     Duration retention,
     Duration sessionTimeout,
+    Duration handOverTimeout,
     Path storagePath,
     TelemetrySettings telemetry) {
 
@@ -60,6 +61,7 @@ public record PlatformSettings(
         kafka.value("replicationFactor", text -> (short) Scalars.integer(text, 1, Short.MAX_VALUE)),
         kafka.positiveDuration("retention", Duration.ofDays(7)),
         sessionTimeout(kafka),
+        handOverTimeout(kafka),
         own.value("storage.path", PlatformSettings::storagePath)
             .orElseGet(() -> Path.of(System.getProperty("user.home"), ".turboprop", "blobs")),
         TelemetrySettings.of(own));
@@ -91,6 +93,15 @@ public record PlatformSettings(
     if (timeout.compareTo(Duration.ofSeconds(1)) < 0
         || timeout.compareTo(Duration.ofMinutes(30)) > 0) {
       throw kafka.invalid("sessionTimeout", "must be from 1s to 30m");
+    }
+    return timeout;
+  }
+
+  /** Kafka throws out a consumer that has not polled for five minutes. */
+  private static Duration handOverTimeout(Section kafka) {
+    Duration timeout = kafka.positiveDuration("handOverTimeout", Duration.ofSeconds(10));
+    if (timeout.compareTo(Duration.ofMinutes(4)) > 0) {
+      throw kafka.invalid("handOverTimeout", "must be at most 4m");
     }
     return timeout;
   }

@@ -36,8 +36,10 @@ final class YamlFile {
       return new YamlFile(name).documents(text);
     } catch (MarkedYAMLException e) {
       // Not the exception's own message, which quotes the line and so perhaps a password.
-      throw new ConfigException(
-          name, "line " + (e.getProblemMark().getLine() + 1), "not valid YAML: " + e.getProblem());
+      String cause = "not valid YAML: " + e.getProblem();
+      throw e.getProblemMark() == null
+          ? new ConfigException(name, cause)
+          : new ConfigException(name, "line " + (e.getProblemMark().getLine() + 1), cause);
     } catch (YAMLException e) {
       throw new ConfigException(name, "not valid YAML: " + e.getMessage());
     }

@@ -31,7 +31,6 @@ import turboprop.runtime.topic.LostRecords;
  */
 public final class PartitionHost implements KafkaConsumerRebalanceListener {
   private static final Logger LOG = Logger.getLogger(PartitionHost.class);
-  private static final Duration QUIESCE_PATIENCE = Duration.ofSeconds(10);
   private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(3);
   private static final Duration COORDINATOR_PATIENCE = Duration.ofSeconds(10);
 
@@ -39,6 +38,7 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
   private final OwnerThread thread;
   private final Owner<?, ?, ?> owner;
   private final Poller poller;
+  private final Duration handOverTimeout;
   private final LostRecords lost;
   private final Positions positions = new Positions();
   private final Set<Integer> held = ConcurrentHashMap.newKeySet();
@@ -55,6 +55,7 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
       Poller poller) {
     this.name = name;
     this.poller = poller;
+    handOverTimeout = surroundings.handOverTimeout();
     lost = new LostRecords(surroundings.meters(), name);
     thread = new OwnerThread(name);
     PartitionStore store = new PartitionStore(pool, schema, thread);
@@ -187,7 +188,7 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
 
   private void handOver(Set<Integer> partitions) {
     if (!partitions.isEmpty()) {
-      await(() -> owner.quiesce(partitions), QUIESCE_PATIENCE);
+      await(() -> owner.quiesce(partitions), handOverTimeout);
       await(() -> owner.drain(partitions), DRAIN_PATIENCE);
       release(partitions);
     }

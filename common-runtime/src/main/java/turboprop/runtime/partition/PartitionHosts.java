@@ -42,7 +42,13 @@ public class PartitionHosts {
       KafkaClientService clients,
       PlatformSettings settings) {
     // Kafka deletes whole segments, so a record can outlast the retention.
-    surroundings = new Surroundings(publisher, blobs, meters, settings.retention().multipliedBy(2));
+    surroundings =
+        new Surroundings(
+            publisher,
+            blobs,
+            meters,
+            settings.retention().multipliedBy(2),
+            settings.handOverTimeout());
     this.clients = clients;
     cluster = settings.cluster();
   }

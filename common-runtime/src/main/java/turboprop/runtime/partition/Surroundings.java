@@ -9,6 +9,11 @@ import turboprop.runtime.topic.Publisher;
  * What all hosts in a JVM share.
  *
  * @param tombstoneLife longer than any record stays on a topic
+ * @param handOverTimeout how long effects in flight may hold up a partition that is to move
  */
 record Surroundings(
-    Publisher publisher, BlobStore blobs, MeterRegistry meters, Duration tombstoneLife) {}
+    Publisher publisher,
+    BlobStore blobs,
+    MeterRegistry meters,
+    Duration tombstoneLife,
+    Duration handOverTimeout) {}

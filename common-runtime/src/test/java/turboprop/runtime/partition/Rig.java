@@ -204,7 +204,12 @@ final class Rig implements AutoCloseable {
 
     private Instance(String group) {
       var surroundings =
-          new Surroundings(publisher(), new LocalBlobStore(blobs), meters, Duration.ofDays(14));
+          new Surroundings(
+              publisher(),
+              new LocalBlobStore(blobs),
+              meters,
+              Duration.ofDays(14),
+              Duration.ofSeconds(10));
       var consumer = consumer(group);
       host = new PartitionHost("tally", tally, tally, pool, "tally-" + id, surroundings, this);
       polling = new Thread(() -> poll(consumer));

@@ -20,6 +20,9 @@ import turboprop.workflow.types.Literals;
 final class Msgpack {
   private static final ByteString NIL = ByteString.copyFrom(new byte[] {MessagePack.Code.NIL});
 
+  /** An element of one byte becomes several objects, and they must leave room for other work. */
+  private static final long MAX_ELEMENTS = Runtime.getRuntime().maxMemory() / 640;
+
   private final ByteString document;
   private final MessageUnpacker reader;
 
@@ -91,7 +94,13 @@ final class Msgpack {
       case FLOAT -> Literals.of(reader.unpackDouble());
       case ARRAY -> {
         List<Literal> elements = new ArrayList<>();
-        for (int left = reader.unpackArrayHeader(); left > 0; left--) {
+        int length = reader.unpackArrayHeader();
+        if (length > MAX_ELEMENTS) {
+          throw new BindingException(
+              "the list has %d elements, and the service's heap allows %d"
+                  .formatted(length, MAX_ELEMENTS));
+        }
+        for (int left = length; left > 0; left--) {
           elements.add(slice());
         }
         yield Literals.list(elements);

@@ -180,6 +180,16 @@ class BindingsTest {
         .isEqualTo(literals(Map.of("a", TWO, "b", ONE)));
   }
 
+  @Test
+  void aMsgpackListThatWouldFillTheHeapIsRefusedBeforeItIsRead() {
+    LiteralMap outputs = literals(Map.of("o", msgpack("81a16cdd7fffffff")));
+    assertThatThrownBy(
+            () ->
+                Bindings.resolve(
+                    List.of(bind("a", promise("n0", "o", "l"))), id -> Optional.of(outputs)))
+        .hasMessageContaining("the list has 2147483647 elements");
+  }
+
   private static Literal msgpack(String hex) {
     return Literals.msgpack(ByteString.copyFrom(HexFormat.of().parseHex(hex)));
   }
