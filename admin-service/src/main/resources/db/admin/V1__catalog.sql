@@ -74,6 +74,21 @@ create index workflows_by_age on admin.workflows (project, domain, name, created
 create index launch_plans_by_age on admin.launch_plans (project, domain, name, created_at, id);
 create unique index launch_plans_active on admin.launch_plans (project, domain, name) where state = 1;
 
+-- The other orders and filters that flytekit, flytectl and the console ask for.
+create index named_entities_by_state on admin.named_entities (resource_type, project, domain, state, name)
+  include (description);
+create index named_entities_not_generated on admin.named_entities (resource_type, project, domain, name)
+  where not starts_with(name, '.flytegen.');
+create index tasks_of_domain on admin.tasks (project, domain, created_at, id);
+create index tasks_by_version on admin.tasks (project, domain, version, id);
+create index workflows_of_domain on admin.workflows (project, domain, created_at, id);
+create index workflows_by_name on admin.workflows (name, project, domain, id) include (version);
+create index launch_plans_of_domain on admin.launch_plans (project, domain, created_at, id);
+create index launch_plans_of_domain_by_change on admin.launch_plans (project, domain, updated_at, id);
+create index launch_plans_by_change on admin.launch_plans (project, domain, name, updated_at, id);
+create index launch_plans_by_workflow on admin.launch_plans (workflow_id);
+create index launch_plans_active_by_id on admin.launch_plans (project, domain, id) where state = 1;
+
 -- One row for each active launch plan with a schedule, from its activation to its deactivation.
 create table admin.schedules (
   id             bigint generated always as identity primary key,

@@ -57,10 +57,17 @@ create table admin.executions (
   unique (project, domain, name)
 ) with (fillfactor = 85);
 
-create index executions_by_age on admin.executions (project, domain, created_at, id);
-create index executions_by_phase on admin.executions (project, domain, phase, created_at, id);
-create index executions_by_launch on admin.executions (project, domain, launch_name, created_at, id);
-create index executions_by_workflow on admin.executions (project, domain, workflow_name, created_at, id);
+-- Until the statistics know of a project, any index that starts with it looks as good as the right one.
+alter table admin.executions set (autovacuum_analyze_scale_factor = 0.01);
+
+-- Lists pick their page from these. The included columns let the usual filters skip the table.
+create index executions_by_age on admin.executions (project, domain, created_at, id)
+  include (state, name);
+create index executions_by_kind on admin.executions (project, domain, phase, mode, state, created_at, id);
+create index executions_by_launch on admin.executions (project, domain, launch_name, created_at, id)
+  include (mode, state, phase, launch_entity);
+create index executions_by_workflow on admin.executions (project, domain, workflow_name, created_at, id)
+  include (mode, state, phase);
 
 -- Admission reads only these, so its cost does not grow with the history.
 create index executions_unfinished on admin.executions (launch_name) where not ended;

@@ -18,8 +18,6 @@ import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
 import turboprop.admin.catalog.Names;
-import turboprop.admin.listing.ListQuery;
-import turboprop.admin.listing.Page;
 import turboprop.admin.rows.ExecutionIds;
 
 /** Getting, listing and archiving executions. */
@@ -38,11 +36,13 @@ class ExecutionReads implements RpcProvider {
 
   private final Pool pool;
   private final History history;
+  private final ExecutionPages pages;
   private final DataReplies replies;
 
   ExecutionReads(@ReactiveDataSource("admin") Pool pool, History history, DataReplies replies) {
     this.pool = pool;
     this.history = history;
+    this.pages = new ExecutionPages(pool);
     this.replies = replies;
   }
 
@@ -65,17 +65,8 @@ class ExecutionReads implements RpcProvider {
   private Uni<ExecutionList> list(ResourceListRequest request) {
     Names.require("project", request.getId().getProject());
     Names.require("domain", request.getId().getDomain());
-    ListQuery query =
-        Listings.EXECUTIONS
-            .query(
-                request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
-            .where("e.project = ?", request.getId().getProject())
-            .where("e.domain = ?", request.getId().getDomain())
-            .whereGiven("e.name", request.getId().getName());
-    if (!query.filtersOn("state")) {
-      query.where("e.state = " + ExecutionState.EXECUTION_ACTIVE_VALUE);
-    }
-    return Page.fetch(pool, query, ExecutionRows.COLUMNS, ExecutionRows::listed)
+    return pages
+        .fetch(request)
         .map(
             page ->
                 ExecutionList.newBuilder()

@@ -42,8 +42,9 @@ class ListingTest {
     assertThat(sql.text())
         .isEqualTo(
             "select r.name from runs r"
-                + " where (exists (select from tags g where g.run = r.a and g.key = $1::text and g.state = $3::text))"
-                + " and (r.name <> $2::text) and (r.project = $4)"
+                + " where (r.name <> $2::text)"
+                + " and (exists (select from tags g where g.run = r.a and g.key = $1::text and g.state = $3::text))"
+                + " and (r.project = $4)"
                 + " order by r.at desc, r.a desc, r.b desc limit $5 offset $6");
     assertThat(sql.parameters()).containsExactly("'; drop", "x", "%s?", "p", 11L, 20L);
   }
