@@ -27,7 +27,7 @@ SCRIPTS += deploy/image/serve deploy/image/probe $(addprefix system-tests/images
 export AWS_EC2_METADATA_DISABLED := true
 
 .NOTPARALLEL:
-.PHONY: help demo test test-cluster test-scale bench bench-python dist archive package services lint format unit-tests conformance \
+.PHONY: help demo test test-cluster test-scale bench bench-python bench-reads dist archive package services lint format unit-tests conformance \
 	system-tests chaos soak takeover fuzz images test-images clean prerequisites
 
 help: ## List the targets
@@ -70,6 +70,9 @@ bench: package $(PYTHON_READY) ## Measure Turboprop beside Temporal and Restate
 
 bench-python: package $(PYTHON_READY) ## Measure Python tasks warm and cold, and the sandbox's start
 	@cd system-tests && $(TOOLS)/python -m bench.python_tasks
+
+bench-reads: package $(PYTHON_READY) ## Time the lists and gets of clients at 10,000 and 1,000,000 executions
+	@cd system-tests && $(TOOLS)/python -m bench.reads $(ARGS)
 
 images: services ## Build the images of the services and the sandbox
 	for image in $(IMAGES); do \
