@@ -110,7 +110,8 @@ class ExecutionPagesTest {
     List<Integer> numbers = new ArrayList<>();
     do {
       ExecutionList page = client.admin().listExecutions(request.build());
-      page.getExecutionsList().forEach(each -> numbers.add(Integer.valueOf(each.getId().getName())));
+      page.getExecutionsList()
+          .forEach(each -> numbers.add(Integer.valueOf(each.getId().getName())));
       request.setToken(page.getToken());
     } while (!request.getToken().isEmpty());
     return numbers;
