@@ -28,7 +28,7 @@ export AWS_EC2_METADATA_DISABLED := true
 
 .NOTPARALLEL:
 .PHONY: help demo test test-cluster test-scale bench bench-python bench-reads dist archive package services lint format unit-tests conformance \
-	system-tests chaos soak takeover fuzz images test-images clean prerequisites
+	system-tests chaos soak takeover fuzz fixture images test-images clean prerequisites
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -58,6 +58,9 @@ fuzz: prerequisites $(PYTHON_READY) ## Fuzz everything that is parsed or interpr
 	$(MVN) package -DskipTests -Dquarkus.build.skip
 	for tool in $(FUZZ_TOOLS); do $(MVN) -N dependency:copy -Dartifact=$$tool -DoutputDirectory=target/fuzz/tools || exit; done
 	cd system-tests && $(TOOLS)/python -m fuzz $(ARGS)
+
+fixture: package $(PYTHON_READY) ## Write the fixture of the stored formats; ARGS=--overwrite replaces it
+	cd system-tests && $(TOOLS)/python -m formats $(ARGS)
 
 bench: package $(PYTHON_READY) ## Measure Turboprop beside Temporal and Restate
 	@rm -f dist/bench.jsonl

@@ -17,6 +17,8 @@ class Record:
     key: str
     headers: dict[str, str]
     value: bytes
+    partition: int
+    offset: int
 
 
 class Kafka:
@@ -58,7 +60,9 @@ class Kafka:
                 unread.discard(record.partition() or 0)
                 continue
             headers = {k: _text(v) for k, v in dict(record.headers() or ()).items()}
-            found.append(Record(_text(record.key()), headers, record.value() or b""))
+            key, value = _text(record.key()), record.value() or b""
+            place = record.partition() or 0, record.offset() or 0
+            found.append(Record(key, headers, value, *place))
         consumer.close()
         return found
 
