@@ -27,7 +27,7 @@ SCRIPTS += deploy/image/serve deploy/image/probe $(addprefix system-tests/images
 export AWS_EC2_METADATA_DISABLED := true
 
 .NOTPARALLEL:
-.PHONY: help demo test test-cluster test-scale bench bench-python bench-reads dist archive package services lint format unit-tests conformance \
+.PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-reads dist archive package services lint format unit-tests conformance \
 	system-tests chaos soak takeover fuzz fixture images test-images clean prerequisites
 
 help: ## List the targets
@@ -70,6 +70,9 @@ bench: package $(PYTHON_READY) ## Measure Turboprop beside Temporal and Restate
 			system-tests/bench/run $$engine $(ARGS) || exit; \
 	done
 	@$(TOOLS)/python system-tests/bench/compare.py < dist/bench.jsonl
+
+bench-scale: services $(PYTHON_READY) ## Measure large workflows, separate services and the cost of a step
+	@cd system-tests && $(TOOLS)/python -m bench.scale $(ARGS)
 
 bench-python: package $(PYTHON_READY) ## Measure Python tasks warm and cold, and the sandbox's start
 	@cd system-tests && $(TOOLS)/python -m bench.python_tasks

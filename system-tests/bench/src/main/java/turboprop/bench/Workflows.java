@@ -4,14 +4,19 @@ import com.google.protobuf.BoolValue;
 import flyteidl.core.ArrayNode;
 import flyteidl.core.Binding;
 import flyteidl.core.BindingData;
+import flyteidl.core.BindingDataCollection;
+import flyteidl.core.DynamicJobSpec;
+import flyteidl.core.GateNode;
 import flyteidl.core.Identifier;
 import flyteidl.core.Literal;
+import flyteidl.core.LiteralCollection;
 import flyteidl.core.LiteralType;
 import flyteidl.core.Node;
 import flyteidl.core.OutputReference;
 import flyteidl.core.Primitive;
 import flyteidl.core.ResourceType;
 import flyteidl.core.Scalar;
+import flyteidl.core.SignalCondition;
 import flyteidl.core.SimpleType;
 import flyteidl.core.TaskMetadata;
 import flyteidl.core.TaskNode;
@@ -20,19 +25,26 @@ import flyteidl.core.TypedInterface;
 import flyteidl.core.Variable;
 import flyteidl.core.VariableMap;
 import flyteidl.core.WorkflowTemplate;
+import java.util.stream.IntStream;
 
 /** The workloads as Flyte workflows. */
 final class Workflows {
   static final String PROJECT = "flytesnacks";
   static final String DOMAIN = "development";
   static final String TASK_TYPE = "increment";
+  static final String DYNAMIC_TASK_TYPE = "spread";
+  static final String SIGNAL = "go";
   static final String INPUT = "x";
   static final String OUTPUT = "o0";
 
   private static final String WORKFLOW_INPUTS = "start-node";
   private static final Identifier TASK = id(ResourceType.TASK, "increment");
+  private static final Identifier CACHED_TASK = id(ResourceType.TASK, "cached_increment");
+  private static final Identifier DYNAMIC_TASK = id(ResourceType.TASK, "spread");
   private static final LiteralType INTEGER =
       LiteralType.newBuilder().setSimple(SimpleType.INTEGER).build();
+  private static final LiteralType INTEGERS =
+      LiteralType.newBuilder().setCollectionType(INTEGER).build();
 
   private Workflows() {}
 
@@ -45,11 +57,35 @@ final class Workflows {
         .build();
   }
 
+  static TaskTemplate cachedIncrement() {
+    return increment().toBuilder()
+        .setId(CACHED_TASK)
+        .setMetadata(TaskMetadata.newBuilder().setDiscoverable(true).setDiscoveryVersion("1"))
+        .build();
+  }
+
+  /** A dynamic task, which leaves {@link #graph} of its input. */
+  static TaskTemplate spread() {
+    return increment().toBuilder()
+        .setId(DYNAMIC_TASK)
+        .setType(DYNAMIC_TASK_TYPE)
+        .setInterface(takingAndGiving(INTEGERS))
+        .build();
+  }
+
   static WorkflowTemplate chain(int steps) {
-    WorkflowTemplate.Builder workflow = workflow("chain" + steps, INTEGER);
+    return chain("chain", TASK, steps);
+  }
+
+  static WorkflowTemplate cachedChain(int steps) {
+    return chain("cached_chain", CACHED_TASK, steps);
+  }
+
+  private static WorkflowTemplate chain(String name, Identifier task, int steps) {
+    WorkflowTemplate.Builder workflow = workflow(name + steps, INTEGER);
     BindingData value = promise(WORKFLOW_INPUTS, INPUT);
     for (int i = 0; i < steps; i++) {
-      workflow.addNodes(step("n" + i).addInputs(bind(INPUT, value)));
+      workflow.addNodes(step("n" + i, task).addInputs(bind(INPUT, value)));
       value = promise("n" + i, OUTPUT);
     }
     return workflow.addOutputs(bind(OUTPUT, value)).build();
@@ -60,13 +96,60 @@ final class Workflows {
     Binding elements = bind(INPUT, promise(WORKFLOW_INPUTS, INPUT));
     ArrayNode.Builder map =
         ArrayNode.newBuilder()
-            .setNode(step("element").addInputs(elements))
+            .setNode(step("element", TASK).addInputs(elements))
             .setIsOriginalSubNodeInterface(BoolValue.of(true))
             .setDataMode(ArrayNode.DataMode.INDIVIDUAL_INPUT_FILES);
-    return workflow("fanout", LiteralType.newBuilder().setCollectionType(INTEGER).build())
+    return workflow("fanout", INTEGERS)
         .addNodes(Node.newBuilder().setId("n0").setArrayNode(map).addInputs(elements))
         .addOutputs(bind(OUTPUT, promise("n0", OUTPUT)))
         .build();
+  }
+
+  static WorkflowTemplate dynamic() {
+    return workflow("dynamic", INTEGERS)
+        .addNodes(step("n0", DYNAMIC_TASK).addInputs(bind(INPUT, promise(WORKFLOW_INPUTS, INPUT))))
+        .addOutputs(bind(OUTPUT, promise("n0", OUTPUT)))
+        .build();
+  }
+
+  /** A node for each of the numbers, none of which waits for another. */
+  static DynamicJobSpec graph(Literal numbers) {
+    DynamicJobSpec.Builder graph = DynamicJobSpec.newBuilder().addTasks(increment());
+    BindingDataCollection.Builder results = BindingDataCollection.newBuilder();
+    for (Literal number : numbers.getCollection().getLiteralsList()) {
+      String id = "dn" + graph.getNodesCount();
+      BindingData value = BindingData.newBuilder().setScalar(number.getScalar()).build();
+      graph.addNodes(step(id, TASK).addInputs(bind(INPUT, value)));
+      results.addBindings(promise(id, OUTPUT));
+    }
+    return graph
+        .setMinSuccesses(graph.getNodesCount())
+        .addOutputs(bind(OUTPUT, BindingData.newBuilder().setCollection(results).build()))
+        .build();
+  }
+
+  /** Waits for a signal, and gives its value. */
+  static WorkflowTemplate gate() {
+    SignalCondition.Builder signal =
+        SignalCondition.newBuilder()
+            .setSignalId(SIGNAL)
+            .setType(INTEGER)
+            .setOutputVariableName(OUTPUT);
+    return workflow("gate", INTEGER)
+        .addNodes(
+            Node.newBuilder().setId("n0").setGateNode(GateNode.newBuilder().setSignal(signal)))
+        .addOutputs(bind(OUTPUT, promise("n0", OUTPUT)))
+        .build();
+  }
+
+  static Literal range(int from, int size) {
+    LiteralCollection.Builder elements = LiteralCollection.newBuilder();
+    IntStream.range(from, from + size).mapToObj(Workflows::literal).forEach(elements::addLiterals);
+    return Literal.newBuilder().setCollection(elements).build();
+  }
+
+  static int[] numbers(Literal list) {
+    return list.getCollection().getLiteralsList().stream().mapToInt(Workflows::number).toArray();
   }
 
   static Literal literal(int number) {
@@ -94,8 +177,8 @@ final class Workflows {
         .setInterface(takingAndGiving(type));
   }
 
-  private static Node.Builder step(String id) {
-    return Node.newBuilder().setId(id).setTaskNode(TaskNode.newBuilder().setReferenceId(TASK));
+  private static Node.Builder step(String id, Identifier task) {
+    return Node.newBuilder().setId(id).setTaskNode(TaskNode.newBuilder().setReferenceId(task));
   }
 
   private static TypedInterface takingAndGiving(LiteralType type) {

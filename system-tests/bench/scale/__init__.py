@@ -1,0 +1,1 @@
+"""The workloads that only Turboprop runs: size, separate services, and cost per step."""
