@@ -40,7 +40,7 @@ WORKLOADS = {
     "gates": Workload(workloads.gates, Separate, "1g", 600, spoils_stack=True),
     "cached": Workload(workloads.cached, OneProcess, "1g", 120),
     "map": Workload(workloads.wide_map, OneProcess, "1g", 240),
-    "graph": Workload(workloads.wide_graph, OneProcess, "1g", 420),
+    "graph": Workload(workloads.wide_graph, OneProcess, "1g", 600),
     "million": Workload(workloads.million, OneProcess, "2g", 900),
 }
 START_SECONDS = 300

@@ -96,10 +96,11 @@ def _counters(stack: Separate) -> Usage:
 def _topics(stack: Separate) -> Usage:
     kafka = stack.servers.kafka
     logs = stack.servers.data / "kafka" / "data"
+    latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
     records: dict[str, float] = {}
     sizes: dict[str, float] = {}
     for topic, count in kafka.topics().items():
-        ends = {TopicPartition(topic, n): OffsetSpec.latest() for n in range(count)}
+        ends = {TopicPartition(topic, n): latest for n in range(count)}
         answers = kafka.admin.list_offsets(ends).values()
         name = topic.rpartition(".")[2]
         records[name] = sum(answer.result().offset for answer in answers)
