@@ -90,7 +90,9 @@ public final class Projects {
 
   void seed(@Observes StartupEvent start) {
     for (String id : settings.seeds()) {
-      register(Project.newBuilder().setId(id).setName(id).build())
+      Project project = Project.newBuilder().setId(id).setName(id).build();
+      find(id)
+          .chain(found -> found.isPresent() ? Uni.createFrom().voidItem() : register(project))
           .onFailure(AlreadyExists.class)
           .recoverWithNull()
           .await()

@@ -1,5 +1,6 @@
 package turboprop.admin.startup;
 
+import turboprop.admin.signin.SecuritySettings;
 import io.quarkus.runtime.Startup;
 import jakarta.inject.Singleton;
 import turboprop.admin.catalog.CatalogSettings;
@@ -23,6 +24,7 @@ final class SettingsCheck {
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);
     Hosts.read(configuration);
+    SecuritySettings.read(configuration);
     ScheduleSettings.read(configuration);
     RetentionSettings.read(configuration);
     OverloadSettings.read(configuration);
@@ -30,6 +32,6 @@ final class SettingsCheck {
     NotificationSettings.read(configuration);
     CloudEventSettings.read(configuration);
     configuration.rejectUnknownKeysIn(
-        "admin", "admission", "notifications", "overload", "pools", "retention");
+        "admin", "admission", "auth", "notifications", "overload", "pools", "retention");
   }
 }

@@ -14,6 +14,6 @@ final class SettingsCheck {
     GatewaySettings.read(configuration);
     RoutingSettings.read(configuration);
     AgentSettings.read(configuration);
-    configuration.rejectUnknownKeysIn("gateway", "process", "agents");
+    configuration.rejectUnknownKeysIn("gateway", "process", "pods", "agents");
   }
 }
