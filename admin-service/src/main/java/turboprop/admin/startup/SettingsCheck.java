@@ -1,6 +1,5 @@
 package turboprop.admin.startup;
 
-import turboprop.admin.signin.SecuritySettings;
 import io.quarkus.runtime.Startup;
 import jakarta.inject.Singleton;
 import turboprop.admin.catalog.CatalogSettings;
@@ -13,6 +12,7 @@ import turboprop.admin.overload.OverloadSettings;
 import turboprop.admin.project.ProjectSettings;
 import turboprop.admin.retention.RetentionSettings;
 import turboprop.admin.schedule.ScheduleSettings;
+import turboprop.admin.signin.SecuritySettings;
 import turboprop.runtime.config.Configuration;
 
 /** Stops the start if one of admin's own sections has a key that nothing reads. */
