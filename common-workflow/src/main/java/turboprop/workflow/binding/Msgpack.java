@@ -20,8 +20,8 @@ import turboprop.workflow.types.Literals;
 final class Msgpack {
   private static final ByteString NIL = ByteString.copyFrom(new byte[] {MessagePack.Code.NIL});
 
-  /** An element of one byte becomes several objects, and they must leave room for other work. */
-  private static final long MAX_ELEMENTS = Runtime.getRuntime().maxMemory() / 640;
+  /** An element of one byte becomes several objects, and they must fit a heap of 512 MB. */
+  private static final int MAX_ELEMENTS = 800_000;
 
   private final ByteString document;
   private final MessageUnpacker reader;
@@ -97,7 +97,7 @@ final class Msgpack {
         int length = reader.unpackArrayHeader();
         if (length > MAX_ELEMENTS) {
           throw new BindingException(
-              "the list has %d elements, and the service's heap allows %d"
+              "the list has %d elements, and an attribute path may take %d"
                   .formatted(length, MAX_ELEMENTS));
         }
         for (int left = length; left > 0; left--) {
