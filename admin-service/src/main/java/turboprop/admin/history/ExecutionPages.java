@@ -4,15 +4,19 @@ import flyteidl.admin.Execution;
 import flyteidl.admin.ExecutionState;
 import flyteidl.admin.ResourceListRequest;
 import flyteidl.core.ResourceType;
+import flyteidl.core.WorkflowExecution;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Tuple;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import turboprop.admin.listing.Groups;
 import turboprop.admin.listing.ListQuery;
 import turboprop.admin.listing.Page;
+import turboprop.admin.rows.Phases;
 import turboprop.admin.rows.Stored;
 
 /**
@@ -30,6 +34,12 @@ final class ExecutionPages {
   private static final Set<String> KIND = Set.of("phase", "mode", "state");
   private static final Set<String> KIND_AND_AGE =
       Set.of("phase", "mode", "state", "created_at", "execution_created_at");
+
+  private static final Set<String> UNFINISHED =
+      Stream.of(WorkflowExecution.Phase.values())
+          .filter(phase -> !Phases.isFinal(phase))
+          .map(Enum::name)
+          .collect(Collectors.toUnmodifiableSet());
 
   /** Skips through executions_by_kind, from each combination that occurs to the next. */
   private static final String KINDS =
@@ -97,7 +107,10 @@ final class ExecutionPages {
     for (Name name : SEARCHABLE) {
       Optional<String> text = query.searchIn(name.field());
       if (text.isPresent()) {
-        return named(name, text.get());
+        // A name's history only grows, while the number of unfinished executions is limited.
+        return query.confines("phase", UNFINISHED)
+            ? Uni.createFrom().item(Optional.of(kinds(request)))
+            : named(name, text.get());
       }
     }
     boolean isByKind =

@@ -72,6 +72,14 @@ public final class ListQuery {
     return terms.stream().allMatch(term -> listing.isOwn(term) && fields.contains(term.name()));
   }
 
+  /** Whether a term limits this field of the listed entity to some of these values. */
+  public boolean confines(String field, Set<String> values) {
+    return terms.stream()
+        .filter(term -> listing.isOwn(term) && term.name().equals(field))
+        .filter(term -> term.operator() == Operator.EQ || term.operator() == Operator.VALUE_IN)
+        .anyMatch(term -> values.containsAll(List.of(term.value().split(";", -1))));
+  }
+
   /** The text that a {@code contains} term looks for in this field, given with its prefix. */
   public Optional<String> searchIn(String field) {
     return terms.stream()

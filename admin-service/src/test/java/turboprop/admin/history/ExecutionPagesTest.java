@@ -92,6 +92,22 @@ class ExecutionPagesTest {
     lists("eq(phase,SUCCEEDED)+contains(task" + plans, named.and(n -> n % 6 == 0));
   }
 
+  @Test
+  void aSearchAmongUnfinishedExecutionsFindsOnlyThose() {
+    String relabel = "update admin.executions set phase = $2 where project = $1 and phase = $3";
+    stage.sql(relabel, project, "RUNNING", "FAILED");
+    try {
+      String flows = "+contains(workflow.name,%s.flow2)".formatted(project);
+      IntPredicate named = n -> isActive(n) && Integer.toString(n).startsWith("2");
+      lists("value_in(phase,QUEUED;RUNNING)" + flows, named.and(n -> n % 3 == 1));
+      lists("value_in(phase,ABORTED;RUNNING)" + flows, named.and(n -> n % 3 != 0));
+      lists("eq(phase,QUEUED)" + flows, n -> false);
+    } finally {
+      // Other tests count the unfinished executions of every project.
+      stage.sql(relabel, project, "FAILED", "RUNNING");
+    }
+  }
+
   private static boolean isActive(int n) {
     return n % 7 != 0;
   }
