@@ -237,7 +237,8 @@ final class RuleBook {
   private Stream<Need> building(String project, Message content) {
     return Stream.concat(
         Stream.of(new Need(LAUNCHER, project)),
-        Mentions.projectsIn(content, storeRoot).stream().map(other -> new Need(VIEWER, other)));
+        ProjectReferences.projectsIn(content, storeRoot).stream()
+            .map(other -> new Need(VIEWER, other)));
   }
 
   /** A child takes its parent's cluster and deadline, and its place in the parent's record. */

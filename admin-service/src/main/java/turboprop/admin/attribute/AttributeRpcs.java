@@ -29,10 +29,10 @@ import turboprop.admin.api.Rpcs;
 
 @Singleton
 final class AttributeRpcs implements RpcProvider {
-  private final Attributes attributes;
+  private final AttributeStore attributes;
   private final Instance<ExecutionDefaults> defaults;
 
-  AttributeRpcs(Attributes attributes, Instance<ExecutionDefaults> defaults) {
+  AttributeRpcs(AttributeStore attributes, Instance<ExecutionDefaults> defaults) {
     this.attributes = attributes;
     this.defaults = defaults;
   }

@@ -12,14 +12,14 @@ import java.util.Optional;
 import org.hibernate.reactive.mutiny.Mutiny;
 import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.api.NotFound;
-import turboprop.admin.store.Sessions;
+import turboprop.admin.store.HibernateSessions;
 
 /** Keeps at most one version of a launch plan active, and its schedule running exactly as long. */
 @Singleton
 final class Activation {
-  private final Sessions sessions;
+  private final HibernateSessions sessions;
 
-  Activation(Sessions sessions) {
+  Activation(HibernateSessions sessions) {
     this.sessions = sessions;
   }
 

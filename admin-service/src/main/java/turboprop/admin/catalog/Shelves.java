@@ -16,7 +16,7 @@ import org.hibernate.reactive.mutiny.Mutiny;
 import turboprop.admin.api.NotFound;
 import turboprop.admin.listing.ListQuery;
 import turboprop.admin.listing.Page;
-import turboprop.admin.store.Sessions;
+import turboprop.admin.store.HibernateSessions;
 
 /** Stores and finds versions, in the same way for tasks, workflows and launch plans. */
 @Singleton
@@ -32,10 +32,10 @@ final class Shelves {
         (select * from unnest($1::text[], $2::text[], $3::text[], $4::text[]))
       """;
 
-  private final Sessions sessions;
+  private final HibernateSessions sessions;
   private final Pool pool;
 
-  Shelves(Sessions sessions, @ReactiveDataSource("admin") Pool pool) {
+  Shelves(HibernateSessions sessions, @ReactiveDataSource("admin") Pool pool) {
     this.sessions = sessions;
     this.pool = pool;
   }

@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
-import turboprop.admin.attribute.Attributes;
+import turboprop.admin.attribute.AttributeStore;
 import turboprop.admin.project.Projects;
 import turboprop.runtime.config.Configuration;
 import turboprop.workflow.compiler.Quantity;
@@ -25,14 +25,14 @@ import turboprop.workflow.compiler.TaskCompiler;
 @Singleton
 final class Tasks {
   private final Projects projects;
-  private final Attributes attributes;
+  private final AttributeStore attributes;
   private final Shelves shelves;
   private final Vertx vertx;
   private final CatalogSettings settings;
 
   Tasks(
       Projects projects,
-      Attributes attributes,
+      AttributeStore attributes,
       Shelves shelves,
       Vertx vertx,
       Configuration configuration) {

@@ -14,7 +14,7 @@ import java.util.Optional;
 import turboprop.admin.api.AlreadyExists;
 import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.api.NotFound;
-import turboprop.admin.store.Sessions;
+import turboprop.admin.store.HibernateSessions;
 import turboprop.runtime.config.Configuration;
 
 /** The projects. Nothing is cached, so archiving one takes effect on every replica at once. */
@@ -22,10 +22,10 @@ import turboprop.runtime.config.Configuration;
 public final class Projects {
   private static final Duration SEED_TIMEOUT = Duration.ofMinutes(1);
 
-  private final Sessions sessions;
+  private final HibernateSessions sessions;
   private final ProjectSettings settings;
 
-  Projects(Sessions sessions, Configuration configuration) {
+  Projects(HibernateSessions sessions, Configuration configuration) {
     this.sessions = sessions;
     this.settings = ProjectSettings.read(configuration);
   }

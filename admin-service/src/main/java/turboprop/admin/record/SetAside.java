@@ -26,7 +26,7 @@ import turboprop.workflow.Times;
 /**
  * Keeps a record that cannot be applied for an operator to see. If it asked for a child or a cached
  * result it gets a refusal or a miss, so that its node does not wait for ever. What has no such
- * answer is for {@link DeadEnds}.
+ * answer is for {@link StrandedExecutions}.
  */
 @Singleton
 class SetAside {
@@ -39,11 +39,11 @@ class SetAside {
       """;
 
   private final Outbox outbox;
-  private final DeadEnds deadEnds;
+  private final StrandedExecutions stranded;
   private final Counter count;
 
-  SetAside(Outbox outbox, DeadEnds deadEnds, MeterRegistry metrics) {
-    this.deadEnds = deadEnds;
+  SetAside(Outbox outbox, StrandedExecutions stranded, MeterRegistry metrics) {
+    this.stranded = stranded;
     this.outbox = outbox;
     this.count = metrics.counter("turboprop.admin.transitions.set.aside");
   }
@@ -65,7 +65,7 @@ class SetAside {
             })
         .chain(
             () ->
-                lost.isPresent() ? deadEnds.close(lost.get(), cause) : Uni.createFrom().voidItem())
+                lost.isPresent() ? stranded.close(lost.get(), cause) : Uni.createFrom().voidItem())
         .invoke(
             () -> {
               count.increment();

@@ -39,7 +39,7 @@ class TransitionConsumer {
   private final Map<Integer, Long> unsavedOffsets = new ConcurrentHashMap<>();
   private final Vertx vertx;
   private final KafkaClientService kafka;
-  private final Perseverance perseverance;
+  private final BatchRetrier retrier;
   private final Intake intake;
   private volatile long offsetTimer;
 
@@ -52,8 +52,8 @@ class TransitionConsumer {
     this.vertx = vertx;
     this.kafka = kafka;
     this.intake = new Intake(this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
-    this.perseverance =
-        new Perseverance(
+    this.retrier =
+        new BatchRetrier(
             batch -> recorder.record(batch.stream().map(Arrival::transition).toList()),
             setAside::keep,
             watchers::wakeAll);
@@ -65,7 +65,7 @@ class TransitionConsumer {
 
   void stop(@Observes ShutdownEvent event) {
     vertx.cancelTimer(offsetTimer);
-    perseverance.stop();
+    retrier.stop();
   }
 
   @Incoming(CHANNEL)
@@ -82,7 +82,7 @@ class TransitionConsumer {
   }
 
   private Uni<Void> commit(List<Arrival> batch) {
-    return perseverance
+    return retrier
         .commit(batch)
         .invoke(() -> batch.forEach(done -> unsavedOffsets.put(done.partition(), done.offset())));
   }

@@ -19,7 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import turboprop.admin.cache.TaskCache;
-import turboprop.admin.launch.Lifecycle;
+import turboprop.admin.launch.Consequences;
 import turboprop.admin.notification.Notifier;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.outbox.Transaction;
@@ -34,6 +34,7 @@ import turboprop.state.v1.Outgoing;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionInfo;
+import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 
@@ -63,7 +64,7 @@ public class TransitionRecorder {
       """;
 
   private final Outbox outbox;
-  private final Lifecycle lifecycle;
+  private final Consequences consequences;
   private final LaunchPlanAnswers launchPlans;
   private final TaskCache cache;
   private final Signals signals;
@@ -73,11 +74,11 @@ public class TransitionRecorder {
   private final Counter recorded;
   private final Counter ignored;
   private final Timer batches;
-  private final Doubts doubts;
+  private final InDoubtReporter inDoubt;
 
   TransitionRecorder(
       Outbox outbox,
-      Lifecycle lifecycle,
+      Consequences consequences,
       LaunchPlanAnswers launchPlans,
       TaskCache cache,
       Signals signals,
@@ -86,7 +87,7 @@ public class TransitionRecorder {
       Outcomes outcomes,
       MeterRegistry metrics) {
     this.outbox = outbox;
-    this.lifecycle = lifecycle;
+    this.consequences = consequences;
     this.launchPlans = launchPlans;
     this.cache = cache;
     this.signals = signals;
@@ -96,7 +97,7 @@ public class TransitionRecorder {
     this.recorded = metrics.counter("turboprop.admin.transitions.recorded");
     this.ignored = metrics.counter("turboprop.admin.transitions.ignored");
     this.batches = metrics.timer("turboprop.admin.transitions.batch");
-    this.doubts = new Doubts(metrics);
+    this.inDoubt = new InDoubtReporter(metrics);
   }
 
   /** Completes with the commit. Each execution's transitions must be in their order. */
@@ -153,12 +154,12 @@ public class TransitionRecorder {
   private Uni<Void> store(
       Transaction transaction, List<Transition> transitions, Map<Transition, Outgoing> answers) {
     return lock(transaction.sql(), transitions)
-        .map(executions -> new Recording(executions, transitions))
-        .call(recording -> write(transaction, recording.tracks()))
-        .call(recording -> cache.serve(transaction, recording.cache()))
-        .call(recording -> serveInOrder(transaction, recording.requests(), answers))
-        .call(recording -> notifier.queue(transaction, recording.outcomes()))
-        .invoke(recording -> transaction.afterCommit(() -> count(recording)))
+        .map(executions -> new FoldedBatch(executions, transitions))
+        .call(folded -> write(transaction, folded))
+        .call(folded -> cache.serve(transaction, folded.cache()))
+        .call(folded -> serveInOrder(transaction, folded.requests(), answers))
+        .call(folded -> notifier.queue(transaction, folded.outcomes()))
+        .invoke(folded -> transaction.afterCommit(() -> count(folded)))
         .replaceWithVoid();
   }
 
@@ -176,17 +177,26 @@ public class TransitionRecorder {
   }
 
   /** The connection pipelines the statements, so together they cost one round trip. */
-  private Uni<?> write(Transaction transaction, List<ExecutionTrack> tracks) {
+  private Uni<?> write(Transaction transaction, FoldedBatch folded) {
+    List<ExecutionTrack> tracks = folded.tracks();
     List<Uni<Void>> statements =
         new ArrayList<>(RecordWriter.statements(transaction.sql(), tracks));
     statements.add(
         watchers.announce(transaction, tracks.stream().map(ExecutionTrack::recorded).toList()));
+    folded.gates().forEach(gate -> statements.add(declareSignal(transaction, gate)));
     return Uni.join().all(statements).andFailFast();
+  }
+
+  private Uni<Void> declareSignal(Transaction transaction, FoldedBatch.Request gate) {
+    Transition transition = gate.transition();
+    ExecutionRef execution = transition.getExecution().getRef();
+    return signals.requested(
+        transaction, gate.executionId(), execution, transition.getSignalRequested());
   }
 
   private Uni<?> serveInOrder(
       Transaction transaction,
-      List<Recording.Request> requests,
+      List<FoldedBatch.Request> requests,
       Map<Transition, Outgoing> answers) {
     return Multi.createFrom()
         .iterable(requests)
@@ -197,27 +207,24 @@ public class TransitionRecorder {
   }
 
   private Uni<Void> serve(
-      Transaction transaction, Recording.Request request, Map<Transition, Outgoing> answers) {
+      Transaction transaction, FoldedBatch.Request request, Map<Transition, Outgoing> answers) {
     Transition transition = request.transition();
     long id = request.executionId();
     return switch (transition.getKindCase()) {
       case CHILD_LAUNCH_REQUESTED ->
-          lifecycle.childLaunchRequested(transaction, id, transition.getChildLaunchRequested());
+          consequences.childLaunchRequested(transaction, id, transition.getChildLaunchRequested());
       case CHILD_ABORT_REQUESTED ->
-          lifecycle.childAbortRequested(transaction, id, transition.getChildAbortRequested());
-      case SIGNAL_REQUESTED ->
-          signals.requested(
-              transaction, id, transition.getExecution().getRef(), transition.getSignalRequested());
+          consequences.childAbortRequested(transaction, id, transition.getChildAbortRequested());
       case LAUNCH_PLANS_REQUESTED -> {
         transaction.announce(Objects.requireNonNull(answers.get(transition)));
         yield Uni.createFrom().voidItem();
       }
       case BUDGET_OVERRUN -> {
-        lifecycle.overran(transaction, transition.getBudgetOverrun());
+        consequences.overran(transaction, transition.getBudgetOverrun());
         yield Uni.createFrom().voidItem();
       }
       case EXECUTION_CHANGED -> {
-        lifecycle.ended(transaction, request.replyTo(), transition);
+        consequences.ended(transaction, request.replyTo(), transition);
         transaction.afterCommit(() -> outcomes.recorded(transition));
         yield Uni.createFrom().voidItem();
       }
@@ -225,9 +232,9 @@ public class TransitionRecorder {
     };
   }
 
-  private void count(Recording recording) {
-    recorded.increment(recording.recorded());
-    ignored.increment(recording.ignored());
-    recording.tracks().forEach(track -> track.recorded().forEach(doubts::note));
+  private void count(FoldedBatch folded) {
+    recorded.increment(folded.recorded());
+    ignored.increment(folded.ignored());
+    folded.tracks().forEach(track -> track.recorded().forEach(inDoubt::note));
   }
 }

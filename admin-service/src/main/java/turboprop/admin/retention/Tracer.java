@@ -13,11 +13,11 @@ final class Tracer {
   static final int WINDOW = 1024 * 1024;
 
   private final BlobStore store;
-  private final Mentions mentions;
+  private final UriScanner mentions;
 
   Tracer(BlobStore store) {
     this.store = store;
-    mentions = new Mentions(store.root());
+    mentions = new UriScanner(store.root());
   }
 
   /**
@@ -43,7 +43,7 @@ final class Tracer {
       boolean more = true;
       for (long from = 0; more; from += WINDOW) {
         ByteString window =
-            store.read(uri, from, WINDOW + Mentions.LONGEST).await().atMost(Sql.PATIENCE);
+            store.read(uri, from, WINDOW + UriScanner.LONGEST).await().atMost(Sql.PATIENCE);
         mentions.find(window, WINDOW, found, messages);
         more = window.size() > WINDOW;
       }

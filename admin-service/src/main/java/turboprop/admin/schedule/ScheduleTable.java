@@ -58,26 +58,26 @@ final class ScheduleTable {
   }
 
   /** The schedules that have been due for longest. */
-  Uni<List<Claim>> claim(int limit) {
+  Uni<List<DueSchedule>> claim(int limit) {
     return pool.preparedQuery(CLAIM)
         .execute(Tuple.of(limit))
         .map(
             rows -> {
-              List<Claim> claims = new ArrayList<>();
+              List<DueSchedule> claims = new ArrayList<>();
               rows.forEach(row -> claims.add(claimOf(row)));
               return claims;
             });
   }
 
   /** Moves past a tick. The error is empty unless its launch was refused. */
-  Uni<Void> advance(Claim claim, Instant tick, String error) {
+  Uni<Void> advance(DueSchedule claim, Instant tick, String error) {
     var timetable = claim.timetable();
     Instant next = timetable.after(tick);
     return change(ADVANCE, claim, next, timetable.dueAt(next), PACE.toMillis(), tick, error);
   }
 
   /** Keeps the tick, for another try. */
-  Uni<Void> postpone(Claim claim, Duration delay, String error) {
+  Uni<Void> postpone(DueSchedule claim, Duration delay, String error) {
     return change(POSTPONE, claim, delay.toMillis(), error);
   }
 
@@ -96,7 +96,7 @@ final class ScheduleTable {
         Schedule.getDefaultInstance(), row.getBuffer("schedule").getBytes());
   }
 
-  private Uni<Void> change(String sql, Claim claim, Object... values) {
+  private Uni<Void> change(String sql, DueSchedule claim, Object... values) {
     var parameters = Tuple.of(claim.key(), claim.pending().atOffset(ZoneOffset.UTC));
     for (Object value : values) {
       parameters.addValue(value instanceof Instant time ? time.atOffset(ZoneOffset.UTC) : value);
@@ -104,8 +104,8 @@ final class ScheduleTable {
     return pool.preparedQuery(sql).execute(parameters).replaceWithVoid();
   }
 
-  private static Claim claimOf(Row row) {
-    return new Claim(
+  private static DueSchedule claimOf(Row row) {
+    return new DueSchedule(
         row.getLong("id"),
         planOf(row),
         scheduleOf(row),

@@ -81,7 +81,7 @@ final class Scheduler {
         .replaceWithVoid();
   }
 
-  private void takeUp(Claim claim) {
+  private void takeUp(DueSchedule claim) {
     inFlight.incrementAndGet();
     vertx
         .executeBlocking(() -> tickToLaunch(claim), false)
@@ -97,7 +97,7 @@ final class Scheduler {
                     failure, "The claim of %s is left to lapse", Names.describe(claim.plan())));
   }
 
-  private Tick tickToLaunch(Claim claim) {
+  private Tick tickToLaunch(DueSchedule claim) {
     var time = claim.timetable().resumeFrom(claim.pending(), claim.now(), settings.maxCatchUp());
     if (time.isAfter(claim.pending())) {
       LOG.warnf(
@@ -107,7 +107,7 @@ final class Scheduler {
     return new Tick(claim.plan(), time);
   }
 
-  private Uni<Void> launch(Claim claim, Tick tick) {
+  private Uni<Void> launch(DueSchedule claim, Tick tick) {
     return Uni.createFrom()
         .deferred(
             () -> launcher.create(tick.request(claim.schedule().getKickoffTimeInputArg()), ""))
@@ -123,7 +123,7 @@ final class Scheduler {
   }
 
   /** A refusal would be repeated, so it costs the tick. Anything else is tried again. */
-  private Uni<Void> failed(Claim claim, Tick tick, Throwable failure) {
+  private Uni<Void> failed(DueSchedule claim, Tick tick, Throwable failure) {
     var status = Statuses.of("A scheduled launch", failure);
     String error = status.getMessage().replace("\0", "");
     if (MAY_PASS.contains(status.getCode())) {
@@ -140,7 +140,7 @@ final class Scheduler {
     return table.advance(claim, tick.time(), error);
   }
 
-  private Uni<Void> postpone(Claim claim, String error) {
+  private Uni<Void> postpone(DueSchedule claim, String error) {
     count(Outcome.POSTPONED, 1);
     return table.postpone(
         claim, Duration.ofSeconds(1L << Math.min(claim.failures(), MAX_DOUBLINGS)), error);

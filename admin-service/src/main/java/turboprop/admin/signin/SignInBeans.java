@@ -3,7 +3,7 @@ package turboprop.admin.signin;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
-import turboprop.admin.access.Routes;
+import turboprop.admin.access.PathRules;
 import turboprop.admin.access.Rules;
 import turboprop.admin.api.Guard;
 import turboprop.admin.api.Identity;
@@ -30,12 +30,12 @@ final class SignInBeans {
   @Produces
   @Singleton
   Doorkeeper doorkeeper(
-      SecuritySettings settings, BlobStore store, Issuer issuer, Sessions sessions) {
+      SecuritySettings settings, BlobStore store, Issuer issuer, BrowserSessions sessions) {
     if (settings.issuer().isEmpty()) {
       return (request, path, origin) -> Uni.createFrom().item(Identity.ANYBODY);
     }
     return new TokenDoorkeeper(
-        new Routes(Rules.forStore(store.root()), settings.publicMetrics()),
+        new PathRules(Rules.forStore(store.root()), settings.publicMetrics()),
         settings.issuer().get().tokenHeader(),
         issuer,
         sessions);

@@ -32,16 +32,16 @@ final class SignInRoutes {
       """;
 
   private final boolean isOn;
-  private final Sessions sessions;
+  private final BrowserSessions sessions;
 
-  SignInRoutes(SecuritySettings settings, Sessions sessions) {
+  SignInRoutes(SecuritySettings settings, BrowserSessions sessions) {
     this.isOn = settings.issuer().isPresent();
     this.sessions = sessions;
   }
 
   void install(@Observes Router router) {
     router.get("/login").handler(exchange -> serve(exchange, this::login));
-    router.get(Sessions.CALLBACK).handler(exchange -> serve(exchange, this::callback));
+    router.get(BrowserSessions.CALLBACK).handler(exchange -> serve(exchange, this::callback));
     router.get("/logout").handler(exchange -> serve(exchange, this::logout));
   }
 

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import turboprop.admin.access.Routes;
+import turboprop.admin.access.PathRules;
 import turboprop.admin.api.Identity;
 import turboprop.admin.http.Doorkeeper;
 
@@ -15,12 +15,12 @@ import turboprop.admin.http.Doorkeeper;
 final class TokenDoorkeeper implements Doorkeeper {
   private static final Pattern BEARER = Pattern.compile("(?i)bearer +(\\S+) *");
 
-  private final Routes routes;
+  private final PathRules routes;
   private final String tokenHeader;
   private final Issuer issuer;
-  private final Sessions sessions;
+  private final BrowserSessions sessions;
 
-  TokenDoorkeeper(Routes routes, String tokenHeader, Issuer issuer, Sessions sessions) {
+  TokenDoorkeeper(PathRules routes, String tokenHeader, Issuer issuer, BrowserSessions sessions) {
     this.routes = routes;
     this.tokenHeader = tokenHeader;
     this.issuer = issuer;

@@ -185,8 +185,8 @@ class RulesTest {
 
   @Test
   void metricsAreOpenOnlyIfAskedFor() {
-    assertThat(new Routes(rules, /* publicMetrics= */ false).isOpen("/q/metrics")).isFalse();
-    assertThat(new Routes(rules, /* publicMetrics= */ true).isOpen("/q/metrics")).isTrue();
+    assertThat(new PathRules(rules, /* publicMetrics= */ false).isOpen("/q/metrics")).isFalse();
+    assertThat(new PathRules(rules, /* publicMetrics= */ true).isOpen("/q/metrics")).isTrue();
   }
 
   private <Q extends Message> void check(MethodDescriptor<Q, ?> method, Q request, Identity who) {

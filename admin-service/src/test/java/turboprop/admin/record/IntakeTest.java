@@ -89,7 +89,7 @@ class IntakeTest {
   }
 
   private void persevere(Function<List<Arrival>, Uni<Void>> apply) {
-    new Perseverance(
+    new BatchRetrier(
             apply,
             (arrival, cause) ->
                 Uni.createFrom().voidItem().invoke(() -> setAside.add(arrival.offset())),

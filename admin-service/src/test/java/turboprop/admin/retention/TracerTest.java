@@ -46,7 +46,7 @@ class TracerTest {
   void aUriIsFoundWhereverAWindowEnds() {
     String uri = folder + "/metadata/large.pb";
     String pointer = "/" + UID + "/n2/0";
-    for (int end : new int[] {Tracer.WINDOW, Tracer.WINDOW + Mentions.LONGEST}) {
+    for (int end : new int[] {Tracer.WINDOW, Tracer.WINDOW + UriScanner.LONGEST}) {
       for (int before : new int[] {0, 1, 20, 38, 40, pointer.length()}) {
         write(uri, " ".repeat(end - before) + pointer);
         assertThat(trace(uri)).containsExactly(new Pointer(UID, "n2"));

@@ -80,7 +80,7 @@ final class BlobRoutes {
 
   void tidy(@Observes StartupEvent start) throws IOException {
     if (store instanceof LocalBlobStore) {
-      Draft.removeAbandoned(Path.of(store.root()));
+      StagedUpload.removeAbandoned(Path.of(store.root()));
     }
   }
 

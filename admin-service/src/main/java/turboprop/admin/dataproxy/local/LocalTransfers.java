@@ -62,7 +62,7 @@ public final class LocalTransfers implements Transfers {
                     () ->
                         found.isEmpty()
                             ? Optional.empty()
-                            : Optional.of(ByteString.fromHex(Draft.md5Of(Path.of(uri)))),
+                            : Optional.of(ByteString.fromHex(StagedUpload.md5Of(Path.of(uri)))),
                     false));
   }
 

@@ -42,7 +42,7 @@ final class Upload {
     }
     List<String> md5s = promisedMd5s(signedMd5);
     return vertx
-        .executeBlocking(() -> Draft.in(Path.of(store.root())), false)
+        .executeBlocking(() -> StagedUpload.in(Path.of(store.root())), false)
         .chain(
             draft ->
                 receive(draft)
@@ -53,7 +53,7 @@ final class Upload {
         .chain(() -> store.seal(uri));
   }
 
-  private Uni<Void> receive(Draft draft) {
+  private Uni<Void> receive(StagedUpload draft) {
     return vertx
         .fileSystem()
         .open(draft.file().toString(), new OpenOptions().setCreateNew(true))

@@ -30,12 +30,12 @@ public final class SettingsResolver {
 
   private final ServerDefaults defaults;
   private final Budgets budgets;
-  private final Routes routes;
+  private final Routing routes;
 
   public SettingsResolver(ServerDefaults defaults, Budgets budgets, Topology topology) {
     this.defaults = defaults;
     this.budgets = budgets;
-    this.routes = new Routes(topology);
+    this.routes = new Routing(topology);
   }
 
   public Settings resolve(Sources sources, Instant now) {

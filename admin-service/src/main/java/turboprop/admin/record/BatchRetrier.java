@@ -25,8 +25,8 @@ import turboprop.runtime.blob.BlobStoreUnavailable;
  * Gets every record of a batch either applied or set aside, in order. It waits out whatever is not
  * the records' fault, and halves a batch that fails otherwise until the culprit stands alone.
  */
-final class Perseverance {
-  private static final Logger LOG = Logger.getLogger(Perseverance.class);
+final class BatchRetrier {
+  private static final Logger LOG = Logger.getLogger(BatchRetrier.class);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
   private static final int MAX_CAUSES = 16;
@@ -39,7 +39,7 @@ final class Perseverance {
   private final Runnable afterOutage;
   private volatile boolean stopped;
 
-  Perseverance(
+  BatchRetrier(
       Function<List<Arrival>, Uni<Void>> apply,
       BiFunction<Arrival, Throwable, Uni<Void>> setAside,
       Runnable afterOutage) {
@@ -50,7 +50,7 @@ final class Perseverance {
 
   /** Fails only after {@link #stop}. */
   Uni<Void> commit(List<Arrival> batch) {
-    return waitingOut(() -> apply.apply(batch), Perseverance::isOutage)
+    return waitingOut(() -> apply.apply(batch), BatchRetrier::isOutage)
         .onFailure(failure -> !stopped)
         .recoverWithUni(failure -> isolate(batch, failure));
   }

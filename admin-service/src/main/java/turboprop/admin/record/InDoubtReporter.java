@@ -12,12 +12,12 @@ import turboprop.v1.Transition;
 import turboprop.workflow.ErrorCodes;
 
 /** Tells operators of each attempt that has ended while its work may go on. */
-final class Doubts {
-  private static final Logger LOG = Logger.getLogger(Doubts.class);
+final class InDoubtReporter {
+  private static final Logger LOG = Logger.getLogger(InDoubtReporter.class);
 
   private final Counter count;
 
-  Doubts(MeterRegistry metrics) {
+  InDoubtReporter(MeterRegistry metrics) {
     count = metrics.counter("turboprop.admin.attempts.in.doubt");
   }
 

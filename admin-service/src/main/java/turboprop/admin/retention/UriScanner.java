@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  * Finds URIs in serialized values. It looks at bytes, not at fields, so that it also finds those in
  * JSON, MessagePack and plain strings. A false find only keeps data for longer.
  */
-final class Mentions {
+final class UriScanner {
   /** No find is longer. */
   static final int LONGEST = 8192;
 
@@ -21,7 +21,7 @@ final class Mentions {
 
   private final Pattern message;
 
-  Mentions(String storeRoot) {
+  UriScanner(String storeRoot) {
     String root = Pattern.quote(letters(ByteString.copyFromUtf8(storeRoot)));
     message = Pattern.compile(root + "/(?:metadata|content)/[\\w@./-]{1,1024}?\\.pb");
   }

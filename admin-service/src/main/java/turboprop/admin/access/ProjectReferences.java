@@ -14,16 +14,16 @@ import java.util.TreeSet;
  * Finds the projects that a message refers to. It goes by type and not by field, so that no kind of
  * node, and no field that the IDL gains, can carry a reference past it.
  */
-final class Mentions {
+final class ProjectReferences {
   private final SortedSet<String> projects = new TreeSet<>();
   private final String storeRoot;
 
-  private Mentions(String storeRoot) {
+  private ProjectReferences(String storeRoot) {
     this.storeRoot = storeRoot;
   }
 
   static SortedSet<String> projectsIn(Message message, String storeRoot) {
-    var mentions = new Mentions(storeRoot);
+    var mentions = new ProjectReferences(storeRoot);
     mentions.collect(message);
     mentions.projects.remove("");
     return mentions.projects;

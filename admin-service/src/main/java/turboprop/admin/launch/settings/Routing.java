@@ -14,12 +14,12 @@ import turboprop.state.v1.Demand;
 import turboprop.state.v1.Launch;
 
 /** Chooses an execution's cluster label and pool, so that at least one cluster has both. */
-final class Routes {
+final class Routing {
   private static final String LABEL_SETTING = "cluster label";
 
   private final Topology topology;
 
-  Routes(Topology topology) {
+  Routing(Topology topology) {
     this.topology = topology;
   }
 
@@ -89,7 +89,7 @@ final class Routes {
     return Choice.firstText(
         Choice.inOrder(
             List.of(sources.fromRequest().map(spec -> spec.getExecutionClusterLabel().getValue())),
-            Choice.each(sources.fromParent(), Routes::labelHandedDown),
+            Choice.each(sources.fromParent(), Routing::labelHandedDown),
             Choice.each(
                 sources.whereItRuns(TargetCase.EXECUTION_CLUSTER_LABEL),
                 attribute -> attribute.getExecutionClusterLabel().getValue()),

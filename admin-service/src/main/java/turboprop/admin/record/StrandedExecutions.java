@@ -18,14 +18,14 @@ import turboprop.v1.Transition;
 
 /** Ends an execution that could never end without a transition that is being set aside. */
 @Singleton
-class DeadEnds {
-  private static final Logger LOG = Logger.getLogger(DeadEnds.class);
+class StrandedExecutions {
+  private static final Logger LOG = Logger.getLogger(StrandedExecutions.class);
 
   private final Outbox outbox;
   private final Terminator terminator;
   private final TransitionRecorder recorder;
 
-  DeadEnds(Outbox outbox, Terminator terminator, TransitionRecorder recorder) {
+  StrandedExecutions(Outbox outbox, Terminator terminator, TransitionRecorder recorder) {
     this.outbox = outbox;
     this.terminator = terminator;
     this.recorder = recorder;
@@ -35,7 +35,7 @@ class DeadEnds {
   Uni<Void> close(Transition lost, String cause) {
     ExecutionRef execution = lost.getExecution().getRef();
     return end(lost, execution, cause)
-        .onFailure(failure -> !Perseverance.isOutage(failure))
+        .onFailure(failure -> !BatchRetrier.isOutage(failure))
         .recoverWithUni(
             failure -> {
               ExecutionLog.about(

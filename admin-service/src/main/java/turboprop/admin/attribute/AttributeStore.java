@@ -15,20 +15,20 @@ import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.api.NotFound;
 import turboprop.admin.project.LabelRules;
 import turboprop.admin.project.Projects;
-import turboprop.admin.store.Sessions;
+import turboprop.admin.store.HibernateSessions;
 import turboprop.workflow.compiler.Quantity;
 
 /** The stored attributes. Nothing is cached, so a change holds for the very next launch. */
 @Singleton
-public final class Attributes {
+public final class AttributeStore {
   // Every launch reads them, and most end up in its "accepted" event.
   private static final int MAX_BYTES = 64 * 1024;
 
-  private final Sessions sessions;
+  private final HibernateSessions sessions;
   private final Projects projects;
   private final Instance<AttributeCheck> checks;
 
-  Attributes(Sessions sessions, Projects projects, Instance<AttributeCheck> checks) {
+  AttributeStore(HibernateSessions sessions, Projects projects, Instance<AttributeCheck> checks) {
     this.sessions = sessions;
     this.projects = projects;
     this.checks = checks;

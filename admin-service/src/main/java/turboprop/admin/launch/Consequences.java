@@ -36,7 +36,7 @@ import turboprop.v1.Transition;
  * child gets its answer, and only an outage fails the transaction.
  */
 @ApplicationScoped
-public class Lifecycle {
+public class Consequences {
   private final LaunchPath path;
   private final Terminator terminator;
   private final Admission admission;
@@ -45,7 +45,7 @@ public class Lifecycle {
   private final Blobs blobs;
   private final LaunchMeters meters;
 
-  Lifecycle(
+  Consequences(
       LaunchPath path,
       Terminator terminator,
       Admission admission,

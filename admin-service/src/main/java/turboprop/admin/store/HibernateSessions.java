@@ -16,11 +16,11 @@ import org.hibernate.reactive.mutiny.Mutiny;
  * own. Callers can then be on any thread and run several at once, and are answered on theirs.
  */
 @Singleton
-public final class Sessions {
+public final class HibernateSessions {
   private final Mutiny.SessionFactory factory;
   private final Vertx vertx;
 
-  Sessions(@PersistenceUnit("admin") Mutiny.SessionFactory factory, Vertx vertx) {
+  HibernateSessions(@PersistenceUnit("admin") Mutiny.SessionFactory factory, Vertx vertx) {
     this.factory = factory;
     this.vertx = vertx;
   }

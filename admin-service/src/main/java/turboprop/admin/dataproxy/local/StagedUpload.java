@@ -22,14 +22,14 @@ import java.util.Objects;
 import java.util.UUID;
 
 /** An upload that no reader can see yet. Every method blocks. */
-record Draft(Path file) {
+record StagedUpload(Path file) {
   private static final String FOLDER = ".incoming";
   private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
   /** Drafts lie inside the store, so that publishing one copies nothing. */
-  static Draft in(Path storeRoot) throws IOException {
+  static StagedUpload in(Path storeRoot) throws IOException {
     Path folder = Files.createDirectories(storeRoot.resolve(FOLDER));
-    return new Draft(folder.resolve(UUID.randomUUID().toString()));
+    return new StagedUpload(folder.resolve(UUID.randomUUID().toString()));
   }
 
   /** Removes what a crash left behind, and spares what another replica is writing. */

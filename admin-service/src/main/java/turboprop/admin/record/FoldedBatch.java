@@ -13,7 +13,7 @@ import turboprop.admin.rows.Phases;
 import turboprop.v1.Transition;
 
 /** One batch, folded over the executions that it has locked: what to write and whom to serve. */
-final class Recording {
+final class FoldedBatch {
   /** A transition that asks admin for something other than the cache, or that ends an execution. */
   record Request(long executionId, @Nullable Buffer replyTo, Transition transition) {}
 
@@ -21,11 +21,12 @@ final class Recording {
 
   private final Map<String, Locked> byUid = new LinkedHashMap<>();
   private final List<Request> requests = new ArrayList<>();
+  private final List<Request> gates = new ArrayList<>();
   private final CacheRequests cache = new CacheRequests();
   private int recorded;
   private int ignored;
 
-  Recording(Iterable<Row> executions, List<Transition> transitions) {
+  FoldedBatch(Iterable<Row> executions, List<Transition> transitions) {
     executions.forEach(this::open);
     transitions.forEach(this::apply);
   }
@@ -65,7 +66,8 @@ final class Recording {
           }
         };
     if (isServed) {
-      requests.add(new Request(id, execution.replyTo(), transition));
+      Request request = new Request(id, execution.replyTo(), transition);
+      (transition.hasSignalRequested() ? gates : requests).add(request);
     }
   }
 
@@ -89,8 +91,14 @@ final class Recording {
         .toList();
   }
 
+  /** The requests that may depend on those before them. */
   List<Request> requests() {
     return requests;
+  }
+
+  /** The requests of gates that have begun to wait, which depend on no other. */
+  List<Request> gates() {
+    return gates;
   }
 
   /** The last transitions of the executions that this batch ends. */

@@ -12,7 +12,7 @@ import turboprop.admin.rest.RouteTable;
  * What each HTTP path needs of its caller, before any body is read. A call of an RPC, by gRPC or
  * REST, is judged again by the {@link Rules} once its request is known.
  */
-public final class Routes {
+public final class PathRules {
   /** The signature in such a URL is its credential. Clients send no token with it. */
   private static final String SIGNED_URLS = "/blobs/";
 
@@ -37,7 +37,7 @@ public final class Routes {
   private final Rules rules;
   private final boolean publicMetrics;
 
-  public Routes(Rules rules, boolean publicMetrics) {
+  public PathRules(Rules rules, boolean publicMetrics) {
     this.rules = rules;
     this.publicMetrics = publicMetrics;
   }

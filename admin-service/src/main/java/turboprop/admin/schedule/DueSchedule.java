@@ -11,7 +11,7 @@ import turboprop.admin.timetable.Timetable;
  * @param pending its earliest tick that is not yet dealt with
  * @param now by the database's clock, which all replicas share
  */
-record Claim(
+record DueSchedule(
     long key, Identifier plan, Schedule schedule, Instant pending, int failures, Instant now) {
   Timetable timetable() {
     return Timetable.of(schedule).orElseThrow();

@@ -22,10 +22,10 @@ import turboprop.admin.signin.CodeFlow.Tokens;
  * and its access token is checked like a bearer token. Created on first use.
  */
 @ApplicationScoped
-class Sessions {
+class BrowserSessions {
   static final String CALLBACK = "/callback";
 
-  private static final Logger LOG = Logger.getLogger(Sessions.class);
+  private static final Logger LOG = Logger.getLogger(BrowserSessions.class);
   private static final Duration TIME_TO_SIGN_IN = Duration.ofMinutes(15);
   private static final Duration IDLE_LIFETIME = Duration.ofDays(1);
   private static final SecureRandom RANDOM = new SecureRandom();
@@ -39,7 +39,7 @@ class Sessions {
   private final Cache<String, Uni<Tokens>> renewals =
       CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofSeconds(20)).build();
 
-  Sessions(Issuer issuer, SecuritySettings settings, SigningKey key) {
+  BrowserSessions(Issuer issuer, SecuritySettings settings, SigningKey key) {
     this.issuer = issuer;
     this.flow =
         new CodeFlow(issuer, settings.issuer().orElseThrow(), settings.tokens().requiredScope());
@@ -49,7 +49,7 @@ class Sessions {
 
   /** Answers the issuer's page to go to. Several tabs may be on their way at once. */
   Uni<String> begin(Browser browser, String returnPath) {
-    String mark = browser.mark().orElseGet(Sessions::secret);
+    String mark = browser.mark().orElseGet(BrowserSessions::secret);
     browser.keepMark(mark, TIME_TO_SIGN_IN);
     String verifier = secret();
     var state = JsonObject.of("mark", mark, "verifier", verifier, "path", returnPath);

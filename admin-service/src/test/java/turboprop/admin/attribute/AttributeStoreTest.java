@@ -30,9 +30,9 @@ import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
 
 @QuarkusTest
-class AttributesTest {
+class AttributeStoreTest {
   @Inject AdminClient client;
-  @Inject Attributes attributes;
+  @Inject AttributeStore attributes;
   private String project;
 
   @BeforeEach
