@@ -77,6 +77,9 @@ def _counters(stack: Separate) -> Usage:
     def wherever(metric: str) -> dict[str, float]:
         return {name: sums[metric] for name, sums in scraped.items() if metric in sums}
 
+    def milliseconds(timer: str) -> dict[str, float]:
+        return {name: s * 1000 for name, s in wherever(f"{timer}_seconds_sum").items()}
+
     return {
         # The counter moves at each collection. Eden holds what has come since.
         "allocated_bytes": {
@@ -87,6 +90,8 @@ def _counters(stack: Separate) -> Usage:
         "inputs": wherever("turboprop_runtime_inputs_total"),
         "batches": wherever("turboprop_runtime_batches_seconds_count")
         | wherever("turboprop_admin_transitions_batch_seconds_count"),
+        "batch_ms": milliseconds("turboprop_runtime_batches"),
+        "agent_call_ms": milliseconds("turboprop_agent_calls"),
         "postgres_commits": {"all": stack.number(_COMMITS)},
         "wal_bytes": {"all": stack.number(_WAL_BYTES)},
         **_topics(stack),
