@@ -68,6 +68,8 @@ COPY deploy/sandbox/target/quarkus-app/quarkus-run.jar /opt/turboprop/lib/
 COPY deploy/sandbox/src/main/bin /opt/turboprop/bin
 COPY examples /opt/turboprop/examples
 ENV PATH=/opt/turboprop/bin:$PATH TURBOPROP_HTTP_HOST=0.0.0.0
+# Any option keeps the sandbox from saving its classes at a stop. They would go with the container.
+ENV JAVA_OPTS=-Xshare:auto
 USER 10001:10001
 EXPOSE 30080
 HEALTHCHECK --interval=10s --timeout=10s --start-period=5m CMD ["probe", "/healthcheck"]

@@ -32,7 +32,8 @@ def listeners(sandbox):
 def test_two_sandboxes_keep_apart_and_one_resumes_after_ctrl_c(
     tmp_path, backend, connect, journal
 ):
-    with Sandbox(tmp_path / "it's the second") as second:
+    # With a heap of its own it saves no classes, which would delay the stop.
+    with Sandbox(tmp_path / "it's the second", heap="1g") as second:
         other = connect(second)
         held = other.start(survival.chain, journal=journal.path, hold_at=2)
         held.until_recorded(journal, "beat", "link2")
@@ -65,6 +66,20 @@ def test_ctrl_c_during_the_start_leaves_nothing(tmp_path):
         assert sandbox.output().splitlines()[1:] == ["Turboprop has stopped."]
     finally:
         sandbox.close()
+
+
+def test_a_clean_stop_saves_the_classes_for_the_next_start(tmp_path):
+    cache = tmp_path / "it's a cache"
+    env = {"XDG_CACHE_HOME": str(cache), "JAVA_OPTS": ""}
+    with Sandbox(tmp_path, env=env) as sandbox:
+        sandbox.stop()
+        [archive] = cache.glob("turboprop/sandbox-*")
+        assert archive.suffix == ".jsa"
+
+        sandbox.env["JAVA_OPTS"] = f"-Xlog:class+load:file={tmp_path}/classes"
+        sandbox.start()
+        loaded = (tmp_path / "classes").read_text()
+        assert "kafka.server.BrokerServer source: shared objects file" in loaded
 
 
 def test_everything_listens_on_loopback_only(sandbox):

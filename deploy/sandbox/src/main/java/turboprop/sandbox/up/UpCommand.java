@@ -56,6 +56,8 @@ public final class UpCommand implements Runnable {
       description = "A YAML file of settings. Repeat it to merge several; the last one wins.")
   private List<Path> files = new ArrayList<>();
 
+  private volatile boolean wasReady;
+
   @Override
   @SuppressWarnings("try")
   public void run() {
@@ -85,6 +87,10 @@ public final class UpCommand implements Runnable {
                     healthCheck, log(), () -> greet(platform, tls.isPresent(), interpreter));
               }
             });
+      }
+      // An earlier stop has loaded too few of them.
+      if (wasReady) {
+        ClassArchive.saveIfWanted(out());
       }
       out().println("Turboprop has stopped.");
     }
@@ -151,6 +157,7 @@ public final class UpCommand implements Runnable {
   }
 
   private void greet(PlatformSettings platform, boolean tls, String interpreter) {
+    wasReady = true;
     String endpoint = "localhost:" + platform.httpPort();
     // Unlike `platform`, this is read after the embedded broker has chosen its port.
     String kafka = PlatformSettings.read(Configuration.ofThisProcess()).bootstrapServers();
