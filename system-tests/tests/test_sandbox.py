@@ -75,6 +75,7 @@ def test_a_clean_stop_saves_the_classes_for_the_next_start(tmp_path):
         sandbox.stop()
         [archive] = cache.glob("turboprop/sandbox-*")
         assert archive.suffix == ".jsa"
+        assert sandbox.output().endswith("quicker.\nTurboprop has stopped.\n")
 
         sandbox.env["JAVA_OPTS"] = f"-Xlog:class+load:file={tmp_path}/classes"
         sandbox.start()

@@ -1,8 +1,11 @@
 package turboprop.sandbox.up;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -42,6 +45,8 @@ final class ClassArchive {
 
   private static void dump(Path file) throws JMException {
     String[] arguments = {"dynamic_dump", '"' + file.toString() + '"'};
+    // The JDK announces the partial file there, and the command has a writer of its own.
+    System.setOut(new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8));
     ManagementFactory.getPlatformMBeanServer()
         .invoke(
             new ObjectName("com.sun.management:type=DiagnosticCommand"),
