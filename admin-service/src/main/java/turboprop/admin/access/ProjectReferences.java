@@ -23,10 +23,10 @@ final class ProjectReferences {
   }
 
   static SortedSet<String> projectsIn(Message message, String storeRoot) {
-    var mentions = new ProjectReferences(storeRoot);
-    mentions.collect(message);
-    mentions.projects.remove("");
-    return mentions.projects;
+    var found = new ProjectReferences(storeRoot);
+    found.collect(message);
+    found.projects.remove("");
+    return found.projects;
   }
 
   private void collect(Object value) {

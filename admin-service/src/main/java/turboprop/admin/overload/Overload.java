@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import turboprop.admin.api.ResourceExhausted;
+import turboprop.admin.api.Unavailable;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.machine.Records;
 
@@ -86,7 +87,7 @@ public final class Overload {
             })
         .ifNoItem()
         .after(PATIENCE)
-        .fail()
+        .failWith(() -> new Unavailable("The database is too slow to count executions. Try again"))
         .onTermination()
         .invoke(() -> place.counting().set(false))
         .replaceWith(place.load());

@@ -13,11 +13,11 @@ final class Tracer {
   static final int WINDOW = 1024 * 1024;
 
   private final BlobStore store;
-  private final UriScanner mentions;
+  private final UriScanner scanner;
 
   Tracer(BlobStore store) {
     this.store = store;
-    mentions = new UriScanner(store.root());
+    scanner = new UriScanner(store.root());
   }
 
   /**
@@ -31,7 +31,7 @@ final class Tracer {
             unread.add(uri);
           }
         };
-    mentions.find(value, value.size(), found, messages);
+    scanner.find(value, value.size(), found, messages);
     while (!unread.isEmpty()) {
       read(unread.remove(), found, messages);
     }
@@ -44,7 +44,7 @@ final class Tracer {
       for (long from = 0; more; from += WINDOW) {
         ByteString window =
             store.read(uri, from, WINDOW + UriScanner.LONGEST).await().atMost(Sql.PATIENCE);
-        mentions.find(window, WINDOW, found, messages);
+        scanner.find(window, WINDOW, found, messages);
         more = window.size() > WINDOW;
       }
     } catch (BlobNotFound | IllegalArgumentException e) {

@@ -64,21 +64,21 @@ final class ScheduleTable {
         .map(
             rows -> {
               List<DueSchedule> claims = new ArrayList<>();
-              rows.forEach(row -> claims.add(claimOf(row)));
+              rows.forEach(row -> claims.add(dueOf(row)));
               return claims;
             });
   }
 
   /** Moves past a tick. The error is empty unless its launch was refused. */
-  Uni<Void> advance(DueSchedule claim, Instant tick, String error) {
-    var timetable = claim.timetable();
+  Uni<Void> advance(DueSchedule due, Instant tick, String error) {
+    var timetable = due.timetable();
     Instant next = timetable.after(tick);
-    return change(ADVANCE, claim, next, timetable.dueAt(next), PACE.toMillis(), tick, error);
+    return change(ADVANCE, due, next, timetable.dueAt(next), PACE.toMillis(), tick, error);
   }
 
   /** Keeps the tick, for another try. */
-  Uni<Void> postpone(DueSchedule claim, Duration delay, String error) {
-    return change(POSTPONE, claim, delay.toMillis(), error);
+  Uni<Void> postpone(DueSchedule due, Duration delay, String error) {
+    return change(POSTPONE, due, delay.toMillis(), error);
   }
 
   static Identifier planOf(Row row) {
@@ -96,15 +96,15 @@ final class ScheduleTable {
         Schedule.getDefaultInstance(), row.getBuffer("schedule").getBytes());
   }
 
-  private Uni<Void> change(String sql, DueSchedule claim, Object... values) {
-    var parameters = Tuple.of(claim.key(), claim.pending().atOffset(ZoneOffset.UTC));
+  private Uni<Void> change(String sql, DueSchedule due, Object... values) {
+    var parameters = Tuple.of(due.key(), due.pending().atOffset(ZoneOffset.UTC));
     for (Object value : values) {
       parameters.addValue(value instanceof Instant time ? time.atOffset(ZoneOffset.UTC) : value);
     }
     return pool.preparedQuery(sql).execute(parameters).replaceWithVoid();
   }
 
-  private static DueSchedule claimOf(Row row) {
+  private static DueSchedule dueOf(Row row) {
     return new DueSchedule(
         row.getLong("id"),
         planOf(row),

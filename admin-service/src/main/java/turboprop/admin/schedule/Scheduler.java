@@ -81,69 +81,68 @@ final class Scheduler {
         .replaceWithVoid();
   }
 
-  private void takeUp(DueSchedule claim) {
+  private void takeUp(DueSchedule due) {
     inFlight.incrementAndGet();
     vertx
-        .executeBlocking(() -> tickToLaunch(claim), false)
-        .chain(tick -> launch(claim, tick))
+        .executeBlocking(() -> tickToLaunch(due), false)
+        .chain(tick -> launch(due, tick))
         .onFailure()
-        .recoverWithUni(failure -> postpone(claim, Statuses.of("A schedule", failure).getMessage()))
+        .recoverWithUni(failure -> postpone(due, Statuses.of("A schedule", failure).getMessage()))
         .eventually(this::makeRoom)
         .subscribe()
         .with(
             done -> {},
             failure ->
                 LOG.debugf(
-                    failure, "The claim of %s is left to lapse", Names.describe(claim.plan())));
+                    failure, "The claim of %s is left to lapse", Names.describe(due.plan())));
   }
 
-  private Tick tickToLaunch(DueSchedule claim) {
-    var time = claim.timetable().resumeFrom(claim.pending(), claim.now(), settings.maxCatchUp());
-    if (time.isAfter(claim.pending())) {
+  private Tick tickToLaunch(DueSchedule due) {
+    var time = due.timetable().resumeFrom(due.pending(), due.now(), settings.maxCatchUp());
+    if (time.isAfter(due.pending())) {
       LOG.warnf(
           "The schedule of %s is more than %d ticks behind: dropping those from %s until %s",
-          Names.describe(claim.plan()), settings.maxCatchUp(), claim.pending(), time);
+          Names.describe(due.plan()), settings.maxCatchUp(), due.pending(), time);
     }
-    return new Tick(claim.plan(), time);
+    return new Tick(due.plan(), time);
   }
 
-  private Uni<Void> launch(DueSchedule claim, Tick tick) {
+  private Uni<Void> launch(DueSchedule due, Tick tick) {
     return Uni.createFrom()
-        .deferred(
-            () -> launcher.create(tick.request(claim.schedule().getKickoffTimeInputArg()), ""))
+        .deferred(() -> launcher.create(tick.request(due.schedule().getKickoffTimeInputArg()), ""))
         .onItemOrFailure()
         .transformToUni(
             (id, failure) -> {
               if (failure != null) {
-                return failed(claim, tick, failure);
+                return failed(due, tick, failure);
               }
               count(Outcome.LAUNCHED, 1);
-              return table.advance(claim, tick.time(), "");
+              return table.advance(due, tick.time(), "");
             });
   }
 
   /** A refusal would be repeated, so it costs the tick. Anything else is tried again. */
-  private Uni<Void> failed(DueSchedule claim, Tick tick, Throwable failure) {
+  private Uni<Void> failed(DueSchedule due, Tick tick, Throwable failure) {
     var status = Statuses.of("A scheduled launch", failure);
     String error = status.getMessage().replace("\0", "");
     if (MAY_PASS.contains(status.getCode())) {
-      return postpone(claim, error);
+      return postpone(due, error);
     }
     if (status.getCode() == Code.ALREADY_EXISTS_VALUE) {
       count(Outcome.SKIPPED, 1);
-      return table.advance(claim, tick.time(), "");
+      return table.advance(due, tick.time(), "");
     }
     LOG.warnf(
         "The schedule of %s lost its tick at %s: %s",
-        Names.describe(claim.plan()), tick.time(), error);
+        Names.describe(due.plan()), tick.time(), error);
     count(Outcome.REFUSED, 1);
-    return table.advance(claim, tick.time(), error);
+    return table.advance(due, tick.time(), error);
   }
 
-  private Uni<Void> postpone(DueSchedule claim, String error) {
+  private Uni<Void> postpone(DueSchedule due, String error) {
     count(Outcome.POSTPONED, 1);
     return table.postpone(
-        claim, Duration.ofSeconds(1L << Math.min(claim.failures(), MAX_DOUBLINGS)), error);
+        due, Duration.ofSeconds(1L << Math.min(due.failures(), MAX_DOUBLINGS)), error);
   }
 
   /** Others may be waiting for the room, and this schedule may have more to catch up. */

@@ -15,13 +15,13 @@ import turboprop.admin.http.Doorkeeper;
 final class TokenDoorkeeper implements Doorkeeper {
   private static final Pattern BEARER = Pattern.compile("(?i)bearer +(\\S+) *");
 
-  private final PathRules routes;
+  private final PathRules paths;
   private final String tokenHeader;
   private final Issuer issuer;
   private final BrowserSessions sessions;
 
-  TokenDoorkeeper(PathRules routes, String tokenHeader, Issuer issuer, BrowserSessions sessions) {
-    this.routes = routes;
+  TokenDoorkeeper(PathRules paths, String tokenHeader, Issuer issuer, BrowserSessions sessions) {
+    this.paths = paths;
     this.tokenHeader = tokenHeader;
     this.issuer = issuer;
     this.sessions = sessions;
@@ -30,14 +30,14 @@ final class TokenDoorkeeper implements Doorkeeper {
   /** A stale token is ignored on an open path, where a client learns how to get a new one. */
   @Override
   public Uni<Identity> admit(HttpServerRequest request, String path, String origin) {
-    if (routes.isOpen(path)) {
+    if (paths.isOpen(path)) {
       return Uni.createFrom().item(Identity.NOBODY);
     }
     return token(request.headers())
         .map(issuer::verify)
         .orElseGet(
             () -> Uni.createFrom().deferred(() -> sessions.identify(new Browser(request, origin))))
-        .invoke(identity -> routes.check(path, identity));
+        .invoke(identity -> paths.check(path, identity));
   }
 
   /** The advertised header comes first, since a proxy may use the standard one for itself. */

@@ -26,7 +26,7 @@ record StagedUpload(Path file) {
   private static final String FOLDER = ".incoming";
   private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
-  /** Drafts lie inside the store, so that publishing one copies nothing. */
+  /** They lie inside the store, so that publishing one copies nothing. */
   static StagedUpload in(Path storeRoot) throws IOException {
     Path folder = Files.createDirectories(storeRoot.resolve(FOLDER));
     return new StagedUpload(folder.resolve(UUID.randomUUID().toString()));
@@ -35,10 +35,10 @@ record StagedUpload(Path file) {
   /** Removes what a crash left behind, and spares what another replica is writing. */
   static void removeAbandoned(Path storeRoot) throws IOException {
     Instant cutoff = Instant.now().minus(ABANDONED_AFTER);
-    try (var drafts = Files.newDirectoryStream(storeRoot.resolve(FOLDER))) {
-      for (Path draft : drafts) {
-        if (Files.getLastModifiedTime(draft).toInstant().isBefore(cutoff)) {
-          Files.delete(draft);
+    try (var uploads = Files.newDirectoryStream(storeRoot.resolve(FOLDER))) {
+      for (Path staged : uploads) {
+        if (Files.getLastModifiedTime(staged).toInstant().isBefore(cutoff)) {
+          Files.delete(staged);
         }
       }
     } catch (NoSuchFileException e) {
@@ -46,7 +46,7 @@ record StagedUpload(Path file) {
     }
   }
 
-  /** Gives the draft its name if it has each of these MD5s. An object is never replaced. */
+  /** Gives the file its name if it has each of these MD5s. An object is never replaced. */
   Path publishAs(Path target, List<String> promisedMd5s) throws IOException {
     String md5 = md5Of(file);
     for (String promised : promisedMd5s) {

@@ -44,19 +44,20 @@ final class Upload {
     return vertx
         .executeBlocking(() -> StagedUpload.in(Path.of(store.root())), false)
         .chain(
-            draft ->
-                receive(draft)
+            staged ->
+                receive(staged)
                     .chain(
                         () ->
-                            vertx.executeBlocking(() -> draft.publishAs(Path.of(uri), md5s), false))
-                    .eventually(() -> vertx.executeBlocking(draft::discard, false)))
+                            vertx.executeBlocking(
+                                () -> staged.publishAs(Path.of(uri), md5s), false))
+                    .eventually(() -> vertx.executeBlocking(staged::discard, false)))
         .chain(() -> store.seal(uri));
   }
 
-  private Uni<Void> receive(StagedUpload draft) {
+  private Uni<Void> receive(StagedUpload staged) {
     return vertx
         .fileSystem()
-        .open(draft.file().toString(), new OpenOptions().setCreateNew(true))
+        .open(staged.file().toString(), new OpenOptions().setCreateNew(true))
         .chain(file -> copyBodyTo(file).eventually(file::close));
   }
 
