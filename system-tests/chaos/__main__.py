@@ -6,12 +6,12 @@ import random
 import shutil
 import signal
 import sys
-import tempfile
 from pathlib import Path
 
 from chaos import soak, takeover
 from chaos.run import KINDS, Plan, run
 from chaos.stack import Stack
+from conformance.shared_folders import make_shared_folder
 
 
 def arguments() -> argparse.Namespace:
@@ -68,7 +68,7 @@ def passes(given: argparse.Namespace, folder: Path) -> bool:
 def main() -> int:
     given = arguments()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    folder = Path(tempfile.mkdtemp(prefix="turboprop-chaos-")).resolve()
+    folder = make_shared_folder("chaos-")
     print(f"seed {given.seed}, in {folder}", flush=True)
     if not passes(given, folder):
         print(f"FAILED. The logs, faults.log, journal and evidence are in {folder}")

@@ -83,6 +83,8 @@ class Replica(Service):
 
 
 class Stack:
+    """Tasks write the journal and watch the blob store come and go, so `folder` is a shared one."""
+
     def __init__(self, folder: Path, session_timeout: int) -> None:
         self.folder = folder
         self.session_timeout = session_timeout

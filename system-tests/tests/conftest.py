@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("harness")
 
 from rig import Agents, Sandbox
 from rig.agents import CONFORMANCE
+from shared_folders import shared_file, shared_folder
 
 PACKAGES = [CONFORMANCE / "workflows", Path(__file__).parent / "flows"]
 
@@ -58,9 +59,14 @@ def backend(connection):
 
 
 @pytest.fixture
-def journal(tmp_path):
+def shared_path():
+    """Like `tmp_path`, for files that a task writes or waits for."""
+    with shared_folder() as folder:
+        yield folder
+
+
+@pytest.fixture
+def journal(shared_path):
     from workflows.journal import Journal
 
-    path = tmp_path / "journal.jsonl"
-    path.touch()
-    return Journal(str(path))
+    return Journal(str(shared_file(shared_path / "journal.jsonl")))

@@ -1,6 +1,7 @@
 """Short runs of `make chaos`, on one set of replicas. They build on each other's record."""
 
 import json
+import shutil
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
@@ -10,12 +11,17 @@ from chaos.run import KINDS, Plan, run
 from chaos.stack import Stack
 from chaos.takeover import probe
 from rig import eventually
+from shared_folders import make_shared_folder
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("chaos"), session_timeout=6) as running:
+def stack(request):
+    folder = make_shared_folder("chaos-")
+    failures = request.session.testsfailed
+    with Stack(folder, session_timeout=6) as running:
         yield running
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder)
 
 
 def test_rolling_restarts_fail_no_attempt(stack):

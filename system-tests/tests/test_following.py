@@ -14,16 +14,17 @@ from harness import DOMAIN, PROJECT
 from rig import turboprop
 from rig.docs import examples
 from rig.package import LAUNCHER
+from shared_folders import shared_file, shared_folder
 from workflows import steps
 
 
 @pytest.fixture(scope="module")
-def failed(connection, tmp_path_factory):
+def failed(connection):
     """An execution whose child has a map in which one element fails twice."""
-    journal = tmp_path_factory.mktemp("failed") / "journal"
-    journal.touch()
-    run = connection.start(talk.delegates, journal=str(journal))
-    assert run.wait() == "FAILED"
+    with shared_folder() as folder:
+        journal = shared_file(folder / "journal")
+        run = connection.start(talk.delegates, journal=str(journal))
+        assert run.wait() == "FAILED"
     return run
 
 
