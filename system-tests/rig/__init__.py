@@ -13,6 +13,7 @@ from rig.package import LAUNCHER, turboprop
 from rig.processes import Server, eventually, free_port
 from rig.s3 import S3
 from rig.sandbox import Sandbox
+from rig.users import User
 
 __all__ = [
     "LAUNCHER",
@@ -25,6 +26,7 @@ __all__ = [
     "Sandbox",
     "Server",
     "Service",
+    "User",
     "eventually",
     "free_port",
     "turboprop",

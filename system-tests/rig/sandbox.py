@@ -1,16 +1,17 @@
 """`turboprop up`."""
 
+import os
 import re
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from rig.api import Api
 from rig.kafka import Kafka
-from rig.package import LAUNCHER, built, turboprop
+from rig.package import built, turboprop
 from rig.processes import Config, HttpServer, eventually, free_port, write_config
+from rig.users import User
 
 
 class Sandbox(HttpServer):
@@ -22,14 +23,19 @@ class Sandbox(HttpServer):
         *configs: Config,
         heap: str | None = None,
         env: Mapping[str, str] | None = None,
-        launcher: Path = LAUNCHER,
+        launcher: Path | None = None,
+        user: User | None = None,
     ) -> None:
-        super().__init__(folder, env)
+        """A `user` must be able to reach `folder`: see `User.make_folder`."""
+        self.user = user or User()
+        super().__init__(folder, {**self.user.variables, **(env or {})})
+        os.chown(folder, self.user.uid, self.user.gid)
+        self.spawn_options.update(self.user.spawn_options)
         self.configs = list(configs)
-        self.launcher = built(launcher, "package")
+        self.launcher = built(launcher or self.user.launcher, "package")
         self.port = free_port()
         self.data = folder / "data"
-        self.python = sys.executable
+        self.python = self.user.python
         if heap:
             self.env["JAVA_OPTS"] = f"{self.env.get('JAVA_OPTS', '')} -Xmx{heap}"
 

@@ -1,6 +1,8 @@
 """Fixtures for every system test. `harness` and `workflows` are the conformance suite's."""
 
 import os
+import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,9 @@ import pytest
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 pytest.register_assert_rewrite("harness")
 
-from rig import Agents, Sandbox
+from rig import Agents, Sandbox, User
 from rig.agents import CONFORMANCE
+from rig.users import ordinary_user
 from shared_folders import shared_file, shared_folder
 
 PACKAGES = [CONFORMANCE / "workflows", Path(__file__).parent / "flows"]
@@ -70,3 +73,69 @@ def journal(shared_path):
     from workflows.journal import Journal
 
     return Journal(str(shared_file(shared_path / "journal.jsonl")))
+
+
+@pytest.fixture(scope="session")
+def ordinary():
+    """A user who is not root."""
+    with ordinary_user() as user:
+        yield user
+
+
+@pytest.fixture(
+    scope="session", params=["root", "ordinary"] if os.geteuid() == 0 else ["ordinary"]
+)
+def user(request):
+    """Under root, a test that needs this runs twice: as root, and as `nobody`."""
+    return User() if request.param == "root" else request.getfixturevalue("ordinary")
+
+
+@pytest.fixture(scope="session")
+def folder_of(request):
+    """`with folder_of(user)` gives a folder of that user's, which a failure keeps."""
+
+    @contextmanager
+    def folder_of(user):
+        folder, failures = user.make_folder(), request.session.testsfailed
+        yield folder
+        if request.session.testsfailed == failures:
+            shutil.rmtree(folder)
+        else:
+            print(f"The servers' logs are under {folder}")
+
+    return folder_of
+
+
+@pytest.fixture
+def user_path(user, folder_of):
+    """Like `tmp_path`, for a sandbox that `user` starts."""
+    with folder_of(user) as folder:
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def sandbox_of_nobody(ordinary, folder_of, agents):
+    with (
+        folder_of(ordinary) as folder,
+        Sandbox(folder, agents.config, user=ordinary) as running,
+    ):
+        yield running
+
+
+@pytest.fixture(scope="session")
+def user_sandbox(request, user):
+    """The shared sandbox of `user`. Each is started once, in whatever order tests run."""
+    own = user.uid == os.geteuid()
+    return request.getfixturevalue("sandbox" if own else "sandbox_of_nobody")
+
+
+@pytest.fixture(scope="session")
+def user_connection(connect, user_sandbox):
+    return connect(user_sandbox)
+
+
+@pytest.fixture
+def user_backend(user_connection):
+    """Like `backend`, for `user_sandbox`."""
+    yield user_connection
+    user_connection.terminate_leftovers()

@@ -35,8 +35,8 @@ def crash_and_finish(backend, journal, server, *, task_ends_while_down):
 
 
 @pytest.fixture(scope="module")
-def own_sandbox(tmp_path_factory):
-    with Sandbox(tmp_path_factory.mktemp("crashing")) as running:
+def own_sandbox(user, folder_of):
+    with folder_of(user) as folder, Sandbox(folder, user=user) as running:
         yield running
 
 

@@ -1,10 +1,8 @@
 """The archive, unpacked outside the checkout, as a new user meets it."""
 
 import os
-import pwd
 import shutil
 import subprocess
-import sys
 import sysconfig
 import tarfile
 import tempfile
@@ -81,51 +79,10 @@ def test_pyflyte_run_with_no_configuration(launcher, tmp_path, connect):
         assert b"default" in clusters
 
 
-def test_ordinary_user(launcher, connect):
-    """Under root, the other tests show root at work, and this one becomes `nobody`."""
-    with tempfile.TemporaryDirectory() as home:
-        sandbox = Sandbox(Path(home), launcher=launcher, env={"HOME": home})
-        sandbox.env.pop("XDG_CACHE_HOME", None)
-        if os.geteuid() == 0:
-            user = pwd.getpwnam("nobody")
-            os.chown(home, user.pw_uid, user.pw_gid)
-            sandbox.spawn_options.update(
-                user=user.pw_uid, group=user.pw_gid, extra_groups=[]
-            )
-            sandbox.python = copy_python(Path(home, "python"))
-            sandbox.env["LD_LIBRARY_PATH"] = f"{home}/python/lib"
-        with sandbox:
-            assert connect(sandbox).start(basics.price, units=6).result() == 42
-            assert (sandbox.data / "postgres" / "data").stat().st_uid != 0
-
-
-def copy_python(prefix):
-    """This interpreter and its packages, which may lie where only root can read."""
-
-    def link_or_copy(source, target):
-        try:
-            os.link(source, target)
-        except OSError:
-            shutil.copy2(source, target)
-
-    library = prefix / Path(sysconfig.get_path("stdlib")).relative_to(sys.base_prefix)
-    shutil.copytree(
-        sysconfig.get_path("stdlib"),
-        library,
-        ignore=shutil.ignore_patterns("site-packages", "test"),
-        copy_function=link_or_copy,
-        ignore_dangling_symlinks=True,
-    )
-    packages = sysconfig.get_path("purelib")
-    shutil.copytree(packages, library / "site-packages", copy_function=link_or_copy)
-    for shared in Path(sys.base_prefix, "lib").glob("libpython*"):
-        shutil.copy2(shared, prefix / "lib")
-
-    python = prefix / "bin" / "python"
-    python.parent.mkdir()
-    shutil.copy2(sys.executable, python)
-    (prefix / "pyvenv.cfg").write_text(f"home = {python.parent}\n")
-    for script_file in Path(sysconfig.get_path("scripts")).glob("pyflyte*"):
-        copy = Path(shutil.copy2(script_file, python.parent))
-        copy.write_text(f"#!{python}\n{script_file.read_text()}")
-    return python
+def test_ordinary_user(launcher, connect, ordinary, folder_of):
+    with (
+        folder_of(ordinary) as folder,
+        Sandbox(folder, launcher=launcher, user=ordinary) as sandbox,
+    ):
+        assert connect(sandbox).start(basics.price, units=6).result() == 42
+        assert (sandbox.data / "postgres" / "data").stat().st_uid != 0

@@ -11,10 +11,20 @@ from flows import contract
 from rig import Sandbox
 
 
+@pytest.fixture
+def backend(user_backend):
+    return user_backend
+
+
 @pytest.fixture(scope="module")
-def tight(tmp_path_factory, connect):
+def folder(user, folder_of):
+    with folder_of(user) as folder:
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def tight(folder, user, connect):
     """A sandbox with one slot, secrets, and offloading from 1 MB."""
-    folder = tmp_path_factory.mktemp("tight")
     (folder / "secrets/db").mkdir(parents=True)
     (folder / "secrets/db/user").write_text("ada\n")
     (folder / "secrets/db/password").write_text("open sesame\n")
@@ -23,7 +33,7 @@ def tight(tmp_path_factory, connect):
         "turboprop": {"process": {"slots": 1, "secretsDir": str(folder / "secrets")}},
         "propeller": {"literal-offloading-config": offloading},
     }
-    with Sandbox(folder, settings) as sandbox:
+    with Sandbox(folder, settings, user=user) as sandbox:
         yield connect(sandbox)
 
 

@@ -1,6 +1,7 @@
 """The life of a sandbox: beside another, under Ctrl-C, and with a large output."""
 
 import psutil
+import pytest
 from flyteidl.admin.execution_pb2 import WorkflowExecutionGetRequest
 
 from flows import survival
@@ -8,6 +9,11 @@ from harness import refused
 from rig import Sandbox, eventually
 from rig.processes import is_running
 from workflows import basics
+
+
+@pytest.fixture
+def backend(user_backend):
+    return user_backend
 
 
 def processes_of(sandbox):
@@ -30,10 +36,10 @@ def listeners(sandbox):
 
 
 def test_two_sandboxes_keep_apart_and_one_resumes_after_ctrl_c(
-    tmp_path, backend, connect, journal
+    user, user_path, backend, connect, journal
 ):
     # With a heap of its own it saves no classes, which would delay the stop.
-    with Sandbox(tmp_path / "it's the second", heap="1g") as second:
+    with Sandbox(user_path / "it's the second", heap="1g", user=user) as second:
         other = connect(second)
         held = other.start(survival.chain, journal=journal.path, hold_at=2)
         held.until_recorded(journal, "beat", "link2")
@@ -56,8 +62,8 @@ def test_two_sandboxes_keep_apart_and_one_resumes_after_ctrl_c(
         assert second.kafka.address == kafka_address
 
 
-def test_ctrl_c_during_the_start_leaves_nothing(tmp_path):
-    sandbox = Sandbox(tmp_path).spawn()
+def test_ctrl_c_during_the_start_leaves_nothing(user, user_path):
+    sandbox = Sandbox(user_path, user=user).spawn()
     try:
         pid_file = sandbox.data / "postgres" / "data" / "postmaster.pid"
         eventually(pid_file.exists, "PostgreSQL to start")
@@ -68,23 +74,23 @@ def test_ctrl_c_during_the_start_leaves_nothing(tmp_path):
         sandbox.close()
 
 
-def test_a_clean_stop_saves_the_classes_for_the_next_start(tmp_path):
-    cache = tmp_path / "it's a cache"
+def test_a_clean_stop_saves_the_classes_for_the_next_start(user, user_path):
+    cache = user_path / "it's a cache"
     env = {"XDG_CACHE_HOME": str(cache), "JAVA_OPTS": ""}
-    with Sandbox(tmp_path, env=env) as sandbox:
+    with Sandbox(user_path, env=env, user=user) as sandbox:
         sandbox.stop()
         [archive] = cache.glob("turboprop/sandbox-*")
         assert archive.suffix == ".jsa"
         assert sandbox.output().endswith("quicker.\nTurboprop has stopped.\n")
 
-        sandbox.env["JAVA_OPTS"] = f"-Xlog:class+load:file={tmp_path}/classes"
+        sandbox.env["JAVA_OPTS"] = f"-Xlog:class+load:file={user_path}/classes"
         sandbox.start()
-        loaded = (tmp_path / "classes").read_text()
+        loaded = (user_path / "classes").read_text()
         assert "kafka.server.BrokerServer source: shared objects file" in loaded
 
 
-def test_everything_listens_on_loopback_only(sandbox):
-    found = listeners(sandbox)
+def test_everything_listens_on_loopback_only(user_sandbox):
+    found = listeners(user_sandbox)
     assert len(found) >= 4, "the API, Kafka's two ports and PostgreSQL"
     assert {address.ip.removeprefix("::ffff:") for address in found} == {"127.0.0.1"}
 
