@@ -68,8 +68,10 @@ class Server(ABC):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.env = {**os.environ, "AWS_EC2_METADATA_DISABLED": "true", **(env or {})}
-        # Further arguments to Popen, such as `user` or `cwd`.
+        # Further arguments to Popen, such as `cwd`.
         self.spawn_options: dict[str, Any] = {"cwd": folder}
+        # What comes before the command, to run it as another user.
+        self.prefix: list[str] = []
         self._output = folder / "output.log"
         self._process: subprocess.Popen[bytes] | None = None
         self._orphans: list[psutil.Process] = []
@@ -103,7 +105,7 @@ class Server(ABC):
                 earlier.write(self.output())
         with self._output.open("wb") as output:
             self._process = subprocess.Popen(
-                self.command(),
+                [*self.prefix, *self.command()],
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

@@ -30,7 +30,7 @@ class Sandbox(HttpServer):
         self.user = user or User()
         super().__init__(folder, {**self.user.variables, **(env or {})})
         os.chown(folder, self.user.uid, self.user.gid)
-        self.spawn_options.update(self.user.spawn_options)
+        self.prefix = self.user.prefix
         self.configs = list(configs)
         self.launcher = built(launcher or self.user.launcher, "package")
         self.port = free_port()

@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from conformance.shared_folders import shared_folder
 from rig.package import LAUNCHER, built
@@ -30,11 +29,15 @@ class User:
     variables: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def spawn_options(self) -> dict[str, Any]:
-        """The arguments that make Popen start a process of this user."""
+    def prefix(self) -> list[str]:
+        """Before a command, these words make it this user's.
+
+        Popen's own `user` needs a full fork, in which gRPC's handlers can crash.
+        """
         if self.uid == os.geteuid():
-            return {}
-        return {"user": self.uid, "group": self.gid, "extra_groups": []}
+            return []
+        setpriv = shutil.which("setpriv") or "setpriv"
+        return [setpriv, f"--reuid={self.uid}", f"--regid={self.gid}", "--clear-groups"]
 
     def run(
         self,
@@ -44,13 +47,12 @@ class User:
     ) -> subprocess.CompletedProcess[str]:
         """Run a command that ends by itself, with `env` added to the user's variables."""
         return subprocess.run(
-            command,
+            [*self.prefix, *command],
             cwd=cwd,
             env={**os.environ, **self.variables, **(env or {})},
             capture_output=True,
             text=True,
             check=False,
-            **self.spawn_options,
         )
 
     def make_folder(self) -> Path:
