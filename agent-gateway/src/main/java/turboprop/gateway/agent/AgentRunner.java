@@ -68,8 +68,12 @@ public final class AgentRunner implements Runner {
 
   private static Run outOfReach(Placement placement, Observer observer) {
     String message =
-        "Cannot follow the job: agent '%s' is no longer in plugins.%s. The job may still exist"
-            .formatted(placement.getDeployment(), placement.getPlugin());
+        "Cannot follow the job: %s. The job may still exist"
+            .formatted(
+                LocalConnectors.has(placement)
+                    ? "turboprop.agents.local is off"
+                    : "agent '%s' is no longer in plugins.%s"
+                        .formatted(placement.getDeployment(), placement.getPlugin()));
     observer.report(
         Reports.failed(ErrorKind.SYSTEM, "AgentNotConfigured", message)
             .setStopUnconfirmed(true)

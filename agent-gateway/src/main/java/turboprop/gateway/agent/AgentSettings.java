@@ -18,11 +18,13 @@ import turboprop.runtime.config.Section;
  * Flyte's sections for agents, and Turboprop's own settings. Each limit applies to each deployment
  * separately.
  *
+ * @param local whether the gateway serves the connectors of its own Python
  * @param syncTypes task types that are sync where no listing says so
  * @param trusted whom to trust for TLS; if empty, the JVM's roots
  */
 public record AgentSettings(
     List<PluginSettings> plugins,
+    boolean local,
     Set<String> syncTypes,
     Duration unreachableWait,
     Duration outageLimit,
@@ -41,6 +43,7 @@ public record AgentSettings(
         Arrays.stream(AgentPlugin.values())
             .map(plugin -> PluginSettings.read(configuration, plugin))
             .toList(),
+        section.bool("local", false),
         Set.copyOf(section.strings("syncTaskTypes")),
         section.positiveDuration("unreachableWait", Duration.ofMinutes(2)),
         section.positiveDuration("outageLimit", Duration.ofHours(1)),

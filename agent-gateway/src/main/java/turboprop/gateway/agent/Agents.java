@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
@@ -22,7 +23,10 @@ import turboprop.state.v1.Placement;
 import turboprop.v1.AgentDeployment;
 import turboprop.v1.AgentDeployment.TaskType;
 
-/** Every configured deployment. Starting it waits for none of them. Any thread may use it. */
+/**
+ * Every configured deployment, and the local connectors. Starting it waits for none of them. Any
+ * thread may use it.
+ */
 @Startup
 @Singleton
 public final class Agents implements AutoCloseable {
@@ -30,6 +34,7 @@ public final class Agents implements AutoCloseable {
 
   private final List<PluginSettings> plugins;
   private final List<Deployment> deployments = new ArrayList<>();
+  private final Optional<LocalConnectors> local;
   private final Changes changes = new Changes();
   private Set<String> knownClashes = Set.of();
   private volatile List<PluginView> view;
@@ -51,6 +56,24 @@ public final class Agents implements AutoCloseable {
                 label(plugin, settings), settings, plugin, limits, file, metrics, this::changed));
       }
     }
+    local =
+        limits.local()
+            ? Optional.of(
+                new LocalConnectors(
+                    LocalSettings.read(configuration, System.getenv()),
+                    settings -> {
+                      // They are polled as plugins.connector-service says.
+                      PluginSettings plugin = limits.plugins().get(0);
+                      var file =
+                          new ListingFile(
+                              store, platform.cluster(), plugin.plugin(), settings.name());
+                      var deployment =
+                          new Deployment(
+                              settings.name(), settings, plugin, limits, file, metrics, () -> {});
+                      metrics.watch(deployment);
+                      return deployment;
+                    }))
+            : Optional.empty();
     view = currentView();
     deployments.forEach(metrics::watch);
     deployments.forEach(deployment -> deployment.monitor.start());
@@ -67,12 +90,22 @@ public final class Agents implements AutoCloseable {
     return changes.until(condition, patience);
   }
 
+  /** Starts the local connectors, if there are any and they do not run yet. */
+  public Uni<LocalOffer> askLocal(String type) {
+    return local
+        .map(each -> each.ask(type))
+        .orElseGet(() -> Uni.createFrom().item(LocalOffer.NONE));
+  }
+
   List<AgentDeployment> describe() {
-    return deployments.stream().map(Deployment::describe).toList();
+    return all().map(Deployment::describe).toList();
   }
 
   /** Empty if the configuration has lost the deployment since the attempt was placed. */
   Optional<Deployment> of(Placement placement) {
+    if (LocalConnectors.has(placement)) {
+      return local.map(LocalConnectors::deployment);
+    }
     return deployments.stream()
         .filter(deployment -> deployment.plugin.plugin().id().equals(placement.getPlugin()))
         .filter(deployment -> deployment.settings.name().equals(placement.getDeployment()))
@@ -82,7 +115,13 @@ public final class Agents implements AutoCloseable {
   @PreDestroy
   @Override
   public void close() {
-    deployments.forEach(Deployment::close);
+    all().forEach(Deployment::close);
+    local.ifPresent(LocalConnectors::close);
+  }
+
+  private Stream<Deployment> all() {
+    return Stream.concat(
+        deployments.stream(), local.flatMap(LocalConnectors::deploymentIfAny).stream());
   }
 
   private String label(PluginSettings plugin, DeploymentSettings settings) {

@@ -1,5 +1,6 @@
 package turboprop.gateway.agent;
 
+import flyteidl.admin.ListAgentsResponse;
 import io.grpc.Status;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -55,7 +56,9 @@ final class Monitor {
         .with(
             stored -> {
               saved = stored;
-              stored.map(health::remembering).ifPresent(this::become);
+              if (health.listing().isEmpty()) {
+                stored.map(health::remembering).ifPresent(this::become);
+              }
               probing = false;
               probe();
             });
@@ -86,6 +89,16 @@ final class Monitor {
           hurried = true;
           misses = 0;
         });
+  }
+
+  /** Takes the listing of an agent that has just started, with no wait for the next probe. */
+  Uni<Void> tell(ListAgentsResponse reply) {
+    return loop.bring(Uni.createFrom().voidItem())
+        .invoke(
+            () -> {
+              channel.reconnect();
+              become(health.listed(reply));
+            });
   }
 
   void callEnded(Call call, Status.Code code) {

@@ -1,6 +1,7 @@
 package turboprop.gateway.routing;
 
 import turboprop.gateway.agent.AgentPlugin;
+import turboprop.gateway.agent.LocalConnectors;
 import turboprop.gateway.runner.Runner;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.state.v1.Placement;
@@ -14,11 +15,17 @@ sealed interface Route {
   /** The answer if no more news is waited for. It throws {@link AttemptFailure} for a refusal. */
   Placement placement();
 
+  Route LOCAL = agent(LocalConnectors.NAME, LocalConnectors.NAME);
+
   static Route agent(AgentPlugin plugin, String deployment) {
+    return agent(plugin.id(), deployment);
+  }
+
+  private static Route agent(String plugin, String deployment) {
     return new To(
         Placement.newBuilder()
             .setRunner(Runner.AGENT)
-            .setPlugin(plugin.id())
+            .setPlugin(plugin)
             .setDeployment(deployment)
             .build());
   }
@@ -29,6 +36,14 @@ sealed interface Route {
     @Override
     public Placement placement() {
       throw new AttemptFailure(failure);
+    }
+  }
+
+  /** It depends on what the local connectors offer, and they have not been asked. */
+  record AskLocal() implements Route {
+    @Override
+    public Placement placement() {
+      throw new IllegalStateException("The local connectors must be asked first");
     }
   }
 

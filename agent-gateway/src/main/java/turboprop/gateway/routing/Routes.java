@@ -3,6 +3,7 @@ package turboprop.gateway.routing;
 import flyteidl.admin.PluginOverride;
 import flyteidl.admin.PluginOverride.MissingPluginBehavior;
 import flyteidl.core.TaskTemplate;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -12,6 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import turboprop.gateway.agent.AgentPlugin;
 import turboprop.gateway.agent.Health;
+import turboprop.gateway.agent.LocalOffer;
 import turboprop.gateway.agent.PluginView;
 import turboprop.gateway.agent.PluginView.Member;
 import turboprop.gateway.task.Reports;
@@ -40,12 +42,15 @@ final class Routes {
 
   private final RoutingSettings settings;
   private final List<PluginView> plugins;
+  private final LocalOffer local;
   private final TaskTemplate task;
   private final String type;
 
-  private Routes(RoutingSettings settings, List<PluginView> agents, TaskTemplate task) {
+  private Routes(
+      RoutingSettings settings, List<PluginView> agents, LocalOffer local, TaskTemplate task) {
     this.settings = settings;
     this.plugins = agents.stream().filter(view -> settings.isEnabled(view.plugin().id())).toList();
+    this.local = local;
     this.task = task;
     this.type = task.getType();
   }
@@ -53,9 +58,10 @@ final class Routes {
   static Route choose(
       RoutingSettings settings,
       List<PluginView> agents,
+      LocalOffer local,
       TaskTemplate task,
       List<PluginOverride> overrides) {
-    Routes routes = new Routes(settings, agents, task);
+    Routes routes = new Routes(settings, agents, local, task);
     return overrides.stream()
         .filter(
             override ->
@@ -105,6 +111,7 @@ final class Routes {
         .or(() -> listed(plugins))
         .or(() -> presumed(preferred))
         .or(() -> presumed(plugins))
+        .or(this::servedLocally)
         .orElseGet(() -> unserved(givenToAgents));
   }
 
@@ -168,6 +175,29 @@ final class Routes {
     return undecidedIf(worthWaiting, Route.agent(view.plugin(), fallback.name()));
   }
 
+  /** A configured agent wins, so one that has never been heard from is waited for. */
+  private Optional<Route> servedLocally() {
+    if (!mayRunLocally()) {
+      return Optional.empty();
+    }
+    if (local instanceof LocalOffer.Served served) {
+      return served
+          .listing()
+          .find(type, task.getTaskTypeVersion())
+          .map(found -> undecidedIf(any(plugins, Routes::hasNeverListed), Route.LOCAL));
+    }
+    return local instanceof LocalOffer.Unasked
+        ? Optional.of(new Route.AskLocal())
+        : Optional.empty();
+  }
+
+  /** Spark's plugin has a connector for "spark" too, which is of use only with Databricks. */
+  private boolean mayRunLocally() {
+    return Arrays.stream(AgentPlugin.values()).map(AgentPlugin::id).anyMatch(settings::isEnabled)
+        && !OPERATOR_TYPES.contains(type)
+        && !any(plugins, health -> health.types().hasEverListed(type));
+  }
+
   private Route unserved(boolean givenToAgents) {
     boolean needsOperator = OPERATOR_TYPES.contains(type);
     boolean belongsToAgents =
@@ -181,6 +211,10 @@ final class Routes {
         hasContainer()
             ? ". To run its container anyway, map it to container in tasks.task-plugins.default-for-task-types"
             : "";
+    Optional<LocalOffer.Failed> failure =
+        local instanceof LocalOffer.Failed failed && mayRunLocally()
+            ? Optional.of(failed)
+            : Optional.empty();
     String cause =
         (needsOperator ? "it needs a Kubernetes operator, and " : "") + "no agent serves it";
     String absent =
@@ -188,13 +222,16 @@ final class Routes {
             .filter(member -> !member.health().isReachable())
             .map(Member::name)
             .collect(Collectors.joining(", "));
+    String explanation =
+        cause
+            + (absent.isEmpty() ? "" : " (unreachable: " + absent + ")")
+            + failure.map(failed -> ", and " + failed.cause()).orElse("")
+            + advice;
     Route refusal =
-        absent.isEmpty()
-            ? refused("UnsupportedTaskType", cause + advice)
+        absent.isEmpty() && failure.map(LocalOffer.Failed::lasting).orElse(true)
+            ? refused("UnsupportedTaskType", explanation)
             : new Route.Refused(
-                Reports.retryableSystemFailure(
-                    "UnsupportedTaskType",
-                    message(cause + " (unreachable: " + absent + ")" + advice)));
+                Reports.retryableSystemFailure("UnsupportedTaskType", message(explanation)));
     return undecidedIf(members(plugins).findAny().isPresent(), refusal);
   }
 
@@ -227,7 +264,8 @@ final class Routes {
   }
 
   private static Route undecidedIf(boolean newsMayCome, Route route) {
-    return newsMayCome && !(route instanceof Route.Undecided) ? new Route.Undecided(route) : route;
+    boolean isOpen = route instanceof Route.Undecided || route instanceof Route.AskLocal;
+    return newsMayCome && !isOpen ? new Route.Undecided(route) : route;
   }
 
   private static boolean isYetToAnswer(Health health) {

@@ -5,6 +5,7 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
 import turboprop.gateway.agent.Agents;
+import turboprop.gateway.agent.LocalOffer;
 import turboprop.gateway.agent.PluginView;
 import turboprop.gateway.runner.Compute;
 import turboprop.gateway.runner.Router;
@@ -38,7 +39,14 @@ public final class TaskRouter implements Router {
 
   @Override
   public Uni<Placement> route(Attempt attempt, Wait wait) {
-    Route route = choose(attempt);
+    return route(attempt, LocalOffer.UNASKED, wait);
+  }
+
+  private Uni<Placement> route(Attempt attempt, LocalOffer local, Wait wait) {
+    Route route = choose(attempt, local);
+    if (route instanceof Route.AskLocal) {
+      return askLocal(attempt).chain(offer -> route(attempt, offer, wait));
+    }
     if (!(route instanceof Route.Undecided)) {
       return Uni.createFrom().item(() -> placement(route));
     }
@@ -46,8 +54,20 @@ public final class TaskRouter implements Router {
         "Waiting for an agent that serves task type '" + attempt.template().getType() + "'");
     return agents
         .discoverUntil(
-            () -> !(choose(attempt) instanceof Route.Undecided), settings.discoveryWait())
-        .map(waited -> placement(choose(attempt)));
+            () -> !(choose(attempt, local) instanceof Route.Undecided), settings.discoveryWait())
+        .chain(() -> settle(attempt, local));
+  }
+
+  /** With no further wait for discovery. */
+  private Uni<Placement> settle(Attempt attempt, LocalOffer local) {
+    Route route = choose(attempt, local);
+    return route instanceof Route.AskLocal
+        ? askLocal(attempt).chain(offer -> settle(attempt, offer))
+        : Uni.createFrom().item(() -> placement(route));
+  }
+
+  private Uni<LocalOffer> askLocal(Attempt attempt) {
+    return agents.askLocal(attempt.template().getType());
   }
 
   private Placement placement(Route route) {
@@ -57,8 +77,12 @@ public final class TaskRouter implements Router {
         : placement;
   }
 
-  private Route choose(Attempt attempt) {
+  private Route choose(Attempt attempt, LocalOffer local) {
     return Routes.choose(
-        settings, agents.view(), attempt.template(), attempt.settings().getPluginOverridesList());
+        settings,
+        agents.view(),
+        local,
+        attempt.template(),
+        attempt.settings().getPluginOverridesList());
   }
 }

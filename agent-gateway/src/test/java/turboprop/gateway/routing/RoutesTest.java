@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import turboprop.gateway.agent.AgentPlugin;
 import turboprop.gateway.agent.Health;
 import turboprop.gateway.agent.Listing;
+import turboprop.gateway.agent.LocalOffer;
 import turboprop.gateway.agent.PluginView;
 import turboprop.gateway.agent.PluginView.Member;
 import turboprop.runtime.config.Configuration;
@@ -35,6 +36,7 @@ class RoutesTest {
   private final Set<String> supported = new HashSet<>();
   private final List<PluginOverride> overrides = new ArrayList<>();
   private String taskPlugins = "";
+  private LocalOffer local = LocalOffer.NONE;
 
   @Test
   void aMappingBeatsConnectorsWhichBeatNamedAgentsWhichBeatTheDefault() {
@@ -163,6 +165,47 @@ class RoutesTest {
     assertThat(List.of(bare("lenient"), bare("empty"))).map(this::route).containsOnly("named");
   }
 
+  @Test
+  void localConnectorsAreAskedOnlyAboutWhatNothingElseClaims() {
+    local = LocalOffer.UNASKED;
+    agents.add(new Member("defaultAgent", listing("listed")));
+    supported.add("supported");
+    assertThat(List.of(bare("listed"), bare("supported")))
+        .map(this::route)
+        .containsOnly("defaultAgent");
+    assertThat(route(withContainer("python-task"))).isEqualTo("container");
+    assertThat(route(withContainer("spark"))).contains("Kubernetes operator");
+    assertThat(List.of(bare("sensor"), withContainer("airflow")))
+        .map(this::route)
+        .containsOnly("ask");
+    taskPlugins = "enabled-plugins: [container]";
+    assertThat(route(withContainer("airflow"))).isEqualTo("container");
+  }
+
+  @Test
+  void localConnectorsComeAfterConfiguredAgentsAndBeforeTheContainer() {
+    local = new LocalOffer.Served(listing("sensor", "airflow").types());
+    assertThat(List.of(bare("sensor"), withContainer("airflow")))
+        .map(this::route)
+        .containsOnly("local-connectors");
+    assertThat(route(withContainer("sqlite"))).isEqualTo("container");
+    assertThat(route(bare("other"))).startsWith("Cannot run");
+
+    agents.add(new Member("defaultAgent", NEVER_SEEN));
+    assertThat(route(bare("sensor"))).isEqualTo("wait, then local-connectors");
+    agents.set(0, new Member("defaultAgent", listing("other")));
+    assertThat(route(bare("sensor"))).isEqualTo("local-connectors");
+    agents.set(0, new Member("defaultAgent", listing("sensor")));
+    assertThat(route(bare("sensor"))).isEqualTo("defaultAgent");
+  }
+
+  @Test
+  void localConnectorsThatCannotStartAreNamedAndStopNoContainer() {
+    local = new LocalOffer.Failed("python lacks httpx", true);
+    assertThat(route(bare("sensor"))).endsWith("no agent serves it, and python lacks httpx");
+    assertThat(route(withContainer("sqlite"))).isEqualTo("container");
+  }
+
   private void override(String type, MissingPluginBehavior behavior, String... ids) {
     overrides.add(
         PluginOverride.newBuilder()
@@ -180,12 +223,15 @@ class RoutesTest {
         List.of(
             new PluginView(AgentPlugin.CONNECTOR_SERVICE, connectors, Map.of(), Set.of()),
             new PluginView(AgentPlugin.AGENT_SERVICE, agents, mappings, supported));
-    return text(Routes.choose(settings, views, task.build(), overrides));
+    return text(Routes.choose(settings, views, local, task.build(), overrides));
   }
 
   private static String text(Route route) {
     if (route instanceof Route.Undecided undecided) {
       return "wait, then " + text(undecided.otherwise());
+    }
+    if (route instanceof Route.AskLocal) {
+      return "ask";
     }
     if (route instanceof Route.Refused refused) {
       return refused.failure().getError().getMessage();

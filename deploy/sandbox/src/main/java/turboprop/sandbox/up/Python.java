@@ -24,6 +24,11 @@ final class Python {
 
   private Python() {}
 
+  /** For when none is named. The launcher passes on the one that the wheel is installed in. */
+  static String usual() {
+    return System.getProperty("sandbox.python", "python3");
+  }
+
   /** The absolute path of the interpreter that {@code command} starts, which has flytekit. */
   static String withFlytekit(String command) {
     String answer = probe(command);

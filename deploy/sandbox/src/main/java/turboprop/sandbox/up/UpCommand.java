@@ -47,7 +47,7 @@ public final class UpCommand implements Runnable {
   @Option(
       names = "--python",
       paramLabel = "PATH",
-      description = "The Python, with flytekit, that runs tasks. Default: python3")
+      description = "The Python, with flytekit, that runs tasks. Default: the wheel's, or python3")
   private @Nullable String python;
 
   @Option(
@@ -69,7 +69,7 @@ public final class UpCommand implements Runnable {
     AllSettings.check(configuration);
     PlatformSettings platform = PlatformSettings.read(configuration);
     var healthCheck = new HealthCheck(platform, tls);
-    String interpreter = Python.withFlytekit(own.string("process.python", "python3"));
+    String interpreter = Python.withFlytekit(own.string("process.python", Python.usual()));
     set("process.python", interpreter);
 
     try (var shutdown = Shutdown.hold();
@@ -122,6 +122,7 @@ public final class UpCommand implements Runnable {
             "kafka.partitions", "1",
             "storage.path", folder.path().resolve("blobs").toString(),
             "admin.seedProjects", "flytesnacks",
+            "agents.local", "true",
             "process.workDir", folder.path().resolve("tasks").toString(),
             "process.apiEndpoint",
                 scheme + "localhost:" + own.integer("http.port", Endpoint.DEFAULT_PORT),

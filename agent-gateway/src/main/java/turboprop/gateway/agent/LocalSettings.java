@@ -1,0 +1,29 @@
+package turboprop.gateway.agent;
+
+import java.io.File;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import turboprop.gateway.process.ProcessSettings;
+import turboprop.gateway.task.InheritedVariables;
+import turboprop.gateway.task.TaskEnvironment;
+import turboprop.runtime.config.Configuration;
+
+/** The Python that serves the local connectors, which is the one that runs tasks. */
+record LocalSettings(String python, Map<String, String> variables) {
+  static LocalSettings read(Configuration configuration, Map<String, String> gatewayEnvironment) {
+    ProcessSettings process = ProcessSettings.read(configuration);
+    Map<String, String> variables = InheritedVariables.of(gatewayEnvironment);
+    Optional<Path> bin =
+        Optional.ofNullable(Path.of(process.python()).getParent()).map(Path::toAbsolutePath);
+    bin.ifPresent(
+        first ->
+            variables.merge(
+                "PATH", first.toString(), (rest, own) -> own + File.pathSeparator + rest));
+    process
+        .secretsDir()
+        .ifPresent(folder -> variables.put("FLYTE_SECRETS_DEFAULT_DIR", folder.toString()));
+    variables.putAll(TaskEnvironment.read(configuration).defaults());
+    return new LocalSettings(process.python(), Map.copyOf(variables));
+  }
+}
