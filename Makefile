@@ -27,7 +27,7 @@ SCRIPTS += deploy/image/serve deploy/image/probe $(addprefix system-tests/images
 export AWS_EC2_METADATA_DISABLED := true
 
 .NOTPARALLEL:
-.PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-reads dist archive package services lint format unit-tests conformance \
+.PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
 	system-tests chaos soak takeover fuzz fixture images test-images clean prerequisites
 
 help: ## List the targets
@@ -36,7 +36,7 @@ help: ## List the targets
 demo: package $(PYTHON_READY) ## Build, start a sandbox, run an example and print its result
 	@$(TOOLS)/python examples/demo.py $(PACKAGE)/bin/turboprop
 
-test: lint unit-tests archive conformance system-tests ## Run every check and test
+test: lint unit-tests archive wheel-file conformance system-tests ## Run every check and test
 
 test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods and S3
 	cd system-tests && $(TOOLS)/python -m rig --cluster
@@ -98,6 +98,12 @@ dist: package archive ## Write dist/turboprop-VERSION.tar.gz
 
 archive:
 	tar -C dist -czf $(PACKAGE).tar.gz turboprop-$(VERSION)
+
+wheel: package wheel-file ## Write the wheel for this platform, with its own Java, to dist/
+
+wheel-file: $(PYTHON_READY)
+	@rm -f dist/turboprop_server-*.whl
+	TURBOPROP_PACKAGE=$(PACKAGE) $(TOOLS)/hatchling build --target wheel --directory dist
 
 define assemble
 	@rm -rf $(PACKAGE) && mkdir -p $(PACKAGE)

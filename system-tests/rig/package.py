@@ -24,6 +24,11 @@ def built(path: Path, target: str) -> Path:
     return path
 
 
+def wheel() -> Path:
+    pattern = ROOT / "dist" / f"turboprop_server-{VERSION}-*.whl"
+    return built(next(pattern.parent.glob(pattern.name), pattern), "wheel")
+
+
 def service_jar(service: str) -> Path:
     jar = ROOT / _MODULES[service] / "target" / "quarkus-app" / "quarkus-run.jar"
     return built(jar, "services")
