@@ -15,10 +15,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.BlobTooLarge;
+import turboprop.runtime.host.FullDisk;
 import turboprop.workflow.Protos;
 import turboprop.workflow.ValidationException;
 
@@ -49,6 +51,7 @@ public final class Statuses {
   // SQLSTATE classes: connection lost, rolled back, out of resources, shutting down, I/O error.
   private static final Set<String> PASSING_SQL_STATES =
       Set.of("08", "25P03", "40", "53", "57", "58");
+  private static final Pattern NEW_WORK = Pattern.compile("(Create|Relaunch|Recover)\\w+");
   private static final String NUL_IN_TEXT = "22021";
 
   private Statuses() {}
@@ -59,7 +62,19 @@ public final class Statuses {
     return causes.stream()
         .flatMap(cause -> expected(cause).stream())
         .findFirst()
+        .map(status -> status.getCode() == Code.UNAVAILABLE_VALUE ? outage(action, status) : status)
         .orElseGet(() -> unexpected(action, failure));
+  }
+
+  /**
+   * A full disk can take the database with it. The calls that lead to a launch are then refused as
+   * they were before it went, because flytekit does not show the message of UNAVAILABLE.
+   */
+  private static Status outage(String action, Status status) {
+    Code code = NEW_WORK.matcher(action).matches() ? Code.RESOURCE_EXHAUSTED : Code.UNAVAILABLE;
+    return FullDisk.cause()
+        .map(cause -> status(code, "%s failed: %s. Try again later".formatted(action, cause)))
+        .orElse(status);
   }
 
   private static Optional<Status> expected(Throwable cause) {

@@ -17,19 +17,22 @@ import turboprop.admin.api.PermissionDenied;
 import turboprop.runtime.config.Configuration;
 
 /**
- * Turns away requests with a foreign Host or Origin, and those that the {@link Doorkeeper} refuses,
- * before any other route sees them. The rest go on with their {@link Caller} bound.
+ * Turns away requests with a foreign Host or Origin, and those that {@link Clients} or the {@link
+ * Doorkeeper} refuse, before any other route sees them. The rest go on with their {@link Caller}
+ * bound.
  */
 @Singleton
 final class FrontDoor {
   private static final String METERED = MeteredCall.class.getName();
 
   private final Hosts hosts;
+  private final Clients clients;
   private final Doorkeeper doorkeeper;
   private final RequestRoom room;
 
-  FrontDoor(Configuration configuration, Doorkeeper doorkeeper, RequestRoom room) {
+  FrontDoor(Configuration configuration, Clients clients, Doorkeeper doorkeeper, RequestRoom room) {
     this.hosts = Hosts.read(configuration);
+    this.clients = clients;
     this.doorkeeper = doorkeeper;
     this.room = room;
   }
@@ -74,8 +77,11 @@ final class FrontDoor {
   /** Quarkus has paused the request, so its body waits for whichever route takes it. */
   private void identify(RoutingContext context, String origin) {
     Context exchange = Vertx.currentContext();
-    doorkeeper
-        .admit(context.request(), context.normalizedPath(), origin)
+    String path = context.normalizedPath();
+    clients
+        .admit(context.request().connection())
+        .emitOn(step -> runOn(exchange, step))
+        .chain(() -> doorkeeper.admit(context.request(), path, origin))
         .emitOn(step -> runOn(exchange, step))
         .subscribe()
         .with(

@@ -12,12 +12,14 @@ import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import turboprop.admin.api.ResourceExhausted;
 import turboprop.admin.api.Unavailable;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.host.FullDisk;
 import turboprop.runtime.machine.Records;
 
 /** Stands before every launch that is not part of accepted work. */
@@ -52,8 +54,15 @@ public final class Overload {
     List.of(Limit.values()).forEach(limit -> meters.counter(METRIC, "limit", limit.key));
   }
 
-  /** Fails with {@link ResourceExhausted} in place of the launch, if a limit is reached. */
+  /**
+   * Fails with {@link ResourceExhausted} in place of the launch, if a limit is reached or the disk
+   * is full.
+   */
   public Uni<Void> admit(WorkflowExecutionIdentifier id, Supplier<Uni<Void>> launch) {
+    Optional<String> fullDisk = FullDisk.cause();
+    if (fullDisk.isPresent()) {
+      return refuse(id, "disk", fullDisk.get());
+    }
     return Uni.createFrom()
         .<Void>deferred(
             () ->
@@ -94,11 +103,15 @@ public final class Overload {
   }
 
   private Uni<Void> refuse(WorkflowExecutionIdentifier id, Limit limit) {
-    meters.counter(METRIC, "limit", limit.key).increment();
+    return refuse(id, limit.key, limit.explain(settings));
+  }
+
+  private Uni<Void> refuse(WorkflowExecutionIdentifier id, String limit, String cause) {
+    meters.counter(METRIC, "limit", limit).increment();
     return Uni.createFrom()
         .failure(
             new ResourceExhausted(
                 "Cannot create execution %s now: %s. Try again later"
-                    .formatted(Records.key(id), limit.explain(settings))));
+                    .formatted(Records.key(id), cause)));
   }
 }

@@ -2,27 +2,30 @@ package turboprop.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.function.Predicate;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 import kafka.server.KafkaConfig;
-import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A one-node Kafka cluster inside this JVM. Having no replica to rely on, it flushes every batch to
  * disk before it acknowledges it. It creates no topic unasked.
  */
-public final class EmbeddedKafka implements AutoCloseable {
+public final class EmbeddedKafka implements EmbeddedServer {
   private static final int NODE_ID = 1;
   private static final String CONTROLLER = "CONTROLLER";
 
@@ -30,31 +33,51 @@ public final class EmbeddedKafka implements AutoCloseable {
   private static final List<Logger> LOGGERS =
       Stream.of("kafka", "org.apache.kafka", "state.change.logger").map(Logger::getLogger).toList();
 
-  private final KafkaRaftServer server;
-  private final int port;
+  /** Without it, the next start checks the end of every log. */
+  private static final String CLEAN_STOP = ".kafka_cleanshutdown";
 
-  private EmbeddedKafka(KafkaRaftServer server, int port) {
-    this.server = server;
+  private final Path data;
+  private final Predicate<Connection> admits;
+  private final int port;
+  private final int controllerPort = Loopback.freePort();
+  private final List<HeldPort> ports = new ArrayList<>();
+  private @Nullable KafkaNode node;
+
+  private EmbeddedKafka(Path data, int port, Predicate<Connection> admits) {
+    this.data = data;
     this.port = port;
+    this.admits = admits;
+  }
+
+  /** Starts one that serves every client. */
+  public static EmbeddedKafka start(Path folder) {
+    return start(folder, connection -> true);
   }
 
   /**
    * Starts on the data in {@code folder}, which is created if need be, and returns once clients can
    * connect. The port is the one that this folder had last time, if it is free.
+   *
+   * @param admits is asked once for each connection to the broker or the controller, their own
+   *     included, before its first request is handled
    */
-  public static EmbeddedKafka start(Path folder) {
+  public static EmbeddedKafka start(Path folder, Predicate<Connection> admits) {
     LOGGERS.forEach(logger -> logger.setLevel(Level.WARNING));
+    EmbeddedKafka kafka = null;
     try {
       Path data = Files.createDirectories(folder.resolve("data")).toRealPath();
       if (!Files.exists(data.resolve("meta.properties"))) {
         format(data);
       }
-      int port = Loopback.rememberedPort(folder.resolve("port"));
-      var config = KafkaConfig.fromProps(settings(data, port, Loopback.freePort()), false);
-      var server = new KafkaRaftServer(config, Time.SYSTEM);
-      server.startup();
-      return new EmbeddedKafka(server, port);
-    } catch (Exception e) {
+      kafka = new EmbeddedKafka(data, Loopback.rememberedPort(folder.resolve("port")), admits);
+      kafka.ports.add(HeldPort.of(kafka.port));
+      kafka.ports.add(HeldPort.of(kafka.controllerPort));
+      kafka.launch();
+      return kafka;
+    } catch (Exception | InternalError e) {
+      if (kafka != null) {
+        kafka.close();
+      }
       throw new StartFailure("Cannot start Kafka in " + folder, e);
     }
   }
@@ -68,9 +91,59 @@ public final class EmbeddedKafka implements AutoCloseable {
   }
 
   @Override
+  public boolean isRunning() {
+    return node != null && !node.hasFailed();
+  }
+
+  @Override
+  public void suspend() {
+    if (node != null) {
+      stop(node);
+      distrustLogs();
+    }
+  }
+
+  @Override
+  public void resume() {
+    try {
+      launch();
+    } catch (Exception | InternalError e) {
+      suspend();
+      throw new StartFailure("Cannot start Kafka in " + data.getParent(), e);
+    }
+  }
+
+  @Override
   public void close() {
-    server.shutdown();
-    server.awaitShutdown();
+    KafkaNode last = node;
+    if (last != null) {
+      stop(last);
+      if (last.hasFailed()) {
+        distrustLogs();
+      }
+    }
+    ports.forEach(HeldPort::close);
+  }
+
+  /** A mapped index for which the disk has no room shows as an {@link InternalError}. */
+  private void launch() {
+    node =
+        new KafkaNode(KafkaConfig.fromProps(settings(data, port, controllerPort), false), admits);
+    node.start();
+  }
+
+  private void stop(KafkaNode running) {
+    node = null;
+    running.stop();
+  }
+
+  /** Kafka calls a stop clean even if a write before it, to a mapped index, found no room. */
+  private void distrustLogs() {
+    try {
+      Files.deleteIfExists(data.resolve(CLEAN_STOP));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static void format(Path data) throws Exception {
@@ -95,6 +168,7 @@ public final class EmbeddedKafka implements AutoCloseable {
         "PLAINTEXT://%s:%d,%s://%s".formatted(Loopback.HOST, port, CONTROLLER, controller));
     settings.put("controller.listener.names", CONTROLLER);
     settings.put("controller.quorum.voters", NODE_ID + "@" + controller);
+    settings.put("principal.builder.class", KafkaClientCheck.class.getName());
     settings.put("log.dirs", data.toString());
     settings.put("log.flush.interval.messages", "1");
     settings.put("auto.create.topics.enable", "false");

@@ -10,15 +10,17 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.Optional;
 
 /**
  * A PostgreSQL server that flushes every commit, listens on loopback only and wants a generated
  * password. It runs in a session of its own, so Ctrl-C in a terminal does not take it from under
  * its clients, and it stops when this JVM ends, even by {@code kill -9}.
  */
-public final class EmbeddedPostgres implements AutoCloseable {
+public final class EmbeddedPostgres implements EmbeddedServer {
   private static final String USER = "turboprop";
   private static final String DATABASE = "postgres";
+  private static final String LOCK = "postmaster.pid";
   private static final String WAIT = "--timeout=180";
 
   private final PostgresPrograms programs;
@@ -26,6 +28,8 @@ public final class EmbeddedPostgres implements AutoCloseable {
   private final int port;
   private final String password;
   private final Process watchdog;
+  private Optional<ProcessHandle> server = Optional.empty();
+  private Optional<HeldPort> heldPort = Optional.empty();
 
   private EmbeddedPostgres(PostgresPrograms programs, Path data, int port, String password)
       throws IOException {
@@ -54,7 +58,12 @@ public final class EmbeddedPostgres implements AutoCloseable {
       stop(programs, data);
       int port = Loopback.rememberedPort(home.resolve("port"));
       var server = new EmbeddedPostgres(programs, data, port, Files.readString(passwordFile));
-      server.launch(home.resolve("server.log"));
+      try {
+        server.launch();
+      } catch (IOException e) {
+        server.close();
+        throw e;
+      }
       return server;
     } catch (IOException | UncheckedIOException e) {
       throw new StartFailure("Cannot start PostgreSQL in " + folder, e);
@@ -89,8 +98,40 @@ public final class EmbeddedPostgres implements AutoCloseable {
     return "jdbc:" + reactiveUrl();
   }
 
+  /** A server that has ended stays a process until it is reaped, but removes its lock file. */
+  @Override
+  public boolean isRunning() {
+    return server.filter(ProcessHandle::isAlive).isPresent() && Files.exists(data.resolve(LOCK));
+  }
+
+  @Override
+  public void suspend() {
+    try {
+      if (heldPort.isEmpty()) {
+        server = Optional.empty();
+        stop(programs, data);
+        heldPort = Optional.of(HeldPort.of(port));
+      }
+    } catch (IOException e) {
+      throw new StartFailure("Cannot keep PostgreSQL's port " + port, e);
+    }
+  }
+
+  @Override
+  public void resume() {
+    heldPort.ifPresent(HeldPort::close);
+    heldPort = Optional.empty();
+    try {
+      launch();
+    } catch (IOException e) {
+      suspend();
+      throw new StartFailure("Cannot start PostgreSQL in " + data.getParent(), e);
+    }
+  }
+
   @Override
   public void close() {
+    heldPort.ifPresent(HeldPort::close);
     watchdog.toHandle().destroyForcibly();
     try {
       stop(programs, data);
@@ -132,7 +173,8 @@ public final class EmbeddedPostgres implements AutoCloseable {
     Files.move(staging, data, StandardCopyOption.ATOMIC_MOVE);
   }
 
-  private void launch(Path log) throws IOException {
+  private void launch() throws IOException {
+    Path log = data.resolveSibling("server.log");
     try {
       // pg_ctl builds a shell command, so it gets no part of a path that the user chose.
       programs.run(
@@ -140,17 +182,32 @@ public final class EmbeddedPostgres implements AutoCloseable {
           "start",
           "--pgdata=" + data.getFileName(),
           "--log=" + log.getFileName(),
-          "--options=-p " + port,
+          "--options=-p %d -c max_wal_size=%dMB -c min_wal_size=32MB"
+              .formatted(port, walMegabytes()),
           WAIT);
     } catch (IOException e) {
-      close();
       throw new IOException(e.getMessage() + " See " + log, e);
     }
+    server = holderOf(data.resolve(LOCK));
+  }
+
+  /** PostgreSQL's own gigabyte would fill a small disk with its log alone. */
+  private long walMegabytes() {
+    long tenth = (data.toFile().getTotalSpace() >> 20) / 10;
+    return tenth == 0 ? 1024 : Math.min(Math.max(tenth, 32), 1024);
+  }
+
+  private static Optional<ProcessHandle> holderOf(Path lock) throws IOException {
+    return Files.readString(lock)
+        .lines()
+        .findFirst()
+        .filter(pid -> pid.matches("\\d{1,9}"))
+        .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)));
   }
 
   /** Stops the server that runs on {@code data}, if one does, and clears its lock file. */
   private static void stop(PostgresPrograms programs, Path data) throws IOException {
-    Path lock = data.resolve("postmaster.pid");
+    Path lock = data.resolve(LOCK);
     try {
       if (isHeldByServer(lock)) {
         programs.run("pg_ctl", stopArguments(data));
@@ -169,15 +226,12 @@ public final class EmbeddedPostgres implements AutoCloseable {
    */
   private static boolean isHeldByServer(Path lock) throws IOException {
     try {
-      String pid = Files.readString(lock).lines().findFirst().orElse("");
-      if (!pid.matches("\\d{1,9}")) {
+      ProcessHandle holder = holderOf(lock).orElse(null);
+      if (holder == null) {
         return false;
       }
-      Path workingFolder = Path.of("/proc", pid, "cwd");
-      return ProcessHandle.of(Long.parseLong(pid))
-              .flatMap(process -> process.info().commandLine())
-              .filter(command -> command.contains("bin/postgres"))
-              .isPresent()
+      Path workingFolder = Path.of("/proc", Long.toString(holder.pid()), "cwd");
+      return holder.info().commandLine().filter(line -> line.contains("bin/postgres")).isPresent()
           && (!Files.exists(workingFolder) || Files.isSameFile(workingFolder, lock.getParent()));
     } catch (NoSuchFileException stopped) {
       return false;

@@ -15,14 +15,16 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.utils.Exit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class EmbeddedKafkaTest {
   @TempDir Path folder;
 
   @Test
-  void keepsItsRecordsAndAddressAcrossARestart() throws Exception {
+  void keepsItsRecordsAndAddressAcrossARestartAndAFatalFault() throws Exception {
     Map<String, Object> client;
     try (var kafka = EmbeddedKafka.start(folder)) {
       client = Map.of("bootstrap.servers", kafka.bootstrapServers());
@@ -37,6 +39,16 @@ class EmbeddedKafkaTest {
         var consumer =
             new KafkaConsumer<>(client, new StringDeserializer(), new StringDeserializer())) {
       assertThat(client).containsValue(kafka.bootstrapServers());
+
+      Exit.halt(1); // As Kafka does when it cannot write.
+      assertThat(kafka.isRunning()).isFalse();
+      kafka.suspend();
+      if (OS.LINUX.isCurrentOs()) {
+        assertThat(Loopback.isFree(kafka.port())).as("the port is kept").isFalse();
+      }
+      kafka.resume();
+      assertThat(kafka.isRunning()).isTrue();
+
       var partition = new TopicPartition("notes", 0);
       consumer.assign(List.of(partition));
       consumer.seek(partition, 0);

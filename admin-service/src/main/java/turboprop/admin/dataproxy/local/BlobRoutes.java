@@ -31,6 +31,7 @@ import turboprop.admin.http.Refusals;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.host.FullDisk;
 import turboprop.v1.BlobRef;
 
 /**
@@ -190,6 +191,8 @@ final class BlobRoutes {
 
   private static Refusal unavailable(RoutingContext context, Throwable failure) {
     LOG.warnf("Cannot %s %s: %s", context.request().method(), context.request().path(), failure);
-    return new Refusal(SERVICE_UNAVAILABLE, "The blob store is unavailable. Try again");
+    String cause = FullDisk.cause().map(clause -> ": " + clause).orElse("");
+    return new Refusal(
+        SERVICE_UNAVAILABLE, "The blob store is unavailable" + cause + ". Try again");
   }
 }

@@ -31,8 +31,13 @@ final class AllSettings {
     return SecuritySettings.read(configuration).tls().map(SecuritySettings.Tls::certificate);
   }
 
+  static boolean signsIn(Configuration configuration) {
+    return SecuritySettings.read(configuration).issuer().isPresent();
+  }
+
   /** Throws for the first wrong value, or for an unknown key of our own. */
   static void check(Configuration configuration) {
+    SandboxSettings.read(configuration);
     PlatformSettings.read(configuration);
     S3Settings.read(configuration);
     ProjectSettings.read(configuration);

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -14,6 +15,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.Section;
 import turboprop.sandbox.Refusal;
 
 @Command(
@@ -30,13 +32,20 @@ public final class ServersCommand implements Callable<Integer> {
   @Override
   @SuppressWarnings("try")
   public Integer call() throws InterruptedException {
+    var access = Access.of(SandboxSettings.read(Configuration.load(List.of())), this::say);
+    var disk = new DiskState(new Disk(folder.path()), this::say);
+    Section noAddresses = Configuration.parse("nothing", "").root();
     try (var shutdown = Shutdown.hold();
-        var claim = DataFolder.claim(folder.path());
-        var servers = Servers.start(folder.path(), Configuration.parse("nothing", "").root())) {
+        var claim = DataFolder.claim(disk, shutdown, this::say);
+        var servers = Servers.start(disk, noAddresses, access, shutdown, this::say)) {
       shutdown.unlessOvertaken(() -> announce(servers.awaitSettings()));
       shutdown.awaitRequest();
     }
     return ExitCode.OK;
+  }
+
+  private void say(String line) {
+    spec.commandLine().getErr().println("turboprop: " + line);
   }
 
   private void announce(Map<String, String> addresses) {

@@ -1,5 +1,7 @@
 package turboprop.sandbox.up;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
@@ -43,6 +45,11 @@ final class Shutdown implements AutoCloseable {
         throw e;
       }
     }
+  }
+
+  /** Sleeps, but not past a request. */
+  void pause(int millis) {
+    boolean unused = Uninterruptibles.awaitUninterruptibly(requested, Duration.ofMillis(millis));
   }
 
   void awaitRequest() throws InterruptedException {

@@ -72,12 +72,18 @@ public final class UpCommand implements Runnable {
     String interpreter = Python.withFlytekit(own.string("process.python", Python.usual()));
     set("process.python", interpreter);
 
+    var disk = new DiskState(new Disk(folder.path()), this::say);
     try (var shutdown = Shutdown.hold();
-        var claim = DataFolder.claim(folder.path())) {
-      requireFreePort(platform);
-      configuration.warnings().forEach(line -> err().println("turboprop: warning: " + line));
+        var claim = DataFolder.claim(disk, shutdown, this::say)) {
+      InetAddress address = requireFreePort(platform);
+      var access = Access.of(SandboxSettings.read(configuration), this::say);
+      // With sign-in a token decides. Without, a port beyond loopback was opened to all on purpose.
+      if (address.isLoopbackAddress() && !AllSettings.signsIn(configuration)) {
+        access.guardApi();
+      }
+      configuration.warnings().forEach(line -> say("warning: " + line));
       out().println("Starting Turboprop in " + folder.path());
-      try (var servers = Servers.start(folder.path(), own)) {
+      try (var servers = Servers.start(disk, own, access, shutdown, this::say)) {
         shutdown.unlessOvertaken(
             () -> {
               Services.prepare();
@@ -89,7 +95,7 @@ public final class UpCommand implements Runnable {
             });
       }
       // An earlier stop has loaded too few of them.
-      if (wasReady) {
+      if (wasReady && !disk.isFull()) {
         ClassArchive.saveIfWanted(out());
       }
       out().println("Turboprop has stopped.");
@@ -139,13 +145,14 @@ public final class UpCommand implements Runnable {
     System.setProperty("turboprop." + key, value);
   }
 
-  private static void requireFreePort(PlatformSettings platform) {
+  private static InetAddress requireFreePort(PlatformSettings platform) {
     if (platform.httpPort() == 0) {
       throw new Refusal("turboprop.http.port must not be 0 in a sandbox: choose one with --port");
     }
     try {
       InetAddress address = InetAddress.getAllByName(platform.httpHost())[0];
       new ServerSocket(platform.httpPort(), 1, address).close();
+      return address;
     } catch (IOException e) {
       throw new Refusal(
           "Cannot listen on port %d of %s (%s): free it, or choose another with --port"
@@ -182,7 +189,7 @@ public final class UpCommand implements Runnable {
     return spec.commandLine().getOut();
   }
 
-  private PrintWriter err() {
-    return spec.commandLine().getErr();
+  private void say(String line) {
+    spec.commandLine().getErr().println("turboprop: " + line);
   }
 }
