@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 import turboprop.admin.rows.Columns;
 import turboprop.admin.rows.Stored;
@@ -112,7 +113,7 @@ final class Sweep {
     Launch launch = foldersOnly(Stored.message(execution, "launch", Launch.parser()));
     String[] spared = execution.getArrayOfStrings("spared");
     boolean hasFreed = spared == null || !held.containsAll(List.of(spared));
-    if (hasFreed && !held.contains(Pointer.EVERYTHING)) {
+    if (hasFreed) {
       deleteObjects(launch.getAccepted(), held);
     }
     if (!held.isEmpty()) {
@@ -126,22 +127,26 @@ final class Sweep {
     return held.isEmpty();
   }
 
-  /** Raw data that was sent outside the store is left to its owner. */
+  /** A spared node keeps its values. Nothing points to what it printed, so that goes. */
   private void deleteObjects(ExecutionAccepted accepted, Set<String> spared) {
     ExecutionRef ref = accepted.getInfo().getRef();
     String rawPrefix = accepted.getSettings().getRawOutputPrefix();
-    for (String folder :
-        List.of(
-            ExecutionFolders.metadata(store.root(), ref),
-            ExecutionFolders.rawData(store.root(), rawPrefix, ref))) {
-      try {
-        store
-            .deleteUnder(folder, name -> spared.contains(Pointer.partOf(name)))
-            .await()
-            .indefinitely();
-      } catch (IllegalArgumentException outside) {
-        // The store neither names nor follows a link to it.
-      }
+    Predicate<String> isSpared =
+        path ->
+            spared.contains(Pointer.EVERYTHING)
+                || spared.contains(Pointer.partOf(path.split("/", -1)[0]));
+    delete(
+        ExecutionFolders.metadata(store.root(), ref),
+        isSpared.and(path -> !ExecutionFolders.isLog(path)));
+    delete(ExecutionFolders.rawData(store.root(), rawPrefix, ref), isSpared);
+  }
+
+  /** Raw data that was sent outside the store is left to its owner. */
+  private void delete(String folder, Predicate<String> keep) {
+    try {
+      store.deleteUnder(folder, keep).await().indefinitely();
+    } catch (IllegalArgumentException outside) {
+      // The store neither names nor follows a link to it.
     }
   }
 

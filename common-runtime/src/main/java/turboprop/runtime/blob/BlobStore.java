@@ -46,7 +46,8 @@ public interface BlobStore {
   /**
    * Deletes the objects under this prefix.
    *
-   * @param keep is asked about the first name below the prefix, and spares all that lies under it
+   * @param keep is asked about paths below the prefix. It must keep each folder above an object
+   *     that it keeps
    */
   Uni<Void> deleteUnder(String prefix, Predicate<String> keep);
 }

@@ -128,19 +128,28 @@ final class Folder {
 
   /** A link is deleted, never followed. The folder goes too if it is left empty. */
   static void deleteUnder(Path prefix, Predicate<String> keep) throws IOException {
-    if (!Files.isDirectory(prefix, LinkOption.NOFOLLOW_LINKS)) {
-      return;
+    if (Files.isDirectory(prefix, LinkOption.NOFOLLOW_LINKS)) {
+      deleteIn(prefix, path -> keep.test(prefix.relativize(path).toString()));
+      deleteUnlessOccupied(prefix);
     }
-    try (var children = Files.newDirectoryStream(prefix)) {
+  }
+
+  private static void deleteIn(Path folder, Predicate<Path> keep) throws IOException {
+    try (var children = Files.newDirectoryStream(folder)) {
       for (Path child : children) {
-        if (!keep.test(child.getFileName().toString())) {
-          deleteUnder(child, name -> false);
+        if (Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)) {
+          deleteIn(child, keep);
+        }
+        if (!keep.test(child)) {
           Files.deleteIfExists(child);
         }
       }
     }
+  }
+
+  private static void deleteUnlessOccupied(Path folder) throws IOException {
     try {
-      Files.deleteIfExists(prefix);
+      Files.deleteIfExists(folder);
     } catch (DirectoryNotEmptyException e) {
       // It holds what is to be kept.
     }

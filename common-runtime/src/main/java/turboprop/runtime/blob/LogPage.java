@@ -24,13 +24,22 @@ public record LogPage(long start, ByteString bytes) {
   /** No stored page is larger. */
   public static final int STORED_BYTES = HEADER_BYTES + BYTES;
 
+  public static String folder(String attemptFolder) {
+    return attemptFolder + "/_log";
+  }
+
   public static String lastUri(String attemptFolder) {
-    return attemptFolder + "/_log/last";
+    return folder(attemptFolder) + "/last";
+  }
+
+  /** The end of a finished log as plain text, for the attempt's log link. */
+  public static String textUri(String attemptFolder) {
+    return folder(attemptFolder) + "/log.txt";
   }
 
   /** The place of the full page that holds this offset. */
   public static String fullUri(String attemptFolder, long offset) {
-    return attemptFolder + "/_log/" + offset / BYTES % KEPT;
+    return folder(attemptFolder) + "/" + offset / BYTES % KEPT;
   }
 
   /** Where the page that holds this offset starts. */

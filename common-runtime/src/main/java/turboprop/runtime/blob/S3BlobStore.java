@@ -181,7 +181,7 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
             page ->
                 page.contents().stream()
                     .map(S3Object::key)
-                    .filter(key -> !keep.test(key.substring(folder.length()).split("/", -1)[0]))
+                    .filter(key -> !keep.test(key.substring(folder.length())))
                     .map(key -> ObjectIdentifier.builder().key(key).build())
                     .toList())
         .filter(objects -> !objects.isEmpty())

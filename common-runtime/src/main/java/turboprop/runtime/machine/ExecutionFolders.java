@@ -17,6 +17,7 @@ public final class ExecutionFolders {
   private static final Pattern PLAIN = Pattern.compile("[a-z0-9][a-z0-9_-]{0,63}");
 
   private static final Pattern UNSAFE = Pattern.compile("[^A-Za-z0-9_-]");
+  private static final Pattern LOG = Pattern.compile("[^/]+/\\d+(/_log(/.*)?|\\.pod\\.txt)");
   private static final int READABLE_CHARACTERS = 40;
   private static final int DIGEST_BYTES = 12;
 
@@ -48,6 +49,11 @@ public final class ExecutionFolders {
   /** What is saved of a failed pod. It lies beside the attempt's folder, which may be sealed. */
   public static String podEvidence(String attemptFolder) {
     return attemptFolder + ".pod.txt";
+  }
+
+  /** Whether this path below an execution's metadata folder holds what a task has printed. */
+  public static boolean isLog(String path) {
+    return LOG.matcher(path).matches();
   }
 
   /** Tells an attempt from every other in a few characters that are safe in any name. */

@@ -61,15 +61,16 @@ abstract class BlobStoreContract {
 
   @Test
   void deletesUnderAPrefixWhatIsNotKept() {
-    List<String> names = List.of("e/a/0/x", "e/a/1/x", "e/ab/0/x", "e/b/0/x", "e/c", "ef/a/x");
+    List<String> names =
+        List.of("e/a/0/x", "e/a/1/x", "e/ab/0/x", "e/b/0/x", "e/b/0/y", "e/c", "ef/a/x");
     names.forEach(name -> await(store().write(store().root() + "/" + name, ByteString.EMPTY)));
 
-    await(store().deleteUnder(store().root() + "/e", "a"::equals));
+    await(store().deleteUnder(store().root() + "/e", path -> path.matches("a(/.*)?|b(/0(/x)?)?")));
     await(store().deleteUnder(store().root() + "/absent", name -> false));
 
     assertThat(names)
         .filteredOn(name -> await(store().find(store().root() + "/" + name)).isPresent())
-        .containsExactly("e/a/0/x", "e/a/1/x", "ef/a/x");
+        .containsExactly("e/a/0/x", "e/a/1/x", "e/b/0/x", "ef/a/x");
   }
 
   @Test
