@@ -78,6 +78,18 @@ export function Explanation() {
               ]}
             />
           </Section>
+          {why.notes.length > 0 && (
+            <Section title="Unlike in a pod">
+              <Table
+                rows={why.notes}
+                keyOf={({ text }) => text}
+                columns={[
+                  { title: 'Node', width: 220, wraps: true, cell: ({ nodeId }) => nodeId || 'All' },
+                  { title: 'Difference', wraps: true, cell: ({ text }) => text },
+                ]}
+              />
+            </Section>
+          )}
         </div>
       )}
     </Loaded>

@@ -72,6 +72,7 @@ import static turboprop.admin.api.Role.VIEWER;
 import static turboprop.v1.TurbopropServiceGrpc.getDeleteExecutionMethod;
 import static turboprop.v1.TurbopropServiceGrpc.getEvictCacheMethod;
 import static turboprop.v1.TurbopropServiceGrpc.getExplainExecutionMethod;
+import static turboprop.v1.TurbopropServiceGrpc.getGetComputeMethod;
 import static turboprop.v1.TurbopropServiceGrpc.getListAgentDeploymentsMethod;
 import static turboprop.v1.TurbopropServiceGrpc.getListClustersMethod;
 import static turboprop.v1.TurbopropServiceGrpc.getListQueueMethod;
@@ -117,6 +118,7 @@ final class RuleBook {
     rules.signedIn(getUserInfoMethod());
     rules.signedIn(getGetVersionMethod());
     rules.signedIn(getGetDomainsMethod());
+    rules.signedIn(getGetComputeMethod());
     rules.everywhere(VIEWER, getListClustersMethod());
     rules.everywhere(VIEWER, getListAgentDeploymentsMethod());
     rules.everywhere(ADMIN, getUpdateClusterMethod());

@@ -17,6 +17,7 @@ import turboprop.admin.api.Rpcs;
 import turboprop.admin.cluster.Clusters;
 import turboprop.admin.placement.Topology;
 import turboprop.v1.Cluster;
+import turboprop.v1.GetComputeResponse;
 import turboprop.v1.InstanceStatus;
 import turboprop.v1.ListAgentDeploymentsResponse;
 import turboprop.v1.ListClustersResponse;
@@ -69,6 +70,20 @@ class ClusterRpcs implements RpcProvider {
                     ListAgentDeploymentsResponse.newBuilder()
                         .addAllGateways(clusters.alive(InstanceStatus.Service.GATEWAY))
                         .build()));
+    rpcs.unary(
+        TurbopropServiceGrpc.getGetComputeMethod(),
+        (request, caller) -> Uni.createFrom().item(this::compute));
+  }
+
+  /** An image serves every gateway, so one gateway with pods is enough to need it. */
+  private GetComputeResponse compute() {
+    List<InstanceStatus> gateways = clusters.alive(InstanceStatus.Service.GATEWAY);
+    boolean allClustersSay =
+        gateways.stream().map(InstanceStatus::getCluster).toList().containsAll(topology.clusters());
+    return GetComputeResponse.newBuilder()
+        .setBuildsEnvironments(
+            allClustersSay && gateways.stream().allMatch(InstanceStatus::getBuildsEnvironments))
+        .build();
   }
 
   private Uni<UpdateClusterResponse> update(UpdateClusterRequest request) {

@@ -8,15 +8,18 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.inject.Singleton;
+import java.util.List;
 import turboprop.admin.admission.Admission;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
+import turboprop.admin.cluster.Clusters;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.LaunchTable;
 import turboprop.admin.launch.store.Launched;
 import turboprop.admin.rows.ExecutionIds;
 import turboprop.admin.telemetry.ExecutionSpans;
 import turboprop.v1.ExplainExecutionResponse;
+import turboprop.v1.InstanceStatus;
 import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.workflow.Times;
 
@@ -27,6 +30,7 @@ class LaunchRpcs implements RpcProvider {
   private final Terminator terminator;
   private final Admission admission;
   private final ExecutionSpans spans;
+  private final Clusters clusters;
   private final Pool pool;
 
   LaunchRpcs(
@@ -34,11 +38,13 @@ class LaunchRpcs implements RpcProvider {
       Terminator terminator,
       Admission admission,
       ExecutionSpans spans,
+      Clusters clusters,
       @ReactiveDataSource("admin") Pool pool) {
     this.launcher = launcher;
     this.terminator = terminator;
     this.admission = admission;
     this.spans = spans;
+    this.clusters = clusters;
     this.pool = pool;
   }
 
@@ -83,7 +89,15 @@ class LaunchRpcs implements RpcProvider {
             row ->
                 row.isWaiting()
                     ? admission.standing(row).map(standing -> waiting(row, standing))
-                    : Uni.createFrom().item(decided(row).build()));
+                    : notes(row).map(notes -> decided(row).addAllNotes(notes).build()));
+  }
+
+  private Uni<List<ExplainExecutionResponse.Note>> notes(ExecutionRow row) {
+    List<InstanceStatus> gateways =
+        clusters.alive(InstanceStatus.Service.GATEWAY).stream()
+            .filter(gateway -> gateway.getCluster().equals(row.launched().cluster()))
+            .toList();
+    return AttemptNotes.of(pool, row.id(), gateways);
   }
 
   private static ExplainExecutionResponse waiting(ExecutionRow row, Admission.Standing standing) {

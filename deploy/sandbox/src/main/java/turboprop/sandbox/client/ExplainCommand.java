@@ -26,7 +26,19 @@ public final class ExplainCommand implements Runnable {
     if (answer.getCandidatesCount() > 0) {
       text.add(candidates(answer).toString());
     }
-    return text.add(settings(answer).toString()).toString();
+    text.add(settings(answer).toString());
+    if (answer.getNotesCount() > 0) {
+      text.add(notes(answer).toString());
+    }
+    return text.toString();
+  }
+
+  private static Table notes(ExplainExecutionResponse answer) {
+    var table = new Table().row("NODE", "UNLIKE IN A POD");
+    for (var note : answer.getNotesList()) {
+      table.row(note.getNodeId().isEmpty() ? "(all)" : note.getNodeId(), note.getText());
+    }
+    return table;
   }
 
   private static Table summary(ExplainExecutionResponse answer) {
