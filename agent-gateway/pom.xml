@@ -48,6 +48,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>src/main/python</directory>
+        <targetPath>turboprop/gateway/process/python</targetPath>
+        <excludes>
+          <exclude>**/__pycache__/**</exclude>
+        </excludes>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <groupId>io.smallrye</groupId>

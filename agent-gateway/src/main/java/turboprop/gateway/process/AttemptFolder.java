@@ -1,9 +1,9 @@
 package turboprop.gateway.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -17,11 +17,11 @@ import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.Layout;
 
 /**
- * What one attempt has on this host. The claim and the log outlive the attempt, and for as long as
- * the claim exists, the attempt cannot start again.
+ * What one attempt has on this host. Only the claim outlives the attempt, and for as long as it
+ * exists, the attempt cannot start again. The supervisor knows the same names.
  */
 record AttemptFolder(Path path) {
-  private static final int LOG_TAIL_BYTES = 8 * 1024;
+  private static final String SHIPPED = "shipped";
   private static final Duration OVERLAP_PAUSE = Duration.ofMillis(10);
   private static final int NAME_CHARACTERS = 50;
   private static final int TMP_NAME_CHARACTERS = 16;
@@ -36,8 +36,12 @@ record AttemptFolder(Path path) {
     return path.resolve("claim");
   }
 
-  Path log() {
-    return path.resolve("log");
+  LocalLog log() {
+    return new LocalLog(path.resolve("log"));
+  }
+
+  Path notes() {
+    return path.resolve("notes");
   }
 
   Path cwd() {
@@ -104,23 +108,31 @@ record AttemptFolder(Path path) {
     }
   }
 
-  String logTail() throws IOException {
-    if (!Files.exists(log())) {
-      return "";
-    }
-    try (var file = new RandomAccessFile(log().toFile(), "r")) {
-      long length = file.length();
-      byte[] tail = new byte[(int) Math.min(length, LOG_TAIL_BYTES)];
-      file.seek(length - tail.length);
-      file.readFully(tail);
-      return new String(tail, UTF_8).replace("\0", "").strip();
+  /** The blob store has the log, or will never have it, so all but the claim may go. */
+  void markShipped() throws IOException {
+    Files.write(path.resolve(SHIPPED), new byte[0]);
+  }
+
+  /** Whether a gateway has no more use for anything but the claim. */
+  boolean isShipped() {
+    return Files.exists(path.resolve(SHIPPED)) || (isClaimed() && Files.notExists(cwd()));
+  }
+
+  /**
+   * Leaves nothing that the task made or was given. An empty log stays for the sake of its link.
+   */
+  void deleteAllButClaim() {
+    Folders.delete(tmp());
+    for (String name : requireNonNullElse(path.toFile().list(), new String[0])) {
+      Path entry = path.resolve(name);
+      if (!entry.equals(claim()) && !(entry.equals(log().path()) && log().isQuiet())) {
+        Folders.delete(entry);
+      }
     }
   }
 
-  void deleteScratch() {
+  void deleteSecrets() {
     Folders.delete(secrets());
-    Folders.delete(tmp());
-    Folders.delete(cwd());
   }
 
   private Claim read() throws IOException {

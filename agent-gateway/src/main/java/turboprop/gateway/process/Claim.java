@@ -52,6 +52,16 @@ record Claim(Map<String, List<Long>> lines) {
     return number("signal", 0);
   }
 
+  /** The limit in bytes, if the task was killed for passing it. */
+  Optional<Long> exceededMemory() {
+    return number("oom", 0);
+  }
+
+  /** Missing if the supervisor was killed, and so could not end the task's processes. */
+  Optional<Instant> endedAt() {
+    return number("ended", 0).map(Instant::ofEpochMilli);
+  }
+
   private Optional<Long> number(String line, int index) {
     return lines.getOrDefault(line, List.of()).stream().skip(index).findFirst();
   }

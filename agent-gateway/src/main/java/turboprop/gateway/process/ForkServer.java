@@ -10,9 +10,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -30,41 +28,27 @@ final class ForkServer implements AutoCloseable {
       return home.resolve(SOCKET);
     }
 
-    boolean isYoung() {
-      return System.nanoTime() - startedNanos < LEAST_TIME_BETWEEN_STARTS.toNanos();
+    /** A server whose packages have changed deletes its folder, and may be replaced at once. */
+    boolean isTooYoungToReplace() {
+      return System.nanoTime() - startedNanos < LEAST_TIME_BETWEEN_STARTS.toNanos()
+          && Files.exists(home);
     }
   }
 
   private final Python python;
   private final WorkDir workDir;
-  private final Map<String, String> commonVariables;
-  private final Executor background;
   private final Duration patience;
   private @Nullable Server server;
   private boolean closed;
 
-  ForkServer(
-      Python python,
-      WorkDir workDir,
-      Map<String, String> commonVariables,
-      Executor background,
-      Duration patience) {
+  ForkServer(Python python, WorkDir workDir, Duration patience) {
     this.patience = patience;
     this.python = python;
     this.workDir = workDir;
-    this.commonVariables = commonVariables;
-    this.background = background;
   }
 
-  void startInBackground() {
-    background.execute(
-        () -> {
-          try {
-            current();
-          } catch (IOException e) {
-            LOG.warnf("Cannot start the fork server, so tasks start cold: %s", e.getMessage());
-          }
-        });
+  void startUnlessRunning() throws IOException {
+    current();
   }
 
   /**
@@ -118,10 +102,10 @@ final class ForkServer implements AutoCloseable {
 
   private synchronized Server current() throws IOException {
     if (closed) {
-      throw new IOException("the gateway is stopping");
+      throw new IOException("the server is closed");
     }
     // A cleaner of old temporary files may have taken the socket of a server that is alive.
-    if (server != null && !server.isYoung() && !isServing(server)) {
+    if (server != null && !server.isTooYoungToReplace() && !isServing(server)) {
       server.process().destroyForcibly();
       Folders.delete(server.home());
       server = null;
@@ -140,11 +124,10 @@ final class ForkServer implements AutoCloseable {
     Path home = Files.createTempDirectory(Folders.systemTmp(), "tp-fork-");
     ProcessBuilder command =
         python
-            .command(workDir.script(WorkDir.FORK_SERVER).toString(), SOCKET)
+            .command("-m", "turboprop_forkserver", SOCKET)
             .directory(home.toFile())
             .redirectError(Redirect.to(workDir.forkServerLog().toFile()));
     try {
-      command.environment().putAll(commonVariables);
       command.environment().put("TMPDIR", home.toString());
       // With this variable, flytekit sets up its logging as it does in a task.
       command.environment().put("FLYTE_INTERNAL_EXECUTION_ID", "none");

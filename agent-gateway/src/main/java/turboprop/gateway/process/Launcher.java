@@ -1,13 +1,16 @@
 package turboprop.gateway.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
 import flyteidl.core.TaskTemplate;
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.time.Duration;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,94 +25,191 @@ import turboprop.gateway.task.TaskFiles;
 final class Launcher implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Launcher.class);
   private static final String EAGER_CLEANUP_TYPE = "eager_failure_handler_task";
-  private static final Duration FORK_PATIENCE = Duration.ofMinutes(2);
+
+  /** A server whose packages have changed ends at the first offer, and its successor gets one. */
+  private static final int OFFERS = 2;
+
+  /**
+   * @param json what {@code turboprop_request.py} describes
+   * @param server the interpreter and variables of the fork server that suits the task
+   */
+  record Request(String json, Python server, Notes notes) {}
 
   private final ProcessSettings settings;
-  private final TaskEnvironment environment;
+  private final TaskEnvironment taskVariables;
   private final TaskFiles files;
   private final WorkDir workDir;
-  private final Python python;
-  private final Optional<ForkServer> forkServer;
+  private final Host host;
+  private final Environments environments;
+  private final StoreFolders stores;
+  private final ForkServers forkServers;
 
   Launcher(
       ProcessSettings settings,
-      TaskEnvironment environment,
+      TaskEnvironment taskVariables,
       TaskFiles files,
       WorkDir workDir,
-      Python python,
-      Executor background) {
+      Host host,
+      Environments environments,
+      StoreFolders stores) {
     this.settings = settings;
-    this.environment = environment;
+    this.taskVariables = taskVariables;
     this.files = files;
     this.workDir = workDir;
-    this.python = python;
-    this.forkServer =
-        settings.warmStarts()
-            ? Optional.of(
-                new ForkServer(python, workDir, environment.defaults(), background, FORK_PATIENCE))
-            : Optional.empty();
-    forkServer.ifPresent(ForkServer::startInBackground);
+    this.host = host;
+    this.environments = environments;
+    this.stores = stores;
+    this.forkServers = new ForkServers(workDir, settings.warmServers());
+  }
+
+  /** Starts the fork server of the gateway's own interpreter, before a task has to wait for it. */
+  void warmUp(Executor background) {
+    if (settings.warmStarts()) {
+      background.execute(
+          () -> {
+            try {
+              forkServers.of(serverOf(environments.standard())).startUnlessRunning();
+            } catch (IOException e) {
+              LOG.warnf("Cannot start the fork server, so tasks start cold: %s", e.getMessage());
+            }
+          });
+    }
   }
 
   /** Writes the attempt's files, and gives what its supervisor needs to know. */
-  byte[] prepare(Attempt attempt, AttemptFolder folder) throws IOException {
-    Program program = Program.of(attempt.template());
+  Request prepare(Attempt attempt, AttemptFolder folder) throws IOException {
+    Program program = Program.of(attempt);
+    Environment environment = environments.of(attempt, program, step -> {}).await().indefinitely();
     folder.create();
     List<String> arguments = files.render(attempt, program.arguments()).await().indefinitely();
-    Map<String, String> variables = variables(attempt, program, folder);
+    var secrets = new Secrets(settings.secretsDir(), attempt.template());
+    Map<String, String> variables =
+        environment
+            .python()
+            .with(variables(attempt, program, folder, secrets))
+            .withModules(workDir)
+            .environment();
     requirePassable(attempt.template(), arguments, variables);
-    return new JsonObject()
-        .put("argv", arguments)
-        .put("env", variables)
-        .put("claim", folder.claim().toString())
-        .put("log", folder.log().toString())
-        .put("cwd", folder.cwd().toString())
-        .put("tmp", folder.tmp().toString())
-        .put("grace_seconds", settings.stopGrace().toMillis() / 1000.0)
-        .encode()
-        .getBytes(UTF_8);
+
+    Notes notes = notes(attempt, program, environment, secrets);
+    notes.write(folder.notes());
+    Optional<BuiltImage> built = environment.built();
+    Optional<Path> buildLog = built.flatMap(image -> image.logFor(folder));
+    if (buildLog.isPresent() && !folder.isClaimed()) {
+      Files.copy(buildLog.get(), folder.log().path(), REPLACE_EXISTING);
+    }
+    var gpuLocks = new JsonObject();
+    host.gpus().forEach(device -> gpuLocks.put(device, workDir.gpuLock(device).toString()));
+    JsonObject request =
+        new JsonObject()
+            .put("argv", arguments)
+            .put("env", variables)
+            .put("folder", folder.path().toString())
+            .put("tmp", folder.tmp().toString())
+            .put("source", built.flatMap(BuiltImage::source).map(Path::toString).orElse(null))
+            .put("grace_seconds", settings.stopGrace().toMillis() / 1000.0)
+            .put("memory_limit", program.resources().memoryLimit())
+            .put("gpus", gpusFor(attempt, program))
+            .put("gpu_locks", gpuLocks)
+            .put("isolated", host.isolates())
+            .put("store", stores.root().orElse(null))
+            .put(
+                "protected",
+                built.flatMap(BuiltImage::environment).map(Path::toString).stream().toList())
+            .put("outputs", host.isolates() ? stores.createOutputs(attempt) : List.of());
+    return new Request(request.encode(), serverOf(environment.python()), notes);
   }
 
   /** Blocks until the attempt is claimed, by this request or by an earlier one. */
-  void launch(byte[] request, AttemptFolder folder) throws IOException {
-    if (forkServer.isPresent()) {
-      try {
-        forkServer.get().offer(request);
-      } catch (IOException e) {
-        LOG.debugf(e, "The fork server did not take %s", folder.path());
+  void launch(Request request, AttemptFolder folder) throws IOException {
+    byte[] json = request.json().getBytes(UTF_8);
+    if (settings.warmStarts()) {
+      for (int offer = 0; offer < OFFERS && !folder.isClaimed(); offer++) {
+        try {
+          forkServers.of(request.server()).offer(json);
+        } catch (IOException e) {
+          LOG.debugf(e, "The fork server did not take %s", folder.path());
+        }
+      }
+      if (!folder.isClaimed()) {
+        String why = "The task had no warm start, because the fork server had ended. See %s.";
+        request.notes().inform(why.formatted(workDir.forkServerLog()));
+        request.notes().write(folder.notes());
       }
     }
     if (!folder.isClaimed()) {
-      launchCold(request, folder);
+      launchCold(json, folder);
     }
+  }
+
+  /** A task can outlive a supervisor that was killed, and must not run beside its own retry. */
+  void cleanUp(Attempt attempt, AttemptFolder folder, Claim claim) throws IOException {
+    if (claim.endedAt().isEmpty() && !claim.lines().isEmpty()) {
+      String task = String.valueOf(claim.task().map(ProcessHandle::pid).orElse(0L));
+      String complaint =
+          runBare(new byte[0], "turboprop_host", "end-orphans", folder.path().toString(), task);
+      if (!complaint.isEmpty()) {
+        throw new IOException("its supervisor is gone, and its processes may not be. " + complaint);
+      }
+    }
+    stores.removeUnusedOutputs(attempt);
   }
 
   @Override
   public void close() {
-    forkServer.ifPresent(ForkServer::close);
+    forkServers.close();
+  }
+
+  private Python serverOf(Python python) {
+    return python.with(taskVariables.defaults()).withModules(workDir);
   }
 
   private void launchCold(byte[] request, AttemptFolder folder) throws IOException {
-    Process supervisor =
-        python
-            .command("-I", "-S", "-X", "utf8", workDir.script(WorkDir.SUPERVISOR).toString())
-            .redirectErrorStream(true)
-            .start();
-    try (InputStream output = supervisor.getInputStream()) {
-      try (OutputStream input = supervisor.getOutputStream()) {
-        input.write(request);
-      }
-      String complaint = new String(output.readAllBytes(), UTF_8);
-      if (!folder.isClaimed()) {
-        throw new IOException(python.executable() + " did not start the task. " + complaint);
-      }
+    String complaint = runBare(request, "turboprop_supervisor");
+    if (!folder.isClaimed()) {
+      throw new IOException(
+          environments.standard().executable() + " did not start the task. " + complaint);
     }
   }
 
-  private Map<String, String> variables(Attempt attempt, Program program, AttemptFolder folder)
-      throws IOException {
+  /** Gives what the module prints until it closes its output. */
+  private String runBare(byte[] input, String module, String... arguments) throws IOException {
+    Process process =
+        environments.standard().bare(workDir, module, arguments).redirectErrorStream(true).start();
+    try (InputStream output = process.getInputStream()) {
+      try (OutputStream stream = process.getOutputStream()) {
+        stream.write(input);
+      }
+      return new String(output.readAllBytes(), UTF_8);
+    }
+  }
+
+  private long gpusFor(Attempt attempt, Program program) {
+    return attempt.template().getMetadata().getIsEager()
+        ? 0
+        : Math.min(program.resources().gpus(), host.gpus().size());
+  }
+
+  private Notes notes(Attempt attempt, Program program, Environment environment, Secrets secrets) {
+    var notes = new Notes();
+    secrets.missing().values().forEach(notes::warn);
+    IgnoredPodParts.note(attempt, program.pod()).ifPresent(notes::warn);
+    long wanted = program.resources().gpus();
+    long given = gpusFor(attempt, program);
+    if (given < wanted) {
+      notes.warn(
+          "The task requests %d GPU%s and runs with %s: this host has %d."
+              .formatted(
+                  wanted, wanted == 1 ? "" : "s", given == 0 ? "none" : given, host.gpus().size()));
+    }
+    environment.describe(notes);
+    return notes;
+  }
+
+  private Map<String, String> variables(
+      Attempt attempt, Program program, AttemptFolder folder, Secrets secrets) throws IOException {
     TaskTemplate template = attempt.template();
-    Map<String, String> variables = new HashMap<>(python.environment());
+    Map<String, String> variables = new HashMap<>();
     variables.put("TMPDIR", folder.tmp().toString());
     variables.put("PWD", folder.cwd().toString());
     if (template.getMetadata().getIsEager() || template.getType().equals(EAGER_CLEANUP_TYPE)) {
@@ -122,8 +222,15 @@ final class Launcher implements AutoCloseable {
                     "FLYTE_PLATFORM_INSECURE", String.valueOf(!endpoint.startsWith("https://")));
               });
     }
-    variables.putAll(environment.of(attempt, program.environment()));
-    variables.putAll(new Secrets(settings.secretsDir()).provide(template, folder.secrets()));
+    variables.putAll(
+        taskVariables.of(attempt, ContainerVariables.of(program.pod().primary(), secrets)));
+    variables.putAll(secrets.provide(folder.secrets()));
+    // turboprop_hooks.py reads these.
+    variables.put("_TURBOPROP_ATTEMPT", folder.path().toString());
+    variables.put("_TURBOPROP_STORES", new JsonArray(stores.buckets(attempt)).encode());
+    variables.put(
+        "_TURBOPROP_MISSING_SECRETS",
+        new JsonObject(Map.<String, Object>copyOf(secrets.missing())).encode());
     return variables;
   }
 

@@ -2,8 +2,6 @@ package turboprop.gateway.process;
 
 import com.google.protobuf.ByteString;
 import java.io.IOException;
-import java.io.RandomAccessFile;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,20 +31,18 @@ final class LogShipper {
 
   private final TaskFiles files;
   private final Attempt attempt;
-  private final Path file;
+  private final LocalLog local;
   private final Executor later;
   private final Lock shipping = new ReentrantLock();
   private volatile boolean stopped;
 
-  /** How much of the file is stored, and the page that it ends in. Guarded by the lock. */
-  private long position;
-
+  /** The page in which the stored log ends. Guarded by the lock. */
   private LogPage last = new LogPage(0, ByteString.EMPTY);
 
-  LogShipper(TaskFiles files, Attempt attempt, Path file, Executor threads) {
+  LogShipper(TaskFiles files, Attempt attempt, LocalLog local, Executor threads) {
     this.files = files;
     this.attempt = attempt;
-    this.file = file;
+    this.local = local;
     this.later =
         CompletableFuture.delayedExecutor(INTERVAL.toMillis(), TimeUnit.MILLISECONDS, threads);
   }
@@ -74,10 +70,7 @@ final class LogShipper {
     } catch (IOException | RuntimeException e) {
       ExecutionLog.about(
           attempt.execution(),
-          () ->
-              LOG.warnf(
-                  "Cannot store the end of the log of %s, which stays in %s: %s",
-                  attempt, file, e));
+          () -> LOG.warnf("Cannot store the end of the log of %s: %s", attempt, e));
     }
   }
 
@@ -100,61 +93,46 @@ final class LogShipper {
   private void shipPatiently() throws IOException, InterruptedException {
     for (int tries = 1; tries < LAST_TRIES; tries++) {
       try {
-        ship();
+        shipWithText();
         return;
       } catch (BlobStoreUnavailable e) {
         Thread.sleep(LAST_PAUSE.toMillis());
       }
     }
-    ship();
+    shipWithText();
   }
 
   /** Takes note of its progress only once all is stored, so that a failed round is repeated. */
   private void ship() throws IOException {
-    long length = file.toFile().length();
-    if (length < position) {
-      // `echo > /dev/stdout` empties the file. What follows continues the stored log.
-      position = 0;
-    }
-    if (length == position || (last.end() == 0 && isOneLineBreak(length))) {
+    LocalLog.Contents log = local.contents();
+    long end = log.end();
+    if (end <= last.end() || log.isQuiet()) {
       return;
     }
-    long end = last.end() + length - position;
     long firstKept = LogPage.firstKept(end);
     LogPage page = firstKept > last.end() ? new LogPage(firstKept, ByteString.EMPTY) : last;
     List<LogPage> full = new ArrayList<>();
-    try (var log = new RandomAccessFile(file.toFile(), "r")) {
-      log.seek(length - (end - page.end()));
-      while (page.end() < end) {
-        page = filled(page, log, end);
-        if (page.bytes().size() == LogPage.BYTES) {
-          full.add(page);
-          page = new LogPage(page.end(), ByteString.EMPTY);
-        }
-        if (full.size() == PAGES_AT_ONCE || (page.end() == end && !full.isEmpty())) {
-          files.storeLog(attempt, full).await().indefinitely();
-          full.clear();
-        }
+    while (page.end() < end) {
+      ByteString more = log.read(page.end(), Math.min(page.start() + LogPage.BYTES, end));
+      page = new LogPage(page.start(), page.bytes().concat(more));
+      if (page.bytes().size() == LogPage.BYTES) {
+        full.add(page);
+        page = new LogPage(page.end(), ByteString.EMPTY);
+      }
+      if (full.size() == PAGES_AT_ONCE || (page.end() == end && !full.isEmpty())) {
+        files.storeLog(attempt, full).await().indefinitely();
+        full.clear();
       }
     }
     files.storeLog(attempt, List.of(page)).await().indefinitely();
-    position = length;
     last = page;
   }
 
-  /** flytekit prints one as it fetches a task's code, so that is the log of a quiet task. */
-  private boolean isOneLineBreak(long length) throws IOException {
-    if (length != 1) {
-      return false;
+  private void shipWithText() throws IOException {
+    ship();
+    if (last.end() > 0) {
+      ByteString text = local.contents().read(LogPage.firstKept(last.end()), last.end());
+      files.storeLogText(attempt, text).await().indefinitely();
     }
-    try (var log = new RandomAccessFile(file.toFile(), "r")) {
-      return log.read() == '\n';
-    }
-  }
-
-  private static LogPage filled(LogPage page, RandomAccessFile log, long end) throws IOException {
-    byte[] more = new byte[(int) Math.min(LogPage.BYTES - page.bytes().size(), end - page.end())];
-    log.readFully(more);
-    return new LogPage(page.start(), page.bytes().concat(ByteString.copyFrom(more)));
   }
 }

@@ -5,10 +5,9 @@ import flyteidl.core.TaskLog;
 import io.smallrye.mutiny.Uni;
 import java.io.File;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import turboprop.gateway.runner.Observer;
 import turboprop.gateway.runner.Run;
@@ -17,7 +16,9 @@ import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskFiles;
+import turboprop.runtime.blob.LogPage;
 import turboprop.v1.AttemptReport;
+import turboprop.workflow.Times;
 
 /**
  * Sees one attempt through on a thread of its own: launches it unless it is claimed, waits for the
@@ -25,9 +26,9 @@ import turboprop.v1.AttemptReport;
  */
 final class ProcessRun implements Run {
   /** What all runs share. */
-  record Host(Launcher launcher, TaskFiles files, Executor threads) {}
+  record Shared(Launcher launcher, TaskFiles files, Executor threads) {}
 
-  private final Host host;
+  private final Shared shared;
   private final Attempt attempt;
   private final AttemptFolder folder;
   private final Slot slot;
@@ -39,13 +40,13 @@ final class ProcessRun implements Run {
   private boolean stopping;
   private boolean detached;
 
-  ProcessRun(Host host, Attempt attempt, AttemptFolder folder, Slot slot, Observer observer) {
-    this.host = host;
+  ProcessRun(Shared shared, Attempt attempt, AttemptFolder folder, Slot slot, Observer observer) {
+    this.shared = shared;
     this.attempt = attempt;
     this.folder = folder;
     this.slot = slot;
     this.observer = observer;
-    this.log = new LogShipper(host.files(), attempt, folder.log(), host.threads());
+    this.log = new LogShipper(shared.files(), attempt, folder.log(), shared.threads());
   }
 
   /** Blocks until the final report is made, or the run is detached. */
@@ -57,11 +58,13 @@ final class ProcessRun implements Run {
       mayBeRunning = true;
       log.start();
       Claim claim = interruptibly(() -> folder.awaitEnd(this::onRunning));
-      killOrphans(claim);
+      shared.launcher().cleanUp(attempt, folder, claim);
       mayBeRunning = false;
       slot.release();
       Uni<AttemptReport> outcome = outcome(claim);
-      report = interruptibly(() -> withLog(withRealCheckpoint(outcome.await().indefinitely())));
+      report = interruptibly(() -> withRealCheckpoint(outcome.await().indefinitely()));
+      report = Notes.read(folder.notes()).addedTo(withLink(report, finalLogUri()));
+      report = withEnd(report, claim);
     } catch (IOException e) {
       report =
           Reports.retryableSystemFailure(
@@ -96,7 +99,7 @@ final class ProcessRun implements Run {
 
   @Override
   public void release() {
-    host.threads().execute(folder::deleteScratch);
+    shared.threads().execute(folder::deleteAllButClaim);
   }
 
   /** The launch itself is never interrupted, so that none is under way once this thread is done. */
@@ -104,11 +107,11 @@ final class ProcessRun implements Run {
     if (folder.isClaimed()) {
       return;
     }
-    byte[] request = interruptibly(() -> host.launcher().prepare(attempt, folder));
+    Launcher.Request request = interruptibly(() -> shared.launcher().prepare(attempt, folder));
     if (isStopping()) {
       folder.claimForNobody();
     } else {
-      host.launcher().launch(request, folder);
+      shared.launcher().launch(request, folder);
     }
   }
 
@@ -120,10 +123,13 @@ final class ProcessRun implements Run {
       interruptibly(
           () -> {
             log.finish();
+            if (!isDetached()) {
+              folder.markShipped();
+            }
             return log;
           });
     } catch (IOException e) {
-      // The attempt has another owner, who ships the log anew.
+      // The attempt has another owner, who ships the log anew, or was never given a folder.
     }
   }
 
@@ -135,23 +141,20 @@ final class ProcessRun implements Run {
       }
     }
     AttemptReport.Builder running = AttemptReport.newBuilder().setPhase(Phase.RUNNING);
-    host.files().liveDeck(attempt).ifPresent(running::setDeckUri);
-    observer.report(withLog(running.build()));
-  }
-
-  /** A task can outlive a supervisor that was killed, and must not run beside its own retry. */
-  private static void killOrphans(Claim claim) {
-    if (claim.exitCode().isEmpty() && claim.signal().isEmpty()) {
-      List<ProcessHandle> orphans =
-          claim.task().stream()
-              .flatMap(task -> Stream.concat(Stream.of(task), task.descendants()))
-              .toList();
-      orphans.forEach(ProcessHandle::destroyForcibly);
-    }
+    shared.files().liveDeck(attempt).ifPresent(running::setDeckUri);
+    String logUri = folder.log().path().toUri().toString();
+    observer.report(Notes.read(folder.notes()).addedTo(withLink(running.build(), logUri)));
   }
 
   private Uni<AttemptReport> outcome(Claim claim) throws IOException {
-    TaskFiles files = host.files();
+    TaskFiles files = shared.files();
+    Optional<Long> limit = claim.exceededMemory();
+    if (limit.isPresent()) {
+      String message =
+          "The task ran out of memory: it passed its limit of %d MiB and was killed.%s"
+              .formatted(limit.get() >> 20, logTail());
+      return files.withRemains(attempt, Reports.retryableUserFailure("OOMKilled", message));
+    }
     if (claim.exitCode().equals(Optional.of(0L))) {
       return files.outcome(attempt);
     }
@@ -178,7 +181,7 @@ final class ProcessRun implements Run {
   }
 
   private String logTail() throws IOException {
-    String tail = folder.logTail();
+    String tail = folder.log().tail();
     return tail.isEmpty() ? "" : " Its log ends:\n" + tail;
   }
 
@@ -190,10 +193,23 @@ final class ProcessRun implements Run {
         : report;
   }
 
-  private AttemptReport withLog(AttemptReport report) {
-    return report.toBuilder()
-        .addLogs(TaskLog.newBuilder().setName("Log").setUri(folder.log().toUri().toString()))
-        .build();
+  /** What was printed stays only in the blob store, so that it goes with the execution. */
+  private String finalLogUri() {
+    if (folder.log().isQuiet()) {
+      return folder.log().path().toUri().toString();
+    }
+    String stored = LogPage.textUri(shared.files().layout(attempt).folder());
+    return stored.startsWith("/") ? Path.of(stored).toUri().toString() : stored;
+  }
+
+  private static AttemptReport withEnd(AttemptReport report, Claim claim) {
+    AttemptReport.Builder ended = report.toBuilder();
+    claim.endedAt().map(Times::timestamp).ifPresent(ended::setEndedAt);
+    return ended.build();
+  }
+
+  private static AttemptReport withLink(AttemptReport report, String logUri) {
+    return report.toBuilder().addLogs(TaskLog.newBuilder().setName("Log").setUri(logUri)).build();
   }
 
   private <T> T interruptibly(Step<T> step) throws IOException {

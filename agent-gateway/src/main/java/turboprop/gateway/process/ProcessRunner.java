@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,40 +21,44 @@ import turboprop.gateway.runner.Observer;
 import turboprop.gateway.runner.Reservation;
 import turboprop.gateway.runner.Run;
 import turboprop.gateway.runner.Slot;
-import turboprop.gateway.runner.Slots;
 import turboprop.gateway.runner.Wait;
 import turboprop.gateway.task.Attempt;
+import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskEnvironment;
 import turboprop.gateway.task.TaskFiles;
+import turboprop.runtime.blob.BlobStore;
 import turboprop.state.v1.Placement;
+import turboprop.v1.InstanceStatus;
 import turboprop.v1.SlotUsage;
 
 /** Runs each attempt as a process on this host. The slots bound its threads as well. */
 public final class ProcessRunner implements ContainerRunner {
   private static final Logger LOG = Logger.getLogger(ProcessRunner.class);
 
-  /** Eager tasks mostly wait for other tasks, so they must not take those tasks' slots. */
-  private static final int EAGER_SLOTS = 256;
-
   private static final Duration SWEEP_INTERVAL = Duration.ofHours(1);
   private static final Duration EXIT_PATIENCE = Duration.ofSeconds(5);
 
   private final ProcessSettings settings;
   private final WorkDir workDir;
-  private final Slots slots;
-  private final Slots eagerSlots = new Slots(EAGER_SLOTS, InstantSource.system());
+  private final Host host;
+  private final Capacity capacity;
+  private final Environments environments;
   private final ExecutorService threads = Executors.newCachedThreadPool(ProcessRunner::thread);
-  private final ProcessRun.Host host;
+  private final ProcessRun.Shared shared;
   private final Set<ProcessRun> watched = ConcurrentHashMap.newKeySet();
 
   /** Attempts that were still running when their watch ended, and so are ours to stop on exit. */
   private final Set<AttemptFolder> leftRunning = ConcurrentHashMap.newKeySet();
 
-  /** Sets up the work folder, and starts the fork server in the background. */
+  /**
+   * Sets up the work folder, finds out what the host offers, and starts the fork server in the
+   * background.
+   */
   public ProcessRunner(
       ProcessSettings settings,
       TaskEnvironment environment,
+      BlobStore store,
       TaskFiles files,
       Map<String, String> gatewayEnvironment) {
     this.settings = settings;
@@ -64,11 +68,17 @@ public final class ProcessRunner implements ContainerRunner {
       throw new UncheckedIOException(
           "Cannot use %s as turboprop.process.workDir: %s".formatted(settings.workDir(), e), e);
     }
-    slots = new Slots(settings.slots(), InstantSource.system());
     Python python = Python.of(settings.python(), gatewayEnvironment);
-    var launcher = new Launcher(settings, environment, files, workDir, python, threads);
-    host = new ProcessRun.Host(launcher, files, threads);
-    sweepLater();
+    var stores = new StoreFolders(store.root());
+    host = Host.probe(python, workDir, stores.root(), settings.isolation());
+    host.limitations().forEach(LOG::warn);
+    capacity = new Capacity(settings.slots(), host.cores(), host.memory(), host.gpus().size());
+    var builder = new ImageBuilder(workDir, store, files, environment, threads);
+    environments = new Environments(python, settings.images(), gatewayEnvironment, builder);
+    var launcher = new Launcher(settings, environment, files, workDir, host, environments, stores);
+    launcher.warmUp(threads);
+    shared = new ProcessRun.Shared(launcher, files, threads);
+    threads.execute(this::sweep);
   }
 
   @Override
@@ -79,13 +89,11 @@ public final class ProcessRunner implements ContainerRunner {
   @Override
   public Uni<Reservation> reserve(Attempt attempt, Placement placement, Wait wait) {
     Placement here = placement.toBuilder().setClaims(true).setDeployment(workDir.id()).build();
-    Slots queue = slotsFor(attempt);
-    String reason =
-        "Waiting for a free slot: all %d are in use".formatted(queue.usage().getTotal());
-    // A task that cannot run is refused before it queues.
+    // A task that cannot run is refused before it queues, and holds nothing during a build.
     return Uni.createFrom()
-        .item(() -> Program.of(attempt.template()))
-        .chain(() -> queue.reserve(attempt, wait, reason))
+        .item(() -> Program.of(attempt))
+        .call(program -> environments.of(attempt, program, wait::because))
+        .chain(program -> capacity.reserve(attempt, program.resources(), wait))
         .map(slot -> new Reservation(here, slot));
   }
 
@@ -98,7 +106,7 @@ public final class ProcessRunner implements ContainerRunner {
   public Run find(
       Attempt attempt, Placement placement, Optional<ByteString> handle, Observer observer) {
     if (placement.getDeployment().equals(workDir.id())) {
-      return watch(attempt, slotsFor(attempt).occupy(), observer);
+      return watch(attempt, capacity.occupy(attempt, resourcesOf(attempt)), observer);
     }
     String message = "The task's process was started on another host, or its folder was deleted";
     observer.report(
@@ -110,14 +118,26 @@ public final class ProcessRunner implements ContainerRunner {
 
   @Override
   public SlotUsage usage() {
-    return slots.usage();
+    return capacity.usage();
+  }
+
+  @Override
+  public List<String> limitations() {
+    return host.limitations();
+  }
+
+  @Override
+  public void describe(InstanceStatus.Builder heartbeat) {
+    ContainerRunner.super.describe(heartbeat);
+    heartbeat.setBuildsEnvironments(true);
   }
 
   /** Leaves the tasks running for the next gateway to adopt, unless they are to stop on exit. */
   @Override
   public void close() {
     watched.forEach(ProcessRun::detach);
-    host.launcher().close();
+    environments.close();
+    shared.launcher().close();
     threads.shutdown();
     try {
       if (!threads.awaitTermination(EXIT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
@@ -131,7 +151,7 @@ public final class ProcessRunner implements ContainerRunner {
 
   private Run watch(Attempt attempt, Slot slot, Observer observer) {
     AttemptFolder folder = workDir.folderOf(attempt);
-    var run = new ProcessRun(host, attempt, folder, slot, observer);
+    var run = new ProcessRun(shared, attempt, folder, slot, observer);
     watched.add(run);
     threads.execute(
         () -> {
@@ -144,8 +164,13 @@ public final class ProcessRunner implements ContainerRunner {
     return run;
   }
 
-  private Slots slotsFor(Attempt attempt) {
-    return attempt.template().getMetadata().getIsEager() ? eagerSlots : slots;
+  /** An adopted task that this release would refuse is running all the same. */
+  private static Resources resourcesOf(Attempt attempt) {
+    try {
+      return Program.of(attempt).resources();
+    } catch (AttemptFailure refused) {
+      return Resources.NONE;
+    }
   }
 
   /** Their claims then say "stopped", which the next gateway reports as lost. */
@@ -166,26 +191,23 @@ public final class ProcessRunner implements ContainerRunner {
   private static void stop(AttemptFolder folder) {
     try {
       folder.awaitEnd(ProcessHandle::destroy);
-      folder.deleteScratch();
+      folder.deleteSecrets();
     } catch (IOException | RuntimeException e) {
       LOG.warnf("Cannot stop the task in %s: %s", folder.path(), e);
     }
   }
 
-  private void sweepLater() {
+  private void sweep() {
+    try {
+      workDir.sweep(Instant.now().minus(settings.logRetention()));
+    } catch (IOException | RuntimeException e) {
+      LOG.warnf("Cannot delete old attempts from %s: %s", workDir.path(), e);
+    }
     CompletableFuture.delayedExecutor(SWEEP_INTERVAL.toMillis(), TimeUnit.MILLISECONDS, threads)
-        .execute(
-            () -> {
-              try {
-                workDir.sweep(Instant.now().minus(settings.logRetention()));
-              } catch (IOException | RuntimeException e) {
-                LOG.warnf("Cannot delete old logs from %s: %s", workDir.path(), e);
-              }
-              sweepLater();
-            });
+        .execute(this::sweep);
   }
 
-  private static Thread thread(Runnable work) {
+  static Thread thread(Runnable work) {
     Thread thread = new Thread(work, "process-runner");
     thread.setDaemon(true);
     return thread;

@@ -2,6 +2,7 @@ package turboprop.gateway.process;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
@@ -10,13 +11,17 @@ import turboprop.runtime.config.Section;
  * The keys under {@code turboprop.process}.
  *
  * @param python a path, or a name to look for on the PATH
+ * @param images interpreters that stand in for images, by an image's name with or without its tag
  * @param stopGrace the time between SIGTERM and SIGKILL
  */
 public record ProcessSettings(
     String python,
+    Map<String, String> images,
     Path workDir,
     int slots,
+    boolean isolation,
     boolean warmStarts,
+    int warmServers,
     Optional<Path> secretsDir,
     Optional<String> apiEndpoint,
     boolean stopOnExit,
@@ -24,6 +29,7 @@ public record ProcessSettings(
     Duration logRetention) {
   private static final int LEAST_DEFAULT_SLOTS = 4;
   private static final int MAX_SLOTS = 4096;
+  private static final int MAX_WARM_SERVERS = 64;
 
   public static ProcessSettings read(Configuration configuration) {
     Section section = configuration.section("turboprop.process");
@@ -32,11 +38,14 @@ public record ProcessSettings(
     boolean forkIsSafe = !System.getProperty("os.name", "").startsWith("Mac");
     return new ProcessSettings(
         section.string("python", "python3"),
+        section.stringMap("images"),
         section
             .value("workDir", ProcessSettings::absolute)
             .orElseGet(() -> Path.of(System.getProperty("user.home"), ".turboprop", "tasks")),
         section.integer("slots", Math.max(LEAST_DEFAULT_SLOTS, cores), 1, MAX_SLOTS),
+        section.bool("isolation", true),
         section.bool("warmStarts", forkIsSafe),
+        section.integer("warmServers", 4, 1, MAX_WARM_SERVERS),
         section.value("secretsDir", ProcessSettings::absolute),
         section.string("apiEndpoint"),
         section.bool("stopOnExit", false),

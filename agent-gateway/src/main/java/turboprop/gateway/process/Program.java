@@ -1,35 +1,96 @@
 package turboprop.gateway.process;
 
-import com.google.protobuf.Struct;
-import com.google.protobuf.Value;
-import flyteidl.core.Container;
-import flyteidl.core.KeyValuePair;
+import static java.util.Objects.requireNonNullElse;
+
 import flyteidl.core.TaskTemplate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+import turboprop.gateway.pod.spec.DeclaredPod;
+import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
 
-/** The part of a task's container that a process can stand in for. The image is not used. */
-record Program(List<String> arguments, List<KeyValuePair> environment) {
+/** The one container of a task's pod, which a process stands in for. */
+record Program(List<String> arguments, Resources resources, DeclaredPod pod) {
+  /** flytekit would install these with pip as the task starts. */
+  static final String RUNTIME_PACKAGES = "_F_RUNTIME_PACKAGES";
+
   private static final String FAST_EXECUTE = "pyflyte-fast-execute";
+  private static final Set<String> EXECUTE = Set.of("pyflyte-execute", "pyflyte-map-execute");
+
+  /** These make a task from its template, or are flytekit's own. */
+  private static final Set<String> RESOLVERS_WITHOUT_CODE =
+      Set.of(
+          "flytekit.core.python_customized_container_task.default_task_template_resolver",
+          "flytekit.core.python_function_task.eager_failure_task_resolver");
 
   /** Throws {@link AttemptFailure} for a task that needs a real container. */
-  static Program of(TaskTemplate template) {
-    if (template.getType().equals("raw-container")
-        || template.getContainer().getDataConfig().getEnabled()
-        || template.getK8SPod().getDataConfig().getEnabled()) {
-      throw refusal(template, "it is a raw container, which needs its image");
+  static Program of(Attempt attempt) {
+    TaskTemplate template = attempt.template();
+    try {
+      DeclaredPod pod = DeclaredPod.of(attempt);
+      if (template.getType().equals("raw-container") || pod.isRawContainer()) {
+        throw refusal(template, "it is a raw container, which needs its image");
+      }
+      if (pod.spec().getContainers().size() != 1 || !pod.spec().getInitContainers().isEmpty()) {
+        throw refusal(template, "its pod does not have exactly one container");
+      }
+      List<String> arguments =
+          Stream.concat(pod.primary().getCommand().stream(), pod.primary().getArgs().stream())
+              .toList();
+      if (arguments.isEmpty()) {
+        throw refusal(template, "it has no command");
+      }
+      return new Program(unpackingInPlace(arguments), Resources.of(pod), pod);
+    } catch (IllegalArgumentException e) {
+      throw refusal(template, String.valueOf(e.getMessage()));
     }
-    Container container = template.hasK8SPod() ? onlyContainer(template) : template.getContainer();
-    List<String> arguments =
-        Stream.concat(container.getCommandList().stream(), container.getArgsList().stream())
-            .toList();
-    if (arguments.isEmpty()) {
-      throw refusal(template, "it has no command");
-    }
-    return new Program(unpackingInPlace(arguments), container.getEnvList());
+  }
+
+  String image() {
+    return requireNonNullElse(pod.primary().getImage(), "");
+  }
+
+  /** The archive of the task's code, if it was registered with one. */
+  Optional<String> code() {
+    return arguments.get(0).equals(FAST_EXECUTE)
+        ? after("--additional-distribution").stream().findFirst()
+        : Optional.empty();
+  }
+
+  /** The resolver that loads the task, and its arguments. */
+  List<String> resolver() {
+    return after("--resolver").stream().filter(word -> !word.equals("--")).toList();
+  }
+
+  /** As a version does that was registered with {@code --copy none}. */
+  boolean expectsCodeInImage() {
+    return EXECUTE.contains(arguments.get(0))
+        && resolver().stream().noneMatch(RESOLVERS_WITHOUT_CODE::contains);
+  }
+
+  List<String> runtimePackages() {
+    return pod.primary().getEnv().stream()
+        .filter(variable -> RUNTIME_PACKAGES.equals(variable.getName()))
+        .flatMap(variable -> Stream.of(requireNonNullElse(variable.getValue(), "").split(" ")))
+        .filter(name -> !name.isEmpty())
+        .toList();
+  }
+
+  static AttemptFailure refusal(TaskTemplate template, String cause) {
+    return new AttemptFailure(
+        Reports.permanentUserFailure(
+            "BadTaskSpecification",
+            "Cannot run task %s, of type '%s', as a local process: %s"
+                .formatted(template.getId().getName(), template.getType(), cause)));
+  }
+
+  private List<String> after(String option) {
+    int index = arguments.indexOf(option);
+    return index < 0 ? List.of() : arguments.subList(index + 1, arguments.size());
   }
 
   /** Code that was to be unpacked in the image's /root goes to the attempt's own folder. */
@@ -41,43 +102,5 @@ record Program(List<String> arguments, List<KeyValuePair> environment) {
     List<String> changed = new ArrayList<>(arguments);
     changed.set(option + 1, ".");
     return List.copyOf(changed);
-  }
-
-  private static Container onlyContainer(TaskTemplate template) {
-    Struct pod = template.getK8SPod().getPodSpec();
-    List<Value> containers = list(pod, "containers");
-    if (containers.size() != 1 || !list(pod, "initContainers").isEmpty()) {
-      throw refusal(template, "its pod does not have exactly one container");
-    }
-    Struct spec = containers.get(0).getStructValue();
-    Container.Builder container = Container.newBuilder();
-    list(spec, "command").forEach(word -> container.addCommand(word.getStringValue()));
-    list(spec, "args").forEach(word -> container.addArgs(word.getStringValue()));
-    list(spec, "env").stream()
-        .map(Value::getStructValue)
-        .filter(variable -> !variable.containsFields("valueFrom"))
-        .forEach(
-            variable ->
-                container
-                    .addEnvBuilder()
-                    .setKey(field(variable, "name").getStringValue())
-                    .setValue(field(variable, "value").getStringValue()));
-    return container.build();
-  }
-
-  private static List<Value> list(Struct struct, String name) {
-    return field(struct, name).getListValue().getValuesList();
-  }
-
-  private static Value field(Struct struct, String name) {
-    return struct.getFieldsOrDefault(name, Value.getDefaultInstance());
-  }
-
-  static AttemptFailure refusal(TaskTemplate template, String cause) {
-    return new AttemptFailure(
-        Reports.permanentUserFailure(
-            "BadTaskSpecification",
-            "Cannot run task %s, of type '%s', as a local process: %s"
-                .formatted(template.getId().getName(), template.getType(), cause)));
   }
 }

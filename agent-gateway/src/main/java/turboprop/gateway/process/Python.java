@@ -37,9 +37,38 @@ record Python(String executable, Map<String, String> environment) {
     return new Python(executable.toString(), Map.copyOf(inherited));
   }
 
+  /** The interpreter of a virtual environment, which sees no packages but its own. */
+  Python in(Path environmentFolder) {
+    Map<String, String> own = new HashMap<>(environment);
+    own.keySet().removeAll(List.of("PYTHONPATH", "PYTHONHOME"));
+    own.put("VIRTUAL_ENV", environmentFolder.toString());
+    return of(environmentFolder.resolve("bin/python").toString(), own);
+  }
+
+  /** These variables replace the inherited ones. */
+  Python with(Map<String, String> variables) {
+    Map<String, String> all = new HashMap<>(environment);
+    all.putAll(variables);
+    return new Python(executable, Map.copyOf(all));
+  }
+
+  /** With the gateway's modules last on its path. flytekit finds its hooks there. */
+  Python withModules(WorkDir workDir) {
+    String own = environment.getOrDefault("PYTHONPATH", "");
+    String separator = own.isEmpty() ? "" : File.pathSeparator;
+    return with(Map.of("PYTHONPATH", own + separator + workDir.modules()));
+  }
+
+  /** Runs one of the gateway's modules that needs only the standard library, and quickly. */
+  ProcessBuilder bare(WorkDir workDir, String module, String... arguments) {
+    ProcessBuilder builder = command("-E", "-S", "-X", "utf8", "-m", module);
+    builder.command().addAll(List.of(arguments));
+    return builder.directory(workDir.modules().toFile());
+  }
+
   ProcessBuilder command(String... arguments) {
-    var builder =
-        new ProcessBuilder(Stream.concat(Stream.of(executable), Stream.of(arguments)).toList());
+    var builder = new ProcessBuilder(executable);
+    builder.command().addAll(List.of(arguments));
     builder.environment().clear();
     builder.environment().putAll(environment);
     return builder;

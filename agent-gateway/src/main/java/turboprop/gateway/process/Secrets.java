@@ -1,47 +1,67 @@
 package turboprop.gateway.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import flyteidl.core.Secret;
 import flyteidl.core.TaskTemplate;
+import io.fabric8.kubernetes.api.model.SecretEnvSource;
+import io.fabric8.kubernetes.api.model.SecretKeySelector;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Hands a task the secrets that it asks for, from files named {@code <group>/<key>}. As in Flyte, a
- * secret that does not exist fails the task only if the task reads it.
+ * Hands one task the secrets that it asks for, from files named {@code <group>/<key>}. A group also
+ * stands in for the Kubernetes Secret of its name. As in Flyte, a secret that does not exist fails
+ * the task only if the task reads it.
  */
-record Secrets(Optional<Path> source) {
+final class Secrets {
   private static final String VARIABLE_PREFIX = "_FSEC_";
   private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^/\\x00=]{1,255}");
 
+  private final Optional<Path> source;
+  private final TaskTemplate template;
+  private final Map<String, String> missing = new LinkedHashMap<>();
+
+  Secrets(Optional<Path> source, TaskTemplate template) {
+    this.source = source;
+    this.template = template;
+  }
+
+  /** How to give each secret that was asked for in vain, by its path in lower case. */
+  Map<String, String> missing() {
+    return missing;
+  }
+
   /** Copies the file secrets into {@code mount}, and gives the variables that the task needs. */
-  Map<String, String> provide(TaskTemplate template, Path mount) throws IOException {
+  Map<String, String> provide(Path mount) throws IOException {
     Map<String, String> variables = new HashMap<>();
     for (Secret secret : template.getSecurityContext().getSecretsList()) {
       variables.put("FLYTE_SECRETS_ENV_PREFIX", VARIABLE_PREFIX);
       variables.put("FLYTE_SECRETS_DEFAULT_DIR", mount.toString());
-      List<String> names = names(template, secret);
-      Optional<Path> file = find(names);
+      List<String> names = names(secret.getGroup(), secret.getGroupVersion(), secret.getKey());
+      Optional<Path> file = find(names, Files::isRegularFile, false);
       if (file.isPresent()) {
-        byte[] content = Files.readAllBytes(file.get());
         String value;
         if (secret.getMountRequirement() == Secret.MountType.ENV_VAR) {
-          value = new String(content, UTF_8);
+          value = text(file.get());
           variables.put(VARIABLE_PREFIX + String.join("_", names).toUpperCase(Locale.ROOT), value);
         } else {
           Path copy = mount.resolve(String.join("/", names).toLowerCase(Locale.ROOT));
           Files.createDirectories(copy.getParent());
-          value = Files.write(copy, content).toString();
+          value = Files.write(copy, Files.readAllBytes(file.get())).toString();
         }
         if (!secret.getEnvVar().isEmpty()) {
           variables.put(secret.getEnvVar(), value);
@@ -51,23 +71,63 @@ record Secrets(Optional<Path> source) {
     return variables;
   }
 
-  private Optional<Path> find(List<String> names) {
-    String path = String.join("/", names);
-    return source.stream()
-        .flatMap(root -> Stream.of(path, path.toLowerCase(Locale.ROOT)).map(root::resolve))
-        .filter(Files::isRegularFile)
-        .findFirst();
+  /** For a {@code secretKeyRef}. */
+  Optional<String> value(SecretKeySelector key) throws IOException {
+    List<String> names = names(key.getName(), key.getKey());
+    Optional<Path> file = find(names, Files::isRegularFile, Boolean.TRUE.equals(key.getOptional()));
+    return file.isPresent() ? Optional.of(text(file.get())) : Optional.empty();
   }
 
-  private static List<String> names(TaskTemplate template, Secret secret) {
+  /** For a {@code secretRef}. */
+  Map<String, String> values(SecretEnvSource secret) throws IOException {
+    Map<String, String> values = new TreeMap<>();
+    Optional<Path> group =
+        find(
+            names(secret.getName()), Files::isDirectory, Boolean.TRUE.equals(secret.getOptional()));
+    if (group.isPresent()) {
+      try (Stream<Path> files = Files.list(group.get())) {
+        for (Path file : files.filter(Files::isRegularFile).toList()) {
+          values.put(file.getFileName().toString(), text(file));
+        }
+      }
+    }
+    return values;
+  }
+
+  private Optional<Path> find(List<String> names, Predicate<Path> exists, boolean optional) {
+    String path = String.join("/", names);
+    Optional<Path> found =
+        source.stream()
+            .flatMap(root -> Stream.of(path, path.toLowerCase(Locale.ROOT)).map(root::resolve))
+            .filter(exists)
+            .findFirst();
+    if (found.isEmpty() && !optional) {
+      String remedy =
+          source
+              .map(root -> "put it at %s, in turboprop.process.secretsDir")
+              .orElse("set turboprop.process.secretsDir to a folder, and put it there as %s")
+              .formatted(source.map(root -> root.resolve(path).toString()).orElse(path));
+      missing.put(
+          path.toLowerCase(Locale.ROOT),
+          "The secret '%s' does not exist: %s.".formatted(path, remedy));
+    }
+    return found;
+  }
+
+  private List<String> names(String... given) {
     List<String> names =
-        Stream.of(secret.getGroup(), secret.getGroupVersion(), secret.getKey())
+        Stream.of(given)
+            .map(name -> requireNonNullElse(name, ""))
             .filter(name -> !name.isEmpty())
             .toList();
-    if (!names.stream().allMatch(NAME.asMatchPredicate())) {
+    if (names.isEmpty() || !names.stream().allMatch(NAME.asMatchPredicate())) {
       String listed = names.stream().collect(joining("', '", "'", "'"));
       throw Program.refusal(template, "a secret's names must be plain file names, got " + listed);
     }
     return names;
+  }
+
+  private static String text(Path file) throws IOException {
+    return new String(Files.readAllBytes(file), UTF_8);
   }
 }

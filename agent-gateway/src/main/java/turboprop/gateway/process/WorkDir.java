@@ -1,18 +1,19 @@
 package turboprop.gateway.process;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Stream;
 import turboprop.gateway.task.Attempt;
 
 /**
@@ -21,22 +22,55 @@ import turboprop.gateway.task.Attempt;
  * @param id tells this folder from another host's, which a host name does not do for good
  */
 record WorkDir(Path path, String id) {
-  static final String SUPERVISOR = "turboprop_supervisor.py";
-  static final String FORK_SERVER = "turboprop_forkserver.py";
-  private static final List<String> SCRIPTS = List.of(SUPERVISOR, FORK_SERVER, "turboprop_warm.py");
+  /** The files of {@code src/main/python}, which a jar cannot list. */
+  static final List<String> PYTHON_FILES =
+      List.of(
+          "turboprop_build.py",
+          "turboprop_descendants.py",
+          "turboprop_discover.py",
+          "turboprop_forkserver.py",
+          "turboprop_hooks-0.dist-info/METADATA",
+          "turboprop_hooks-0.dist-info/entry_points.txt",
+          "turboprop_hooks.py",
+          "turboprop_host.py",
+          "turboprop_imagespec/__init__.py",
+          "turboprop_imagespec/plugin.py",
+          "turboprop_imagespec/recipe.py",
+          "turboprop_linux.py",
+          "turboprop_log.py",
+          "turboprop_memory.py",
+          "turboprop_mounts.py",
+          "turboprop_plugins.py",
+          "turboprop_request.py",
+          "turboprop_supervisor.py",
+          "turboprop_warm.py");
 
   static WorkDir open(Path path) throws IOException {
-    Folders.createPrivate(path.resolve("attempts"));
-    Folders.createPrivate(path.resolve("bin"));
+    for (String folder : List.of("attempts", "bin", "environments", "gpus", "images")) {
+      Folders.createPrivate(path.resolve(folder));
+    }
     var workDir = new WorkDir(path.toRealPath(), readOrChooseId(path));
-    for (String script : SCRIPTS) {
-      workDir.install(script);
+    for (String file : PYTHON_FILES) {
+      workDir.install(file);
     }
     return workDir;
   }
 
-  Path script(String name) {
-    return path.resolve("bin").resolve(name);
+  /** The gateway's own Python modules, which are on the path of every task. */
+  Path modules() {
+    return path.resolve("bin");
+  }
+
+  Path environments() {
+    return path.resolve("environments");
+  }
+
+  Path images() {
+    return path.resolve("images");
+  }
+
+  Path gpuLock(String device) {
+    return path.resolve("gpus").resolve(device.replace('/', '_'));
   }
 
   Path forkServerLog() {
@@ -47,18 +81,43 @@ record WorkDir(Path path, String id) {
     return AttemptFolder.of(path.resolve("attempts"), attempt);
   }
 
-  /** Deletes what is left of the attempts that had ended by then. */
-  void sweep(Instant endedBefore) throws IOException {
-    try (DirectoryStream<Path> attempts = Files.newDirectoryStream(path.resolve("attempts"))) {
-      for (Path attempt : attempts) {
-        var folder = new AttemptFolder(attempt);
-        Path lastChanged = folder.isClaimed() ? folder.claim() : attempt;
-        if (Files.getLastModifiedTime(lastChanged).toInstant().isBefore(endedBefore)
-            && hasEnded(folder)) {
-          folder.deleteScratch();
+  /**
+   * Deletes the attempts that had ended by then and the environments that have not been used since,
+   * and what a gateway that crashed has left of later attempts.
+   */
+  void sweep(Instant before) throws IOException {
+    for (Path attempt : entries(path.resolve("attempts"))) {
+      var folder = new AttemptFolder(attempt);
+      boolean isOld = isOlder(attempt, "claim", before);
+      if ((isOld || folder.isShipped()) && hasEnded(folder)) {
+        folder.deleteAllButClaim();
+        if (isOld) {
           Folders.delete(attempt);
         }
       }
+    }
+    deleteUnused(images(), BuiltImage.READY, before);
+    deleteUnused(environments(), BuiltImage.COMPLETE, before);
+  }
+
+  private static void deleteUnused(Path parent, String mark, Instant before) throws IOException {
+    for (Path entry : entries(parent)) {
+      if (Files.isDirectory(entry) && isOlder(entry, mark, before)) {
+        Files.deleteIfExists(entry.resolve(mark));
+        Folders.delete(entry);
+      }
+    }
+  }
+
+  /** By the time of the file in it, if that exists. */
+  private static boolean isOlder(Path folder, String file, Instant before) throws IOException {
+    Path dated = Files.exists(folder.resolve(file)) ? folder.resolve(file) : folder;
+    return Files.getLastModifiedTime(dated).toInstant().isBefore(before);
+  }
+
+  private static List<Path> entries(Path folder) throws IOException {
+    try (Stream<Path> entries = Files.list(folder)) {
+      return entries.toList();
     }
   }
 
@@ -71,10 +130,16 @@ record WorkDir(Path path, String id) {
     }
   }
 
-  private void install(String script) throws IOException {
-    try (InputStream source = Objects.requireNonNull(WorkDir.class.getResourceAsStream(script))) {
-      Path draft = Files.write(Files.createTempFile(path, script, null), source.readAllBytes());
-      Files.move(draft, script(script), ATOMIC_MOVE);
+  /** A file that is up to date is left alone, since a change would end other gateways' servers. */
+  private void install(String name) throws IOException {
+    Path file = modules().resolve(name);
+    try (InputStream source = requireNonNull(WorkDir.class.getResourceAsStream("python/" + name))) {
+      byte[] content = source.readAllBytes();
+      if (Files.notExists(file) || !Arrays.equals(content, Files.readAllBytes(file))) {
+        Files.createDirectories(file.getParent());
+        Files.move(
+            Files.write(Files.createTempFile(path, "draft", null), content), file, ATOMIC_MOVE);
+      }
     }
   }
 

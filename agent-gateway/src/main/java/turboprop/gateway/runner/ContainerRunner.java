@@ -1,5 +1,6 @@
 package turboprop.gateway.runner;
 
+import java.util.List;
 import turboprop.v1.InstanceStatus;
 import turboprop.v1.SlotUsage;
 
@@ -7,9 +8,14 @@ import turboprop.v1.SlotUsage;
 public interface ContainerRunner extends Runner, AutoCloseable {
   SlotUsage usage();
 
+  /** What the host lacks to keep tasks apart, a sentence each. */
+  default List<String> limitations() {
+    return List.of();
+  }
+
   @Override
   default void describe(InstanceStatus.Builder heartbeat) {
-    heartbeat.setSlots(usage());
+    heartbeat.setSlots(usage()).addAllLimitations(limitations());
   }
 
   @Override

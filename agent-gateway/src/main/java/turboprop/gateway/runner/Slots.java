@@ -104,9 +104,14 @@ public final class Slots {
   }
 
   /** Counts work that is running already, even if that exceeds the limit. */
-  public synchronized Slot occupy() {
-    used++;
-    return newSlot(1);
+  public Slot occupy() {
+    return occupy(1);
+  }
+
+  public synchronized Slot occupy(long places) {
+    int taken = (int) Math.min(places, total);
+    used += taken;
+    return newSlot(taken);
   }
 
   public synchronized SlotUsage usage() {

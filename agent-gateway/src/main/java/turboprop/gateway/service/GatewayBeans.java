@@ -2,6 +2,7 @@ package turboprop.gateway.service;
 
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.arc.Unremovable;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
 import io.vertx.mutiny.sqlclient.Pool;
@@ -30,6 +31,7 @@ class GatewayBeans {
 
   @Produces
   @Singleton
+  @Unremovable // The sandbox asks it for its limitations.
   ContainerRunner containerRunner(
       GatewaySettings settings,
       PlatformSettings platform,
@@ -40,7 +42,8 @@ class GatewayBeans {
     ContainerRunner runner =
         switch (settings.compute()) {
           case PROCESSES ->
-              new ProcessRunner(settings.process(), settings.environment(), files, System.getenv());
+              new ProcessRunner(
+                  settings.process(), settings.environment(), store, files, System.getenv());
           case PODS ->
               new PodRunner(
                   settings.pods(),

@@ -139,6 +139,11 @@ public final class TaskFiles {
     return Uni.join().all(writes).andFailFast().replaceWithVoid();
   }
 
+  /** Stores a finished log as plain text, on the same terms. */
+  public Uni<Void> storeLogText(Attempt attempt, ByteString text) {
+    return store.writeUnflushed(LogPage.textUri(layout(attempt).folder()), text);
+  }
+
   /** Each caller gets a copy of the future, so that one who cancels leaves the read to the rest. */
   private Uni<TaskTemplate> template(BlobRef blob) {
     return Uni.createFrom()

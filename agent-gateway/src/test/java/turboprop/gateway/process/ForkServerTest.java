@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,8 +32,7 @@ class ForkServerTest {
     var python = new Python(program.toString(), System.getenv());
     WorkDir workDir = WorkDir.open(folder.resolve("work"));
 
-    try (var server =
-        new ForkServer(python, workDir, Map.of(), Runnable::run, Duration.ofSeconds(1))) {
+    try (var server = new ForkServer(python, workDir, Duration.ofSeconds(1))) {
       Throwable outcome = catchThrowable(() -> server.offer(new byte[1]));
       assertThat(outcome == null || outcome instanceof IOException).as("%s", outcome).isTrue();
     }

@@ -58,17 +58,25 @@ class LogShipperTest {
     print(page + 1);
     shipper().finish();
     assertThat(stored().equals(endOfFile())).as("after a restart").isTrue();
-    assertThat(Path.of(folder, "_log").toFile().list()).hasSize(LogPage.KEPT + 1);
+    assertThat(Path.of(folder, "_log").toFile().list()).hasSize(LogPage.KEPT + 2);
   }
 
   @Test
-  void aFileThatIsEmptiedContinuesTheLog() throws IOException {
+  void theLogGoesOnThroughSegmentsOfWhichEarlierOnesAreGone() throws IOException {
     LogShipper shipper = shipper();
-    Files.writeString(file, "the first, ");
+    Files.writeString(file, "the first");
     shipper.finish();
-    Files.writeString(file, "the next");
+    long start = 100L * LogPage.BYTES + 3;
+    byte[] full = new byte[70 * LogPage.BYTES];
+    random.nextBytes(full);
+    Files.write(file.resolveSibling("log." + start), full);
+    Files.writeString(file.resolveSibling("log." + (start + full.length)), "the last");
     shipper.finish();
-    assertThat(stored().toStringUtf8()).isEqualTo("the first, the next");
+
+    ByteString end = ByteString.copyFrom(full).concat(ByteString.copyFromUtf8("the last"));
+    ByteString kept = end.substring((int) (LogPage.firstKept(start + end.size()) - start));
+    assertThat(stored().equals(kept)).isTrue();
+    assertThat(store.read(LogPage.textUri(folder)).await().indefinitely().equals(kept)).isTrue();
   }
 
   @Test
@@ -84,7 +92,7 @@ class LogShipperTest {
   }
 
   private LogShipper shipper() {
-    return new LogShipper(new TaskFiles(store), attempt, file, Runnable::run);
+    return new LogShipper(new TaskFiles(store), attempt, new LocalLog(file), Runnable::run);
   }
 
   private void print(int count) throws IOException {

@@ -2,6 +2,7 @@ package turboprop.gateway.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static turboprop.gateway.process.Rig.eventually;
 import static turboprop.gateway.process.Rig.isGone;
 import static turboprop.gateway.process.Rig.read;
@@ -10,17 +11,23 @@ import static turboprop.gateway.task.Samples.attempt;
 
 import com.google.protobuf.util.JsonFormat;
 import flyteidl.core.ExecutionError.ErrorKind;
+import flyteidl.core.Resources.ResourceName;
 import flyteidl.core.Secret;
 import flyteidl.core.TaskExecution.Phase;
+import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import turboprop.gateway.runner.Reservation;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.Samples;
@@ -38,7 +45,7 @@ class ProcessRunnerTest {
   private final Path gate;
   private final Rig rig;
 
-  ProcessRunnerTest(@TempDir Path root) {
+  ProcessRunnerTest(@TempDir(factory = SharedFolder.class) Path root) {
     this.root = root;
     pids = root.resolve("pids");
     gate = root.resolve("gate");
@@ -87,20 +94,121 @@ class ProcessRunnerTest {
   }
 
   @Test
-  void aPodOfOneContainerRunsAsAProcess() throws IOException {
-    AttemptReport report =
-        run(
-            pod(
-                """
-                {"command": ["sh", "-c"], "args": ["echo $OWN ${FROM-unset} {{.perRetryUniqueKey}}"],
-                 "env": [{"name": "OWN", "value": "mine"}, {"name": "FROM", "valueFrom": {}}]}"""));
-    assertThat(report.getPhase()).isEqualTo(Phase.SUCCEEDED);
-    assertThat(logOf(report)).isEqualTo("mine unset run_n0_0");
+  void aPodOfOneContainerRunsAsAProcessAndWhatItCannotHaveIsNamed() throws IOException {
+    Path group = Files.createDirectories(root.resolve("secrets/db"));
+    Files.writeString(group.resolve("user"), "ada");
+    LaunchAttempt.Builder launch =
+        pod(
+            """
+            {"name": "main", "command": ["sh", "-c"],
+             "args": ["echo $OWN $URL $DB_user ${FROM-unset} {{.perRetryUniqueKey}}; exit 1"],
+             "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+             "envFrom": [{"prefix": "DB_", "secretRef": {"name": "db"}}, {"configMapRef": {"name": "tuning"}}],
+             "env": [{"name": "OWN", "value": "mine"},
+                     {"name": "USER", "valueFrom": {"secretKeyRef": {"name": "db", "key": "user"}}},
+                     {"name": "URL", "value": "$(USER)@$(HOST)"},
+                     {"name": "LOST", "valueFrom": {"secretKeyRef": {"name": "db", "key": "pin"}}},
+                     {"name": "MAYBE", "valueFrom": {"secretKeyRef": {"name": "db", "key": "x", "optional": true}}},
+                     {"name": "FROM", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}]}""");
+    launch.getTemplateBuilder().getMetadataBuilder().setPodTemplateName("large");
+    AttemptReport report = run(launch);
+
+    assertThat(logOf(report)).isEqualTo("mine ada@$(HOST) ada unset run_n0_0");
+    assertThat(report.getNotesList())
+        .containsExactly(
+            "The secret 'db/pin' does not exist: put it at %s, in turboprop.process.secretsDir."
+                .formatted(group.resolve("pin")),
+            "A process cannot honour these parts of the task's pod template: the PodTemplate named"
+                + " 'large', volumeMounts, the variable FROM (fieldRef), the variables of the"
+                + " ConfigMap 'tuning'.");
+    assertThat(report.getReason()).contains(report.getNotesList());
+    assertThat(report.getError().getMessage()).contains(report.getNotesList());
+  }
+
+  @Test
+  void codeThatIsInAnImageIsRefusedUnlessASettingNamesAnInterpreter() throws IOException {
+    Path bin = Files.createDirectories(root.resolve("other/bin"));
+    for (String name : List.of("python", "pyflyte-execute")) {
+      Path program = Files.writeString(bin.resolve(name), "#!/bin/sh\necho the other one\n");
+      assertThat(program.toFile().setExecutable(true)).isTrue();
+    }
+    LaunchAttempt.Builder launch = script("");
+    var container = launch.getTemplateBuilder().getContainerBuilder();
+    container.setImage("example.org:5000/team/app:v2").clearCommand().addArgs("pyflyte-execute");
+    assertThatThrownBy(() -> rig.reserve(attempt("n0", launch)))
+        .hasMessageContainingAll("team/app:v2", "--copy none", "turboprop.process.images");
+
+    String images = "images: {'example.org:5000/team/app': '%s'}".formatted(bin.resolve("python"));
+    try (var mapped = new Rig(root, "warmStarts: false", images)) {
+      AttemptReport report = mapped.start(attempt("n0", launch)).end();
+      assertThat(logOf(report)).isEqualTo("the other one");
+      assertThat(report.getReason()).isEmpty();
+    }
+  }
+
+  @Test
+  void aTaskThatPrintsWithoutEndFillsNeitherTheDiskNorTheStore() throws IOException {
+    String wait = "while [ ! -e %s ]; do sleep 0.05; done".formatted(gate);
+    Attempt attempt =
+        attempt(
+            "n0",
+            script("yes | head -c 100000000; echo $$ > %s; %s; echo end".formatted(pids, wait)));
+    var task = rig.start(attempt);
+    assertThat(read(pids)).isNotEmpty();
+    assertThat(bytesUnder(root.resolve("tasks/attempts"))).isLessThan(28L << 20);
+    Files.createFile(gate);
+
+    assertThat(logOf(task.end())).endsWith("y\nend").hasSizeGreaterThan(8 << 20);
+    assertThat(bytesUnder(root.resolve("store"))).isLessThan(17L << 20);
+    eventually(() -> bytesUnder(root.resolve("tasks/attempts")) < 1000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"exit 0", "exit 1", "stop", "supervisor killed"})
+  void noDescendantOutlivesItsAttempt(String end) {
+    String detach = "(setsid env -i sh -c 'echo $$ > %s; exec sleep 600' &)".formatted(pids);
+    String wait = "while [ ! -s %s ]; do sleep 0.05; done; echo $PPID > %s".formatted(pids, gate);
+    String last = end.startsWith("exit") ? end : "sleep 600";
+    var task = rig.start(attempt("n0", script(String.join("; ", detach, wait, last))));
+    long supervisor = Long.parseLong(read(gate));
+    if (end.equals("stop")) {
+      task.run.stop();
+    } else if (end.equals("supervisor killed")) {
+      ProcessHandle.of(supervisor).orElseThrow().destroyForcibly();
+    }
+    assertThat(task.end().getStopUnconfirmed()).isFalse();
+    assumeTrue(
+        rig.runner.limitations().stream()
+            .noneMatch(text -> text.matches(".*(subreaper|namespace).*")));
+    assertThat(isGone(Long.parseLong(read(pids)))).isTrue();
+  }
+
+  @Test
+  void eachGpuGoesToOneTaskAndStaysItsAcrossARestart() throws IOException {
+    var devices = Map.of("CUDA_VISIBLE_DEVICES", "2,GPU-7a");
+    String wait = "echo $CUDA_VISIBLE_DEVICES > %s; while [ ! -e %s ]; do sleep 0.05; done";
+    Attempt first = attempt("n0", withGpus(1, wait.formatted(pids, gate)));
+    Placement placement;
+    try (var before = new Rig(root, devices, "warmStarts: false")) {
+      placement = before.start(first).placement;
+      assertThat(read(pids)).isEqualTo("2");
+    }
+    String show = "echo \"[$CUDA_VISIBLE_DEVICES]\"";
+    try (var after = new Rig(root, devices, "warmStarts: false")) {
+      var adopted = after.find(first, placement);
+      assertThat(logOf(after.start(attempt("n1", withGpus(1, show))).end())).isEqualTo("[GPU-7a]");
+      assertThat(logOf(after.start(attempt("n2", script(show))).end())).isEqualTo("[]");
+      Files.createFile(gate);
+      adopted.end();
+      AttemptReport greedy = after.start(attempt("n3", withGpus(8, show))).end();
+      assertThat(logOf(greedy)).isEqualTo("[2,GPU-7a]");
+      assertThat(greedy.getReason()).contains("requests 8 GPUs and runs with 2");
+    }
   }
 
   @Test
   void aPodOfTwoContainersIsRefusedBeforeItQueues() throws IOException {
-    Attempt attempt = attempt("n0", pod("{}, {}"));
+    Attempt attempt = attempt("n0", pod("{\"name\": \"main\"}, {}"));
     assertThatThrownBy(() -> rig.reserve(attempt)).hasMessageContaining("exactly one container");
   }
 
@@ -225,17 +333,40 @@ class ProcessRunnerTest {
   }
 
   @Test
-  void aSweepSparesWhatIsRunning() throws IOException {
-    Path oldLog = Path.of(URI.create(run(script("echo done")).getLogs(0).getUri()));
-    Path oldFolder = oldLog.resolveSibling("work");
-    eventually(() -> Files.notExists(oldFolder));
-    var running = rig.start(attempt("n1", gated().launch().toBuilder()));
+  void aSweepSparesWhatIsRunningAndWhatNoGatewayHasReadYet() throws IOException {
+    WorkDir workDir = WorkDir.open(root.resolve("tasks"));
+    Attempt unread = attempt("n1", gated().launch().toBuilder());
+    Placement placement = rig.start(unread).placement;
     assertThat(read(pids)).isNotEmpty();
-
-    WorkDir.open(root.resolve("tasks")).sweep(Instant.now().plusSeconds(60));
+    workDir.sweep(Instant.now().plusSeconds(60));
+    rig.close();
     Files.createFile(gate);
-    assertThat(oldLog).doesNotExist();
-    assertThat(running.end().getPhase()).isEqualTo(Phase.SUCCEEDED);
+    eventually(() -> !workDir.folderOf(unread).isRunning());
+
+    // Its scratch folders are gone, so a gateway has reported it.
+    AttemptFolder reported = workDir.folderOf(attempt("n2", script("")));
+    reported.claimForNobody();
+    Files.writeString(reported.log().path(), "private");
+    workDir.sweep(Instant.EPOCH);
+    assertThat(reported.path().toFile().list()).containsExactly("claim");
+    assertThat(workDir.folderOf(unread).cwd()).exists();
+    try (var next = new Rig(root, SETTINGS)) {
+      AttemptReport report = next.find(unread, placement).end();
+      assertThat(report.getPhase()).isEqualTo(Phase.SUCCEEDED);
+      assertThat(report.hasEndedAt()).isTrue();
+    }
+    workDir.sweep(Instant.now().plusSeconds(60));
+    assertThat(reported.path()).doesNotExist();
+  }
+
+  @Test
+  void everyPythonFileIsInstalled() throws IOException {
+    Path source = Path.of("src/main/python");
+    try (Stream<Path> files = Files.walk(source)) {
+      assertThat(files.filter(Files::isRegularFile).map(file -> source.relativize(file).toString()))
+          .filteredOn(name -> !name.contains("__pycache__"))
+          .containsExactlyInAnyOrderElementsOf(WorkDir.PYTHON_FILES);
+    }
   }
 
   /** Notes its id, and ends when the gate opens or the test's folder goes. */
@@ -250,9 +381,28 @@ class ProcessRunnerTest {
 
   private static LaunchAttempt.Builder pod(String containers) throws IOException {
     LaunchAttempt.Builder launch = script("");
+    launch.getTemplateBuilder().putConfig("primary_container_name", "main");
     var spec = launch.getTemplateBuilder().getK8SPodBuilder().getPodSpecBuilder();
     JsonFormat.parser().merge("{\"containers\": [" + containers + "]}", spec);
     return launch;
+  }
+
+  private static LaunchAttempt.Builder withGpus(int count, String text) {
+    LaunchAttempt.Builder launch = script(text);
+    launch
+        .getOverridesBuilder()
+        .getResourcesBuilder()
+        .addLimitsBuilder()
+        .setName(ResourceName.GPU)
+        .setValue(String.valueOf(count));
+    return launch;
+  }
+
+  private static long bytesUnder(Path folder) {
+    File[] entries = folder.toFile().listFiles();
+    return entries == null
+        ? folder.toFile().length()
+        : Stream.of(entries).mapToLong(entry -> bytesUnder(entry.toPath())).sum();
   }
 
   private static String logOf(AttemptReport report) {

@@ -46,6 +46,11 @@ final class Rig implements AutoCloseable {
    * @param settings lines of YAML under {@code turboprop.process}
    */
   Rig(Path root, String... settings) {
+    this(root, Map.of(), settings);
+  }
+
+  /** With further variables of the gateway. */
+  Rig(Path root, Map<String, String> variables, String... settings) {
     assertThat(Path.of(PYTHON)).as("a Python with flytekit, in TURBOPROP_TEST_PYTHON").exists();
     Configuration configuration =
         Configuration.parse(
@@ -61,11 +66,13 @@ final class Rig implements AutoCloseable {
     environment.put("JAVA_OPTS", "-Dturboprop.database.password=private");
     environment.put("AWS_EC2_METADATA_DISABLED", "true");
     environment.put("PYTHONPATH", root.resolve("packages").toString());
+    environment.putAll(variables);
     store = new LocalBlobStore(root.resolve("store"));
     runner =
         new ProcessRunner(
             ProcessSettings.read(configuration),
             TaskEnvironment.read(configuration),
+            store,
             new TaskFiles(store),
             environment);
   }

@@ -23,12 +23,15 @@ import turboprop.v1.LaunchAttempt;
 /** The fork server against real flytekit, with the tasks of {@code probes.py}. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class WarmStartTest {
+  private static final String STARTS_THREAD =
+      "import threading; threading.Thread(target=threading.Event().wait, name='ticker', daemon=True).start()";
+
   private final Path root;
   private final Rig rig;
   private final Path code;
   private final AtomicInteger serial = new AtomicInteger();
 
-  WarmStartTest(@TempDir Path root) throws Exception {
+  WarmStartTest(@TempDir(factory = SharedFolder.class) Path root) throws Exception {
     this.root = root;
     Files.createDirectories(root.resolve("packages"));
     rig = new Rig(root, "warmStarts: true");
@@ -84,8 +87,8 @@ class WarmStartTest {
   void whatOnlyAFreshInterpreterWouldHonourGetsOne() throws Exception {
     awaitWarm();
     assertThat(run(with("MY_SETTING", "1", task(code, "start")))).isEqualTo("warm");
-    assertThat(run(with("_F_TE_MAX_COROS", "3", task(code, "start")))).isEqualTo("cold");
-    assertThat(run(task(archive(Map.of("flytekit.config", "")), "start"))).isEqualTo("cold");
+    assertCold(with("_F_TE_MAX_COROS", "3", task(code, "start")), "it sets _F_TE_MAX_COROS");
+    assertCold(task(archive(Map.of("flytekit.config", "")), "start"), "has flytekit.config");
   }
 
   @Test
@@ -102,9 +105,53 @@ class WarmStartTest {
     awaitWarm();
     String before = run(task(code, "server"));
     Files.createFile(root.resolve("packages/installed.py"));
-    assertThat(run(task(code, "start"))).isEqualTo("cold");
-    awaitWarm();
+    assertThat(run(task(code, "start"))).isEqualTo("warm");
     assertThat(run(task(code, "server"))).isNotEqualTo(before);
+  }
+
+  @Test
+  void aPluginThatStartsAThreadIsImportedByEachTaskAndCostsNoWarmStart() throws IOException {
+    awaitWarm();
+    Path plugin = root.resolve("packages/ticker-1.dist-info");
+    Files.createDirectories(plugin);
+    Files.writeString(plugin.resolve("METADATA"), "Name: ticker\nVersion: 1\n");
+    Files.writeString(plugin.resolve("entry_points.txt"), "[flytekit.plugins]\nticker = ticker\n");
+    Files.writeString(root.resolve("packages/ticker.py"), STARTS_THREAD);
+    var task = start(rig, task(code, "threads"));
+    String reason = task.end().getReason();
+    Folders.delete(plugin);
+    assertThat(reason).contains("'ticker' starts a thread");
+    assertThat(task.output()).contains("warm", "ticker");
+
+    var later = start(rig, task(code, "threads"));
+    assertThat(later.output()).contains("warm").doesNotContain("ticker");
+    assertThat(later.end().getReason()).isEmpty();
+  }
+
+  @Test
+  void aPluginThatLoadsNumpyAndArrowIsPreloadedAndSharesNoRandomState() throws IOException {
+    awaitWarm();
+    Path plugin = root.resolve("packages/frames-1.dist-info");
+    Files.createDirectories(plugin);
+    Files.writeString(plugin.resolve("METADATA"), "Name: frames\nVersion: 1\n");
+    Files.writeString(plugin.resolve("entry_points.txt"), "[flytekit.plugins]\nframes = pandas\n");
+    try {
+      var first = start(rig, task(code, "numbers"));
+      assertThat(first.output()).startsWith("warm").isNotEqualTo(run(task(code, "numbers")));
+      assertThat(first.end().getReason()).isEmpty();
+      assertCold(with("OMP_NUM_THREADS", "1", task(code, "start")), "OMP_NUM_THREADS");
+    } finally {
+      Folders.delete(plugin);
+    }
+  }
+
+  @Test
+  void warmStartsThatWereLostComeBackWithTheirCause() throws IOException {
+    awaitWarm();
+    Path cause = Files.writeString(root.resolve("packages/sitecustomize.py"), STARTS_THREAD);
+    assertCold(task(code, "start"), "started a thread, which a fork would lack: ticker");
+    Files.delete(cause);
+    assertThat(run(task(code, "start"))).isEqualTo("warm");
   }
 
   @Test
@@ -117,6 +164,12 @@ class WarmStartTest {
         .forEach(ProcessHandle::destroyForcibly);
     awaitWarm();
     assertThat(run(task(code, "server"))).isNotEqualTo(before);
+  }
+
+  private void assertCold(LaunchAttempt.Builder launch, String cause) {
+    var task = start(rig, launch);
+    assertThat(task.output()).isEqualTo("cold");
+    assertThat(task.end().getReason()).contains("no warm start", cause);
   }
 
   private void awaitWarm() {

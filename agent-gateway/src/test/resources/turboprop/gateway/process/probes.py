@@ -7,12 +7,14 @@ import json
 import logging
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import uuid
+from pathlib import Path
 
 import flytekit
 from flytekit import FlyteContextManager, task
@@ -34,6 +36,21 @@ def start() -> str:
 def server() -> str:
     ask = ["ps", "-o", "ppid=", "-p", str(os.getppid())]
     return subprocess.check_output(ask, text=True)
+
+
+@task
+def threads() -> str:
+    return f"{start.task_function()} {threading.enumerate()}"
+
+
+@task
+def numbers() -> str:
+    import numpy
+    import pyarrow.compute
+
+    square = numpy.random.rand(300, 300)
+    total = pyarrow.compute.sum(pyarrow.array((square @ square).ravel()))
+    return f"{start.task_function()} {total}"
 
 
 @task
@@ -76,6 +93,7 @@ def surroundings() -> str:
         "descriptors": descriptors(),
         "input": sys.stdin.read(),
         "collects": gc.isenabled(),
+        "capabilities": re.findall("CapEff.*", Path("/proc/self/status").read_text()),
         "left behind": hasattr(flytekit, "left_behind"),
         "logging": [str(h) for h in logging.getLogger("flytekit").handlers],
         "temporary": [
@@ -90,7 +108,12 @@ def surroundings() -> str:
         ],
     }
     text = json.dumps(seen)
-    return text.replace(os.getcwd(), "<cwd>").replace(os.environ["TMPDIR"], "<tmp>")
+    for place, name in [
+        (os.path.dirname(os.getcwd()), "<attempt>"),
+        (os.environ["TMPDIR"], "<tmp>"),
+    ]:
+        text = text.replace(place, name)
+    return text
 
 
 @task

@@ -66,16 +66,20 @@ record ResourceRules(String gpu, Map<String, Quantity> lastDefaults) {
     container.setResources(own);
   }
 
-  void apply(Draft draft, Attempt attempt) {
-    Map<String, Quantity> ceilings = entries(attempt.settings().getTaskResources().getLimits());
-    Map<String, Quantity> defaults = new TreeMap<>(lastDefaults);
-    defaults.putAll(entries(attempt.settings().getTaskResources().getDefaults()));
+  /** Lays the node's overrides over what the primary container asks for. */
+  void override(Draft draft, Attempt attempt) {
     draft.containers().forEach(this::rename);
-
     Container primary = draft.primary();
     ResourceRequirements override = requirements(attempt.launch().getOverrides().getResources());
     primary.getResources().getRequests().putAll(renamed(override.getRequests()));
     primary.getResources().getLimits().putAll(renamed(override.getLimits()));
+  }
+
+  void apply(Draft draft, Attempt attempt) {
+    Map<String, Quantity> ceilings = entries(attempt.settings().getTaskResources().getLimits());
+    Map<String, Quantity> defaults = new TreeMap<>(lastDefaults);
+    defaults.putAll(entries(attempt.settings().getTaskResources().getDefaults()));
+    override(draft, attempt);
     for (Container container : draft.containers()) {
       boolean isPrimary = draft.primaryName().equals(container.getName());
       settle(container.getResources(), isPrimary ? defaults : Map.of(), ceilings);

@@ -1,8 +1,11 @@
 package turboprop.sandbox.up;
 
 import io.quarkus.runtime.Quarkus;
+import jakarta.enterprise.inject.spi.CDI;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import turboprop.gateway.runner.ContainerRunner;
 import turboprop.sandbox.Refusal;
 
 /** Admin, propeller and the gateway, as one Quarkus application. */
@@ -39,6 +42,11 @@ final class Services {
     if (failure.get() != null) {
       throw new Refusal("Cannot start: %s (see %s)".formatted(rootMessage(failure.get()), log));
     }
+  }
+
+  /** What this machine lacks to keep tasks apart. Ask only while the services run. */
+  static List<String> limitations() {
+    return CDI.current().select(ContainerRunner.class).get().limitations();
   }
 
   private static void watch(HealthCheck healthCheck, Runnable onReady) {

@@ -19,18 +19,19 @@ import tarfile
 import tempfile
 import threading
 import types
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
-from turboprop_supervisor import Request
+from turboprop_plugins import has_threads, loading_plugins
+from turboprop_request import Request
 
+FAST_WRAPPER = "pyflyte-fast-execute"
 ENTRY_POINTS = {
     "pyflyte-execute": "execute_task_cmd",
     "pyflyte-map-execute": "map_execute_task_cmd",
 }
 
-# What flytekit imports in the course of every task. Nothing here may start a thread or draw random
-# numbers, which rules out numpy and pandas.
+# What flytekit imports in the course of every task.
 IMPORTED_LATER = (
     "concurrent.futures.thread",
     "flytekit.core.array_node_map_task",
@@ -50,10 +51,19 @@ READ_AT_START = (
     "GRPC_",
     "OPENSSL_",
 )
+# The same for numpy's and pyarrow's libraries, which are loaded only if a plugin imports them.
+READ_BY_NUMPY = ("OMP_", "OPENBLAS_", "GOTO_", "MKL_", "NPY_", "ARROW_")
 # Variables that a library finds by going through the whole environment when it is imported.
 SCANNED_AT_IMPORT = ("FSSPEC_",)
 # Variables whose effect `_renew_flytekit` brings up to date, or that flytekit reads again on use.
-RENEWED = ("TMPDIR", "PWD", "FLYTE_INTERNAL_", "FLYTE_SECRETS_", "FLYTE_PLATFORM_")
+RENEWED = (
+    "TMPDIR",
+    "PWD",
+    "_TURBOPROP_",
+    "FLYTE_INTERNAL_",
+    "FLYTE_SECRETS_",
+    "FLYTE_PLATFORM_",
+)
 
 # In the task's code, these would have been found while the interpreter or flytekit was starting.
 FOUND_AT_START = (
@@ -65,11 +75,29 @@ FOUND_AT_START = (
 )
 
 
-class WarmInterpreter:
+class Sources:
+    """The files that this interpreter was made from, as they are now."""
+
     def __init__(self) -> None:
+        self._paths = _sources()
+        self._versions = _versions(self._paths)
+
+    def have_changed(self) -> bool:
+        return _versions(self._paths) != self._versions
+
+
+def is_flytekit_command(argv: list[str]) -> bool:
+    return argv[0] in (FAST_WRAPPER, *ENTRY_POINTS)
+
+
+class WarmInterpreter:
+    def __init__(self, deferred_plugins: Collection[str]) -> None:
         """Imports flytekit, and raises if that leaves the process unsafe to fork."""
         self._env = dict(os.environ)
-        with _recording_environment() as self._read_at_import:
+        with (
+            _recording_environment() as self._read_at_import,
+            loading_plugins(deferred_plugins) as self._deferred_plugins,
+        ):
             self._entrypoint = importlib.import_module("flytekit.bin.entrypoint")
             for name in IMPORTED_LATER:
                 importlib.import_module(name)
@@ -77,47 +105,58 @@ class WarmInterpreter:
                 "flytekit.core.type_engine"
             ].TypeEngine.lazy_import_transformers()
         self._set_at_import = dict(os.environ.items() - self._env.items())
-        if _thread_count() > 1:
+        if has_threads():
+            names = ", ".join(thread.name for thread in threading.enumerate()[1:])
             raise RuntimeError(
-                "Cannot fork safely: importing flytekit or a plugin starts a thread"
+                "something other than a plugin started a thread, which a fork would lack: "
+                + (names or "one of a native library")
             )
         self._scripts = _scripts_folder()
         self._packages = {name.partition(".")[0] for name in sys.modules}
         self._packages.remove("__main__")
         self._module_count = len(sys.modules)
-        self._sources = _sources()
-        self._versions = _versions(self._sources)
         self._flush_c_streams = ctypes.PyDLL(None).fflush
 
-    def is_stale(self) -> bool:
-        return _versions(self._sources) != self._versions
-
-    def try_to_run(self, request: Request) -> None:
-        """In a child: ends the process with the command's exit code, or returns to decline it."""
+    def run(self, request: Request) -> str:
+        """In a child: ends the process with the command's exit code, or returns why it declines."""
         archive, argv = _without_fast_wrapper(request.argv)
-        if argv[0] not in ENTRY_POINTS or not self._suits(request.env):
-            return
+        if argv[0] not in ENTRY_POINTS:
+            return "its command line is not flytekit's usual one"
+        if early := self._read_too_early(request.env):
+            return f"it sets {', '.join(early)}, which Python or flytekit reads as it starts"
         try:
             _set_environment({**request.env, **self._set_at_import})
             _renew_flytekit()
             if archive is not None:
                 _unpack(archive)
-        except Exception:  # noqa: BLE001
+            if late := sorted(filter(self._comes_too_late, os.listdir())):
+                return f"its code has {late[0]}, which must be there as Python starts"
+            self._load_deferred_plugins(request)
+        except Exception as error:  # noqa: BLE001
             # A fresh interpreter either does better or reports the failure in flytekit's own words.
-            return
-        if any(self._comes_too_late(name) for name in os.listdir()):
-            return
+            return f"preparing one failed ({type(error).__name__}: {error})"
         _pose_as(os.path.join(self._scripts, argv[0]), argv[1:])
         self._exit(_exit_code(getattr(self._entrypoint, ENTRY_POINTS[argv[0]])))
 
-    def _suits(self, env: Mapping[str, str]) -> bool:
+    def _read_too_early(self, env: Mapping[str, str]) -> list[str]:
+        prefixes: tuple[str, ...] = READ_AT_START + SCANNED_AT_IMPORT
+        if "numpy" in self._packages or "pyarrow" in self._packages:
+            prefixes += READ_BY_NUMPY
         changed = {name for name, _ in env.items() ^ self._env.items()}
-        return not any(
-            name in self._read_at_import
-            or name.startswith(READ_AT_START + SCANNED_AT_IMPORT)
+        return sorted(
+            name
             for name in changed
             if not name.startswith(RENEWED)
+            and (name in self._read_at_import or name.startswith(prefixes))
         )
+
+    def _load_deferred_plugins(self, request: Request) -> None:
+        for plugin in self._deferred_plugins:
+            plugin.load()
+            request.note(
+                f"The flytekit plugin '{plugin.name}' starts a thread when it is imported,"
+                " so each task imports it anew. The rest of the start is warm."
+            )
 
     def _comes_too_late(self, file_name: str) -> bool:
         """Whether this file of the task's code would have replaced something that is loaded."""
@@ -168,13 +207,6 @@ def _scripts_folder() -> str:
     return os.path.dirname(script)
 
 
-def _thread_count() -> int:
-    """Only Linux also shows the threads of native libraries."""
-    with contextlib.suppress(OSError):
-        return len(os.listdir("/proc/self/task"))
-    return threading.active_count()
-
-
 def _module_files(modules: Iterable[object]) -> Iterator[tuple[dict[str, Any], str]]:
     """Goes round attribute access, which would make a lazily imported module load."""
     for module in list(modules):
@@ -218,13 +250,7 @@ def _versions(paths: list[str]) -> list[int | None]:
 def _without_fast_wrapper(argv: list[str]) -> tuple[str | None, list[str]]:
     """`pyflyte-fast-execute` unpacks the code and starts a second Python, which is not needed here."""
     wrapper, archive, inner = argv[:2] + argv[3:6], argv[2:3], argv[6:]
-    usual = [
-        "pyflyte-fast-execute",
-        "--additional-distribution",
-        "--dest-dir",
-        ".",
-        "--",
-    ]
+    usual = [FAST_WRAPPER, "--additional-distribution", "--dest-dir", ".", "--"]
     if wrapper != usual or "--resolver" not in inner:
         return None, argv
     at = inner.index("--resolver")
@@ -242,6 +268,8 @@ def _renew_flytekit() -> None:
     """Redoes what flytekit settles on import: its random state and its folders."""
     modules = sys.modules
     modules["flytekit.interfaces.random"].random.seed()
+    if "numpy.random" in modules:
+        modules["numpy.random"].seed()
     tempfile.tempdir = None
     scratch = tempfile.mkdtemp(prefix="flyte-")
     persistence: Any = modules["flytekit.core.data_persistence"]

@@ -1,0 +1,73 @@
+package turboprop.gateway.process;
+
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
+import io.smallrye.mutiny.Uni;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import turboprop.gateway.task.Attempt;
+
+/**
+ * Chooses what stands in for each task's image: the interpreter that a setting names for it, an
+ * environment built from its ImageSpec, or the gateway's own interpreter.
+ */
+final class Environments implements AutoCloseable {
+  private final Python standard;
+  private final Map<String, Python> chosen;
+  private final ImageBuilder builder;
+
+  Environments(
+      Python standard,
+      Map<String, String> images,
+      Map<String, String> gatewayEnvironment,
+      ImageBuilder builder) {
+    this.standard = standard;
+    this.chosen =
+        images.entrySet().stream()
+            .collect(
+                toUnmodifiableMap(
+                    Map.Entry::getKey, each -> Python.of(each.getValue(), gatewayEnvironment)));
+    this.builder = builder;
+  }
+
+  Python standard() {
+    return standard;
+  }
+
+  /**
+   * Answers during subscription unless the image may need a build, and never blocks.
+   *
+   * @param progress is told what the attempt is waiting for
+   */
+  Uni<Environment> of(Attempt attempt, Program program, Consumer<String> progress) {
+    var image = new ImageName(program.image());
+    Optional<Python> own = image.lookUpIn(chosen);
+    Python python = own.orElse(standard);
+    Optional<String> recipe = image.recipe().filter(digest -> own.isEmpty());
+    if (program.expectsCodeInImage() && own.isEmpty() && recipe.isEmpty()) {
+      throw Program.refusal(
+          attempt.template(),
+          ("its code is in its image, %s, as after registering with --copy none, and a process"
+                  + " cannot use that image. Register with the code, or name an interpreter that has"
+                  + " the code under turboprop.process.images")
+              .formatted(image.text()));
+    }
+    Optional<String> code = program.code().filter(uri -> own.isEmpty() && image.mayBeImageSpec());
+    if (recipe.isEmpty() && code.isEmpty() && program.runtimePackages().isEmpty()) {
+      return Uni.createFrom()
+          .item(Environment.of(image, python, Optional.empty(), own.isPresent()));
+    }
+    var order =
+        new BuildOrder(
+            attempt, program, python, recipe, recipe.isEmpty() ? code : Optional.empty());
+    return builder
+        .built(order, progress)
+        .map(built -> Environment.of(image, python, Optional.of(built), own.isPresent()));
+  }
+
+  @Override
+  public void close() {
+    builder.close();
+  }
+}

@@ -1,0 +1,1 @@
+"""Lets a Turboprop that runs tasks as processes build each ImageSpec as a Python environment."""

@@ -1,0 +1,42 @@
+"""An attempt's log on this host, which never takes more than three segments.
+
+The first segment is the file `log`. Each later one is `log.OFFSET`, named after its first byte's
+place in all that the task has printed. The first and the last two are kept.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+# More than the blob store keeps, so that the last two segments hold all of that.
+SEGMENT_BYTES = 9 << 20
+
+
+def open_segment(path: str) -> int:
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+class Log:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._descriptor = open_segment(path)
+        self._start = 0
+        self._end = os.fstat(self._descriptor).st_size
+        self._later_segments: list[str] = []
+
+    def write(self, data: bytes) -> None:
+        """What a full disk does not take is dropped, and the task goes on."""
+        with contextlib.suppress(OSError):
+            if self._end - self._start >= SEGMENT_BYTES:
+                self._begin_segment()
+            self._end += os.write(self._descriptor, data)
+
+    def _begin_segment(self) -> None:
+        path = f"{self._path}.{self._end}"
+        descriptor = open_segment(path)
+        os.close(self._descriptor)
+        self._descriptor, self._start = descriptor, self._end
+        self._later_segments.append(path)
+        if len(self._later_segments) > 2:
+            os.unlink(self._later_segments.pop(0))

@@ -1,0 +1,50 @@
+"""What the gateway asks of a supervisor."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from typing import NamedTuple
+
+# Names the attempt's folder in the environment of every process of a task.
+ATTEMPT_VARIABLE = "_TURBOPROP_ATTEMPT"
+
+
+class Request(NamedTuple):
+    argv: list[str]
+    env: dict[str, str]
+    # The attempt's own folder, which exists.
+    folder: str
+    tmp: str
+    # What the working folder starts as, if it is not to be empty.
+    source: str | None
+    grace_seconds: float
+    # In bytes, or 0.
+    memory_limit: int
+    # How many GPUs to take, and a lock file for each that the host has, by its id.
+    gpus: int
+    gpu_locks: dict[str, str]
+    # Whether the host has mount namespaces. The fields below need one.
+    isolated: bool
+    # The blob store, if it is a folder.
+    store: str | None
+    # Further folders in which the task's changes are private.
+    protected: list[str]
+    # Folders in which the task's changes last, wherever they lie.
+    outputs: list[str]
+
+    @staticmethod
+    def parse(text: bytes) -> Request:
+        return Request(**json.loads(text))
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    def note(self, sentence: str) -> None:
+        """Adds to the attempt's reason."""
+        with (
+            contextlib.suppress(OSError),
+            open(self.path("notes"), "a", encoding="utf-8", errors="replace") as notes,
+        ):
+            print(" ".join(sentence.split()), file=notes)
