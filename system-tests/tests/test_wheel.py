@@ -10,11 +10,28 @@ from pathlib import Path
 import psutil
 import pytest
 
+from harness import Run
 from rig import Sandbox
 from rig.package import ROOT, VERSION, wheel
-from workflows import basics
+from workflows import basics, script
 
 UNWANTED = {"java", "docker", "podman", "uv"}
+PINS = """
+from importlib.metadata import version
+from flytekit import ImageSpec, task, workflow
+
+@task(container_image=ImageSpec(packages=["inflection==0.5.0"]))
+def older() -> str:
+    return version("inflection")
+
+@task(container_image=ImageSpec(packages=["inflection==0.5.1"]))
+def newer(earlier: str) -> str:
+    return f"{earlier} {version('inflection')}"
+
+@workflow
+def both() -> str:
+    return newer(earlier=older())
+"""
 
 
 class Installed(Sandbox):
@@ -126,6 +143,21 @@ def test_it_runs_tasks_with_its_own_java_and_python(
     assert sandbox.get("/q/metrics")[0] == 200
     clusters = (sandbox.launcher, "clusters", "--endpoint", sandbox.endpoint)
     assert "default" in ordinary.run(*clusters, cwd=sandbox.folder, env=bare).stdout
+
+
+def test_two_image_specs_pin_one_package(sandbox, commands, connect, ordinary, bare):
+    project = sandbox.folder / "project"
+    project.mkdir()
+    (project / "pins.py").write_text(PINS)
+    platform = {"FLYTE_PLATFORM_URL": sandbox.endpoint, "FLYTE_PLATFORM_INSECURE": "1"}
+    done = ordinary.run(
+        *(commands / "pyflyte", "run", "--remote", "--name", "pins", "pins.py", "both"),
+        cwd=project,
+        env={**bare, **platform},
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    # Any workflow that gives a string serves to read the result.
+    assert Run(connect(sandbox), "pins", script.announce).result() == "0.5.0 0.5.1"
 
 
 def test_its_java_can_archive_classes(sandbox, folder):
