@@ -6,9 +6,9 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
+import turboprop.gateway.task.InheritedVariables;
 
 /**
  * The interpreter that runs tasks.
@@ -16,18 +16,9 @@ import java.util.stream.Stream;
  * @param environment what tasks inherit from the gateway
  */
 record Python(String executable, Map<String, String> environment) {
-  /** The gateway's own settings, which hold its passwords. */
-  private static final List<String> PRIVATE_PREFIXES =
-      List.of("TURBOPROP_", "TURBOPROP.", "QUARKUS_", "MP_MESSAGING_", "KAFKA_SASL_", "KAFKA_SSL_");
-
-  private static final List<String> PRIVATE_JAVA_OPTIONS = List.of("-Dturboprop.", "-Dquarkus.");
-
   /** Links are not resolved: that would lead out of a virtual environment. */
   static Python of(String name, Map<String, String> gatewayEnvironment) {
-    Map<String, String> inherited = new HashMap<>(gatewayEnvironment);
-    inherited.entrySet().removeIf(variable -> isPrivate(variable.getKey(), variable.getValue()));
-    // So that the log of a task that crashes has its last words.
-    inherited.putIfAbsent("PYTHONUNBUFFERED", "1");
+    Map<String, String> inherited = InheritedVariables.of(gatewayEnvironment);
     String searchPath = inherited.getOrDefault("PATH", "/usr/bin:/bin");
     Path executable =
         candidates(name, searchPath).filter(Files::isExecutable).findFirst().orElse(Path.of(name));
@@ -80,10 +71,5 @@ record Python(String executable, Map<String, String> environment) {
             ? Stream.of(Path.of(name))
             : Arrays.stream(searchPath.split(File.pathSeparator)).map(bin -> Path.of(bin, name));
     return paths.map(Path::toAbsolutePath);
-  }
-
-  private static boolean isPrivate(String name, String value) {
-    return PRIVATE_PREFIXES.stream().anyMatch(name.toUpperCase(Locale.ROOT)::startsWith)
-        || PRIVATE_JAVA_OPTIONS.stream().anyMatch(value::contains);
   }
 }
