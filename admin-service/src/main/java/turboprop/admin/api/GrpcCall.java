@@ -92,12 +92,11 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
 
   private void onFailure(Throwable failure) {
     var status = Statuses.of(Objects.requireNonNull(rpc.method().getBareMethodName()), failure);
-    // The trailer with the details leaves the message out, lest it count twice against the limit.
+    // Go clients take the message from the trailer with the details, where there is one.
     var trailers =
         status.getDetailsCount() == 0
             ? new Metadata()
-            : StatusProto.toStatusRuntimeException(status.toBuilder().clearMessage().build())
-                .getTrailers();
+            : StatusProto.toStatusRuntimeException(status).getTrailers();
     close(Status.fromCodeValue(status.getCode()).withDescription(status.getMessage()), trailers);
   }
 

@@ -16,7 +16,8 @@ final class ServerRpcs implements RpcProvider {
   ServerRpcs(@ConfigProperty(name = "quarkus.application.version") String version) {
     this.version =
         GetVersionResponse.newBuilder()
-            .setControlPlaneVersion(Version.newBuilder().setBuild("turboprop").setVersion(version))
+            .setControlPlaneVersion(
+                Version.newBuilder().setBuild("turboprop").setVersion("v" + version))
             .build();
   }
 

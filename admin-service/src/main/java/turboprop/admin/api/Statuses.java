@@ -121,11 +121,16 @@ public final class Statuses {
 
   private static Status refusal(ApiError error) {
     var code = Objects.requireNonNull(CODES.get(error.getClass()));
-    var status = status(code, String.valueOf(error.getMessage())).toBuilder();
+    var status = Status.newBuilder().setCode(code.getNumber());
     error.details().stream()
         .filter(detail -> detail.getSerializedSize() <= MAX_DETAIL_BYTES)
         .forEach(detail -> status.addDetails(Any.pack(detail)));
-    return status.build();
+    // With details the message travels a second time, and with them in base64: 4 bytes for 3.
+    int room =
+        status.getDetailsCount() == 0
+            ? MAX_ENCODED_BYTES
+            : (3 * MAX_ENCODED_BYTES - 4 * status.build().getSerializedSize()) / 7;
+    return status.setMessage(bounded(String.valueOf(error.getMessage()), room)).build();
   }
 
   private static Optional<Status> unavailable(String what, Throwable cause) {
@@ -139,11 +144,14 @@ public final class Statuses {
   }
 
   private static Status status(Code code, String message) {
-    return Status.newBuilder().setCode(code.getNumber()).setMessage(bounded(message)).build();
+    return Status.newBuilder()
+        .setCode(code.getNumber())
+        .setMessage(bounded(message, MAX_ENCODED_BYTES))
+        .build();
   }
 
-  private static String bounded(String message) {
-    int room = MAX_ENCODED_BYTES;
+  private static String bounded(String message, int maxBytes) {
+    int room = maxBytes;
     for (int end = 0; end < message.length(); end = message.offsetByCodePoints(end, 1)) {
       room -= encodedBytes(message.codePointAt(end));
       if (room < 0) {

@@ -68,6 +68,14 @@ public final class Topology {
     return poolByDomain.getOrDefault(domain, "");
   }
 
+  public boolean hasLabels() {
+    return !weightsByLabel.isEmpty();
+  }
+
+  public boolean hasPools() {
+    return !pools.isEmpty();
+  }
+
   public List<String> labelsOf(String cluster) {
     return weightsByLabel.entrySet().stream()
         .filter(label -> label.getValue().containsKey(cluster))

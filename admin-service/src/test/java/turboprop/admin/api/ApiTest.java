@@ -70,7 +70,7 @@ class ApiTest {
                 .getVersion(GetVersionRequest.getDefaultInstance())
                 .getControlPlaneVersion()
                 .getVersion())
-        .matches("\\d+\\.\\d+\\.\\d+.*");
+        .matches("v\\d+\\.\\d+\\.\\d+.*");
   }
 
   @Test

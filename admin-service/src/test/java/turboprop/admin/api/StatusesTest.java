@@ -2,11 +2,13 @@ package turboprop.admin.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.StringValue;
 import com.google.rpc.Code;
 import io.vertx.pgclient.PgException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.sql.SQLException;
+import java.util.Base64;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.Test;
 import turboprop.runtime.blob.BlobStoreUnavailable;
@@ -35,6 +37,17 @@ class StatusesTest {
   void aLongMessageIsCutBetweenCharacters() {
     assertThat(Statuses.of("Test", new InvalidRequest("€".repeat(50_000))).getMessage())
         .isEqualTo("€".repeat(722) + "... (49278 more characters)");
+  }
+
+  @Test
+  void aLongMessageWithDetailsFitsTheHeadersTwice() {
+    var detail = StringValue.of("d".repeat(690));
+    var status = Statuses.of("Test", new FailedPrecondition("m".repeat(50_000), detail));
+
+    assertThat(status.getDetailsCount()).isOne();
+    assertThat(
+            status.getMessage().length() + Base64.getEncoder().encode(status.toByteArray()).length)
+        .isBetween(6000, 7000);
   }
 
   private static Code codeOf(Throwable failure) {

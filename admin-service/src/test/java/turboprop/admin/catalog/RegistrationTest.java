@@ -106,6 +106,10 @@ class RegistrationTest {
     var detail =
         StatusProto.fromThrowable(failure).getDetails(0).unpack(CreateWorkflowFailureReason.class);
     assertThat(detail.getExistsDifferentStructure().getId()).isEqualTo(changed.getId());
+    // Go clients read the text from here.
+    assertThat(StatusProto.fromThrowable(failure).getMessage())
+        .isNotEmpty()
+        .isEqualTo(io.grpc.Status.fromThrowable(failure).getDescription());
   }
 
   @Test

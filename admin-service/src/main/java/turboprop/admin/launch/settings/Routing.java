@@ -25,9 +25,10 @@ final class Routing {
 
   /** Returns a demand with the project, domain, label and pool set. */
   Demand choose(Sources sources, Explanation explanation) {
-    Optional<Choice<String>> label =
-        label(sources).map(choice -> known(choice, topology::knownLabel));
-    Optional<Choice<String>> pool = pool(sources).map(choice -> known(choice, topology::knownPool));
+    Optional<Choice<String>> askedLabel = label(sources);
+    Optional<Choice<String>> askedPool = pool(sources);
+    Optional<Choice<String>> label = askedLabel.flatMap(this::effectiveLabel);
+    Optional<Choice<String>> pool = askedPool.flatMap(this::effectivePool);
     Demand.Builder demand =
         demand(sources.id().getProject(), sources.id().getDomain(), label, pool);
 
@@ -48,8 +49,10 @@ final class Routing {
           label.filter(choice -> !demand.getLabel().isEmpty()),
           pool.filter(choice -> !demand.getPool().isEmpty()));
     }
-    explanation.noteText(LABEL_SETTING, label);
-    explanation.noteText("cluster pool", pool);
+    explanation.noteText(
+        LABEL_SETTING, label.or(() -> askedLabel.map(choice -> withoutEffect(choice, "label"))));
+    explanation.noteText(
+        "cluster pool", pool.or(() -> askedPool.map(choice -> withoutEffect(choice, "pool"))));
     return demand.build();
   }
 
@@ -59,14 +62,14 @@ final class Routing {
         Optional.of(attributes)
             .filter(MatchingAttributes::hasExecutionClusterLabel)
             .map(set -> new Choice<>(set.getExecutionClusterLabel().getValue(), Choice.ATTRIBUTE))
-            .map(choice -> known(choice, topology::knownLabel));
+            .flatMap(this::effectiveLabel);
     Optional<Choice<String>> pool =
         Optional.of(attributes)
             .filter(MatchingAttributes::hasClusterAssignment)
             .map(
                 set ->
                     new Choice<>(set.getClusterAssignment().getClusterPoolName(), Choice.ATTRIBUTE))
-            .map(choice -> known(choice, topology::knownPool));
+            .flatMap(this::effectivePool);
     Demand demand = demand(project, domain, label, pool).build();
     if ((label.isPresent() || pool.isPresent()) && !domain.isEmpty() && leadsNowhere(demand)) {
       throw nowhere(demand, label, pool);
@@ -137,6 +140,26 @@ final class Routing {
   private static Choice<String> gaveWay(Choice<String> choice, String winner) {
     return new Choice<>(
         choice.value(), choice.source() + ", but ignored: it leaves no cluster of the " + winner);
+  }
+
+  /**
+   * Empty where there is none to choose from, so that code written for many clusters runs on one.
+   */
+  private Optional<Choice<String>> effectiveLabel(Choice<String> label) {
+    return topology.hasLabels()
+        ? Optional.of(known(label, topology::knownLabel))
+        : Optional.empty();
+  }
+
+  /** As {@link #effectiveLabel}. */
+  private Optional<Choice<String>> effectivePool(Choice<String> pool) {
+    return topology.hasPools() ? Optional.of(known(pool, topology::knownPool)) : Optional.empty();
+  }
+
+  private static Choice<String> withoutEffect(Choice<String> choice, String kind) {
+    return new Choice<>(
+        choice.value(),
+        "%s, but it had no effect: no cluster %s is configured".formatted(choice.source(), kind));
   }
 
   private boolean leadsNowhere(Demand demand) {

@@ -54,6 +54,22 @@ class SettingsResolverTest {
   }
 
   @Test
+  void withNothingToChooseFromALabelAndAPoolAreOnlyRecorded() {
+    Situation sandbox = new Situation();
+    sandbox.request.getClusterAssignmentBuilder().setClusterPoolName("gpu");
+    sandbox.attribute("shop").getExecutionClusterLabelBuilder().setValue("west");
+
+    Settings settings = sandbox.resolve();
+
+    assertThat(settings.route().getLabel() + settings.route().getPool()).isEmpty();
+    assertThat(settings.explained())
+        .filteredOn(setting -> setting.getName().startsWith("cluster "))
+        .filteredOn(setting -> setting.getSource().contains("had no effect"))
+        .extracting(setting -> setting.getName() + " " + setting.getValue())
+        .containsExactly("cluster label west", "cluster pool gpu");
+  }
+
+  @Test
   void clusterResourcesAreThoseOfTheProjectAndDomain() {
     for (String scope : new String[] {"lib/dev", "shop", "shop/dev", "shop/dev/train"}) {
       launch.attribute(scope).getClusterResourceAttributesBuilder().putAttributes("from", scope);
