@@ -55,7 +55,8 @@ final class Slice<S, E, F> {
 
   /**
    * Takes up to {@code limit} inputs of each kind. Timers come before events, since an event may
-   * set a timer of the same name again.
+   * set a timer of the same name again. But a timer waits for the letters that were sent before it
+   * fell due.
    */
   static <S, E, F> Slice<S, E, F> take(
       Tenure<E> tenure, Shell<S, E, F> shell, long nowMillis, int limit) {
@@ -65,7 +66,11 @@ final class Slice<S, E, F> {
       return slice;
     }
     if (!tenure.isLeaving()) {
-      tenure.timers.due(nowMillis, limit).forEach(slice::takeTimer);
+      long until =
+          tenure.mail.isEmpty()
+              ? nowMillis
+              : Math.min(nowMillis, tenure.mail.element().sentMillis());
+      tenure.timers.due(until, limit).forEach(slice::takeTimer);
     }
     tenure.mail.stream().limit(limit).forEach(slice::takeLetter);
     if (!tenure.isLeaving()) {

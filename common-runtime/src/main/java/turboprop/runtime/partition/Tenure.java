@@ -7,7 +7,7 @@ import java.util.concurrent.Executor;
 
 /** The ownership of one partition under one epoch, and what is known of it in memory. */
 final class Tenure<E> {
-  record Letter<E>(String entity, E event, Runnable ifLost) {}
+  record Letter<E>(String entity, E event, Runnable ifLost, long sentMillis) {}
 
   final int partition;
   final long epoch;
@@ -103,7 +103,8 @@ final class Tenure<E> {
 
       @Override
       public void send(E event, Runnable ifLost) {
-        thread.execute(() -> deliver(new Letter<>(entity, event, ifLost)));
+        Letter<E> letter = new Letter<>(entity, event, ifLost, System.currentTimeMillis());
+        thread.execute(() -> deliver(letter));
       }
 
       @Override
