@@ -16,6 +16,8 @@ import flyteidl.core.VariableMap;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import turboprop.workflow.Protos;
 import turboprop.workflow.types.Literals;
 
@@ -27,10 +29,44 @@ public final class CacheKeys {
   private static final int INTERFACE_HASH_DIGITS = 16;
   private static final String KEY_ANNOTATION = "cache-key-metadata";
 
+  /** In the metadata of a value that stands in for another: its hash for {@link #former}. */
+  private static final String FORMER_HASH = "former-hash";
+
   private CacheKeys() {}
 
   /** The cache version is the node's if it overrides the task's. */
   public static CacheKey of(TaskTemplate task, String cacheVersion, LiteralMap inputs) {
+    return key(task, cacheVersion, essence(counted(task, inputs), CacheKeys::inOrder));
+  }
+
+  /**
+   * The key in which the order of a dict's entries counts, if that is another. Stored entries may
+   * have it.
+   */
+  public static Optional<CacheKey> former(
+      TaskTemplate task, String cacheVersion, LiteralMap inputs) {
+    LiteralMap counted = counted(task, inputs);
+    LiteralMap asGiven = essence(counted, CacheKeys::asGiven);
+    return asGiven.equals(essence(counted, CacheKeys::inOrder))
+        ? Optional.empty()
+        : Optional.of(key(task, cacheVersion, asGiven));
+  }
+
+  /** Has a reference to one input count as that input's value, wherever this is stored. */
+  public static void hashInto(
+      Literal.Builder reference, TaskTemplate task, String cacheVersion, LiteralMap input) {
+    reference.setHash(of(task, cacheVersion, input).digest());
+    former(task, cacheVersion, input)
+        .ifPresent(key -> reference.putMetadata(FORMER_HASH, key.digest()));
+  }
+
+  private static LiteralMap counted(TaskTemplate task, LiteralMap inputs) {
+    LiteralMap.Builder counted = inputs.toBuilder();
+    task.getMetadata().getCacheIgnoreInputVarsList().forEach(counted::removeLiterals);
+    return counted.build();
+  }
+
+  private static CacheKey key(TaskTemplate task, String cacheVersion, LiteralMap essence) {
     TypedInterface signature = task.getInterface();
     Identifier dataset =
         task.getId().toBuilder()
@@ -43,9 +79,7 @@ public final class CacheKeys {
                     hash(signature.getInputs()),
                     hash(signature.getOutputs())))
             .build();
-    LiteralMap.Builder counted = inputs.toBuilder();
-    task.getMetadata().getCacheIgnoreInputVarsList().forEach(counted::removeLiterals);
-    return new CacheKey(dataset, "flyte_cached-" + sha256(essence(counted.build())));
+    return new CacheKey(dataset, "flyte_cached-" + sha256(essence));
   }
 
   private static String hash(VariableMap variables) {
@@ -59,29 +93,49 @@ public final class CacheKeys {
     return sha256(types.build()).substring(0, INTERFACE_HASH_DIGITS);
   }
 
-  private static LiteralMap essence(LiteralMap map) {
+  private static LiteralMap essence(LiteralMap map, UnaryOperator<Literal> leaf) {
     LiteralMap.Builder essence = LiteralMap.newBuilder();
-    map.getLiteralsMap().forEach((name, value) -> essence.putLiterals(name, essence(value)));
+    map.getLiteralsMap().forEach((name, value) -> essence.putLiterals(name, essence(value, leaf)));
     return essence.build();
   }
 
   /** A value that carries a hash counts as that hash alone, wherever it is. */
-  private static Literal essence(Literal value) {
+  private static Literal essence(Literal value, UnaryOperator<Literal> leaf) {
     if (!value.getHash().isEmpty()) {
-      return Literal.newBuilder().setHash(value.getHash()).build();
+      return Literal.newBuilder().setHash(leaf.apply(value).getHash()).build();
     }
     if (value.hasCollection()) {
       return Literals.list(
-          value.getCollection().getLiteralsList().stream().map(CacheKeys::essence).toList());
+          value.getCollection().getLiteralsList().stream()
+              .map(element -> essence(element, leaf))
+              .toList());
     }
     if (value.hasMap()) {
-      return Literal.newBuilder().setMap(essence(value.getMap())).build();
+      return Literal.newBuilder().setMap(essence(value.getMap(), leaf)).build();
     }
     if (value.getScalar().hasUnion()) {
       Union union = value.getScalar().getUnion();
-      return Literals.union(essence(union.getValue()), essence(union.getType()));
+      return Literals.union(essence(union.getValue(), leaf), essence(union.getType()));
     }
-    return value;
+    return leaf.apply(value);
+  }
+
+  private static Literal inOrder(Literal value) {
+    if (!Literals.isMsgpack(value) || !value.getHash().isEmpty()) {
+      return value;
+    }
+    Literal.Builder sorted = value.toBuilder();
+    sorted
+        .getScalarBuilder()
+        .getBinaryBuilder()
+        .setValue(MsgpackOrder.sorted(value.getScalar().getBinary().getValue()));
+    return sorted.build();
+  }
+
+  private static Literal asGiven(Literal value) {
+    return value.hasOffloadedMetadata() && value.containsMetadata(FORMER_HASH)
+        ? value.toBuilder().setHash(value.getMetadataOrThrow(FORMER_HASH)).build()
+        : value;
   }
 
   /** The type without metadata, and with only the annotation that asks to be part of the key. */

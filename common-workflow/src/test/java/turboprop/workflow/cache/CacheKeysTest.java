@@ -9,6 +9,7 @@ import static turboprop.workflow.Samples.list;
 import static turboprop.workflow.Samples.literals;
 import static turboprop.workflow.Samples.task;
 
+import com.google.protobuf.ByteString;
 import flyteidl.core.CatalogMetadata;
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
@@ -112,6 +113,33 @@ class CacheKeysTest {
     assertThat(keyOf.apply(ONE))
         .isEqualTo(keyOf.apply(TWO))
         .isNotEqualTo(CacheKeys.of(ignoring, "1", INPUTS));
+  }
+
+  @Test
+  void theOrderOfADictsEntriesDoesNotCountAtAnyDepth() {
+    // {"a": 1, "b": [{"x": 1, "y": 2}]}, and then with both maps turned round.
+    LiteralMap sorted = withDict("82a16101a1629182a17801a17902");
+    LiteralMap turned = withDict("82a1629182a17902a17801a16101");
+    LiteralMap swapped = withDict("82a1629182a17901a17802a16101");
+
+    assertThat(CacheKeys.of(TASK, "1", turned))
+        .isEqualTo(CacheKeys.of(TASK, "1", sorted))
+        .isNotEqualTo(CacheKeys.of(TASK, "1", swapped));
+    assertThat(CacheKeys.former(TASK, "1", sorted)).isEmpty();
+    assertThat(CacheKeys.former(TASK, "1", turned).map(CacheKey::digest))
+        .contains("4ed9a818ec2f277671c2d4ce2c221fd9944cd5cfba40d098c21ed30cf2219e18");
+  }
+
+  @Test
+  void whatIsNotMsgpackOrTooDeepCountsAsItIs() {
+    for (String document :
+        new String[] {"", "c1", "dfffffffff", "82a162", "91".repeat(100_000) + "01"}) {
+      assertThat(CacheKeys.former(TASK, "1", withDict(document))).isEmpty();
+    }
+  }
+
+  private static LiteralMap withDict(String hex) {
+    return literals(Map.of("a", ONE, "b", list(Literals.msgpack(ByteString.fromHex(hex)))));
   }
 
   private static LiteralType annotated(String annotation) {
