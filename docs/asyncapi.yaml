@@ -94,6 +94,7 @@ components:
               - turboprop.transition.cache_lookup_requested
               - turboprop.transition.cache_write_requested
               - turboprop.transition.signal_requested
+              - turboprop.transition.eager_children_abort_requested
     executionEvent:
       summary: An acceptance, an abort, a signal, or the answer to one of propeller's requests.
       x-protobuf: {file: turboprop/v1/executions.proto, message: turboprop.v1.ExecutionEvent}
@@ -104,7 +105,7 @@ components:
         allOf: [{$ref: "#/components/schemas/cloudEvent"}]
         properties:
           ce_id:
-            pattern: ^[0-9a-f-]{36}/(accepted$|abort$|(signal|child|plans|cache)/)
+            pattern: ^[0-9a-f-]{36}/(accepted$|abort$|(signal|unset|child|plans|cache|written|eager)/)
           ce_type:
             enum:
               - turboprop.execution.accepted
@@ -113,6 +114,9 @@ components:
               - turboprop.execution.child_ended
               - turboprop.execution.launch_plans_resolved
               - turboprop.execution.cache_answered
+              - turboprop.execution.signal_unset
+              - turboprop.execution.cache_written
+              - turboprop.execution.eager_children_ended
     taskCommand:
       summary: Launch or abort one attempt.
       x-protobuf: {file: turboprop/v1/tasks.proto, message: turboprop.v1.TaskCommand}

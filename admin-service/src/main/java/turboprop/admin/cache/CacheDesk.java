@@ -2,14 +2,18 @@ package turboprop.admin.cache;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import turboprop.v1.AttemptId;
 import turboprop.v1.CacheAnswered;
+import turboprop.v1.CacheWriteRequested;
+import turboprop.v1.CacheWritten;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
 
@@ -44,12 +48,20 @@ final class CacheDesk {
   }
 
   /**
+   * @param written the writes that took effect
    * @param entries what is stored for the keys concerned, this batch's writes included
    * @param claims the whole line of each key that is leased or released, in the order of tickets
    */
   static Outcome decide(
-      CacheRequests requests, Map<String, CacheAnswered.Hit> entries, List<Claim> claims) {
+      CacheRequests requests,
+      List<CacheRequests.Write> written,
+      Map<String, CacheAnswered.Hit> entries,
+      List<Claim> claims) {
     CacheDesk desk = new CacheDesk(entries);
+    Set<CacheRequests.Write> won = new HashSet<>(written);
+    requests.writes().stream()
+        .filter(write -> write.request().getWantsAnswer())
+        .forEach(write -> desk.confirm(write, won));
     claims.forEach(claim -> desk.lineFor(claim.key()).add(claim));
     desk.lines.forEach((key, line) -> desk.advance(key, line, requests));
     requests.lookups().forEach(lookup -> desk.lookUp(lookup, requests));
@@ -60,12 +72,33 @@ final class CacheDesk {
   static Collection<CacheRequests.Write> winners(List<CacheRequests.Write> writes) {
     Map<String, CacheRequests.Write> byKey = new TreeMap<>();
     for (CacheRequests.Write write : writes) {
+      if (write.request().getAsksAgain()) {
+        continue;
+      }
       byKey.merge(
           write.request().getKey(),
           write,
           (first, next) -> next.request().getOverwrite() ? next : first);
     }
     return byKey.values();
+  }
+
+  private void confirm(CacheRequests.Write write, Set<CacheRequests.Write> won) {
+    CacheWriteRequested request = write.request();
+    CacheWritten.Builder answer =
+        CacheWritten.newBuilder()
+            .setRequester(request.getRequester())
+            .setWon(
+                request.getAsksAgain()
+                    ? write.entry().equals(entries.get(request.getKey()))
+                    : won.contains(write));
+    outcome
+        .answers()
+        .add(
+            ExecutionEvent.newBuilder()
+                .setExecution(write.execution())
+                .setCacheWritten(answer)
+                .build());
   }
 
   private void advance(String key, Line line, CacheRequests requests) {
@@ -91,7 +124,8 @@ final class CacheDesk {
   private void lookUp(CacheRequests.Lookup lookup, CacheRequests requests) {
     String key = lookup.request().getKey();
     AttemptId requester = lookup.request().getRequester();
-    CacheAnswered.Hit hit = entries.get(key);
+    CacheAnswered.Hit hit =
+        entries.get(entries.containsKey(key) ? key : lookup.request().getFormerKey());
     if (hit != null || !lookup.request().getSerialize()) {
       answer(lookup.execution(), requester, hit);
       return;

@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import turboprop.admin.rows.Phases;
+import turboprop.v1.CacheAnswered;
 import turboprop.v1.CacheLookupRequested;
 import turboprop.v1.CacheWriteRequested;
 import turboprop.v1.ExecutionRef;
@@ -16,7 +17,14 @@ import turboprop.v1.Transition;
 public final class CacheRequests {
   record Lookup(long executionId, ExecutionRef execution, CacheLookupRequested request) {}
 
-  record Write(long executionId, CacheWriteRequested request) {}
+  record Write(long executionId, ExecutionRef execution, CacheWriteRequested request) {
+    CacheAnswered.Hit entry() {
+      return CacheAnswered.Hit.newBuilder()
+          .setOutputs(request.getOutputs())
+          .setCatalogKey(request.getCatalogKey())
+          .build();
+    }
+  }
 
   private final List<Lookup> lookups = new ArrayList<>();
   private final List<Write> writes = new ArrayList<>();
@@ -37,7 +45,11 @@ public final class CacheRequests {
         mayHaveClaims(executionId);
       }
     } else if (transition.hasCacheWriteRequested()) {
-      writes.add(new Write(executionId, transition.getCacheWriteRequested()));
+      writes.add(
+          new Write(
+              executionId,
+              transition.getExecution().getRef(),
+              transition.getCacheWriteRequested()));
     } else if (claiming.contains(executionId)) {
       noteEnd(executionId, transition);
     }
@@ -74,6 +86,21 @@ public final class CacheRequests {
         .map(Lookup::request)
         .filter(CacheLookupRequested::getSerialize)
         .forEach(request -> keys.add(request.getKey()));
+    return keys;
+  }
+
+  Set<String> keysToRead() {
+    Set<String> keys = new HashSet<>();
+    for (Lookup lookup : lookups) {
+      keys.add(lookup.request().getKey());
+      if (!lookup.request().getFormerKey().isEmpty()) {
+        keys.add(lookup.request().getFormerKey());
+      }
+    }
+    writes.stream()
+        .map(Write::request)
+        .filter(CacheWriteRequested::getAsksAgain)
+        .forEach(write -> keys.add(write.getKey()));
     return keys;
   }
 

@@ -55,6 +55,15 @@ public class TaskCache {
       on conflict (key) do update
       set hit = excluded.hit, writer_id = excluded.writer_id, written_at = excluded.written_at
       where c.key = any($4::text[]) or extract(epoch from now() - c.written_at) > $5::float8
+      returning key
+      """;
+  // Otherwise the old result would come back once the new one is evicted.
+  private static final String REMOVE_FORMER =
+      """
+      with removed as (delete from admin.cache_entries where key = any($1) returning key)
+      update admin.deleted_executions set due_at = clock_timestamp() where uid in (
+        select uid from admin.data_pointers
+        where cache_key <> '' and cache_key in (select key from removed))
       """;
 
   // The lock makes an eviction wait until retention can see who was given the entry.
@@ -99,8 +108,11 @@ public class TaskCache {
     SqlClient sql = transaction.sql();
     return contestedKeys(sql, requests)
         .call(keys -> lock(sql, keys))
-        .call(() -> write(sql, CacheDesk.winners(requests.writes())))
-        .chain(keys -> decide(sql, requests, keys))
+        .call(() -> removeFormer(sql, requests.writes()))
+        .chain(
+            keys ->
+                write(sql, CacheDesk.winners(requests.writes()))
+                    .chain(written -> decide(sql, requests, keys, written)))
         .chain(outcome -> carryOut(transaction, outcome));
   }
 
@@ -126,7 +138,23 @@ public class TaskCache {
     return Columns.of(locks).ints(lock -> lock).write(sql, LOCK);
   }
 
-  private Uni<Void> write(SqlClient sql, Collection<CacheRequests.Write> writes) {
+  private static Uni<Void> removeFormer(SqlClient sql, List<CacheRequests.Write> writes) {
+    List<String> keys =
+        writes.stream()
+            .map(CacheRequests.Write::request)
+            .filter(write -> write.getOverwrite() && !write.getAsksAgain())
+            .map(CacheWriteRequested::getFormerKey)
+            .filter(key -> !key.isEmpty())
+            .toList();
+    return Columns.of(keys).texts(key -> key).write(sql, REMOVE_FORMER);
+  }
+
+  /** Answers with those that took effect. */
+  private Uni<List<CacheRequests.Write>> write(
+      SqlClient sql, Collection<CacheRequests.Write> writes) {
+    if (writes.isEmpty()) {
+      return Uni.createFrom().item(List.of());
+    }
     String[] overwritten =
         writes.stream()
             .map(CacheRequests.Write::request)
@@ -135,26 +163,28 @@ public class TaskCache {
             .toArray(String[]::new);
     return Columns.of(writes)
         .texts(write -> write.request().getKey())
-        .messages(
-            write ->
-                CacheAnswered.Hit.newBuilder()
-                    .setOutputs(write.request().getOutputs())
-                    .setCatalogKey(write.request().getCatalogKey())
-                    .build())
+        .messages(CacheRequests.Write::entry)
         .longs(CacheRequests.Write::executionId)
         .and(overwritten)
         .and(maxAgeSeconds)
-        .write(sql, WRITE);
+        .query(sql, WRITE)
+        .map(rows -> Set.copyOf(Stored.all(rows, row -> row.getString("key"))))
+        .map(
+            keys ->
+                writes.stream().filter(write -> keys.contains(write.request().getKey())).toList());
   }
 
   private Uni<CacheDesk.Outcome> decide(
-      SqlClient sql, CacheRequests requests, Set<String> contested) {
+      SqlClient sql,
+      CacheRequests requests,
+      Set<String> contested,
+      List<CacheRequests.Write> written) {
     Set<String> wanted = new HashSet<>(contested);
-    requests.lookups().forEach(lookup -> wanted.add(lookup.request().getKey()));
+    wanted.addAll(requests.keysToRead());
     return Uni.combine()
         .all()
         .unis(entries(sql, wanted), lines(sql, contested))
-        .with((entries, claims) -> CacheDesk.decide(requests, entries, claims));
+        .with((entries, claims) -> CacheDesk.decide(requests, written, entries, claims));
   }
 
   private Uni<Map<String, CacheAnswered.Hit>> entries(SqlClient sql, Set<String> keys) {

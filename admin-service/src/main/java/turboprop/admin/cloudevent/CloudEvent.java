@@ -42,7 +42,10 @@ record CloudEvent(String key, Map<String, String> headers, String json) {
     return switch (transition.getKindCase()) {
       case EXECUTION_CHANGED -> Optional.of(Subject.WORKFLOW);
       case NODE_CHANGED -> Optional.of(Subject.NODE);
-      case ATTEMPT_CHANGED, ELEMENT_CHANGED -> Optional.of(Subject.TASK);
+      case ATTEMPT_CHANGED, ELEMENT_CHANGED ->
+          transition.getAttemptChanged().getAfterGraph()
+              ? Optional.empty()
+              : Optional.of(Subject.TASK);
       default -> Optional.empty();
     };
   }

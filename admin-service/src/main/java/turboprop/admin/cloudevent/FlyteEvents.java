@@ -13,6 +13,7 @@ import flyteidl.event.TaskNodeMetadata;
 import flyteidl.event.WorkflowExecutionEvent;
 import flyteidl.event.WorkflowNodeMetadata;
 import java.util.function.Consumer;
+import turboprop.admin.rows.Phases;
 import turboprop.v1.AttemptChanged;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Data;
@@ -106,7 +107,7 @@ final class FlyteEvents {
             .setTaskId(attempt.getTask())
             .setParentNodeExecutionId(nodeId(transition, attempt.getId().getNodeId()))
             .setRetryAttempt(attempt.getId().getAttempt())
-            .setPhaseValue(report.getPhaseValue())
+            .setPhaseValue(phaseValue(report))
             .addAllLogs(report.getLogsList())
             .setTaskType(attempt.getTaskType())
             .setReason(report.getReason())
@@ -138,14 +139,14 @@ final class FlyteEvents {
   private static TaskExecutionEvent.Builder element(Transition transition, Background background) {
     ElementChanged element = transition.getElementChanged();
     AttemptReport report = element.getReport();
-    boolean isRetried = report.getPhase() == TaskExecution.Phase.FAILED && !element.getSettled();
+    int phase = phaseValue(report);
+    boolean isRetried = phase == TaskExecution.Phase.FAILED_VALUE && !element.getSettled();
     ExternalResourceInfo.Builder resource =
         ExternalResourceInfo.newBuilder()
             .setExternalId(element.getName())
             .setIndex(element.getId().getElement())
             .setRetryAttempt(element.getId().getAttempt())
-            .setPhaseValue(
-                isRetried ? TaskExecution.Phase.RETRYABLE_FAILED_VALUE : report.getPhaseValue())
+            .setPhaseValue(isRetried ? TaskExecution.Phase.RETRYABLE_FAILED_VALUE : phase)
             .setCacheStatusValue(element.getCacheStatusValue())
             .addAllLogs(report.getLogsList());
     if (report.hasCustomInfo()) {
@@ -163,6 +164,12 @@ final class FlyteEvents {
             .setMetadata(TaskExecutionMetadata.newBuilder().addExternalResources(resource));
     background.attempt().ifPresent(map -> event.setTaskId(map.task()));
     return event;
+  }
+
+  /** A phase that this build does not know keeps its number. */
+  private static int phaseValue(AttemptReport report) {
+    TaskExecution.Phase phase = Phases.inFlyte(report);
+    return phase == TaskExecution.Phase.UNRECOGNIZED ? report.getPhaseValue() : phase.getNumber();
   }
 
   private static TaskNodeMetadata taskMetadata(NodeChanged node) {

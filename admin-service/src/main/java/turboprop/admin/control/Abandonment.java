@@ -98,7 +98,10 @@ class Abandonment {
     Launched launched = row.launched();
     String cause = "Cluster " + launched.cluster() + " was abandoned";
     launched.abortion(cause, Instant.now()).forEach(transaction::announce);
-    return recorder.end(transaction, launched.ref().getUid(), outcome(row, cause));
+    return recorder.end(
+        transaction,
+        launched.ref().getUid(),
+        outcome(row, cause).toBuilder().setInDoubt(true).build());
   }
 
   private static ExecutionChanged outcome(ExecutionRow row, String cause) {

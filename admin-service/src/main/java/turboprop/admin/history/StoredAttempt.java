@@ -10,6 +10,7 @@ import flyteidl.event.TaskExecutionMetadata;
 import io.vertx.mutiny.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.List;
+import turboprop.admin.rows.Phases;
 import turboprop.admin.rows.Stored;
 import turboprop.v1.AttemptChanged;
 import turboprop.v1.AttemptReport;
@@ -40,6 +41,9 @@ record StoredAttempt(
 
   /** Tells the console to show a map's elements from the attempt's external resources. */
   private static final int EVENT_VERSION = 1;
+
+  private static final String CLOSED_UNSEEN =
+      "Stop unconfirmed: the execution ended without word of this attempt, whose work may still be running.";
 
   static StoredAttempt of(NodeExecutionIdentifier node, Row row) {
     AttemptChanged latest = Stored.message(row, "latest", Transition.parser()).getAttemptChanged();
@@ -75,7 +79,7 @@ record StoredAttempt(
             .addAllLogs(Closures.visible(report.getLogsList(), phase))
             .setCreatedAt(life.created())
             .setUpdatedAt(life.updated())
-            .setReason(report.getReason())
+            .setReason(phase == Phases.inFlyte(report) ? report.getReason() : CLOSED_UNSEEN)
             .addAllReasons(changesOfReason())
             .setTaskType(latest.getTaskType())
             .setEventVersion(EVENT_VERSION);

@@ -9,14 +9,20 @@ import turboprop.state.v1.ReplyTo;
 import turboprop.v1.ChildEnded;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
+import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 
 /** What a launch plan node is told about its child. */
 final class ChildAnswers {
   private ChildAnswers() {}
 
-  static Outgoing ended(ReplyTo replyTo, ExecutionChanged outcome, Instant now) {
-    ChildEnded.Builder ended = ChildEnded.newBuilder().setPhase(outcome.getPhase());
+  static Outgoing ended(ReplyTo replyTo, Transition last, Instant now) {
+    ExecutionChanged outcome = last.getExecutionChanged();
+    ChildEnded.Builder ended =
+        ChildEnded.newBuilder()
+            .setPhase(outcome.getPhase())
+            .setInDoubt(outcome.getInDoubt())
+            .setEndedAt(last.getOccurredAt());
     if (outcome.getPhase() == WorkflowExecution.Phase.ABORTED) {
       ended.setError(error("RemoteChildWorkflowExecutionFailed", outcome.getReason()));
     } else if (outcome.hasError()) {

@@ -1,5 +1,6 @@
 package turboprop.admin.launch;
 
+import com.google.protobuf.Timestamp;
 import com.google.rpc.Code;
 import com.google.rpc.Status;
 import flyteidl.admin.ExecutionMetadata;
@@ -72,7 +73,7 @@ public class Consequences {
       transaction.announce(
           ChildAnswers.ended(
               Messages.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()),
-              last.getExecutionChanged(),
+              last,
               Instant.now()));
     }
     transaction.afterCommit(admission::nudge);
@@ -110,7 +111,7 @@ public class Consequences {
                   .onFailure(InvalidRequest.class)
                   .recoverWithItem(Optional.empty())
                   .map(found -> found.filter(child -> child.replyTo().equals(Optional.of(replyTo))))
-                  .chain(child -> abort(transaction, child, replyTo, request.getCause()));
+                  .chain(child -> abort(transaction, child, replyTo, request));
             });
   }
 
@@ -190,7 +191,10 @@ public class Consequences {
   }
 
   private Uni<Void> abort(
-      Transaction transaction, Optional<ExecutionRow> found, ReplyTo replyTo, String cause) {
+      Transaction transaction,
+      Optional<ExecutionRow> found,
+      ReplyTo replyTo,
+      ChildAbortRequested request) {
     if (found.isEmpty()) {
       transaction.announce(
           ChildAnswers.noSuchChild(
@@ -199,9 +203,18 @@ public class Consequences {
     }
     ExecutionRow child = found.get();
     if (child.hasEnded()) {
-      transaction.announce(ChildAnswers.ended(replyTo, child.outcome(), Instant.now()));
+      return LaunchTable.lastTransition(transaction.sql(), child.id())
+          .invoke(last -> transaction.announce(ChildAnswers.ended(replyTo, last, Instant.now())))
+          .replaceWithVoid();
     }
-    return terminator.abort(transaction, child, cause, child.spec().getMetadata().getPrincipal());
+    Optional<Timestamp> deadline =
+        Optional.of(request.getDeadline()).filter(time -> request.hasDeadline());
+    return terminator.abort(
+        transaction,
+        child,
+        request.getCause(),
+        child.spec().getMetadata().getPrincipal(),
+        deadline);
   }
 
   private static WorkflowExecutionIdentifier childId(ExecutionRow parent, String name) {

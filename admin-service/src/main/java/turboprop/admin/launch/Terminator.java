@@ -1,5 +1,6 @@
 package turboprop.admin.launch;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.admin.EventErrorAlreadyInTerminalState;
 import flyteidl.admin.EventFailureReason;
 import flyteidl.core.WorkflowExecution;
@@ -7,6 +8,7 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
+import java.util.Optional;
 import turboprop.admin.api.FailedPrecondition;
 import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.launch.store.ExecutionRow;
@@ -51,13 +53,34 @@ public class Terminator {
   /** The caller holds the row's lock. The first cause and principal are the ones that stay. */
   public Uni<Void> abort(
       Transaction transaction, ExecutionRow row, String cause, String principal) {
-    if (row.hasEnded() || row.abortCause().isPresent()) {
+    return abort(transaction, row, cause, principal, Optional.empty());
+  }
+
+  /**
+   * With the deadline of a parent, an execution that turns out to have finished keeps its outcome.
+   */
+  Uni<Void> abort(
+      Transaction transaction,
+      ExecutionRow row,
+      String cause,
+      String principal,
+      Optional<Timestamp> deadline) {
+    Instant now = Instant.now();
+    if (row.hasEnded()) {
       return Uni.createFrom().voidItem();
     }
-    Instant now = Instant.now();
+    if (row.abortCause().isPresent()) {
+      if (row.replyTo().isPresent() && row.launched().isPlaced() && deadline.isEmpty()) {
+        // The first abort may have been for a deadline, which waits for more than this one does.
+        row.launched()
+            .abortion(row.abortCause().get(), deadline, now)
+            .forEach(transaction::announce);
+      }
+      return Uni.createFrom().voidItem();
+    }
     String storable = Text.shorten(cause, MAX_CAUSE_CHARS).replace('\0', ' ');
     Launched launched = row.isWaiting() ? row.launched().withdrawn(storable, now) : row.launched();
-    (row.isWaiting() ? launched.unconfirmedPrelude() : launched.abortion(storable, now))
+    (row.isWaiting() ? launched.unconfirmedPrelude() : launched.abortion(storable, deadline, now))
         .forEach(transaction::announce);
     return LaunchTable.markAborting(
         transaction.sql(), row.id(), launched, storable, principal, now);

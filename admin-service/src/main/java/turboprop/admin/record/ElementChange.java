@@ -3,6 +3,7 @@ package turboprop.admin.record;
 import flyteidl.core.TaskExecution;
 import flyteidl.event.ExternalResourceInfo;
 import flyteidl.event.WorkflowNodeMetadata;
+import turboprop.admin.rows.Phases;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.ElementChanged;
 
@@ -11,7 +12,7 @@ record ElementChange(long execution, long sequence, ElementChanged element) {
 
   /** FAILED is for an element that has no attempts left. */
   TaskExecution.Phase phase() {
-    TaskExecution.Phase phase = element.getReport().getPhase();
+    TaskExecution.Phase phase = Phases.inFlyte(element.getReport());
     return phase == TaskExecution.Phase.FAILED && !element.getSettled()
         ? TaskExecution.Phase.RETRYABLE_FAILED
         : phase;

@@ -61,7 +61,9 @@ final class ExecutionTrack {
       }
       case ATTEMPT_CHANGED -> {
         AttemptChange change = AttemptChange.of(id, transition);
-        attempts.merge(change.attempt().getId(), change, AttemptChange::then);
+        if (!change.attempt().getAfterGraph()) {
+          attempts.merge(change.attempt().getId(), change, AttemptChange::then);
+        }
       }
       case ELEMENT_CHANGED -> {
         AttemptId element = transition.getElementChanged().getId();

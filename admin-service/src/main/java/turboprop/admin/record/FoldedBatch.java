@@ -80,7 +80,9 @@ final class FoldedBatch {
   }
 
   private static boolean concernsChild(Transition transition) {
-    return transition.hasChildLaunchRequested() || transition.hasChildAbortRequested();
+    return transition.hasChildLaunchRequested()
+        || transition.hasChildAbortRequested()
+        || transition.hasEagerChildrenAbortRequested();
   }
 
   /** The executions that have news. */

@@ -1,8 +1,14 @@
 package turboprop.admin.record;
 
+import flyteidl.event.ExternalResourceInfo;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
 import org.jboss.logging.Logger;
+import turboprop.admin.outbox.Transaction;
+import turboprop.admin.rows.Stored;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.AttemptId;
@@ -15,6 +21,21 @@ import turboprop.workflow.ErrorCodes;
 final class InDoubtReporter {
   private static final Logger LOG = Logger.getLogger(InDoubtReporter.class);
 
+  private static final String STOP_UNCONFIRMED = "stop unconfirmed";
+
+  // A map's own attempt stands for its elements.
+  private static final String OPEN =
+      """
+      select a.node_id, a.attempt, null::bytea as summary from admin.task_executions a
+      where a.execution_id = (select id from admin.executions where uid = $1) and not a.ended
+        and not exists (select from admin.map_elements m
+                        where m.execution_id = a.execution_id and m.node_id = a.node_id)
+      union all
+      select node_id, 0, summary from admin.map_elements
+      where execution_id = (select id from admin.executions where uid = $1)
+        and phase not in ('SUCCEEDED', 'FAILED', 'ABORTED')
+      """;
+
   private final Counter count;
 
   InDoubtReporter(MeterRegistry metrics) {
@@ -22,7 +43,8 @@ final class InDoubtReporter {
   }
 
   void note(Transition recorded) {
-    if (recorded.hasAttemptChanged()) {
+    // The end of a graph repeats the error of an attempt inside it.
+    if (recorded.hasAttemptChanged() && !recorded.getAttemptChanged().getAfterGraph()) {
       note(
           recorded, recorded.getAttemptChanged().getId(), recorded.getAttemptChanged().getReport());
     } else if (recorded.hasElementChanged()) {
@@ -34,16 +56,45 @@ final class InDoubtReporter {
   private void note(Transition recorded, AttemptId attempt, AttemptReport report) {
     boolean unknown = ErrorCodes.isOutcomeUnknown(report.getError());
     if (report.getStopUnconfirmed() || unknown) {
-      count.increment();
-      ExecutionRef execution = recorded.getExecution().getRef();
-      ExecutionLog.about(
-          execution,
-          () ->
-              LOG.warnf(
-                  "Attempt %s of %s has ended, but its work may still be running: %s",
-                  Records.name(attempt),
-                  Records.key(execution.getId()),
-                  unknown ? ErrorCodes.original(report.getError()) : "stop unconfirmed"));
+      warn(
+          recorded.getExecution().getRef(),
+          attempt,
+          unknown ? ErrorCodes.original(report.getError()) : STOP_UNCONFIRMED);
     }
+  }
+
+  /** Admin is about to end the execution without its cluster, so nobody confirms what is open. */
+  Uni<Void> noteOpen(Transaction transaction, ExecutionRef execution) {
+    return transaction
+        .sql()
+        .preparedQuery(OPEN)
+        .execute(Tuple.of(execution.getUid()))
+        .map(rows -> Stored.all(rows, InDoubtReporter::attempt))
+        .invoke(
+            open ->
+                transaction.afterCommit(
+                    () -> open.forEach(attempt -> warn(execution, attempt, STOP_UNCONFIRMED))))
+        .replaceWithVoid();
+  }
+
+  private static AttemptId attempt(Row row) {
+    AttemptId.Builder id =
+        AttemptId.newBuilder()
+            .setNodeId(row.getString("node_id"))
+            .setAttempt(row.getInteger("attempt"));
+    Stored.optional(row, "summary", ExternalResourceInfo.parser())
+        .ifPresent(
+            element -> id.setElement(element.getIndex()).setAttempt(element.getRetryAttempt()));
+    return id.build();
+  }
+
+  private void warn(ExecutionRef execution, AttemptId attempt, String why) {
+    count.increment();
+    ExecutionLog.about(
+        execution,
+        () ->
+            LOG.warnf(
+                "Attempt %s of %s has ended, but its work may still be running: %s",
+                Records.name(attempt), Records.key(execution.getId()), why));
   }
 }

@@ -78,6 +78,7 @@ class StrandedExecutions {
   private static ExecutionChanged unrecorded(Transition outcome, String cause) {
     return ExecutionChanged.newBuilder()
         .setPhase(WorkflowExecution.Phase.FAILED)
+        .setInDoubt(outcome.getExecutionChanged().getInDoubt())
         .setError(
             ExecutionError.newBuilder()
                 .setKind(ExecutionError.ErrorKind.SYSTEM)

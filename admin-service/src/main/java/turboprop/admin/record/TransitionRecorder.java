@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import turboprop.admin.cache.TaskCache;
 import turboprop.admin.launch.Consequences;
+import turboprop.admin.launch.EagerChildren;
 import turboprop.admin.notification.Notifier;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.outbox.Transaction;
@@ -65,6 +66,7 @@ public class TransitionRecorder {
 
   private final Outbox outbox;
   private final Consequences consequences;
+  private final EagerChildren eagerChildren;
   private final LaunchPlanAnswers launchPlans;
   private final TaskCache cache;
   private final Signals signals;
@@ -79,6 +81,7 @@ public class TransitionRecorder {
   TransitionRecorder(
       Outbox outbox,
       Consequences consequences,
+      EagerChildren eagerChildren,
       LaunchPlanAnswers launchPlans,
       TaskCache cache,
       Signals signals,
@@ -88,6 +91,7 @@ public class TransitionRecorder {
       MeterRegistry metrics) {
     this.outbox = outbox;
     this.consequences = consequences;
+    this.eagerChildren = eagerChildren;
     this.launchPlans = launchPlans;
     this.cache = cache;
     this.signals = signals;
@@ -120,6 +124,11 @@ public class TransitionRecorder {
         .execute(Tuple.of(uid))
         .map(rows -> Stored.first(rows).map(row -> ending(row, outcome)).orElse(List.of()))
         .invoke(last -> last.forEach(transition -> transaction.announce(Records.of(transition))))
+        .call(
+            last ->
+                last.isEmpty() || !outcome.getInDoubt()
+                    ? Uni.createFrom().voidItem()
+                    : inDoubt.noteOpen(transaction, last.get(0).getExecution().getRef()))
         .chain(last -> store(transaction, last, Map.of()));
   }
 
@@ -215,6 +224,12 @@ public class TransitionRecorder {
           consequences.childLaunchRequested(transaction, id, transition.getChildLaunchRequested());
       case CHILD_ABORT_REQUESTED ->
           consequences.childAbortRequested(transaction, id, transition.getChildAbortRequested());
+      case EAGER_CHILDREN_ABORT_REQUESTED ->
+          eagerChildren.abortRequested(
+              transaction,
+              id,
+              transition.getExecution().getRef(),
+              transition.getEagerChildrenAbortRequested());
       case LAUNCH_PLANS_REQUESTED -> {
         transaction.announce(Objects.requireNonNull(answers.get(transition)));
         yield Uni.createFrom().voidItem();

@@ -3,7 +3,7 @@ package turboprop.admin.retention;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.Tuple;
 import java.time.Duration;
-import java.util.Optional;
+import java.util.List;
 import turboprop.admin.api.NotFound;
 import turboprop.admin.catalog.Names;
 import turboprop.admin.rows.ExecutionIds;
@@ -68,7 +68,7 @@ final class Evictions {
         node.getLong("last_sequence"),
         page -> {
           String[] keys =
-              page.stream().flatMap(t -> keyOf(nodeId, t).stream()).toArray(String[]::new);
+              page.stream().flatMap(t -> keysOf(nodeId, t).stream()).toArray(String[]::new);
           evicted[0] += keys.length == 0 ? 0 : sql.run(BY_KEY, (Object) keys).size();
         });
     return evicted[0];
@@ -78,14 +78,12 @@ final class Evictions {
     sql.drain(BY_AGE, age.toMillis() / 1e3);
   }
 
-  private static Optional<String> keyOf(String nodeId, Transition transition) {
+  private static List<String> keysOf(String nodeId, Transition transition) {
     var lookup = transition.getCacheLookupRequested();
     var write = transition.getCacheWriteRequested();
     if (lookup.getRequester().getNodeId().equals(nodeId)) {
-      return Optional.of(lookup.getKey());
+      return List.of(lookup.getKey(), lookup.getFormerKey());
     }
-    return write.getRequester().getNodeId().equals(nodeId)
-        ? Optional.of(write.getKey())
-        : Optional.empty();
+    return write.getRequester().getNodeId().equals(nodeId) ? List.of(write.getKey()) : List.of();
   }
 }

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import turboprop.admin.rows.Columns;
 import turboprop.admin.rows.Stored;
 import turboprop.state.v1.Launch;
@@ -206,7 +207,9 @@ final class PointerIndex {
     List<String> keys =
         page.stream()
             .filter(Transition::hasCacheLookupRequested)
-            .map(transition -> transition.getCacheLookupRequested().getKey())
+            .map(Transition::getCacheLookupRequested)
+            .flatMap(lookup -> Stream.of(lookup.getKey(), lookup.getFormerKey()))
+            .filter(key -> !key.isEmpty())
             .toList();
     sql.write(Columns.of(keys).texts(key -> key).and(reader), ADD_READER);
   }

@@ -3,6 +3,7 @@ package turboprop.admin.rows;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
+import turboprop.v1.AttemptReport;
 import turboprop.v1.Transition;
 
 /** Which phases are final. */
@@ -28,6 +29,19 @@ public final class Phases {
       case SUCCEEDED, FAILED, ABORTED -> true;
       default -> false;
     };
+  }
+
+  /**
+   * An attempt's phase in Flyte's API. There a task succeeds by leaving a graph, and a job that was
+   * cancelled where it ran has failed.
+   */
+  public static TaskExecution.Phase inFlyte(AttemptReport report) {
+    if (report.hasFutures()) {
+      return TaskExecution.Phase.SUCCEEDED;
+    }
+    return report.getAbortedElsewhere() && report.hasError()
+        ? TaskExecution.Phase.FAILED
+        : report.getPhase();
   }
 
   /** Whether this is its execution's last transition. */

@@ -29,6 +29,7 @@ import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.SignalRequested;
 import turboprop.v1.SignalSet;
+import turboprop.v1.SignalUnset;
 import turboprop.workflow.Text;
 import turboprop.workflow.Times;
 import turboprop.workflow.types.Values;
@@ -46,7 +47,7 @@ public class Signals {
       """
       insert into admin.signals as s (execution_id, name, signal_id, type) values ($1, $2, $3, $4)
       on conflict (execution_id, digest) do update set type = s.type
-      returning type, value
+      returning type, value, updated_at
       """;
 
   private static final String FIND =
@@ -64,6 +65,7 @@ public class Signals {
       """
       update admin.signals set value = $3, updated_at = now()
       where execution_id = $1 and digest = sha256($2) and value is null
+      returning value, updated_at
       """;
 
   private final Pool pool;
@@ -76,14 +78,22 @@ public class Signals {
     this.blobs = blobs;
   }
 
-  /** A gate has begun to wait. The transaction holds the execution's lock. */
+  /** A gate has begun to wait, or its time is up. The transaction holds the execution's lock. */
   public Uni<Void> requested(
       Transaction transaction, long executionId, ExecutionRef execution, SignalRequested request) {
     return declare(transaction.sql(), executionId, request.getSignalId(), request.getType())
         .invoke(
-            signal ->
-                valueOf(signal)
-                    .ifPresent(value -> tell(transaction, execution, request.getSignalId(), value)))
+            signal -> {
+              if (valueOf(signal).isPresent()) {
+                tell(transaction, execution, request.getSignalId(), signal);
+              } else if (request.hasOverdueGate()) {
+                SignalUnset.Builder unset =
+                    SignalUnset.newBuilder().setRequester(request.getOverdueGate());
+                announce(
+                    transaction,
+                    ExecutionEvent.newBuilder().setExecution(execution).setSignalUnset(unset));
+              }
+            })
         .replaceWithVoid();
   }
 
@@ -153,13 +163,14 @@ public class Signals {
             execution ->
                 sql.preparedQuery(SET)
                     .execute(update)
-                    .map(rows -> rows.rowCount() == 1)
+                    .map(Stored::first)
                     .invoke(
-                        isFirst -> {
-                          if (isFirst && !execution.getCluster().isEmpty()) {
-                            tell(transaction, execution, id.getSignalId(), value);
+                        set -> {
+                          if (set.isPresent() && !execution.getCluster().isEmpty()) {
+                            tell(transaction, execution, id.getSignalId(), set.get());
                           }
-                        }));
+                        })
+                    .map(Optional::isPresent));
   }
 
   private static ExecutionRef unfinished(SignalIdentifier id, Row execution) {
@@ -204,13 +215,17 @@ public class Signals {
         .map(rows -> rows.iterator().next());
   }
 
-  private static void tell(Transaction transaction, ExecutionRef to, String id, Data value) {
-    ExecutionEvent event =
-        ExecutionEvent.newBuilder()
-            .setExecution(to)
-            .setSignalSet(SignalSet.newBuilder().setSignalId(id).setValue(value))
-            .build();
-    transaction.announce(Records.of(event, Times.timestamp(Instant.now())));
+  private static void tell(Transaction transaction, ExecutionRef to, String id, Row signal) {
+    SignalSet.Builder set =
+        SignalSet.newBuilder()
+            .setSignalId(id)
+            .setValue(valueOf(signal).orElseThrow())
+            .setSetAt(Stored.time(signal, "updated_at").orElseThrow());
+    announce(transaction, ExecutionEvent.newBuilder().setExecution(to).setSignalSet(set));
+  }
+
+  private static void announce(Transaction transaction, ExecutionEvent.Builder event) {
+    transaction.announce(Records.of(event.build(), Times.timestamp(Instant.now())));
   }
 
   private static Optional<Data> valueOf(Row signal) {

@@ -22,6 +22,9 @@ import turboprop.admin.testing.Story;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.CacheAnswered;
+import turboprop.v1.CacheLookupRequested;
+import turboprop.v1.CacheWriteRequested;
+import turboprop.v1.Transition;
 
 @QuarkusTest
 class TaskCacheTest {
@@ -128,6 +131,59 @@ class TaskCacheTest {
         .hasSize(12)
         .containsOnly("n0#0 9", "n0#0 miss")
         .containsOnlyOnce("n0#0 miss");
+  }
+
+  @Test
+  void eachWriterIsToldWhetherItFilledTheEntryAlsoWhenItAsksAgain() {
+    Story story = running();
+    stage.record(writes(writes(story, "first", 1, false), "twin", 2, false));
+    stage.record(writes(story, "late", 3, false));
+    Story again = running();
+    stage.record(writes(writes(again, "first", 1, true), "late", 3, true));
+
+    assertThat(verdicts(story, 3))
+        .containsExactlyInAnyOrder("first true", "twin false", "late false");
+    assertThat(verdicts(again, 2)).containsExactlyInAnyOrder("first true", "late false");
+  }
+
+  @Test
+  void anEntryUnderTheFormerKeyHitsUntilItIsOverwritten() {
+    Story story = running().caches(key + "former", 1);
+    var lookup =
+        CacheLookupRequested.newBuilder()
+            .setRequester(by("a"))
+            .setKey(key)
+            .setFormerKey(key + "former")
+            .setSerialize(true);
+    stage.record(story.then(Transition.newBuilder().setCacheLookupRequested(lookup)));
+    var write =
+        CacheWriteRequested.newBuilder()
+            .setKey(key)
+            .setFormerKey(key + "former")
+            .setOverwrite(true)
+            .setOutputs(Story.data(2));
+    story.then(Transition.newBuilder().setCacheWriteRequested(write));
+    stage.record(story.looksUp(by("b"), key).looksUp(by("c"), key + "former"));
+
+    assertThat(answers(story, 3)).containsExactlyInAnyOrder("a#0 1", "b#0 2", "c#0 miss");
+  }
+
+  private Story writes(Story story, String node, long x, boolean again) {
+    var write =
+        CacheWriteRequested.newBuilder()
+            .setRequester(by(node))
+            .setKey(key)
+            .setOutputs(Story.data(x))
+            .setWantsAnswer(true)
+            .setAsksAgain(again);
+    return story.then(Transition.newBuilder().setCacheWriteRequested(write));
+  }
+
+  private List<String> verdicts(Story story, int count) {
+    return stage.answers(story, count).stream()
+        .map(event -> event.getCacheWritten())
+        .map(answer -> answer.getRequester().getNodeId() + " " + answer.getWon())
+        .toList();
   }
 
   private Story running() {

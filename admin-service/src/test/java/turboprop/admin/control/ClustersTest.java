@@ -10,9 +10,14 @@ import static turboprop.v1.UpdateClusterRequest.Action.DRAIN;
 import static turboprop.v1.UpdateClusterRequest.Action.RESUME;
 
 import flyteidl.admin.ExecutionRecoverRequest;
+import flyteidl.admin.TaskExecutionListRequest;
 import flyteidl.core.Identifier;
+import flyteidl.core.NodeExecution;
+import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
 import flyteidl.core.WorkflowExecutionIdentifier;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Metrics;
 import io.quarkus.test.junit.QuarkusTest;
 import java.util.List;
 import java.util.stream.Stream;
@@ -21,10 +26,13 @@ import org.junit.jupiter.api.Test;
 import turboprop.admin.launch.Launchpad;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Heartbeater;
+import turboprop.admin.testing.Story;
+import turboprop.v1.AttemptChanged;
 import turboprop.v1.Cluster;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.InstanceStatus;
 import turboprop.v1.ListAgentDeploymentsRequest;
+import turboprop.v1.Transition;
 import turboprop.v1.UpdateClusterRequest;
 import turboprop.v1.UpdateClusterResponse;
 
@@ -104,6 +112,21 @@ class ClustersTest {
     heartbeats.down("west");
     var lost = launch(plan, "either");
     var stopping = launch(plan, "either");
+    var running =
+        AttemptChanged.newBuilder()
+            .setId(Story.by("n0"))
+            .setReport(Story.report(TaskExecution.Phase.RUNNING));
+    pad.report(
+        lost,
+        Transition.newBuilder().setNodeChanged(Story.task("n0", NodeExecution.Phase.RUNNING)));
+    pad.report(lost, Transition.newBuilder().setAttemptChanged(running));
+    var attempts = TaskExecutionListRequest.newBuilder().setLimit(1);
+    attempts.getNodeExecutionIdBuilder().setExecutionId(lost).setNodeId("n0");
+    Launchpad.eventually(
+        () -> client.admin().listTaskExecutions(attempts.build()).getTaskExecutionsCount(),
+        count -> count == 1);
+    Counter inDoubt = Metrics.globalRegistry.counter("turboprop.admin.attempts.in.doubt");
+    double inDoubtBefore = inDoubt.count();
     pad.accepted(stopping);
     pad.terminate(stopping, "by hand");
     heartbeats.up("west");
@@ -115,6 +138,20 @@ class ClustersTest {
 
     assertThat(pad.reaches(lost, WorkflowExecution.Phase.FAILED).getClosure().getError().getCode())
         .isEqualTo("ClusterAbandoned");
+    assertThat(
+            pad.transition(lost, pad.accepted(lost).getNextSequence() + 2)
+                .getExecutionChanged()
+                .getInDoubt())
+        .isTrue();
+    assertThat(
+            client
+                .admin()
+                .listTaskExecutions(attempts.build())
+                .getTaskExecutions(0)
+                .getClosure()
+                .getReason())
+        .startsWith("Stop unconfirmed");
+    assertThat(inDoubt.count()).isEqualTo(inDoubtBefore + 1);
     pad.reaches(stopping, WorkflowExecution.Phase.ABORTED);
     assertThat(pad.event(lost, ExecutionEvent::hasAbortRequested).getExecution().getCluster())
         .isEqualTo("east");

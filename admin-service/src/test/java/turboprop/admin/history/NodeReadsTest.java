@@ -34,8 +34,10 @@ import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Stage;
 import turboprop.admin.testing.Story;
 import turboprop.runtime.blob.Blobs;
+import turboprop.v1.AttemptChanged;
 import turboprop.v1.BlobRef;
 import turboprop.v1.NodeChanged;
+import turboprop.v1.Transition;
 
 @QuarkusTest
 class NodeReadsTest {
@@ -47,6 +49,38 @@ class NodeReadsTest {
     this.stage = stage;
     this.client = client;
     this.blobs = blobs;
+  }
+
+  @Test
+  void flytesApiShowsAttemptsAsFlyteWould() {
+    Story story =
+        stage.execution().begins().then(task("dynamic", RUNNING)).then(task("job", RUNNING));
+    stage.record(
+        story.attempt(
+            "dynamic",
+            0,
+            report(TaskExecution.Phase.RUNNING)
+                .setFutures(BlobRef.newBuilder().setUri("futures"))));
+    var afterGraph =
+        AttemptChanged.newBuilder()
+            .setId(Story.by("dynamic"))
+            .setAfterGraph(true)
+            .setReport(report(TaskExecution.Phase.FAILED));
+    story.then(Transition.newBuilder().setAttemptChanged(afterGraph));
+    var cancelled = report(TaskExecution.Phase.ABORTED).setAbortedElsewhere(true);
+    cancelled.getErrorBuilder().setMessage("cancelled");
+    stage.record(story.attempt("job", 0, cancelled));
+
+    assertThat(List.of("dynamic", "job"))
+        .map(
+            node ->
+                client
+                    .admin()
+                    .getTaskExecution(
+                        TaskExecutionGetRequest.newBuilder().setId(attempt(story, node, 0)).build())
+                    .getClosure()
+                    .getPhase())
+        .containsExactly(TaskExecution.Phase.SUCCEEDED, TaskExecution.Phase.FAILED);
   }
 
   @Test

@@ -15,6 +15,7 @@ import flyteidl.core.WorkflowExecution;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.grpc.StatusRuntimeException;
 import io.quarkus.test.junit.QuarkusTest;
+import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
 import org.awaitility.Awaitility;
@@ -28,10 +29,12 @@ import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.ChildEnded;
 import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.Data;
+import turboprop.v1.EagerChildrenAbortRequested;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.RunSettings;
 import turboprop.v1.Transition;
+import turboprop.workflow.Times;
 
 @QuarkusTest
 class ChildrenTest {
@@ -262,6 +265,58 @@ class ChildrenTest {
     pad.succeed(parent);
     assertThat(pad.get(pad.launch(plan, underNode)).getSpec().getMetadata().getNesting())
         .isEqualTo(1);
+  }
+
+  @Test
+  void aDeadlineGoesDownToTheChildAndItsDoubtComesUp() {
+    Identifier plan = pad.plan(client.newProject());
+    var parent = pad.launch(plan);
+    var child = launched(parent, request("child", plan));
+    var abort = ChildAbortRequested.newBuilder().setRequester(node("child")).setName("child");
+    abort.getDeadlineBuilder().setSeconds(7);
+    pad.report(parent, Transition.newBuilder().setChildAbortRequested(abort));
+    pad.event(child, event -> event.getAbortRequested().getDeadline().getSeconds() == 7);
+
+    pad.terminate(child, "by hand");
+    pad.event(
+        child, event -> event.hasAbortRequested() && !event.getAbortRequested().hasDeadline());
+
+    pad.end(
+        child,
+        ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED).setInDoubt(true));
+    assertThat(answer(parent, "child").getInDoubt()).isTrue();
+  }
+
+  @Test
+  void anEagerTasksChildrenAreTerminatedOnRequestAndAnsweredForOnceEnded() {
+    Identifier plan = pad.plan(client.newProject());
+    var parent = pad.launch(plan);
+    var child = pad.launchLabelled(plan, "eager-exec", parent.getName());
+    var ofNode = launched(parent, request("of-node", plan));
+    var abort =
+        EagerChildrenAbortRequested.newBuilder()
+            .setRequester(node("eager"))
+            .setLaunchedBefore(Times.timestamp(Instant.now()));
+    var later = pad.launchLabelled(plan, "eager-exec", parent.getName());
+
+    pad.report(parent, Transition.newBuilder().setEagerChildrenAbortRequested(abort));
+    pad.event(child, ExecutionEvent::hasAbortRequested);
+    pad.end(
+        child,
+        ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED).setInDoubt(true));
+    pad.report(parent, Transition.newBuilder().setEagerChildrenAbortRequested(abort));
+
+    assertThat(
+            pad.event(parent, ExecutionEvent::hasEagerChildrenEnded)
+                .getEagerChildrenEnded()
+                .getInDoubt())
+        .isTrue();
+    assertThat(List.of(ofNode, later))
+        .noneMatch(other -> pad.get(other).getClosure().hasAbortMetadata());
+
+    // A parent that ends without asking leaves its children to the sweep.
+    pad.succeed(parent);
+    pad.event(later, ExecutionEvent::hasAbortRequested);
   }
 
   private WorkflowExecutionIdentifier launched(

@@ -105,6 +105,29 @@ class SignalsTest {
     refused(NOT_FOUND, () -> set(new Story("no", "such"), "late", Literals.of(1)));
   }
 
+  @Test
+  void anOverdueGateIsToldWhenItsSignalWasSetOrThatItWasNot() {
+    Story story = ask(stage.execution().begins(), "go", INTEGER);
+    var overdue =
+        SignalRequested.newBuilder()
+            .setSignalId("go")
+            .setType(INTEGER)
+            .setOverdueGate(Story.by("g"));
+    stage.record(story.then(Transition.newBuilder().setSignalRequested(overdue)));
+    assertThat(stage.answers(story, 1).get(0).getSignalUnset().getRequester())
+        .isEqualTo(Story.by("g"));
+
+    set(story, "go", Literals.of(1));
+    assertThat(stage.answers(story, 2).get(1).getSignalSet().hasSetAt()).isTrue();
+
+    // The answer comes from the row, whatever became of the first news.
+    stage.sql(
+        "update admin.signals set updated_at = to_timestamp(5) where execution_id = (select id from admin.executions where name = $1)",
+        story.id().getName());
+    stage.record(story.then(Transition.newBuilder().setSignalRequested(overdue)));
+    assertThat(stage.answers(story, 3).get(2).getSignalSet().getSetAt().getSeconds()).isEqualTo(5);
+  }
+
   private static Story ask(Story story, String id, LiteralType type) {
     return story.then(
         Transition.newBuilder()

@@ -167,6 +167,9 @@ public final class Records {
       case CHILD_ENDED -> "child/" + name(event.getChildEnded().getRequester());
       case LAUNCH_PLANS_RESOLVED -> "plans/" + name(event.getLaunchPlansResolved().getRequester());
       case CACHE_ANSWERED -> "cache/" + name(event.getCacheAnswered().getRequester());
+      case SIGNAL_UNSET -> "unset/" + name(event.getSignalUnset().getRequester());
+      case CACHE_WRITTEN -> "written/" + name(event.getCacheWritten().getRequester());
+      case EAGER_CHILDREN_ENDED -> "eager/" + name(event.getEagerChildrenEnded().getRequester());
       case KIND_NOT_SET -> throw new IllegalArgumentException("Cannot publish an empty event");
     };
   }

@@ -10,7 +10,9 @@ import turboprop.state.v1.RunAttempt;
  */
 enum Alarm {
   DEADLINE("deadline/"),
-  WAKE("wake/");
+  WAKE("wake/"),
+  ASK_AGAIN("ask/"),
+  GRACE("grace/");
 
   private final String prefix;
 
@@ -39,10 +41,11 @@ enum Alarm {
   }
 
   void set(Run run, Timestamp time, Turn turn) {
-    if (this == DEADLINE) {
-      run.attempt().setDeadline(time);
-    } else {
-      run.attempt().setWakesAt(time);
+    switch (this) {
+      case DEADLINE -> run.attempt().setDeadline(time);
+      case WAKE -> run.attempt().setWakesAt(time);
+      case ASK_AGAIN -> run.attempt().setAsksAgainAt(time);
+      case GRACE -> run.attempt().setGraceUntil(time);
     }
     turn.save(run);
     turn.setTimer(prefix + run.row(), time);
@@ -56,11 +59,19 @@ enum Alarm {
     return time(run).filter(turn::hasCome).isPresent();
   }
 
+  boolean isDueBy(Run run, Timestamp limit) {
+    return time(run).filter(time -> !Turn.isAfter(time, limit)).isPresent();
+  }
+
   private Optional<Timestamp> time(Run run) {
     RunAttempt.Builder attempt = run.attempt();
-    if (this == DEADLINE) {
-      return attempt.hasDeadline() ? Optional.of(attempt.getDeadline()) : Optional.empty();
-    }
-    return attempt.hasWakesAt() ? Optional.of(attempt.getWakesAt()) : Optional.empty();
+    Timestamp time =
+        switch (this) {
+          case DEADLINE -> attempt.getDeadline();
+          case WAKE -> attempt.getWakesAt();
+          case ASK_AGAIN -> attempt.getAsksAgainAt();
+          case GRACE -> attempt.getGraceUntil();
+        };
+    return Optional.of(time).filter(set -> !set.equals(Timestamp.getDefaultInstance()));
   }
 }

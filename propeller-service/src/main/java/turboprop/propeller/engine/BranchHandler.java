@@ -40,6 +40,11 @@ enum BranchHandler implements Handler {
     public void ended(RunRecord arm, Agenda agenda) {
       ended = Optional.of(arm);
     }
+
+    @Override
+    public boolean hasRunItsCourse() {
+      return ended.filter(arm -> arm.getPhase() != NodeExecution.Phase.ABORTED).isPresent();
+    }
   }
 
   @Override

@@ -9,6 +9,7 @@ import turboprop.state.v1.RunStage;
 import turboprop.v1.CacheAnswered;
 import turboprop.v1.CacheLookupRequested;
 import turboprop.v1.CacheWriteRequested;
+import turboprop.v1.CacheWritten;
 import turboprop.v1.Transition;
 import turboprop.workflow.cache.CacheKey;
 
@@ -31,17 +32,12 @@ final class Caching {
       Reports.phase(run, NodeExecution.Phase.QUEUED, turn);
     }
     turn.report(
-        Transition.newBuilder()
-            .setCacheLookupRequested(
-                CacheLookupRequested.newBuilder()
-                    .setRequester(run.attemptId())
-                    .setKey(CacheKey.from(key).digest())
-                    .setSerialize(serialize)));
+        Transition.newBuilder().setCacheLookupRequested(lookup(run).setSerialize(serialize)));
   }
 
   static void onAnswer(CacheAnswered answer, Turn turn) {
     Run run = turn.execution().at(answer.getRequester()).filter(Caching::awaitsAnswer).orElse(null);
-    if (run == null || Stopping.advance(run, turn)) {
+    if (run == null) {
       return;
     }
     if (answer.hasHit()) {
@@ -50,17 +46,43 @@ final class Caching {
           .setCatalogKey(answer.getHit().getCatalogKey())
           .setOutputs(answer.getHit().getOutputs());
       Lifecycle.end(run, NodeExecution.Phase.SUCCEEDED, turn);
-    } else {
-      run.record.setCacheStatus(CatalogCacheStatus.CACHE_MISS);
+      return;
+    }
+    run.record.setCacheStatus(CatalogCacheStatus.CACHE_MISS);
+    if (!Stopping.advance(run, turn)) {
       Lifecycle.proceed(run, turn);
     }
   }
 
-  /** Goes out before the run's last transition, which is what releases its lease. */
-  static void write(Run run, Turn turn) {
-    if (!run.record.hasCatalogKey()) {
-      return;
+  /**
+   * A hit may be on its way to a run whose time is up. A look-up without a lease is answered at
+   * once.
+   */
+  static Handler.Progress progress(Run run, Turn turn) {
+    if (!awaitsAnswer(run) || run.record.getCacheStatus() == CatalogCacheStatus.CACHE_MISS) {
+      return Handler.Progress.CUT_SHORT;
     }
+    if (Waits.isTimeToAsk(run, Waits.FOR_AN_ANSWER, turn)) {
+      turn.report(Transition.newBuilder().setCacheLookupRequested(lookup(run)));
+    }
+    return Handler.Progress.UNKNOWN;
+  }
+
+  /** The loser of a race keeps the status of its look-up. */
+  static void onWritten(CacheWritten answer, Turn turn) {
+    Closing.answered(answer.getRequester(), turn)
+        .filter(run -> run.attempt().getClosing().getAwaitsCacheWrite())
+        .ifPresent(
+            run -> {
+              run.attempt().getClosingBuilder().setAwaitsCacheWrite(false);
+              if (answer.getWon()) {
+                run.record.setCacheStatus(CatalogCacheStatus.CACHE_POPULATED);
+              }
+            });
+  }
+
+  /** Goes out before the run's last transition, which is what releases its lease. */
+  static CacheWriteRequested.Builder write(Run run, Turn turn) {
     CatalogMetadata key = run.record.getCatalogKey();
     TaskExecutionIdentifier.Builder source =
         TaskExecutionIdentifier.newBuilder()
@@ -70,16 +92,21 @@ final class Caching {
                     .setNodeId(run.record.getNodeId())
                     .setExecutionId(turn.execution().accepted.getInfo().getRef().getId()))
             .setRetryAttempt(run.isElement() ? 0 : run.record.getAttemptNumber());
-    turn.report(
-        Transition.newBuilder()
-            .setCacheWriteRequested(
-                CacheWriteRequested.newBuilder()
-                    .setRequester(run.attemptId())
-                    .setKey(CacheKey.from(key).digest())
-                    .setOutputs(run.record.getOutputs())
-                    .setCatalogKey(key.toBuilder().setSourceTaskExecution(source))
-                    .setOverwrite(turn.settings().getOverwriteCache())));
-    run.record.setCacheStatus(CatalogCacheStatus.CACHE_POPULATED);
+    return CacheWriteRequested.newBuilder()
+        .setRequester(run.attemptId())
+        .setKey(CacheKey.from(key).digest())
+        .setFormerKey(run.record.getFormerCacheKey())
+        .setOutputs(run.record.getOutputs())
+        .setCatalogKey(key.toBuilder().setSourceTaskExecution(source))
+        .setOverwrite(turn.settings().getOverwriteCache())
+        .setWantsAnswer(true);
+  }
+
+  private static CacheLookupRequested.Builder lookup(Run run) {
+    return CacheLookupRequested.newBuilder()
+        .setRequester(run.attemptId())
+        .setKey(CacheKey.from(run.record.getCatalogKey()).digest())
+        .setFormerKey(run.record.getFormerCacheKey());
   }
 
   /** The lease of a run around this one is released only after this one has ended. */

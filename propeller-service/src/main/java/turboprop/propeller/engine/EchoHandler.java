@@ -1,10 +1,13 @@
 package turboprop.propeller.engine;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.VariableMap;
+import turboprop.propeller.engine.plan.Step;
 import turboprop.v1.Data;
 import turboprop.workflow.types.Literals;
+import turboprop.workflow.types.Types;
 
 /** Copies a task's only input to its only output, with no runner involved. */
 enum EchoHandler implements Handler {
@@ -15,7 +18,7 @@ enum EchoHandler implements Handler {
   @Override
   public void start(Run run, Turn turn) {
     run.attempt().setTask(run.step.callee().getId()).setTaskType(run.step.callee().getType());
-    run.lastReport = run.lastReport.toBuilder().setPlugin(PLUGIN).setStartedAt(turn.now()).build();
+    run.attempt().getHeldReportBuilder().setPlugin(PLUGIN).setStartedAt(turn.now());
     if (!turn.rules().echoDelay().isZero()) {
       Alarm.WAKE.set(run, Turn.after(turn.now(), turn.rules().echoDelay()), turn);
     }
@@ -26,18 +29,29 @@ enum EchoHandler implements Handler {
     if (!Alarm.WAKE.isSet(run) || Alarm.WAKE.isDue(run, turn)) {
       Data inputs = run.record.getInputs();
       VariableMap outputs = run.step.outputs();
+      VariableMap unsure = isSound(run.step) ? VariableMap.getDefaultInstance() : outputs;
       turn.compute(
           run,
-          store -> store.carry(echo(store.open(inputs), outputs)),
+          store ->
+              OutputCheck.passed(store.carry(echo(store.open(inputs), outputs)), unsure, store),
           (values, next) -> Lifecycle.succeed(run, values, next));
     }
   }
 
   @Override
-  public void ended(Run run, Turn turn) {
-    if (run.attempt().hasTask() && !run.isElement()) {
-      Reports.attempt(run, Reports.outcome(run), turn);
-    }
+  public Progress progressBy(Run run, Timestamp deadline, Turn turn) {
+    return Progress.finishedIf(!Alarm.WAKE.isSet(run) || Alarm.WAKE.isDueBy(run, deadline));
+  }
+
+  /** Whether the declared types alone show that its outputs will fit. */
+  private static boolean isSound(Step echo) {
+    var inputs = echo.callee().getInterface().getInputs().getVariablesMap().values();
+    return !inputs.isEmpty()
+        && inputs.stream()
+            .allMatch(
+                in ->
+                    echo.outputs().getVariablesMap().values().stream()
+                        .allMatch(out -> Types.isAssignable(in.getType(), out.getType())));
   }
 
   private static LiteralMap echo(LiteralMap inputs, VariableMap outputs) {

@@ -14,6 +14,7 @@ import turboprop.runtime.machine.Machine;
 import turboprop.runtime.machine.Standing;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunStop;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AbortRequested;
 import turboprop.v1.ExecutionAccepted;
@@ -120,6 +121,9 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
       case CHILD_ENDED -> LaunchPlanHandler.onChildEnded(event.getChildEnded(), turn);
       case LAUNCH_PLANS_RESOLVED -> DynamicHandler.onResolved(event.getLaunchPlansResolved(), turn);
       case CACHE_ANSWERED -> Caching.onAnswer(event.getCacheAnswered(), turn);
+      case SIGNAL_UNSET -> GateHandler.onUnset(event.getSignalUnset(), turn);
+      case CACHE_WRITTEN -> Caching.onWritten(event.getCacheWritten(), turn);
+      case EAGER_CHILDREN_ENDED -> EagerChildren.onEnded(event.getEagerChildrenEnded(), turn);
       case KIND_NOT_SET -> {}
     }
   }
@@ -159,11 +163,15 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
         ExecutionAccepted.newBuilder()
             .setInfo(abort.getInfo())
             .setNextSequence(abort.getNextSequence());
+    RunStop.Builder stop = RunStop.newBuilder().setAbortCause(abort.getCause());
+    if (abort.hasDeadline()) {
+      stop.setDeadline(abort.getDeadline());
+    }
     Stopping.remind(turn);
     turn.execution()
         .root()
         .or(() -> accept(standIn.build(), turn))
-        .ifPresent(root -> Stopping.abort(root, abort.getCause(), turn));
+        .ifPresent(root -> Stopping.abort(root, stop.build(), turn));
   }
 
   /**

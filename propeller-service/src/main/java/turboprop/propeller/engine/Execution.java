@@ -33,6 +33,9 @@ public final class Execution {
   /** The runs whose records have changed since their rows were written. */
   final Set<Run> unsaved = new LinkedHashSet<>();
 
+  /** The open runs whose records say that they keep eager children. */
+  final Set<Run> eagerKeepers = new HashSet<>();
+
   /** Every node execution id given out so far. */
   final Set<String> nodeIds = new HashSet<>();
 
@@ -78,6 +81,16 @@ public final class Execution {
 
   String name() {
     return ref().getId().getName();
+  }
+
+  /** Takes in an open run that was read from its row. */
+  void restore(Run run) {
+    runs.put(run.row(), run);
+    if (run.record.getKeepsEagerChildren()) {
+      eagerKeepers.add(run);
+    }
+    slots.recount(run, agenda);
+    agenda.add(run);
   }
 
   Optional<Run> root() {

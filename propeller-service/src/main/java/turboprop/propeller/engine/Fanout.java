@@ -35,6 +35,7 @@ final class Fanout implements Ledger {
   private final byte[] @Nullable [] outputs;
   private final TreeMap<Integer, ExecutionError> firstFailures = new TreeMap<>();
   private int next;
+  private int succeeded;
   private int failed;
   private long outputBytes;
   private boolean recoverable = true;
@@ -58,6 +59,7 @@ final class Fanout implements Ledger {
   @Override
   public void ended(RunRecord element, Agenda agenda) {
     if (element.hasOutputs()) {
+      succeeded++;
       Data values = element.getOutputs();
       outputs[element.getPosition()] = values.toByteArray();
       outputBytes += values.hasBlob() ? values.getBlob().getSize() : values.getSerializedSize();
@@ -69,6 +71,11 @@ final class Fanout implements Ledger {
         firstFailures.remove(firstFailures.lastKey());
       }
     }
+  }
+
+  @Override
+  public boolean hasRunItsCourse() {
+    return succeeded + failed == outputs.length || (!spec.runsAll() && failure().isPresent());
   }
 
   /** Elements begin in order, and this is the first that has not. */

@@ -1,14 +1,17 @@
 package turboprop.propeller.engine;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.core.GateNode;
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
-import flyteidl.core.LiteralType;
 import flyteidl.core.SimpleType;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import turboprop.propeller.engine.Failures.Refusal;
 import turboprop.v1.Data;
 import turboprop.v1.SignalRequested;
+import turboprop.v1.SignalSet;
+import turboprop.v1.SignalUnset;
 import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 import turboprop.workflow.types.Literals;
@@ -26,10 +29,8 @@ enum GateHandler implements Handler {
     if (gate.hasSleep()) {
       Alarm.WAKE.set(
           run, Turn.after(turn.now(), Times.duration(gate.getSleep().getDuration())), turn);
-    } else if (gate.hasSignal()) {
-      request(gate.getSignal().getSignalId(), gate.getSignal().getType(), turn);
     } else {
-      request(gate.getApprove().getSignalId(), Types.simple(SimpleType.BOOLEAN), turn);
+      turn.report(Transition.newBuilder().setSignalRequested(request(gate)));
     }
   }
 
@@ -48,14 +49,48 @@ enum GateHandler implements Handler {
       Data inputs = run.record.getInputs();
       await(run, signalId, (value, store) -> ifApproved(signalId, value, inputs), turn);
     } else if (Alarm.WAKE.isDue(run, turn)) {
+      run.noteDone(run.attempt().getWakesAt());
       Lifecycle.succeed(run, Data.getDefaultInstance(), turn);
     }
   }
 
-  private static void request(String signalId, LiteralType type, Turn turn) {
-    turn.report(
-        Transition.newBuilder()
-            .setSignalRequested(SignalRequested.newBuilder().setSignalId(signalId).setType(type)));
+  /** Only admin knows whether a signal was set, and its word of that may be far behind. */
+  @Override
+  public Progress progressBy(Run run, Timestamp deadline, Turn turn) {
+    GateNode gate = run.step.node().getGateNode();
+    if (!gate.hasSignal() && !gate.hasApprove()) {
+      return Progress.finishedIf(Alarm.WAKE.isDueBy(run, deadline));
+    }
+    SignalRequested.Builder request = request(gate).setOverdueGate(run.attemptId());
+    Optional<SignalSet> signal = turn.execution().signals.await(request.getSignalId(), run);
+    if (signal.isPresent() || run.attempt().getSignalUnset()) {
+      return Progress.finishedIf(
+          signal.filter(set -> !Turn.isAfter(set.getSetAt(), deadline)).isPresent());
+    }
+    if (Waits.isTimeToAsk(run, Waits.FOR_AN_ANSWER, turn)) {
+      turn.report(Transition.newBuilder().setSignalRequested(request));
+    }
+    return Progress.UNKNOWN;
+  }
+
+  static void onUnset(SignalUnset answer, Turn turn) {
+    turn.execution()
+        .at(answer.getRequester())
+        .ifPresent(
+            run -> {
+              run.attempt().setSignalUnset(true);
+              turn.save(run);
+              turn.schedule(run);
+            });
+  }
+
+  private static SignalRequested.Builder request(GateNode gate) {
+    SignalRequested.Builder request = SignalRequested.newBuilder();
+    return gate.hasSignal()
+        ? request.setSignalId(gate.getSignal().getSignalId()).setType(gate.getSignal().getType())
+        : request
+            .setSignalId(gate.getApprove().getSignalId())
+            .setType(Types.simple(SimpleType.BOOLEAN));
   }
 
   private static void await(
@@ -64,12 +99,15 @@ enum GateHandler implements Handler {
         .signals
         .await(signalId, run)
         .ifPresent(
-            signal ->
-                turn.compute(
-                    run,
-                    store ->
-                        outputs.apply(store.open(signal).getLiteralsOrThrow(SIGNAL_VALUE), store),
-                    (values, next) -> Lifecycle.succeed(run, values, next)));
+            signal -> {
+              run.noteDone(turn.during(run, signal.getSetAt()));
+              turn.compute(
+                  run,
+                  store ->
+                      outputs.apply(
+                          store.open(signal.getValue()).getLiteralsOrThrow(SIGNAL_VALUE), store),
+                  (values, next) -> Lifecycle.succeed(run, values, next));
+            });
   }
 
   private static Data ifApproved(String signalId, Literal answer, Data inputs) {

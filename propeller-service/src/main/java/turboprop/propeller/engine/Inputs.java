@@ -9,6 +9,7 @@ import java.util.function.Function;
 import turboprop.propeller.engine.plan.Step;
 import turboprop.state.v1.RunRecord;
 import turboprop.v1.Data;
+import turboprop.workflow.cache.CacheKey;
 import turboprop.workflow.cache.CacheKeys;
 import turboprop.workflow.types.Literals;
 
@@ -17,7 +18,8 @@ final class Inputs {
   /** The input through which a failure handler learns what went wrong. */
   private static final String ERROR_INPUT = "err";
 
-  private record Resolved(Data inputs, Optional<CatalogMetadata> cacheKey) {}
+  private record Resolved(
+      Data inputs, Optional<CatalogMetadata> cacheKey, Optional<String> formerKey) {}
 
   private Inputs() {}
 
@@ -53,12 +55,16 @@ final class Inputs {
   private static Resolved pack(LiteralMap inputs, Step step, Store store) {
     return new Resolved(
         store.carry(inputs),
-        step.cacheVersion().map(v -> CacheKeys.of(step.callee(), v, inputs).metadata()));
+        step.cacheVersion().map(v -> CacheKeys.of(step.callee(), v, inputs).metadata()),
+        step.cacheVersion()
+            .flatMap(v -> CacheKeys.former(step.callee(), v, inputs))
+            .map(CacheKey::digest));
   }
 
   private static BiConsumer<Resolved, Turn> proceeding(Run run) {
     return (resolved, turn) -> {
       run.record.setInputs(resolved.inputs());
+      resolved.formerKey().ifPresent(run.record::setFormerCacheKey);
       resolved
           .cacheKey()
           .ifPresentOrElse(

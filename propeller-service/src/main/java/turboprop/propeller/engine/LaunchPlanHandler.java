@@ -36,13 +36,15 @@ enum LaunchPlanHandler implements Handler {
 
   @Override
   public void interrupt(Run run, String cause, Turn turn) {
-    turn.report(
-        Transition.newBuilder()
-            .setChildAbortRequested(
-                ChildAbortRequested.newBuilder()
-                    .setRequester(run.attemptId())
-                    .setName(run.attempt().getChild().getName())
-                    .setCause(cause)));
+    ChildAbortRequested.Builder request =
+        ChildAbortRequested.newBuilder()
+            .setRequester(run.attemptId())
+            .setName(run.attempt().getChild().getName())
+            .setCause(cause);
+    if (run.attempt().getStop().hasDeadline()) {
+      request.setDeadline(run.attempt().getStop().getDeadline());
+    }
+    turn.report(Transition.newBuilder().setChildAbortRequested(request));
   }
 
   static void onChildEnded(ChildEnded child, Turn turn) {
@@ -63,6 +65,10 @@ enum LaunchPlanHandler implements Handler {
 
   private static void conclude(Run run, ChildEnded child, Turn turn) {
     run.attempt().setOutstanding(false);
+    run.noteDone(turn.during(run, child.getEndedAt()));
+    if (child.getInDoubt()) {
+      Stopping.unconfirmed(run, turn);
+    }
     if (child.getPhase() == WorkflowExecution.Phase.SUCCEEDED) {
       Lifecycle.succeed(run, child.getOutputs(), turn);
     } else if (child.getPhase() == WorkflowExecution.Phase.FAILED) {

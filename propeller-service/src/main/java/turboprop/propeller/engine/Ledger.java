@@ -13,4 +13,7 @@ sealed interface Ledger permits Scope, Fanout, BranchHandler.Choice {
   void begun(int position);
 
   void ended(RunRecord inner, Agenda agenda);
+
+  /** Whether the runs that have ended settle the outcome, with none cut short or left to begin. */
+  boolean hasRunItsCourse();
 }

@@ -81,7 +81,9 @@ final class Lifecycle {
   /** Work that got done counts, even if it was being stopped. */
   static void succeed(Run run, Data outputs, Turn turn) {
     run.record.setOutputs(outputs);
-    Caching.write(run, turn);
+    if (run.record.hasCatalogKey()) {
+      run.attempt().getClosingBuilder().setAwaitsCacheWrite(true);
+    }
     end(run, NodeExecution.Phase.SUCCEEDED, turn);
   }
 
@@ -111,21 +113,39 @@ final class Lifecycle {
     turn.schedule(run.parent());
   }
 
+  /**
+   * Gives the run its outcome. It has ended once nothing is left for {@link Closing} to wait for.
+   */
   static void end(Run run, NodeExecution.Phase phase, Turn turn) {
+    run.record.setPhase(phase);
+    run.noteDone(turn.endOf(run));
+    Reports.heldAttempt(run, turn);
+    EagerChildren.release(run, turn);
+    if (!Closing.advance(run, turn)) {
+      finish(run, turn);
+    }
+  }
+
+  static void finish(Run run, Turn turn) {
     Execution execution = turn.execution();
     Alarm.cancelAll(run, turn);
-    run.record.setPhase(phase);
     Handler.of(run.work()).ended(run, turn);
-    run.record.setEndedIn(execution.progress.getNextTransition());
+    run.record.setEndedIn(execution.progress.getNextTransition()).setEndedAt(turn.endOf(run));
     Reports.ended(run, turn);
 
-    run.record.setStage(RunStage.ENDED).clearInputs().clearAttempt().clearCatalogKey();
+    run.record
+        .setStage(RunStage.ENDED)
+        .clearInputs()
+        .clearAttempt()
+        .clearCatalogKey()
+        .clearFormerCacheKey();
     run.ledger = null;
     turn.save(run);
     execution.runs.remove(run.row());
     if (!run.isRoot()) {
       Run parent = run.parent();
       parent.open.remove(run);
+      parent.noteDone(run.record.getEndedAt());
       if (parent.ledger != null) {
         parent.ledger.ended(run.record.build(), execution.agenda);
       }

@@ -42,7 +42,8 @@ enum MapHandler implements Handler {
     run.attempt()
         .setTask(run.step.inner().get(0).callee().getId())
         .setTaskType(MapSpec.LEGACY_TYPE);
-    Reports.attempt(run, summary(run).setPhase(TaskExecution.Phase.RUNNING).build(), turn);
+    Reports.attempt(
+        run, summary(run).setPhase(TaskExecution.Phase.RUNNING).build(), turn.now(), turn);
   }
 
   @Override
@@ -67,7 +68,8 @@ enum MapHandler implements Handler {
   @Override
   public void ended(Run run, Turn turn) {
     if (run.attempt().hasTask()) {
-      Reports.attempt(run, summary(run).mergeFrom(Reports.outcome(run)).build(), turn);
+      Reports.attempt(
+          run, summary(run).mergeFrom(Reports.outcome(run, turn)).build(), turn.endOf(run), turn);
     }
   }
 

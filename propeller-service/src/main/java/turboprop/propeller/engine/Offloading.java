@@ -53,8 +53,7 @@ final class Offloading {
     LiteralMap alone = LiteralMap.newBuilder().putLiterals(name, value).build();
     element
         .cacheVersion()
-        .map(version -> CacheKeys.of(element.callee(), version, alone).digest())
-        .ifPresent(reference::setHash);
+        .ifPresent(version -> CacheKeys.hashInto(reference, element.callee(), version, alone));
     return reference.build();
   }
 

@@ -1,5 +1,6 @@
 package turboprop.propeller.engine;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
@@ -43,33 +44,61 @@ final class Reports {
       execution(ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.RUNNING), turn);
     } else if (!run.isElement()) {
       if (news || run.attempt().hasChild()) {
-        node(run, turn);
+        node(run, turn.now(), turn);
       }
     } else if (phase == NodeExecution.Phase.QUEUED) {
-      attempt(run, AttemptReport.newBuilder().setPhase(TaskExecution.Phase.QUEUED).build(), turn);
+      attempt(
+          run,
+          AttemptReport.newBuilder().setPhase(TaskExecution.Phase.QUEUED).build(),
+          turn.now(),
+          turn);
     } else if (run.work() != RunWork.TASK) {
-      attempt(run, run.lastReport.toBuilder().setPhase(TaskExecution.Phase.RUNNING).build(), turn);
+      attempt(run, held(run).setPhase(TaskExecution.Phase.RUNNING).build(), turn.now(), turn);
     }
   }
 
-  /** An element's attempt has one last transition, made when it is known whether more follow. */
+  /**
+   * The task has failed or was stopped. An element says so once it is known whether more attempts
+   * follow.
+   */
   static void lastOfAttempt(Run run, AttemptReport report, Turn turn) {
+    AttemptReport.Builder last = report.toBuilder().setEndedAt(turn.endOf(run));
     if (run.isElement()) {
-      AttemptReport.Builder last = report.toBuilder().clearResult();
       if (run.isStopping() && ErrorCodes.isOutcomeUnknown(report.getError())) {
         // The stop's cause takes this error's place, and the doubt must not go with it.
         last.setStopUnconfirmed(true)
             .setReason("Stop unconfirmed: " + report.getError().getMessage());
       }
-      run.lastReport = last.build();
-    } else {
-      attempt(run, report, turn);
+      run.attempt().setHeldReport(last.clearResult());
+      return;
+    }
+    if (report.getPhase() == TaskExecution.Phase.ABORTED && report.getReason().isEmpty()) {
+      last.setReason(Stopping.cause(run.attempt().getStop()));
+    }
+    attempt(run, last.build(), turn.endOf(run), turn);
+  }
+
+  /** The task has left a graph, which is the rest of its attempt. */
+  static void leftGraph(Run run, AttemptReport report, Turn turn) {
+    run.attempt().setHeldReport(report);
+    if (!run.isElement()) {
+      AttemptReport.Builder running =
+          held(run).setPhase(TaskExecution.Phase.RUNNING).setFutures(report.getFutures());
+      attempt(run, running.build(), turn.endOf(run), turn);
     }
   }
 
-  static void attempt(Run run, AttemptReport report, Turn turn) {
+  /** The run has its outcome, and with it the attempt whose end clients have yet to hear of. */
+  static void heldAttempt(Run run, Turn turn) {
+    if (run.attempt().hasHeldReport() && !run.isElement()) {
+      attempt(run, outcome(run, turn), turn.endOf(run), turn);
+      run.attempt().clearHeldReport();
+    }
+  }
+
+  static void attempt(Run run, AttemptReport report, Timestamp at, Turn turn) {
     if (run.isElement()) {
-      turn.report(Transition.newBuilder().setElementChanged(element(run, report, turn)));
+      turn.report(Transition.newBuilder().setElementChanged(element(run, report, turn)), at);
       return;
     }
     RunAttempt.Builder attempt = run.attempt();
@@ -82,36 +111,38 @@ final class Reports {
                     .setTaskType(attempt.getTaskType())
                     .setName(Names.attempt(run, turn.execution()))
                     .setInterruptible(attempt.getInterruptible())
-                    .setReport(report)));
+                    .setAfterGraph(run.work() == RunWork.DYNAMIC)
+                    .setReport(withTruePhase(report))),
+        at);
   }
 
   static void retrying(Run run, RunFailure failure, Turn turn) {
-    if (run.isElement()) {
+    if (run.isElement() || run.attempt().hasHeldReport()) {
       AttemptReport.Builder report =
-          run.lastReport.toBuilder()
+          held(run)
               .setPhase(TaskExecution.Phase.FAILED)
               .setError(failure.getError())
-              .setRecoverable(true);
-      attempt(run, report.build(), turn);
-      run.lastReport = AttemptReport.getDefaultInstance();
+              .setRecoverable(true)
+              .setEndedAt(turn.endOf(run));
+      attempt(run, report.build(), turn.endOf(run), turn);
     }
   }
 
   static void ended(Run run, Turn turn) {
     if (run.isRoot()) {
-      execution(outcomeOfExecution(run.record), turn);
+      execution(outcomeOfExecution(run.record).setInDoubt(run.record.getInDoubt()), turn);
     } else if (run.isElement()) {
-      ElementChanged.Builder last = element(run, outcome(run), turn).setSettled(true);
-      turn.report(Transition.newBuilder().setElementChanged(last));
+      ElementChanged.Builder last = element(run, outcome(run, turn), turn).setSettled(true);
+      turn.report(Transition.newBuilder().setElementChanged(last), turn.endOf(run));
     } else {
-      node(run, turn);
+      node(run, turn.endOf(run), turn);
     }
   }
 
   /** How the run ended, in the form of an attempt's report. */
-  static AttemptReport outcome(Run run) {
+  static AttemptReport outcome(Run run, Turn turn) {
     AttemptReport.Builder report =
-        run.lastReport.toBuilder().setCheckpointUri(run.record.getCheckpointUri());
+        held(run).setCheckpointUri(run.record.getCheckpointUri()).setEndedAt(turn.endOf(run));
     if (run.record.hasOutputs()) {
       return report
           .setPhase(TaskExecution.Phase.SUCCEEDED)
@@ -127,7 +158,19 @@ final class Reports {
     return report.setRecoverable(failure.getRecoverable()).build();
   }
 
-  static void node(Run run, Turn turn) {
+  /** What the gateway last said, apart from how and when the attempt ended. */
+  private static AttemptReport.Builder held(Run run) {
+    return run.attempt().getHeldReport().toBuilder().clearResult().clearEndedAt();
+  }
+
+  /** A job that was cancelled where it ran fails its node, but it did not fail. */
+  private static AttemptReport withTruePhase(AttemptReport report) {
+    return report.getAbortedElsewhere()
+        ? report.toBuilder().setPhase(TaskExecution.Phase.ABORTED).build()
+        : report;
+  }
+
+  static void node(Run run, Timestamp at, Turn turn) {
     RunRecord.Builder record = run.record;
     RunAttempt.Builder attempt = run.attempt();
     NodeChanged.Builder node =
@@ -159,7 +202,7 @@ final class Reports {
     if (attempt.hasDynamicWorkflow()) {
       node.setDynamicWorkflow(attempt.getDynamicWorkflow());
     }
-    turn.report(Transition.newBuilder().setNodeChanged(node));
+    turn.report(Transition.newBuilder().setNodeChanged(node), at);
   }
 
   /** The start or end node of the owner's graph, which passes these values through. */
@@ -173,7 +216,9 @@ final class Reports {
     if (kind == NodeChanged.Kind.END) {
       node.setInputs(values);
     }
-    turn.report(Transition.newBuilder().setNodeChanged(node));
+    turn.report(
+        Transition.newBuilder().setNodeChanged(node),
+        kind == NodeChanged.Kind.END ? turn.endOf(owner) : turn.now());
   }
 
   private static NodeChanged.Builder inside(Run parent, String id, String specId) {
@@ -189,7 +234,7 @@ final class Reports {
         ElementChanged.newBuilder()
             .setId(run.attemptId())
             .setName(Names.attempt(run, turn.execution()))
-            .setReport(report)
+            .setReport(withTruePhase(report))
             .setCacheStatus(run.record.getCacheStatus());
     return run.attempt().hasChild() ? element.setChild(run.attempt().getChild()) : element;
   }

@@ -73,9 +73,7 @@ final class Restoration {
   }
 
   private void resume(Run run) {
-    execution.runs.put(run.row(), run);
-    execution.slots.recount(run, execution.agenda);
-    execution.agenda.add(run);
+    execution.restore(run);
     if (run.stage() == RunStage.AWAITING_SLOT) {
       execution.slots.enqueue(run, execution.agenda);
     }
@@ -87,6 +85,12 @@ final class Restoration {
       RunRecord inner = parse(RunRecord.parser(), row);
       if (inner.getParentAttempt() != run.record.getAttemptNumber()) {
         continue;
+      }
+      if (inner.getInDoubt()) {
+        run.record.setInDoubt(true);
+      }
+      if (inner.hasEndedAt()) {
+        run.noteDone(inner.getEndedAt());
       }
       if (run.ledger != null) {
         run.ledger.begun(inner.getPosition());
@@ -103,6 +107,10 @@ final class Restoration {
 
   private Run revive(Run parent, RunRecord.Builder record) {
     Step step = parent.ledger == null ? Step.NONE : parent.ledger.stepAt(record.getPosition());
+    if (step.work() == RunWork.MAP && record.getWork() != RunWork.MAP) {
+      // A map that was begun as a plain task stays one, and the check of its outputs fails it.
+      step = step.inner().get(0);
+    }
     return new Run(parent, step, record, execution.recovery.priorOf(parent, record));
   }
 

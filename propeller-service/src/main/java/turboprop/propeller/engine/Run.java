@@ -1,5 +1,6 @@
 package turboprop.propeller.engine;
 
+import com.google.protobuf.Timestamp;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Optional;
@@ -9,9 +10,9 @@ import turboprop.propeller.engine.plan.Step;
 import turboprop.state.v1.RunAttempt;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunStop;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptId;
-import turboprop.v1.AttemptReport;
 import turboprop.v1.NodeChanged;
 
 /**
@@ -43,9 +44,6 @@ final class Run implements Agenda.Item {
 
   /** Its counterpart in the execution being recovered. */
   Optional<NodeChanged> prior;
-
-  /** What the gateway last said, for an element's last transition. */
-  AttemptReport lastReport = AttemptReport.getDefaultInstance();
 
   /** How many of its elements are in the launch window. */
   int launching;
@@ -116,6 +114,13 @@ final class Run implements Agenda.Item {
     return attempt().hasStop();
   }
 
+  /** Some of the attempt's work ended at this time. */
+  void noteDone(Timestamp time) {
+    if (Turn.isAfter(time, attempt().getDoneAt())) {
+      attempt().setDoneAt(time);
+    }
+  }
+
   Run parent() {
     return Objects.requireNonNull(parent, "The workflow has no parent");
   }
@@ -134,14 +139,17 @@ final class Run implements Agenda.Item {
   }
 
   /** Why a run around this one no longer wants it, if that is so. */
-  Optional<String> dismissal() {
+  Optional<RunStop> dismissal() {
     for (Run inner = this; !inner.isRoot(); inner = inner.parent()) {
       Run outer = inner.parent();
       if (outer.isStopping()) {
-        return Optional.of(Stopping.cause(outer.attempt().getStop()));
+        RunStop stop = outer.attempt().getStop();
+        return Optional.of(
+            stop.toBuilder().setAbortCause(Stopping.cause(stop)).clearFinished().build());
       }
       if (outer.ledger instanceof Scope scope && scope.dismisses(inner.record.getPosition())) {
-        return Optional.of("Node " + scope.firstFailed().orElseThrow().getNodeId() + " failed");
+        String cause = "Node " + scope.firstFailed().orElseThrow().getNodeId() + " failed";
+        return Optional.of(RunStop.newBuilder().setAbortCause(cause).build());
       }
     }
     return Optional.empty();

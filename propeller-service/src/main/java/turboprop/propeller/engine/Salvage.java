@@ -59,7 +59,7 @@ final class Salvage {
         read(Run.ROOT_ROW, RunRecord.parser())
             .map(RunRecord::toBuilder)
             .orElse(RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.WORKING));
-    Run root = new Run(null, Step.NONE, record, Optional.empty());
+    Run root = new Run(null, Step.NONE, record.setInDoubt(true), Optional.empty());
     if (!root.isStopping()) {
       String message =
           "Propeller cannot restore this execution. Work whose own row is damaged may still be running. "
@@ -103,12 +103,11 @@ final class Salvage {
     Queue<Run> runs = new ArrayDeque<>(List.of(root));
     while (!runs.isEmpty()) {
       Run run = runs.remove();
-      if (execution.runs.putIfAbsent(run.row(), run) != null) {
+      if (execution.runs.containsKey(run.row())) {
         run.parent().open.remove(run);
         continue;
       }
-      execution.slots.recount(run, execution.agenda);
-      execution.agenda.add(run);
+      execution.restore(run);
       for (RunRecord inner : byParent.getOrDefault(run.row(), List.of())) {
         run.open.add(new Run(run, Step.NONE, inner.toBuilder(), Optional.empty()));
       }

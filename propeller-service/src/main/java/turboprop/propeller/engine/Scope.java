@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Queue;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import turboprop.propeller.engine.plan.Graph;
 import turboprop.propeller.engine.plan.Plan;
@@ -36,6 +37,7 @@ final class Scope implements Ledger {
   private Optional<RunRecord> firstFailed = Optional.empty();
   private Optional<RunRecord> handled = Optional.empty();
   private boolean failureNoticed;
+  private boolean anyAborted;
 
   Scope(Plan plan, Graph graph, Data inputs) {
     this.plan = plan;
@@ -69,6 +71,7 @@ final class Scope implements Ledger {
       return;
     }
     ended.set(position);
+    anyAborted |= node.getPhase() == NodeExecution.Phase.ABORTED;
     if (node.hasOutputs()) {
       outputs[position] = node.getOutputs();
     }
@@ -88,6 +91,27 @@ final class Scope implements Ledger {
     if (waiting != null) {
       waiting.forEach(agenda::add);
     }
+  }
+
+  @Override
+  public boolean hasRunItsCourse() {
+    if (firstFailed.isEmpty()) {
+      return hasNothingToRun();
+    }
+    if (graph.hasFailureHandler()) {
+      return handled
+          .filter(handler -> handler.getPhase() != NodeExecution.Phase.ABORTED)
+          .isPresent();
+    }
+    return graph.failsImmediately() || hasNothingToRun();
+  }
+
+  /** Whether every node has ended by itself, or is going to be skipped. */
+  private boolean hasNothingToRun() {
+    return !anyAborted
+        && IntStream.range(0, graph.size())
+            .allMatch(
+                position -> ended.get(position) || blocked.get(position) || unmet[position] > 0);
   }
 
   /** Takes a node whose dependencies have all ended. */

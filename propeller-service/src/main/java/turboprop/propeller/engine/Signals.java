@@ -5,14 +5,13 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import turboprop.v1.Data;
 import turboprop.v1.SignalSet;
 
 /** An execution's signals, and the gates that wait for them. Gates with one id share a value. */
 final class Signals {
   static final String ROW_PREFIX = "signal/";
 
-  private final Map<String, Data> values = new HashMap<>();
+  private final Map<String, SignalSet> values = new HashMap<>();
   private final Map<String, Set<Run>> gates = new HashMap<>();
 
   /** The first value stands. Rows are numbered, since an id can be any text. */
@@ -29,12 +28,12 @@ final class Signals {
   }
 
   void restore(SignalSet signal) {
-    values.put(signal.getSignalId(), signal.getValue());
+    values.put(signal.getSignalId(), signal);
   }
 
   /** The signal's value. If it has none yet, the gate is advanced when it does. */
-  Optional<Data> await(String signalId, Run gate) {
-    Data value = values.get(signalId);
+  Optional<SignalSet> await(String signalId, Run gate) {
+    SignalSet value = values.get(signalId);
     if (value == null) {
       gates.computeIfAbsent(signalId, unused -> new LinkedHashSet<>()).add(gate);
     }

@@ -1,7 +1,9 @@
 package turboprop.propeller.engine;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.core.WorkflowExecution;
 import java.util.Optional;
+import turboprop.propeller.engine.plan.Step;
 import turboprop.state.v1.RunFailure;
 import turboprop.state.v1.RunStage;
 import turboprop.state.v1.RunStop;
@@ -17,20 +19,27 @@ import turboprop.workflow.Text;
 final class Stopping {
   private Stopping() {}
 
-  /** The run ends ABORTED. This overrides any other reason to stop, so that no retry follows. */
-  static void abort(Run run, String cause, Turn turn) {
-    if (run.attempt().getStop().hasAbortCause()) {
+  /**
+   * The run ends ABORTED. This overrides any other reason to stop, so that no retry follows. An
+   * abort for a deadline overrides only a later deadline, since what ended the run first stands.
+   */
+  static void abort(Run run, RunStop abort, Turn turn) {
+    RunStop before = run.attempt().getStop();
+    boolean overrides =
+        abort.hasDeadline()
+            ? before.hasDeadline() && Turn.isAfter(before.getDeadline(), abort.getDeadline())
+            : before.hasDeadline() || !before.hasAbortCause();
+    if (run.isStopping() && !overrides) {
       return;
     }
-    String capped = Failures.capped(cause);
-    if (run.isRoot()) {
+    String cause =
+        Failures.capped(before.hasAbortCause() ? before.getAbortCause() : abort.getAbortCause());
+    if (run.isRoot() && !before.hasAbortCause()) {
       Reports.execution(
-          ExecutionChanged.newBuilder()
-              .setPhase(WorkflowExecution.Phase.ABORTING)
-              .setReason(capped),
+          ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTING).setReason(cause),
           turn);
     }
-    begin(run, RunStop.newBuilder().setAbortCause(capped).build(), turn);
+    begin(run, abort.toBuilder().setAbortCause(cause).build(), turn);
   }
 
   /** The attempt fails like this, once it has stopped. */
@@ -45,27 +54,61 @@ final class Stopping {
 
   /** Notices reasons to stop and takes a stop further. False if the run should carry on. */
   static boolean advance(Run run, Turn turn) {
-    Optional<String> dismissal = run.dismissal();
+    if (Closing.advance(run, turn)) {
+      return true;
+    }
+    Optional<RunStop> dismissal = run.dismissal();
     if (dismissal.isPresent() && run.stage() == RunStage.HELD) {
       Lifecycle.drop(run, turn);
       return true;
     }
-    if (dismissal.isPresent()) {
-      abort(run, dismissal.get(), turn);
-    } else if (!run.isStopping() && Alarm.DEADLINE.isDue(run, turn)) {
-      fail(run, timedOut(run), turn);
+    Timestamp limit = dismissal.map(RunStop::getDeadline).orElse(turn.now());
+    if (!run.isStopping() && Alarm.DEADLINE.isDueBy(run, limit)) {
+      begin(run, timedOut(run), turn);
     }
+    dismissal.ifPresent(abort -> abort(run, abort, turn));
     if (!run.isStopping()) {
       return false;
     }
-    if (run.open.isEmpty() && !run.attempt().getOutstanding()) {
+    if (!run.open.isEmpty() || run.attempt().getOutstanding()) {
+      return true;
+    }
+    Handler.Progress progress = progress(run, turn);
+    if (progress == Handler.Progress.CUT_SHORT) {
       conclude(run, turn);
     }
-    return true;
+    return progress != Handler.Progress.FINISHED;
+  }
+
+  /**
+   * How far a stopped attempt had got. A timer says only that the time is up: news from before the
+   * deadline may be read any time later, so it is the answers to the stop that settle a timeout.
+   */
+  private static Handler.Progress progress(Run run, Turn turn) {
+    RunStop stop = run.attempt().getStop();
+    if (run.attempt().getAwaitsCheck()) {
+      boolean canCheck =
+          !run.step.equals(Step.NONE) && (stop.hasDeadline() || !Waits.isGraceOver(run, turn));
+      return Handler.Progress.finishedIf(canCheck);
+    }
+    if (stop.getFinished() || !stop.hasDeadline()) {
+      return Handler.Progress.finishedIf(stop.getFinished());
+    }
+    Handler.Progress progress =
+        run.stage() == RunStage.WORKING
+            ? Handler.of(run.work()).progressBy(run, stop.getDeadline(), turn)
+            : Caching.progress(run, turn);
+    if (progress == Handler.Progress.FINISHED) {
+      run.attempt().getStopBuilder().setFinished(true);
+      turn.save(run);
+    }
+    return progress;
   }
 
   /** The attempt has stopped, as it was asked to. */
   static void conclude(Run run, Turn turn) {
+    turn.execution().abandonErrand(run);
+    run.noteDone(turn.now());
     RunStop stop = run.attempt().getStop();
     if (stop.hasFailure()) {
       Lifecycle.fail(run, stop.getFailure(), turn);
@@ -74,11 +117,17 @@ final class Stopping {
     }
   }
 
-  /** The run's work may go on, so neither it nor any run around it may start again. */
+  /**
+   * The run's work may go on, so neither it nor any run around it may start again, here or in a
+   * parent execution.
+   */
   static void unconfirmed(Run run, Turn turn) {
-    for (Run outer = run; !outer.isRoot(); outer = outer.parent()) {
+    for (Run outer = run; ; outer = outer.parent()) {
       outer.record.setInDoubt(true);
       turn.save(outer);
+      if (outer.isRoot()) {
+        return;
+      }
     }
   }
 
@@ -94,7 +143,9 @@ final class Stopping {
   /** Present if the run must not have another attempt. */
   static Optional<String> abortCause(Run run) {
     RunStop stop = run.attempt().getStop();
-    return stop.hasAbortCause() ? Optional.of(stop.getAbortCause()) : run.dismissal();
+    return stop.hasAbortCause()
+        ? Optional.of(stop.getAbortCause())
+        : run.dismissal().map(RunStop::getAbortCause);
   }
 
   static String cause(RunStop stop) {
@@ -108,19 +159,22 @@ final class Stopping {
     run.attempt().setStop(stop);
     turn.save(run);
     turn.schedule(run);
-    if (first) {
-      turn.execution().abandonErrand(run);
-      run.open.forEach(turn::schedule);
-      if (run.attempt().getOutstanding()) {
-        Handler.of(run.work()).interrupt(run, cause(stop), turn);
-      }
+    turn.execution().abandonErrand(run);
+    run.open.forEach(turn::schedule);
+    // Only a child tells a timeout from an abort, so only a child has to hear of the change.
+    boolean isNews = first || (run.work() == RunWork.LAUNCH_PLAN && !stop.hasDeadline());
+    if (isNews && run.attempt().getOutstanding()) {
+      Handler.of(run.work()).interrupt(run, cause(stop), turn);
     }
   }
 
-  private static RunFailure timedOut(Run run) {
+  private static RunStop timedOut(Run run) {
     String limit =
         run.step.timeout().map(timeout -> " of " + timeout.toSeconds() + " s").orElse("");
     String message = "Node %s ran past its timeout%s".formatted(run.record.getNodeId(), limit);
-    return Failures.recoverable(Failures.user("TimeoutExpired", message));
+    return RunStop.newBuilder()
+        .setFailure(Failures.recoverable(Failures.user("TimeoutExpired", message)))
+        .setDeadline(run.attempt().getDeadline())
+        .build();
   }
 }

@@ -3,6 +3,7 @@ package turboprop.propeller.engine;
 import com.google.protobuf.Timestamp;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.TaskTemplate;
+import flyteidl.core.VariableMap;
 import java.time.Duration;
 import java.util.Optional;
 import turboprop.runtime.machine.Records;
@@ -12,6 +13,7 @@ import turboprop.state.v1.RunWork;
 import turboprop.v1.AbortAttempt;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.BudgetOverrun;
+import turboprop.v1.Data;
 import turboprop.v1.LaunchAttempt;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.TaskCommand;
@@ -45,7 +47,26 @@ enum TaskHandler implements Handler {
         .setTaskType(task.getType())
         .setInterruptible(interruptible(run, turn) && !Retries.isLastChance(run, turn.rules()));
     turn.command(run, TaskCommand.newBuilder().setLaunch(launch(run, turn)));
-    Reports.attempt(run, QUEUED, turn);
+    Reports.attempt(run, QUEUED, turn.now(), turn);
+    if (task.getMetadata().getIsEager()) {
+      EagerChildren.keepFor(run, turn);
+    }
+  }
+
+  /** The attempt has succeeded only once its outputs have been checked. */
+  @Override
+  public void advance(Run run, Turn turn) {
+    if (run.attempt().getAwaitsCheck()) {
+      Data outputs = run.attempt().getHeldReport().getOutputs();
+      VariableMap declared =
+          run.isElement()
+              ? MapHandler.fanout(run.parent()).spec.elementOutputs()
+              : run.step.outputs();
+      turn.compute(
+          run,
+          store -> OutputCheck.passed(outputs, declared, store),
+          (values, next) -> Lifecycle.succeed(run, values, next));
+    }
   }
 
   @Override
@@ -63,6 +84,7 @@ enum TaskHandler implements Handler {
       AttemptReport.Builder report =
           AttemptReport.newBuilder()
               .setPhase(TaskExecution.Phase.FAILED)
+              .setStopUnconfirmed(status.getReport().getStopUnconfirmed())
               .setError(Failures.internal("the task's result could not be handled").getError());
       onStatus(status.toBuilder().setReport(report).build(), turn);
     }
@@ -98,27 +120,34 @@ enum TaskHandler implements Handler {
       if (report.getStopUnconfirmed()) {
         Stopping.unconfirmed(run, turn);
       }
-      Reports.lastOfAttempt(run, report, turn);
+      run.noteDone(
+          turn.during(run, report.hasEndedAt() ? report.getEndedAt() : status.getOccurredAt()));
       conclude(run, report, turn);
       return;
     }
-    Reports.attempt(run, report, turn);
+    Reports.attempt(run, report, turn.during(run, status.getOccurredAt()), turn);
     if (newDeck && !run.isElement()) {
-      Reports.node(run, turn);
+      Reports.node(run, turn.during(run, status.getOccurredAt()), turn);
     }
     turn.save(run);
   }
 
   private static void conclude(Run run, AttemptReport report, Turn turn) {
     if (report.hasFutures()) {
+      Reports.leftGraph(run, report, turn);
       DynamicHandler.takeOver(run, report.getFutures(), turn);
     } else if (report.getPhase() == TaskExecution.Phase.SUCCEEDED) {
-      Lifecycle.succeed(run, report.getOutputs(), turn);
-    } else if (report.getPhase() == TaskExecution.Phase.ABORTED
-        && run.attempt().getStop().hasAbortCause()) {
-      Stopping.conclude(run, turn);
+      run.attempt().setHeldReport(report).setAwaitsCheck(true);
+      turn.save(run);
+      Lifecycle.advance(run, turn);
     } else {
-      Lifecycle.fail(run, failureOf(run, report), turn);
+      Reports.lastOfAttempt(run, report, turn);
+      if (report.getPhase() == TaskExecution.Phase.ABORTED
+          && run.attempt().getStop().hasAbortCause()) {
+        Lifecycle.aborted(run, run.attempt().getStop().getAbortCause(), turn);
+      } else {
+        Lifecycle.fail(run, failureOf(run, report), turn);
+      }
     }
   }
 

@@ -42,6 +42,10 @@ final class Turn {
     return wait.isNegative() ? start : Times.timestamp(Times.instant(start).plus(bounded));
   }
 
+  static boolean isAfter(Timestamp one, Timestamp other) {
+    return Times.instant(one).isAfter(Times.instant(other));
+  }
+
   Execution execution() {
     return execution;
   }
@@ -56,6 +60,19 @@ final class Turn {
 
   Timestamp now() {
     return now;
+  }
+
+  /** A time from another service's clock, kept between the start of the attempt and now. */
+  Timestamp during(Run run, Timestamp time) {
+    if (time.equals(Timestamp.getDefaultInstance()) || !Times.isValid(time) || isAfter(time, now)) {
+      return now;
+    }
+    return isAfter(run.attempt().getBegunAt(), time) ? run.attempt().getBegunAt() : time;
+  }
+
+  /** A node ends when the last of its work did. The execution ends when its outcome is decided. */
+  Timestamp endOf(Run run) {
+    return run.isRoot() ? now : during(run, run.attempt().getDoneAt());
   }
 
   boolean hasCome(Timestamp time) {
@@ -121,9 +138,16 @@ final class Turn {
 
   /** Transitions go out after the turn's commands, which are what a workflow waits for. */
   void report(Transition.Builder transition) {
+    report(transition, now);
+  }
+
+  void report(Transition.Builder transition, Timestamp occurredAt) {
     long sequence = execution.progress.getNextTransition();
     execution.progress.setNextTransition(sequence + 1);
-    transition.setExecution(execution.accepted.getInfo()).setSequence(sequence).setOccurredAt(now);
+    transition
+        .setExecution(execution.accepted.getInfo())
+        .setSequence(sequence)
+        .setOccurredAt(occurredAt);
     transitions.add(transition.build());
   }
 

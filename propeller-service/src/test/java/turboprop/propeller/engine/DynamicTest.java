@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.DynamicJobSpec;
 import flyteidl.core.ExecutionError.ErrorKind;
 import flyteidl.core.LiteralMap;
@@ -20,7 +21,6 @@ import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.BlobRef;
-import turboprop.v1.Data;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.RunSettings;
 import turboprop.workflow.types.Literals;
@@ -218,16 +218,28 @@ class DynamicTest {
     return run;
   }
 
-  private History withChildOutputs(LiteralMap.Builder outputs) {
-    world.gateway.hold("dn0");
-    History run = world.launch(around(Call.task("dn0")), 5);
-    world.settle();
-    world
-        .gateway
-        .attemptAt("d-0-dn0")
-        .end(succeeded().setOutputs(Data.newBuilder().setInline(outputs)));
-    world.finish();
-    return run;
+  /** From a child execution, since a task's own outputs are checked before they get this far. */
+  private static History withChildOutputs(LiteralMap.Builder outputs) {
+    World world = World.calm();
+    world.admin.editWorkflows(
+        closure -> {
+          CompiledWorkflowClosure.Builder edited = closure.toBuilder();
+          var workflow = edited.getPrimaryBuilder().getTemplateBuilder();
+          if (workflow.getId().getName().equals("child")) {
+            workflow.clearOutputs();
+            outputs
+                .getLiteralsMap()
+                .forEach(
+                    (name, value) ->
+                        workflow
+                            .addOutputsBuilder()
+                            .setVar(name)
+                            .getBindingBuilder()
+                            .setScalar(value.getScalar()));
+          }
+          return edited.build();
+        });
+    return world.run(around(Call.of("dn0", new Op.Child(Flow.of("child", Call.task("a"))))), 5);
   }
 
   private static AttemptReport.Builder succeeded() {

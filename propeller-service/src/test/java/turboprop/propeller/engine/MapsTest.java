@@ -12,7 +12,9 @@ import flyteidl.core.LiteralMap;
 import flyteidl.core.LiteralOffloadedMetadata;
 import flyteidl.core.Node;
 import flyteidl.core.RuntimeMetadata;
+import flyteidl.core.SimpleType;
 import flyteidl.core.TaskExecution;
+import flyteidl.core.Variable;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -32,6 +34,7 @@ import turboprop.v1.ElementChanged;
 import turboprop.v1.LaunchAttempt;
 import turboprop.v1.Transition;
 import turboprop.workflow.types.Literals;
+import turboprop.workflow.types.Types;
 
 class MapsTest {
   private static final Op.Task CELL = new Op.Task("cell");
@@ -200,6 +203,16 @@ class MapsTest {
     world.admin.editWorkflows(
         closure -> {
           CompiledWorkflowClosure.Builder edited = closure.toBuilder();
+          Variable texts =
+              Variable.newBuilder().setType(Types.listOf(Types.simple(SimpleType.STRING))).build();
+          edited
+              .getTasksBuilderList()
+              .forEach(
+                  task ->
+                      task.getTemplateBuilder()
+                          .getInterfaceBuilder()
+                          .getOutputsBuilder()
+                          .putVariables("o", texts));
           edited.getPrimaryBuilder().getTemplateBuilder().getNodesBuilderList().stream()
               .filter(Node.Builder::hasWorkflowNode)
               .forEach(

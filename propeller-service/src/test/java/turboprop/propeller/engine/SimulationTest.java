@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.LongConsumer;
 import org.junit.jupiter.api.Test;
 import turboprop.propeller.sim.Flow;
 import turboprop.propeller.sim.History;
@@ -15,6 +16,8 @@ import turboprop.propeller.sim.Oracle;
 import turboprop.propeller.sim.RandomFlows;
 import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.ExecutionEvent;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.RunSettings;
 import turboprop.v1.Transition;
@@ -23,12 +26,47 @@ import turboprop.v1.Transition;
 class SimulationTest {
   @Test
   void everyExecutionEndsAsTheOracleSays() {
+    forEachSeed(SimulationTest::simulate);
+  }
+
+  @Test
+  void whatHappenedBeforeADeadlineCountsHoweverLateItIsRead() {
+    forEachSeed(
+        seed -> {
+          Random random = new Random(new SplittableRandom(seed).nextLong());
+          Flow flow = new RandomFlows(random).punctualFlow(random.nextInt(4));
+          long x = random.nextInt(1000);
+          World world =
+              World.chaotic(Tuning.paced(512, List.of(1, 3, 1024).get(random.nextInt(3))), random);
+          world.holdUp(input -> isResult(input) && random.nextBoolean());
+
+          // The second time, the cache has hits.
+          for (int time = 0; time < 2; time++) {
+            assertOutcome(world.run(flow, x), Oracle.evaluate(flow, x));
+          }
+        });
+  }
+
+  /** News that some work has ended, as opposed to news after which more work begins. */
+  private static boolean isResult(Input input) {
+    if (input instanceof Input.FromGateway from) {
+      AttemptReport report = from.status().getReport();
+      return report.hasOutputs() || (report.hasError() && !report.getRecoverable());
+    }
+    ExecutionEvent event = ((Input.FromAdmin) input).event();
+    return event.hasSignalSet()
+        || event.hasChildEnded()
+        || event.hasCacheWritten()
+        || event.getCacheAnswered().hasHit();
+  }
+
+  private static void forEachSeed(LongConsumer simulation) {
     Long only = Long.getLong("sim.seed");
     long first = only == null ? 0 : only;
     long count = only == null ? Long.getLong("sim.seeds", 5000) : 1;
     for (long seed = first; seed < first + count; seed++) {
       try {
-        simulate(seed);
+        simulation.accept(seed);
       } catch (RuntimeException | AssertionError e) {
         throw new AssertionError("Replay with -Dsim.seed=" + seed, e);
       }

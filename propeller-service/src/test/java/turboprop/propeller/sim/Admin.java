@@ -10,10 +10,12 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.plan.Plan;
@@ -23,9 +25,12 @@ import turboprop.v1.BlobRef;
 import turboprop.v1.CacheAnswered;
 import turboprop.v1.CacheLookupRequested;
 import turboprop.v1.CacheWriteRequested;
+import turboprop.v1.CacheWritten;
+import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.ChildEnded;
 import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.Data;
+import turboprop.v1.EagerChildrenEnded;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
@@ -35,7 +40,9 @@ import turboprop.v1.LaunchPlansRequested;
 import turboprop.v1.LaunchPlansResolved;
 import turboprop.v1.RunSettings;
 import turboprop.v1.SignalSet;
+import turboprop.v1.SignalUnset;
 import turboprop.v1.Transition;
+import turboprop.workflow.Times;
 import turboprop.workflow.types.Literals;
 
 /** Stands in for admin: launches, children, signals and the cache with its leases. */
@@ -52,6 +59,8 @@ public final class Admin {
   private final Map<String, List<Requester>> leases = new HashMap<>();
 
   private final Map<Requester, String> leaseKeys = new HashMap<>();
+  private final Map<String, Set<String>> signalsSet = new HashMap<>();
+  private final Map<History, List<History>> eagerChildren = new HashMap<>();
   private Duration childDelay = Duration.ZERO;
   private UnaryOperator<CompiledWorkflowClosure> edit = UnaryOperator.identity();
 
@@ -75,21 +84,33 @@ public final class Admin {
         "e" + executions.size(), old.flow, was.getInputs(), was.getSettings(), Optional.of(old));
   }
 
+  /** As an eager task of the parent would. */
+  public History launchEagerly(History parent, Flow flow) {
+    History child = launch(flow, 1, RunSettings.getDefaultInstance());
+    eagerChildren.computeIfAbsent(parent, unused -> new ArrayList<>()).add(child);
+    return child;
+  }
+
   public void abort(History execution, String cause) {
-    AbortRequested.Builder abort =
-        AbortRequested.newBuilder()
-            .setCause(cause)
-            .setInfo(execution.accepted.getInfo())
-            .setNextSequence(1);
+    abort(execution, AbortRequested.newBuilder().setCause(cause));
+  }
+
+  private void abort(History execution, AbortRequested.Builder abort) {
+    abort.setInfo(execution.accepted.getInfo()).setNextSequence(1);
     send(execution, ExecutionEvent.newBuilder().setAbortRequested(abort));
   }
 
   public void signal(History execution, String id, Literal value) {
+    if (!signalsSet.computeIfAbsent(execution.ref().getUid(), uid -> new HashSet<>()).add(id)) {
+      return;
+    }
     Data data = world.carry(LiteralMap.newBuilder().putLiterals("value", value).build());
-    send(
-        execution,
-        ExecutionEvent.newBuilder()
-            .setSignalSet(SignalSet.newBuilder().setSignalId(id).setValue(data)));
+    SignalSet.Builder set =
+        SignalSet.newBuilder()
+            .setSignalId(id)
+            .setValue(data)
+            .setSetAt(Times.timestamp(world.now()));
+    send(execution, ExecutionEvent.newBuilder().setSignalSet(set));
   }
 
   public History execution(WorkflowExecutionIdentifier id) {
@@ -129,17 +150,31 @@ public final class Admin {
       }
       case CHILD_LAUNCH_REQUESTED -> launchChild(from, transition.getChildLaunchRequested());
       case CHILD_ABORT_REQUESTED -> {
-        String name = transition.getChildAbortRequested().getName();
-        Optional.ofNullable(executions.get(name))
-            .ifPresent(child -> abort(child, "Its parent stopped"));
+        ChildAbortRequested request = transition.getChildAbortRequested();
+        AbortRequested.Builder abort = AbortRequested.newBuilder().setCause("Its parent stopped");
+        if (request.hasDeadline()) {
+          abort.setDeadline(request.getDeadline());
+        }
+        Optional.ofNullable(executions.get(request.getName()))
+            .ifPresent(child -> abort(child, abort));
       }
       case LAUNCH_PLANS_REQUESTED -> resolve(from, transition.getLaunchPlansRequested());
       case CACHE_LOOKUP_REQUESTED -> lookUp(from, transition.getCacheLookupRequested());
-      case CACHE_WRITE_REQUESTED -> write(transition.getCacheWriteRequested());
+      case CACHE_WRITE_REQUESTED -> write(from, transition.getCacheWriteRequested());
+      case EAGER_CHILDREN_ABORT_REQUESTED ->
+          abortEager(from, transition.getEagerChildrenAbortRequested().getRequester());
       case SIGNAL_REQUESTED -> {
         String id = transition.getSignalRequested().getSignalId();
         Optional.ofNullable(world.catalog.answers.get(id))
             .ifPresent(value -> signal(from, id, value));
+        if (transition.getSignalRequested().hasOverdueGate()
+            && !signalsSet.getOrDefault(from.ref().getUid(), Set.of()).contains(id)) {
+          AttemptId gate = transition.getSignalRequested().getOverdueGate();
+          send(
+              from,
+              ExecutionEvent.newBuilder()
+                  .setSignalUnset(SignalUnset.newBuilder().setRequester(gate)));
+        }
       }
       case ATTEMPT_CHANGED -> world.gateway.checkParallelism(from);
       case BUDGET_OVERRUN, KIND_NOT_SET -> {}
@@ -202,7 +237,11 @@ public final class Admin {
     if (parent != null) {
       check(!parent.execution().hasEnded(), "A child outlived its parent:", execution.ref());
       ChildEnded.Builder ended =
-          ChildEnded.newBuilder().setRequester(parent.id()).setPhase(change.getPhase());
+          ChildEnded.newBuilder()
+              .setRequester(parent.id())
+              .setPhase(change.getPhase())
+              .setInDoubt(change.getInDoubt())
+              .setEndedAt(Times.timestamp(world.now()));
       if (change.getPhase() == WorkflowExecution.Phase.SUCCEEDED) {
         ended.setOutputs(change.getOutputs());
       } else {
@@ -237,14 +276,32 @@ public final class Admin {
     answer(requester, request.getKey());
   }
 
-  private void write(CacheWriteRequested request) {
-    if (request.getOverwrite() || !cache.containsKey(request.getKey())) {
-      cache.put(
-          request.getKey(),
-          CacheAnswered.Hit.newBuilder()
-              .setOutputs(request.getOutputs())
-              .setCatalogKey(request.getCatalogKey())
-              .build());
+  private void write(History from, CacheWriteRequested request) {
+    CacheAnswered.Hit entry =
+        CacheAnswered.Hit.newBuilder()
+            .setOutputs(request.getOutputs())
+            .setCatalogKey(request.getCatalogKey())
+            .build();
+    if (!request.getAsksAgain()
+        && (request.getOverwrite() || !cache.containsKey(request.getKey()))) {
+      cache.put(request.getKey(), entry);
+    }
+    CacheWritten.Builder answer =
+        CacheWritten.newBuilder()
+            .setRequester(request.getRequester())
+            .setWon(entry.equals(cache.get(request.getKey())));
+    send(from, ExecutionEvent.newBuilder().setCacheWritten(answer));
+  }
+
+  private void abortEager(History parent, AttemptId requester) {
+    List<History> children = eagerChildren.getOrDefault(parent, List.of());
+    children.forEach(child -> abort(child, "Its eager task ended"));
+    if (children.stream().allMatch(History::hasEnded)) {
+      EagerChildrenEnded.Builder ended =
+          EagerChildrenEnded.newBuilder()
+              .setRequester(requester)
+              .setInDoubt(children.stream().anyMatch(History::isInDoubt));
+      send(parent, ExecutionEvent.newBuilder().setEagerChildrenEnded(ended));
     }
   }
 

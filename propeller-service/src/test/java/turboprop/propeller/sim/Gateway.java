@@ -76,6 +76,7 @@ public final class Gateway {
                 .setExecution(command.getExecution())
                 .setAttempt(command.getAttempt())
                 .setVersion(++version)
+                .setOccurredAt(Times.timestamp(world.now()))
                 .setReport(report.mergeFrom(known));
         world.send(command.getExecution(), new Input.FromGateway(status.build()));
       }

@@ -74,6 +74,19 @@ public final class History {
         || phase() == WorkflowExecution.Phase.ABORTED;
   }
 
+  public boolean isInDoubt() {
+    return latest.getInDoubt();
+  }
+
+  /** The last transition about each attempt at the node. */
+  public List<Transition> attempts(String nodeId) {
+    Map<Integer, Transition> last = new TreeMap<>();
+    transitions.stream()
+        .filter(each -> each.getAttemptChanged().getId().getNodeId().equals(nodeId))
+        .forEach(each -> last.put(each.getAttemptChanged().getId().getAttempt(), each));
+    return List.copyOf(last.values());
+  }
+
   public long output() {
     check(phase() == WorkflowExecution.Phase.SUCCEEDED, "No output:", latest);
     return store

@@ -121,6 +121,9 @@ final class Host {
   }
 
   private void perform(Errand<?> errand, int askedIn) {
+    if (world.errandsHeld) {
+      return;
+    }
     world.later(
         () -> {
           try {

@@ -32,6 +32,71 @@ public final class RandomFlows {
     return chance(4) ? flow.handledBy(callee("fn0", depth - 1)) : flow;
   }
 
+  /**
+   * A flow with timeouts at any level, in which no node waits for another. So all its work is done
+   * long before any deadline, however late the results are read.
+   */
+  public Flow punctualFlow(int depth) {
+    List<Call> calls = new ArrayList<>();
+    for (int left = random.nextInt(3); left > 0; left--) {
+      String id = "n" + calls.size();
+      Call other =
+          chance(3)
+              ? punctualMap(id, depth)
+              : chance(5)
+                  ? Call.of(id, new Op.Sleep(Duration.ofSeconds(5)))
+                  : punctualNode(id, depth);
+      calls.add(other);
+    }
+    calls.add(punctualNode("last", depth));
+    Flow flow = Flow.of(name("flow"), calls);
+    return chance(3) ? flow.failingLate() : flow;
+  }
+
+  private Call punctualMap(String id, int depth) {
+    Op element = depth > 0 && chance(3) ? new Op.Child(punctualFlow(depth - 1)) : punctualTask();
+    List<Ref> values = List.of(Ref.INPUT, new Ref.Constant(1));
+    return timed(
+        Call.of(
+            id,
+            new Op.MapOver(
+                timed(Call.of("element", element)),
+                values,
+                chance(2) ? 1 : 0.5f,
+                0,
+                Style.REFERENCE)));
+  }
+
+  private Call punctualNode(String id, int depth) {
+    Op op =
+        switch (random.nextInt(depth > 0 ? 8 : 4)) {
+          case 0 -> new Op.Signal(name("signal"), Optional.of(random.nextLong(1000)));
+          case 1 -> new Op.Approve(name("approve"), !chance(luck));
+          case 4 -> new Op.Sub(punctualFlow(depth - 1));
+          case 5 -> new Op.Child(punctualFlow(depth - 1));
+          case 6 ->
+              new Op.Branch(
+                  random.nextInt(600),
+                  punctualNode("n0", depth - 1),
+                  Optional.of(punctualNode("n1", depth - 1)));
+          case 7 -> {
+            Flow graph = punctualFlow(depth - 1);
+            yield new Op.Dynamic(punctualTask(), x -> graph);
+          }
+          default -> punctualTask();
+        };
+    return timed(Call.of(id, op));
+  }
+
+  private Op.Task punctualTask() {
+    return new Op.Task(
+        name("task"), 0, 0, chance(luck) ? 2 : 0, chance(4) ? Op.Cache.ON : Op.Cache.OFF);
+  }
+
+  private Call timed(Call call) {
+    return chance(3) ? call : call.timeout(TIMEOUT.plusMinutes(random.nextInt(30)));
+  }
+
   private Flow graph(int depth) {
     List<Call> calls = new ArrayList<>();
     List<Ref> values = new ArrayList<>(List.of(Ref.INPUT, new Ref.Constant(random.nextInt(4))));

@@ -31,6 +31,9 @@ import turboprop.v1.Transition;
  * records are delayed, reordered and repeated, owners restart, and the store comes and goes.
  */
 public final class World {
+  /** Longer than any timeout of a random flow. */
+  public static final Duration OUTAGE = Duration.ofHours(2);
+
   private record Pending(Instant due, long order, Runnable action) {}
 
   public final MemoryStore store = new MemoryStore();
@@ -47,7 +50,9 @@ public final class World {
   private Instant now = Instant.parse("2030-01-01T00:00:00Z");
   private long actions;
   private boolean faulted;
+  boolean errandsHeld;
   private Predicate<Input> faulty = input -> false;
+  private Predicate<Input> heldUp = input -> false;
   private BooleanSupplier outage = () -> chaos(10);
 
   private World(Rules rules, Optional<Random> random) {
@@ -123,6 +128,16 @@ public final class World {
     faulty = inputs;
   }
 
+  /** These inputs are read only after an {@link #OUTAGE}, while timers go on. */
+  public void holdUp(Predicate<Input> inputs) {
+    heldUp = inputs;
+  }
+
+  /** From now on no errand comes back, as if the store refused its blobs. */
+  public void holdErrands() {
+    errandsHeld = true;
+  }
+
   public boolean hasFaulted() {
     return faulted;
   }
@@ -166,6 +181,14 @@ public final class World {
   }
 
   void send(ExecutionRef execution, Input input) {
+    if (heldUp.test(input)) {
+      at(now.plus(OUTAGE), () -> deliver(execution, input));
+    } else {
+      deliver(execution, input);
+    }
+  }
+
+  private void deliver(ExecutionRef execution, Input input) {
     Host host =
         hosts.computeIfAbsent(
             execution.getUid(), uid -> new Host(this, new Engine(rules), execution));
@@ -179,7 +202,7 @@ public final class World {
           }
         });
     if (chaos(8)) {
-      at(now.plusSeconds(chaos(2) ? 0 : 7200), () -> send(execution, input));
+      at(now.plusSeconds(chaos(2) ? 0 : 7200), () -> deliver(execution, input));
     }
   }
 

@@ -2,7 +2,6 @@ package turboprop.admin.launch.store;
 
 import com.google.protobuf.Message;
 import flyteidl.admin.ExecutionSpec;
-import flyteidl.core.ExecutionError;
 import flyteidl.core.WorkflowExecution;
 import io.vertx.mutiny.sqlclient.Row;
 import java.time.Instant;
@@ -12,14 +11,13 @@ import turboprop.admin.api.Messages;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.ReplyTo;
 import turboprop.v1.Data;
-import turboprop.v1.ExecutionChanged;
 
 /** A stored execution. Its larger columns are parsed only on request. */
 public final class ExecutionRow {
   static final String COLUMNS =
       """
       id, spec, inputs, user_inputs, reply_to, launch, lane is not null as waiting, cluster,
-      admitted_at, last_sequence, phase, ended, outputs, error, abort_cause
+      admitted_at, last_sequence, phase, ended, abort_cause
       """;
 
   private final Row row;
@@ -76,15 +74,6 @@ public final class ExecutionRow {
 
   public boolean hasEnded() {
     return row.getBoolean("ended");
-  }
-
-  /** How it ended, once it has. */
-  public ExecutionChanged outcome() {
-    ExecutionChanged.Builder outcome = ExecutionChanged.newBuilder().setPhase(phase());
-    abortCause().ifPresent(outcome::setReason);
-    message("outputs", Data.getDefaultInstance()).ifPresent(outcome::setOutputs);
-    message("error", ExecutionError.getDefaultInstance()).ifPresent(outcome::setError);
-    return outcome.build();
   }
 
   private <M extends Message> Optional<M> message(String column, M prototype) {

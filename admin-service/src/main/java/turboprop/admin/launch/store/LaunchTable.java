@@ -22,8 +22,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.rows.ExecutionIds;
+import turboprop.admin.rows.Stored;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.ExecutionInfo;
+import turboprop.v1.Transition;
 
 /** The statements that create, find, place and stop executions. */
 public final class LaunchTable {
@@ -81,6 +83,12 @@ public final class LaunchTable {
 
   private static final String NODE =
       "select 1 from admin.node_executions where execution_id = $1 and node_id = $2";
+
+  private static final String LAST_TRANSITION =
+      """
+      select body from admin.transitions
+      where execution_id = $1 and sequence = (select last_sequence from admin.executions where id = $1)
+      """;
 
   private LaunchTable() {}
 
@@ -164,6 +172,13 @@ public final class LaunchTable {
 
   public static Uni<ExecutionRow> get(SqlClient sql, long id) {
     return select(sql, SELECT + "id = $1", Tuple.of(id)).map(rows -> rows.get(0));
+  }
+
+  /** For an execution that has ended, this is its outcome. */
+  public static Uni<Transition> lastTransition(SqlClient sql, long id) {
+    return sql.preparedQuery(LAST_TRANSITION)
+        .execute(Tuple.of(id))
+        .map(rows -> Stored.message(rows.iterator().next(), "body", Transition.parser()));
   }
 
   /** Locks those of these that have not ended. */

@@ -1,10 +1,12 @@
 package turboprop.admin.launch.store;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.core.WorkflowExecution;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import turboprop.admin.placement.Candidates;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Demand;
@@ -117,14 +119,14 @@ public record Launched(Launch launch, Data inputs, String cluster, long recorded
   }
 
   public List<Outgoing> abortion(String cause, Instant now) {
-    return afterPrelude(
-        ExecutionEvent.newBuilder()
-            .setAbortRequested(
-                AbortRequested.newBuilder()
-                    .setCause(cause)
-                    .setInfo(info())
-                    .setNextSequence(nextSequence())),
-        now);
+    return abortion(cause, Optional.empty(), now);
+  }
+
+  public List<Outgoing> abortion(String cause, Optional<Timestamp> deadline, Instant now) {
+    AbortRequested.Builder abort =
+        AbortRequested.newBuilder().setCause(cause).setInfo(info()).setNextSequence(nextSequence());
+    deadline.ifPresent(abort::setDeadline);
+    return afterPrelude(ExecutionEvent.newBuilder().setAbortRequested(abort), now);
   }
 
   private List<Outgoing> afterPrelude(ExecutionEvent.Builder event, Instant now) {

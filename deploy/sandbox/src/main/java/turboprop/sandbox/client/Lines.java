@@ -64,6 +64,9 @@ final class Lines {
           node(t.getChildAbortRequested().getRequester())
               + " aborts "
               + t.getChildAbortRequested().getName();
+      case EAGER_CHILDREN_ABORT_REQUESTED ->
+          node(t.getEagerChildrenAbortRequested().getRequester())
+              + " stops the children of eager tasks";
       case LAUNCH_PLANS_REQUESTED ->
           node(t.getLaunchPlansRequested().getRequester()) + " asks for launch plans";
       case CACHE_LOOKUP_REQUESTED ->

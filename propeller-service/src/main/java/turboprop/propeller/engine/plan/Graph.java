@@ -1,5 +1,6 @@
 package turboprop.propeller.engine.plan;
 
+import flyteidl.core.ArrayNode;
 import flyteidl.core.Node;
 import flyteidl.core.TaskTemplate;
 import flyteidl.core.WorkflowMetadata.OnFailurePolicy;
@@ -94,12 +95,15 @@ public final class Graph {
       return new Step(node, RunWork.MAP, nothing, dependencies, List.of(element));
     }
     Step call = call(node, callees, dependencies);
-    if (call.callee().getType().equals(MapSpec.LEGACY_TYPE)) {
-      // The node's retries, timeout and caching are those of each element.
-      Node map = node.toBuilder().clearMetadata().build();
-      return new Step(map, RunWork.MAP, nothing, dependencies, List.of(call));
+    boolean isLegacyMap = call.callee().getType().equals(MapSpec.LEGACY_TYPE);
+    Optional<ArrayNode> array = isLegacyMap ? Optional.empty() : PythonMaps.around(call.callee());
+    if (!isLegacyMap && array.isEmpty()) {
+      return call;
     }
-    return call;
+    // The node's retries, timeout and caching are those of each element.
+    Node.Builder map = node.toBuilder().clearMetadata();
+    array.ifPresent(map::setArrayNode);
+    return new Step(map.build(), RunWork.MAP, nothing, dependencies, List.of(call));
   }
 
   private static Step call(Node node, Callees callees, List<Integer> dependencies) {

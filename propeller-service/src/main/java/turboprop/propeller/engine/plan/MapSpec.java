@@ -3,6 +3,7 @@ package turboprop.propeller.engine.plan;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import flyteidl.core.ArrayNode;
+import flyteidl.core.VariableMap;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
@@ -36,6 +37,22 @@ public record MapSpec(
   public static MapSpec of(Step map) {
     Step element = map.inner().get(0);
     return map.node().hasArrayNode() ? of(map.node().getArrayNode(), element) : legacy(element);
+  }
+
+  /** What one element gives. A program that picks from lists declares the lists of all. */
+  public VariableMap elementOutputs() {
+    VariableMap.Builder own = element.outputs().toBuilder();
+    element
+        .outputs()
+        .getVariablesMap()
+        .forEach(
+            (name, list) -> {
+              if (picksFromLists && list.getType().hasCollectionType()) {
+                own.putVariables(
+                    name, list.toBuilder().setType(list.getType().getCollectionType()).build());
+              }
+            });
+    return own.build();
   }
 
   public long successesNeeded(int size) {

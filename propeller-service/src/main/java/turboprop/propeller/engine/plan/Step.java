@@ -62,7 +62,7 @@ public record Step(
   public Optional<String> cacheVersion() {
     boolean cached =
         metadata().hasCacheable() ? metadata().getCacheable() : defaults().getDiscoverable();
-    if (!cached || outputs().getVariablesCount() == 0) {
+    if (!cached || !callee.hasId()) {
       return Optional.empty();
     }
     String own = metadata().getCacheVersion().strip();
