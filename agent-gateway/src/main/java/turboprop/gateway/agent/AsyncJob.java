@@ -55,6 +55,9 @@ final class AsyncJob implements Run {
   private Phase phase = Phase.QUEUED;
   private boolean jobHasEnded;
 
+  /** The job may have ended since the last poll, and no Delete can have reached the agent yet. */
+  private boolean mayHaveEnded;
+
   /** Whatever is to happen next: a timer, a place in a queue, or work on files. */
   private Cancellable next = Loop.NOTHING;
 
@@ -105,7 +108,11 @@ final class AsyncJob implements Run {
           switch (stage) {
             case PREPARING -> finish(Reports.aborted());
             case CREATING -> stage = Stage.CREATING_TO_STOP;
-            case POLLING, GIVEN_UP -> startDeleting();
+            case POLLING -> {
+              mayHaveEnded = true;
+              startDeleting();
+            }
+            case GIVEN_UP -> startDeleting();
             case CREATING_TO_STOP, CONCLUDING, DELETING, OVER -> {}
           }
         });
@@ -227,19 +234,23 @@ final class AsyncJob implements Run {
     }
     AttemptReport verdict = Verdicts.of(resource);
     if (Reports.isFinal(verdict)) {
-      stage = Stage.CONCLUDING;
-      jobHasEnded = true;
-      next =
-          agent
-              .loop
-              .bring(payloads.conclude(attempt, resource, verdict))
-              .subscribe()
-              .with(this::finish);
+      conclude(resource, verdict);
     } else {
       phase = verdict.getPhase();
       observer.report(verdict);
       later(patience.afterAnswer(), Stage.POLLING, agent.polls, this::poll);
     }
+  }
+
+  private void conclude(Resource resource, AttemptReport verdict) {
+    stage = Stage.CONCLUDING;
+    jobHasEnded = true;
+    next =
+        agent
+            .loop
+            .bring(payloads.conclude(attempt, resource, verdict))
+            .subscribe()
+            .with(this::finish);
   }
 
   private void notPolled(CallFailure failure) {
@@ -286,7 +297,28 @@ final class AsyncJob implements Run {
     next = agent.deletes.add(this::delete);
   }
 
+  /** A job that ended before its stop keeps its result, so the agent is asked about it first. */
   private Uni<?> delete() {
+    if (stage != Stage.DELETING || !mayHaveEnded) {
+      return sendDelete();
+    }
+    return agent
+        .channel
+        .get(Requests.get(attempt.template(), handle, payloads.outputPrefix(attempt)))
+        .invoke(this::lookedLast)
+        .onFailure(CallFailure.class)
+        .recoverWithNull()
+        .chain(this::sendDelete);
+  }
+
+  private void lookedLast(Resource resource) {
+    AttemptReport verdict = Verdicts.of(resource);
+    if (stage == Stage.DELETING && Reports.isFinal(verdict) && !verdict.getAbortedElsewhere()) {
+      conclude(resource, verdict);
+    }
+  }
+
+  private Uni<?> sendDelete() {
     if (stage != Stage.DELETING) {
       return Uni.createFrom().voidItem();
     }
@@ -301,6 +333,7 @@ final class AsyncJob implements Run {
   }
 
   private void notDeleted(CallFailure failure) {
+    mayHaveEnded &= failure.isOutage() && !Verdicts.mayHaveStarted(failure);
     agent.monitor.callFailed(failure);
     if (Verdicts.saysJobIsGone(
         failure, agent.monitor.health().types(), attempt.template().getType())) {

@@ -6,6 +6,7 @@ import flyteidl.core.LiteralMap;
 import flyteidl.core.TaskExecution.Phase;
 import flyteidl.core.VariableMap;
 import io.smallrye.mutiny.Uni;
+import java.time.Instant;
 import java.util.List;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.AttemptFailure;
@@ -43,11 +44,13 @@ final class Payloads {
     if (verdict.getPhase() != Phase.SUCCEEDED) {
       return Uni.createFrom().item(verdict);
     }
+    // Storing the outputs may take any time, and is no part of the work.
+    Instant answeredAt = Instant.now();
     return Uni.createFrom()
         .deferred(() -> result(attempt, resource))
         .onFailure()
         .recoverWithItem(AttemptFailure::reportOf)
-        .map(result -> verdict.toBuilder().mergeFrom(result).build());
+        .map(result -> Reports.endedBy(verdict.toBuilder().mergeFrom(result).build(), answeredAt));
   }
 
   /** Outputs that are absent, not just empty, mean that the job wrote files of its own. */

@@ -127,6 +127,7 @@ final class Verdicts {
             : resource.getMessage();
     // NON_RECOVERABLE is also what an unset kind reads as, so it cannot overrule the phase.
     return Reports.failed(kind, code, message)
+        .setAbortedElsewhere(phase == Phase.ABORTED)
         .setRecoverable(
             phase == Phase.RETRYABLE_FAILED || error.getKind() == AgentError.Kind.RECOVERABLE);
   }

@@ -111,6 +111,11 @@ public final class Lifecycle {
     if (attempt.getStage() == WAITING) {
       decision.setTimer(Records.name(id), decision.now());
     } else if (attempt.hasHandle() || attempt.getPlacement().getClaims()) {
+      if (attempt.getStage() == STOPPING) {
+        // The work may have stopped long ago, with nobody there to hear of it.
+        save(attempt.toBuilder().setStopInherited(true));
+        decision.setTimer(Records.name(id), decision.now().plus(stopPatience));
+      }
       find(attempt, attempts.takeRestoredLaunch(id));
     } else if (attempt.getStage() == HANDED_OVER) {
       end(attempt, outcomeUnknown(attempt.getPlacement()));
@@ -210,7 +215,8 @@ public final class Lifecycle {
     if (attempt.getStage() != ABANDONED) {
       AttemptReport verdict =
           report.getStopUnconfirmed() ? unconfirmed(attempt.getVerdict()) : attempt.getVerdict();
-      announce(attempt, verdict.getPhase() == Phase.FAILED ? verdict : report);
+      boolean failedByStop = attempt.getStopInherited() && report.getPhase() == Phase.FAILED;
+      announce(attempt, verdict.getPhase() == Phase.FAILED || failedByStop ? verdict : report);
     }
     remove(attempt.getId());
   }
@@ -224,7 +230,8 @@ public final class Lifecycle {
   /** Publishes the attempt's next status, and gives the row that remembers it. */
   private LiveAttempt.Builder announce(LiveAttempt attempt, AttemptReport news) {
     AttemptReport report =
-        Statuses.updated(attempt.getReport(), news, attempts.execution(), decision);
+        Statuses.timed(
+            Statuses.updated(attempt.getReport(), news, attempts.execution(), decision), now());
     int version = attempt.getVersion() + 1;
     publish(attempt.getId(), version, report);
     return attempt.toBuilder().setVersion(version).setReport(report);
@@ -237,7 +244,7 @@ public final class Lifecycle {
                 .setExecution(attempts.execution())
                 .setAttempt(id)
                 .setVersion(version)
-                .setOccurredAt(now())
+                .setOccurredAt(report.hasEndedAt() ? report.getEndedAt() : now())
                 .setReport(report)
                 .build()));
   }

@@ -1,5 +1,6 @@
 package turboprop.gateway.attempt;
 
+import com.google.protobuf.Timestamp;
 import flyteidl.core.ExecutionError;
 import flyteidl.core.TaskLog;
 import turboprop.gateway.task.Reports;
@@ -40,6 +41,26 @@ final class Statuses {
       report.setReason((STOP_UNCONFIRMED + " " + report.getReason()).strip());
     }
     return report.build();
+  }
+
+  /**
+   * Gives a final report an end between its start and now, since a runner may have another clock.
+   */
+  static AttemptReport timed(AttemptReport report, Timestamp now) {
+    if (!Reports.isFinal(report)) {
+      return report;
+    }
+    Timestamp end =
+        report.hasEndedAt() && isBefore(report.getEndedAt(), now) ? report.getEndedAt() : now;
+    return report.toBuilder()
+        .setEndedAt(isBefore(end, report.getStartedAt()) ? report.getStartedAt() : end)
+        .build();
+  }
+
+  private static boolean isBefore(Timestamp one, Timestamp other) {
+    return one.getSeconds() == other.getSeconds()
+        ? one.getNanos() < other.getNanos()
+        : one.getSeconds() < other.getSeconds();
   }
 
   static AttemptReport bounded(AttemptReport news, ExecutionRef owner, Decision<?> decision) {

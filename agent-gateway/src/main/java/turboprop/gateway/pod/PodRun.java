@@ -244,7 +244,7 @@ final class PodRun implements Run, Creation.Listener {
     Instant now = host.clock().instant();
     Verdict verdict =
         pod == null ? PodStates.vanished(key.toString()) : host.settings().states().judge(pod, now);
-    if (stopping && !(verdict instanceof Verdict.Completed && !deleting)) {
+    if (stopping && !hasEndedByItself(verdict)) {
       // The log of a task that timed out says where it hung, and goes with the deletion.
       if (pod != null && pod.getMetadata().getDeletionTimestamp() == null) {
         evidence.gather(pod);
@@ -270,6 +270,14 @@ final class PodRun implements Run, Creation.Listener {
     }
   }
 
+  /** Such a result counts although the attempt is being stopped. */
+  private boolean hasEndedByItself(Verdict verdict) {
+    boolean untouched = pod != null && pod.getMetadata().getDeletionTimestamp() == null;
+    return !deleting
+        && (verdict instanceof Verdict.Completed
+            || (untouched && hasStopped() && !(verdict instanceof Verdict.Unfinished)));
+  }
+
   private Uni<AttemptReport> outcome(Verdict verdict) {
     if (verdict instanceof Verdict.Crashed crashed) {
       return host.files().outcomeOfCrash(attempt, crashed.failure());
@@ -282,10 +290,13 @@ final class PodRun implements Run, Creation.Listener {
   private void conclude(Uni<AttemptReport> outcome) {
     stage = Stage.CONCLUDING;
     creation.cancel();
+    Instant endedBy =
+        Optional.ofNullable(pod).flatMap(Containers::endedBy).orElse(host.clock().instant());
     reading =
         outcome
             .onFailure()
             .recoverWithItem(AttemptFailure::reportOf)
+            .map(report -> Reports.endedBy(report, endedBy))
             .emitOn(host.loop())
             .map(this::withLinks)
             .invoke(

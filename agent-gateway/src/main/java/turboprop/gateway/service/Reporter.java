@@ -2,6 +2,7 @@ package turboprop.gateway.service;
 
 import com.google.protobuf.ByteString;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -76,7 +77,7 @@ final class Reporter implements Observer {
   public void report(AttemptReport report) {
     if (Reports.isFinal(report)) {
       logIfFailed(report);
-      send(new AttemptEvent.Reported(id, report));
+      send(new AttemptEvent.Reported(id, Reports.endedBy(report, Instant.now())));
       traceable.complete(null);
     } else {
       progress(report);

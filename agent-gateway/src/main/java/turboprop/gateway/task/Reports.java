@@ -4,8 +4,10 @@ import com.google.protobuf.ByteString;
 import flyteidl.core.ExecutionError;
 import flyteidl.core.ExecutionError.ErrorKind;
 import flyteidl.core.TaskExecution.Phase;
+import java.time.Instant;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Data;
+import turboprop.workflow.Times;
 
 /** Makes the reports that runners send. */
 public final class Reports {
@@ -45,6 +47,13 @@ public final class Reports {
     return AttemptReport.newBuilder()
         .setPhase(Phase.FAILED)
         .setError(ExecutionError.newBuilder().setKind(kind).setCode(code).setMessage(message));
+  }
+
+  /** The work had ended by this time. A report that knows an earlier one keeps it. */
+  public static AttemptReport endedBy(AttemptReport report, Instant time) {
+    return report.hasEndedAt() && Times.instant(report.getEndedAt()).isBefore(time)
+        ? report
+        : report.toBuilder().setEndedAt(Times.timestamp(time)).build();
   }
 
   public static boolean isFinal(AttemptReport report) {

@@ -172,6 +172,28 @@ class AgentTasksTest extends AgentStory {
   }
 
   @Test
+  void aJobThatEndedUnseenKeepsItsResultWhenItIsStopped() {
+    startAll();
+    Trial lost = runningJob();
+    eventually(lost.run).detach();
+    subject.onGet = () -> FakeAgent.SUCCEEDED;
+
+    Trial found = takeOver(lost);
+    found.stop();
+
+    assertThat(found.output()).isEqualTo(42);
+    assertThat(subject.deletes).isEmpty();
+  }
+
+  @Test
+  void aJobCancelledWhereItRanSaysSo() {
+    subject.onGet = () -> FakeAgent.RUNNING.toBuilder().setPhase(Phase.ABORTED).build();
+    startAll();
+
+    assertThat(launch("job").outcome().getAbortedElsewhere()).isTrue();
+  }
+
+  @Test
   void aJobWhoseHandleWasNeverStoredIsDeleted() {
     startAll();
     Trial trial = runningJob();

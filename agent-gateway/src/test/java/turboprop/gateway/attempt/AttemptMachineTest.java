@@ -9,6 +9,8 @@ import com.google.protobuf.ByteString;
 import flyteidl.core.ExecutionError.ErrorKind;
 import flyteidl.core.TaskExecution.Phase;
 import flyteidl.core.TaskLog;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -208,6 +210,27 @@ class AttemptMachineTest {
   void rowsOfANewerFormatAreRefused() {
     var rows = Map.of("ledger", CommandLedger.newBuilder().setFormat(2).build().toByteString());
     assertThatThrownBy(() -> Attempts.restore(rows)).hasMessageContaining("format 2");
+  }
+
+  @Test
+  void anAttemptEndsWhenItsRunnerSaysThatItDid() {
+    launch(Optional.of(PROCESS));
+    bench.advance(Duration.ofSeconds(52));
+    report(Reports.endedBy(SUCCESS, Instant.ofEpochSecond(15)));
+
+    assertThat(last().getEndedAt().getSeconds()).isEqualTo(15);
+    assertThat(bench.statuses().get(0).getOccurredAt()).isEqualTo(last().getEndedAt());
+  }
+
+  @Test
+  void aNewOwnerLooksAtAStopBeforeItCallsItUnconfirmed() {
+    launch(Optional.of(PROCESS));
+    abort();
+    bench.takeOverAfter(Bench.STOP_PATIENCE.multipliedBy(2));
+    report(Reports.permanentUserFailure("Cancelled", "by the stop"));
+
+    assertThat(phases()).containsExactly(Phase.ABORTED);
+    assertThat(last().getStopUnconfirmed()).isFalse();
   }
 
   private List<AttemptEffect> launch(Optional<Placement> room) {

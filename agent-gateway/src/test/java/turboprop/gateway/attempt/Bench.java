@@ -47,6 +47,12 @@ public final class Bench {
     return effects;
   }
 
+  /** No timer fires while there is no owner. */
+  List<AttemptEffect> takeOverAfter(Duration outage) {
+    now = now.plus(outage);
+    return takeOver();
+  }
+
   void damage(String row) {
     rows.replace(row, ByteString.fromHex("ff"));
   }

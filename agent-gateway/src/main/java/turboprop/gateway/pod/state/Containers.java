@@ -42,6 +42,24 @@ public final class Containers {
                 .allMatch(exited::contains));
   }
 
+  /**
+   * When the containers that decide the result had exited. Kubernetes rounds that down to a second.
+   */
+  public static Optional<Instant> endedBy(Pod pod) {
+    List<Exit> exits = deciding(pod);
+    boolean decided =
+        exits.stream().anyMatch(exit -> exit.code() != 0)
+            || exits.stream().map(Exit::container).toList().containsAll(awaited(pod));
+    if (!decided) {
+      return Optional.empty();
+    }
+    return exits.stream()
+        .flatMap(exit -> exit.at().stream())
+        .filter(Instant.EPOCH::isBefore)
+        .max(Comparator.naturalOrder())
+        .map(exit -> exit.plusSeconds(1));
+  }
+
   /** The container whose log best explains a failure. */
   public static String culprit(Pod pod) {
     return deciding(pod).stream()

@@ -246,6 +246,15 @@ class PodStatesTest {
   }
 
   @Test
+  void aTaskEndsWhenItsDecidingContainersDid() {
+    assertThat(
+            Containers.endedBy(pod("sidecar", "Succeeded main=0/Completed@15 side=0/Completed@40")))
+        .contains(START.plusSeconds(16));
+    assertThat(Containers.endedBy(pod("raw", "turboprop-download=0/Completed@2 main=running")))
+        .isEmpty();
+  }
+
+  @Test
   void fillsLogLinks() {
     LogLinks links =
         LogLinks.read(
