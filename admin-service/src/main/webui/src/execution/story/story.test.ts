@@ -37,6 +37,22 @@ test('a task that waits for a slot is queued, although its node is running', () 
   expect(bars(story, 'a', 9)).toEqual(['queued 1-9']);
 });
 
+test('an outcome ends the attempts that are open, and says that they may still run', () => {
+  const story = tell(node('a', 'RUNNING'), attempt(0, 'RUNNING'), { executionChanged: { phase: 'FAILED' } });
+  expect(story.runs.get('a')?.status).toBe('aborted');
+  expect(story.runs.get('a')?.attempts[0]?.reason).toContain('Stop unconfirmed');
+});
+
+test('a dynamic attempt runs until its graph ends, and fails with it', () => {
+  const story = tell(
+    node('a', 'RUNNING'),
+    attempt(0, 'RUNNING'),
+    node('a', 'DYNAMIC_RUNNING', { kind: 'DYNAMIC' }),
+    attempt(0, 'FAILED'),
+  );
+  expect(story.runs.get('a')?.attempts).toMatchObject([{ status: 'failed', endedAt: 4000 }]);
+});
+
 test('each attempt has its own bar, with the waits between them', () => {
   const story = tell(
     node('a', 'RUNNING'),

@@ -153,6 +153,16 @@ function executionChanged(story: Story, change: ExecutionChanged, at: number): v
   advance(story, executionStatus(change.phase), at);
   story.reason = change.reason;
   if (change.result.case === 'error') story.error = change.result.value;
+  if (isOver(story.status)) story.runs.forEach((run) => closeUnseen(run, at));
+}
+
+/** An execution that was ended without its cluster leaves runs open, and no word of them follows. */
+function closeUnseen(run: Run, at: number): void {
+  for (const attempt of run.attempts.filter(({ status }) => !isOver(status))) {
+    advance(attempt, 'aborted', at);
+    attempt.reason = 'Stop unconfirmed: the work may still be running.';
+  }
+  if (!isOver(run.status)) advance(run, 'aborted', at);
 }
 
 function nodeChanged(story: Story, change: NodeChanged, at: number): void {
@@ -210,7 +220,9 @@ function elementChanged(story: Story, { id, report: news, ...change }: ElementCh
   const attempt = report(run, id.attempt, change.name, news, at);
   run.startedAt ??= attempt.startedAt;
   run.error = change.settled ? attempt.error : undefined;
-  advance(run, change.settled || !isOver(attempt.status) ? attempt.status : 'queued', at);
+  // A job that was cancelled where it ran is an aborted attempt, which fails its element.
+  const status = run.error ? 'failed' : attempt.status;
+  advance(run, change.settled || !isOver(status) ? status : 'queued', at);
 }
 
 export function apply(story: Story, { sequence, occurredAt, kind }: Transition): void {
@@ -218,7 +230,7 @@ export function apply(story: Story, { sequence, occurredAt, kind }: Transition):
   story.sequence = Number(sequence);
   const at = occurredAt ? millis(occurredAt) : story.queuedAt;
   story.queuedAt ||= at;
-  story.latestAt = at;
+  story.latestAt = Math.max(story.latestAt, at);
   switch (kind.case) {
     case 'executionChanged':
       executionChanged(story, kind.value, at);
