@@ -1,12 +1,14 @@
 """kill -9 in the middle of a chain: of the sandbox, and of each service that runs alone."""
 
 import json
+import time
 from itertools import groupby
 from pathlib import Path
 
 import pytest
 
-from flows import survival
+from flows import outcomes, survival
+from harness import eventually
 from rig import Installation, Sandbox
 
 SERVICES = ["admin", "propeller", "gateway"]
@@ -80,3 +82,17 @@ def test_separate_service_is_killed(
         services[name],
         task_ends_while_down=task_ends_while_down,
     )
+
+
+def test_a_signal_set_in_time_counts_although_propeller_returns_late(services, connect):
+    backend = connect(services["admin"])
+    run = backend.start(outcomes.prompt)
+    run.until_signal("n")
+    deadline = time.monotonic() + outcomes.GATE_SECONDS
+    services["propeller"].kill()
+    backend.remote.set_signal("n", run.name, 14)
+    eventually(lambda: time.monotonic() > deadline, "the gate's deadline")
+
+    services["propeller"].start()
+
+    assert run.result() == 42
