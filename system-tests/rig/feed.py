@@ -37,12 +37,14 @@ def audit(api: Api, kafka: Kafka) -> str:
     )
     executions = _executions(admin)
     answered = {line for e in executions for line in _lines(admin, e)}
-    for language, rebuilt in run_examples(kafka).items():
+    stories = _stories(kafka)
+    in_flyte = _in_flyte(stories)
+    for language, lines in run_examples(kafka).items():
+        rebuilt = {(*line[:2], in_flyte.get(line[:2], line[2])) for line in lines}
         assert rebuilt == answered, (
             f"Only the {language} consumer says {sorted(rebuilt - answered)[:20]}, "
             f"and only the API says {sorted(answered - rebuilt)[:20]}"
         )
-    stories = _stories(kafka)
     for execution in executions:
         _check_story(execution, stories[_key(execution.id)])
     statuses = _check_statuses(kafka, stories)
@@ -144,6 +146,26 @@ def _stories(kafka: Kafka) -> dict[str, list[Any]]:
     return stories
 
 
+def _in_flyte(stories: dict[str, list[Any]]) -> dict[Line, str]:
+    """The attempts and elements that Flyte's API shows otherwise than the feed."""
+    phases: dict[Line, str] = {}
+    for key, story in stories.items():
+        for transition in story:
+            attempt, element = transition.attempt_changed, transition.element_changed
+            part = f"{attempt.id.node_id}#{attempt.id.attempt}"
+            if attempt.report.HasField("futures"):
+                phases[key, part] = "SUCCEEDED"
+            elif _was_cancelled(attempt.report):
+                phases[key, part] = "FAILED"
+            elif element.settled and _was_cancelled(element.report):
+                phases[key, f"{element.id.node_id}[{element.id.element}]"] = "FAILED"
+    return phases
+
+
+def _was_cancelled(report: Any) -> bool:
+    return bool(report.aborted_elsewhere and report.HasField("error"))
+
+
 def _check_story(execution: Any, story: list[Any]) -> None:
     key = _key(execution.id)
     numbers = [t.sequence for t in story if not t.imposed]
@@ -172,7 +194,7 @@ def _check_statuses(kafka: Kafka, stories: dict[str, list[Any]]) -> int:
             kind = transition.WhichOneof("kind")
             if kind in ("attempt_changed", "element_changed"):
                 change = getattr(transition, kind)
-                told.add(_status(key, change.id, change.report))
+                told.update(_status(key, change.id, r) for r in _sources(change.report))
     parse = sdk.message("turboprop.v1.TaskStatus").FromString
     reported = set()
     for topic in kafka.topics():
@@ -181,6 +203,18 @@ def _check_statuses(kafka: Kafka, stories: dict[str, list[Any]]) -> int:
             reported.add(_status(record.key, status.attempt, status.report))
     assert reported <= told, f"the feed lacks {sorted(reported - told)[:20]}"
     return len(reported)
+
+
+def _sources(report: Any) -> Iterator[Any]:
+    """The report, and what the gateway said if propeller had something to add."""
+    yield report
+    said = type(report)
+    if report.HasField("futures") or report.error.code == "OutputTypeMismatch":
+        yield said(phase=TaskExecution.SUCCEEDED, reason=report.reason)
+    elif _was_cancelled(report):
+        yield said(phase=TaskExecution.FAILED, reason=report.reason)
+    elif report.phase == TaskExecution.ABORTED and not report.stop_unconfirmed:
+        yield said(phase=TaskExecution.ABORTED)
 
 
 def _status(key: str, id: Any, report: Any) -> Line:
