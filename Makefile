@@ -75,7 +75,7 @@ bench-scale: services $(PYTHON_READY) ## Measure large workflows, separate servi
 	@cd system-tests && $(TOOLS)/python -m bench.scale $(ARGS)
 
 bench-python: package $(PYTHON_READY) ## Measure Python tasks warm and cold, and the sandbox's start
-	@cd system-tests && $(TOOLS)/python -m bench.python_tasks
+	@cd system-tests && $(TOOLS)/python -m bench.python_tasks $(ARGS)
 
 bench-reads: package $(PYTHON_READY) ## Time the lists and gets of clients at 10,000 and 1,000,000 executions
 	@cd system-tests && $(TOOLS)/python -m bench.reads $(ARGS)
@@ -108,7 +108,7 @@ wheel-file: $(PYTHON_READY)
 define assemble
 	@rm -rf $(PACKAGE) && mkdir -p $(PACKAGE)
 	@cp -R deploy/sandbox/target/quarkus-app $(PACKAGE)/lib
-	@cp -R deploy/sandbox/src/main/bin LICENSE $(wildcard README.md) docs examples $(PACKAGE)
+	@cp -R deploy/sandbox/src/main/bin LICENSE $(wildcard README.md CHANGELOG.md) docs examples $(PACKAGE)
 	@deploy/assemble-sdk $(PACKAGE)
 	@echo "Built $(PACKAGE)/bin/turboprop"
 endef

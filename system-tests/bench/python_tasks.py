@@ -1,6 +1,7 @@
 """Times a chain of trivial Python tasks with warm starts on and off, and the sandbox's start.
 
-Run it in system-tests as `python -m bench.python_tasks`. It prints JSON lines.
+Run it in system-tests as `python -m bench.python_tasks`. It prints JSON lines. Given the
+`turboprop` command of another build, it also times the two by turns, and gives their ratio.
 """
 
 import json
@@ -22,6 +23,7 @@ from rig import Sandbox
 
 TASKS = 20
 IDLE_SECONDS = 5
+TURNS = 7
 CHAIN = f"""
 from flytekit import task, workflow
 
@@ -102,6 +104,24 @@ def measure(folder: Path) -> None:
         report("cold_chain", seconds_per_task(sandbox, "cold"), "s/task")
 
 
+def compare(folder: Path, other: Path) -> None:
+    """The first turn only warms both up."""
+    with (
+        Sandbox(folder / "this") as this,
+        Sandbox(folder / "other", launcher=other) as that,
+    ):
+        turns = [
+            [seconds_per_task(sandbox, f"turn{turn}") for sandbox in (this, that)]
+            for turn in range(1 + TURNS)
+        ]
+    own, others = map(statistics.median, zip(*turns[1:], strict=True))
+    report("warm_chain_by_turns", own, "s/task")
+    report("warm_chain_of_other_build", others, "s/task")
+    report("warm_chain_ratio", own / others, "times")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         measure(Path(scratch))
+        for launcher in sys.argv[1:]:
+            compare(Path(scratch), Path(launcher))

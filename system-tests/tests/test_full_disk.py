@@ -6,15 +6,16 @@ import shutil
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import grpc
 import psycopg
 import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
-from flows import survival
+from flows import neighbours, survival
 from harness import refused
 from rig import Sandbox, eventually
 from workflows import basics
@@ -162,6 +163,19 @@ def test_running_work_finishes_on_the_reserve(cramped, backend, journal):
 
     cramped.until_clear()
     assert backend.start(basics.price, units=2).result() == 14
+
+
+def test_a_task_that_meets_a_full_disk_is_retried_by_the_system(cramped, backend):
+    run = backend.start(neighbours.fills_the_disk_once)
+    eventually(lambda: ends(run), "the end")
+    assert run.result() == "done"
+    assert run.tasks(*run.nodes())[0].closure.error.code == "DiskFull"
+
+
+def ends(run):
+    """The API may be away for a moment."""
+    with suppress(grpc.RpcError):
+        return run.wait()
 
 
 def test_servers_that_ran_out_of_room_come_back(cramped, backend, journal):

@@ -48,7 +48,7 @@ def _spoil(path):
             out.write("+edit")
     if path.is_dir():
         (path / "added.txt").write_text("added")
-    moved = Path(shutil.move(path, uuid.uuid4().hex))
+    moved = path.rename(uuid.uuid4().hex)
     shutil.rmtree(moved) if moved.is_dir() else moved.unlink()
 
 
@@ -111,7 +111,11 @@ def handed_on(key: str) -> str:
 
 @task
 def names(folder: FlyteDirectory) -> list[str]:
-    return sorted(os.listdir(folder))
+    crawled = sorted(name for _, name in folder.crawl())
+    read = sorted(Path(file).read_text() for file in FlyteDirectory.listdir(folder))
+    assert crawled == read, (crawled, read)
+    assert crawled == sorted(os.listdir(folder))
+    return crawled
 
 
 @task
@@ -126,6 +130,8 @@ def write_in_place() -> tuple[FlyteFile, FlyteDirectory]:
 @task
 def upload_beside(folder: FlyteDirectory) -> FlyteFile:
     Path("second.txt").write_text("beside")
+    with FlyteFile(f"{folder.remote_source}/third.txt").open("w") as out:
+        out.write("streamed")
     return FlyteFile("second.txt", remote_path=f"{folder.remote_source}/second.txt")
 
 

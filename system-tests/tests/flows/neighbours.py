@@ -91,6 +91,15 @@ def hungry(mebibytes: int, in_child: bool) -> int:
 
 
 @task(limits=Resources(mem="200Mi"))
+def starting_programs() -> int:
+    """Until its exec, each child seems to have all of its parent's memory."""
+    data = b"x" * (120 << 20)
+    for _ in range(1500):
+        subprocess.run(["true"], check=True)
+    return len(data) >> 20
+
+
+@task(limits=Resources(mem="200Mi"))
 def mapping_a_large_file() -> int:
     import mmap
 
@@ -105,6 +114,14 @@ def greedy(journal: str, name: str) -> None:
     Journal(journal).write("start", name)
     while not Journal(journal).read("release"):
         time.sleep(0.05)
+
+
+@task
+def fills_the_disk_once() -> str:
+    if os.environ["FLYTE_ATTEMPT_NUMBER"] == "0":
+        with open("endless", "wb") as file:
+            file.writelines(bytes(1 << 20) for _ in range(1024))
+    return "done"
 
 
 @task(requests=Resources(gpu="64"))

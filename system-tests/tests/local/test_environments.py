@@ -16,7 +16,7 @@ PLUGIN = ROOT / "agent-gateway/src/main/python/turboprop_imagespec"
 
 SPECS = """
 import os, sys
-from flytekit import ImageSpec, dynamic, map_task, task, workflow
+from flytekit import ImageSpec, dynamic, eager, map_task, task, workflow
 
 COMMON = dict(registry="localhost:9/none", pip_extra_index_url=[{index!r}])
 old = ImageSpec(packages=["tide-tables==1.0"], env={{"MODE": '"old $HOME"'}}, apt_packages=["git"], **COMMON)
@@ -45,6 +45,14 @@ def in_new() -> str:
 @dynamic
 def later() -> str:
     return in_old()
+
+@task(container_image=new)
+async def child() -> str:
+    return seen()
+
+@eager
+async def parent() -> str:
+    return await child()
 
 @workflow
 def both() -> list[list[str]]:
@@ -195,6 +203,11 @@ def test_two_specs_in_one_workflow_are_each_built_once(sandbox, launch, old):
     assert result(again) == old
     assert "apt_packages (git)" in again.tasks(*again.nodes())[0].closure.reason
     assert environments(sandbox) == built
+
+
+def test_an_eager_tasks_child_runs_with_its_own_spec(launch, project):
+    run = launch("--copy", "all", "specs.py", "parent")
+    assert result(run) == "2.0 - harbours.csv warm"
 
 
 def test_without_the_plugin_the_spec_is_found_in_the_code(launch, old):

@@ -40,7 +40,7 @@ class OnEitherStore:
         assert client.start(inputs.names, folder=folder).result() == names
 
     def test_a_task_can_write_straight_to_the_store(self, client):
-        expected = ["direct", "beside", "direct", "beside"]
+        expected = ["direct", "beside", "direct", "beside", "streamed"]
         assert client.start(inputs.written_in_place).result() == expected
 
 
@@ -78,4 +78,10 @@ class TestInAFolder(OnEitherStore):
             given = {"key": unique("k"), "how": "edit"}
             run = client.launch(inputs.spoilt, given, options=options)
             assert run.result() == UNSPOILT
+            # These hit the cache, and so get files under a prefix that is not their own.
+            for how in ("edit", "stream"):
+                assert (
+                    client.start(inputs.spoilt, key=given["key"], how=how).result()
+                    == UNSPOILT
+                )
             assert {file.read_text() for file in folder.rglob("*.txt")} == {"original"}

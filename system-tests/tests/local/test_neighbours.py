@@ -92,6 +92,7 @@ def test_a_task_past_its_memory_limit_is_killed(user_backend, in_child):
 def test_a_task_within_its_memory_limit_is_not(user_backend):
     within = user_backend.start(neighbours.hungry, mebibytes=80, in_child=False)
     assert within.result() == 80
+    assert user_backend.start(neighbours.starting_programs).result() == 120
     assert user_backend.start(neighbours.mapping_a_large_file).result() == 600 * 256
 
 

@@ -10,8 +10,9 @@ import time
 from collections.abc import Iterable
 
 import turboprop_linux as linux
-from turboprop_request import ATTEMPT_VARIABLE
 
+# The gateway names the attempt's folder in this, and every process of the task inherits it.
+ATTEMPT_VARIABLE = "_TURBOPROP_ATTEMPT"
 _LONGEST_PAUSE = 1.0
 
 

@@ -18,23 +18,25 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from flytekit.core.context_manager import SecretsManager
+from flytekit.core.context_manager import FlyteContextManager, SecretsManager
 from flytekit.core.data_persistence import FileAccessProvider
 from flytekit.core.local_fsspec import FlyteLocalFileSystem
+from flytekit.types.directory import FlyteDirectory
 from flytekit.types.file import FlyteFile
 from flytekit.types.structured.structured_dataset import (
     StructuredDatasetTransformerEngine,
 )
-from turboprop_mounts import REAL_STORE
-from turboprop_request import ATTEMPT_VARIABLE
 
-# A JSON list of the folders that are to act as buckets. The first is the blob store, or empty.
+# JSON lists: the folders that are to act as buckets, and this attempt's own folders in them.
 STORES_VARIABLE = "_TURBOPROP_STORES"
+OUTPUTS_VARIABLE = "_TURBOPROP_OUTPUTS"
 # A JSON object with a message for each secret that was requested and does not exist.
 MISSING_SECRETS_VARIABLE = "_TURBOPROP_MISSING_SECRETS"
 
 # uploads/PROJECT/DOMAIN/ROOT/NAME, where flytekit makes the root from an MD5, in base 32.
 _UPLOADED = re.compile(r"/uploads/[^/]+/[^/]+/[A-Z2-7]{26}=*/[^/]+$")
+# .../UID/NODE/ATTEMPT/RANDOM, under any raw output prefix: a cache hit may lead to another one.
+_RAW_DATA = re.compile(r"/.*/[0-9a-f]{8}-[0-9a-f-]{27}/[^/]+/\d+/[0-9a-f]{32}(/|$)")
 
 _encoding_dataframe = contextvars.ContextVar("encoding_dataframe", default=False)
 
@@ -52,7 +54,7 @@ def _around(owner: type, name: str) -> Callable[[_Function], None]:
             def hooked(*arguments: Any, **options: Any) -> Any:
                 return hook(original, *arguments, **options)
 
-            is_static = isinstance(vars(owner).get(name), staticmethod)
+            is_static = isinstance(vars(owner).get(name), (staticmethod, classmethod))
             setattr(owner, name, staticmethod(hooked) if is_static else hooked)
 
     return install
@@ -62,30 +64,31 @@ def _local(uri: object) -> str:
     return str(uri).removeprefix("file://")
 
 
-def _stores() -> list[str]:
-    stores: list[str] = json.loads(os.environ.get(STORES_VARIABLE, '[""]'))
-    return stores
-
-
-def _is_under(path: str, folder: str) -> bool:
-    return bool(folder) and path.startswith(folder + "/")
+def _is_under(path: str, variable: str) -> bool:
+    folders = json.loads(os.environ.get(variable, "[]"))
+    return any(path.startswith(folder + "/") for folder in folders)
 
 
 def _is_stored(uri: object) -> bool:
     path = _local(uri)
-    return any(_is_under(path, store) for store in _stores()) and not _is_under(
-        path, os.environ.get(ATTEMPT_VARIABLE, "")
-    )
+    return _is_under(path, STORES_VARIABLE) or bool(_RAW_DATA.match(path))
 
 
 def _is_finished(uri: object) -> bool:
-    """The gateway makes an attempt's files read-only when it ends, and uploads never change."""
-    path, store = _local(uri), _stores()[0]
-    with contextlib.suppress(OSError):
-        mode = os.stat(path).st_mode
-        is_upload = bool(store) and _is_under(path, f"{store}/uploads")
-        return stat.S_ISREG(mode) and (is_upload or not mode & stat.S_IWUSR)
-    return False
+    """Whether this is a file that a client or another attempt has stored."""
+    path = _local(uri)
+    if not (_is_stored(path) and os.path.isfile(path)):
+        return False
+    is_read_only = not os.stat(path).st_mode & stat.S_IWUSR
+    is_others = _UPLOADED.search(path) or _RAW_DATA.match(path)
+    return (is_read_only or bool(is_others)) and not _is_under(path, OUTPUTS_VARIABLE)
+
+
+def _only_file(files: Any, folder: object) -> str | None:
+    """A client names an uploaded folder of one file after that file, which no store can list."""
+    uri = str(folder)
+    is_file = _UPLOADED.search(uri) and files.get_filesystem_for_path(uri).isfile(uri)
+    return uri if is_file else None
 
 
 @_around(FileAccessProvider, "is_remote")
@@ -121,24 +124,36 @@ def _get(
     recursive: bool = False,
     **options: Any,
 ) -> Any:
-    """A client names an uploaded folder of one file after that file, which no store can list."""
-    is_upload = recursive and _UPLOADED.search(str(from_path))
-    if is_upload and self.get_filesystem_for_path(from_path).isfile(from_path):
+    if recursive and _only_file(self, from_path):
         to_path, recursive = os.path.join(to_path, os.path.basename(from_path)), False
     return original(self, from_path, to_path, recursive, **options)
+
+
+@_around(FlyteDirectory, "listdir")
+def _listdir(original: _Function, directory: Any) -> Any:
+    files = FlyteContextManager.current_context().file_access
+    only = _only_file(files, directory.remote_source)
+    return [FlyteFile(only)] if only else original(directory)
+
+
+@_around(FlyteDirectory, "crawl")
+def _crawl(original: _Function, self: Any, *arguments: Any, **options: Any) -> Any:
+    files = FlyteContextManager.current_context().file_access
+    only = _only_file(files, self.remote_source)
+    if not only:
+        return original(self, *arguments, **options)
+    folder, name = only.rsplit("/", 1)
+    if options.get("detail"):
+        return iter([(folder, {name: files.get_filesystem_for_path(only).info(only)})])
+    return iter([(folder, name)])
 
 
 @_around(FlyteLocalFileSystem, "put_file")
 def _put_file(
     original: _Function, self: Any, source: str, target: str, **options: Any
 ) -> Any:
-    """An upload adds to the real store, and not to the task's private view of it."""
-    target, store = _local(target), _stores()[0]
-    if _is_stored(target) and _is_finished(target):
+    if _is_finished(target):
         raise PermissionError(f"Cannot upload to {target}: stored data never changes")
-    real_store = os.path.join(os.environ.get(ATTEMPT_VARIABLE, ""), REAL_STORE)
-    if _is_under(target, store) and os.path.isdir(real_store):
-        target = real_store + target[len(store) :]
     return original(self, source, target, **options)
 
 
@@ -150,7 +165,7 @@ def _open(
     """Writing to an input goes to the task's copy, and so does all reading once there is one."""
     source = self.remote_source
     uses_copy = self.downloaded or any(letter in mode for letter in "wax+")
-    if uses_copy and source and _is_stored(source) and _is_finished(source):
+    if uses_copy and source and _is_finished(source):
         with open(self.download(), mode) as copy:
             yield copy
     else:

@@ -87,6 +87,7 @@ class Sampler:
         self._limit = limit
         self._descendants = descendants
         self._processes: set[int] = set()
+        self._earlier: set[int] = set()
         self._listed_at = -self._LONGEST_PAUSE
 
     def enter(self) -> None:
@@ -94,7 +95,7 @@ class Sampler:
 
     def is_exceeded(self) -> bool:
         if time.monotonic() - self._listed_at >= self._LONGEST_PAUSE:
-            self._processes = self._descendants.find()
+            self._earlier, self._processes = self._processes, self._descendants.find()
             self._listed_at = time.monotonic()
         began = time.monotonic()
         used = self._used()
@@ -110,20 +111,27 @@ class Sampler:
     def _used(self) -> int:
         if sys.platform != "linux":
             sizes = ps("rss")
-            return 1024 * sum(int(sizes.get(pid, 0)) for pid in self._processes)
-        # The first sum is cheap, but counts a page again for each fork that shares it.
-        at_most = self._sum("status", "RssAnon:", "RssShmem:", "VmSwap:")
-        if at_most <= self._limit:
-            return at_most
-        return self._sum("smaps_rollup", "Pss_Anon:", "Pss_Shmem:", "SwapPss:")
+            return self._total({pid: int(sizes.get(pid, 0)) for pid in self._processes})
+        # The first figure is cheap, but counts a page again for each fork that shares it.
+        resident = self._kibibytes("status", "RssAnon:", "RssShmem:", "VmSwap:")
+        if self._total(resident) <= self._limit:
+            return self._total(resident)
+        shares = self._kibibytes("smaps_rollup", "Pss_Anon:", "Pss_Shmem:", "SwapPss:")
+        return self._total(shares or resident)
 
-    def _sum(self, file: str, *names: str) -> int:
-        kibibytes = 0
+    def _total(self, kibibytes: dict[int, int]) -> int:
+        """Between vfork and exec a child shows all of its parent's memory, so new ones count alone."""
+        settled = sum(size for pid, size in kibibytes.items() if pid in self._earlier)
+        return 1024 * max(settled, max(kibibytes.values(), default=0))
+
+    def _kibibytes(self, file: str, *names: str) -> dict[int, int]:
+        """Leaves out a process that has ended, and every one if the kernel is too old to say."""
+        sizes = {}
         for pid in self._processes:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, KeyError):
                 numbers = _numbers(f"/proc/{pid}/{file}")
-                kibibytes += sum(numbers.get(name, 0) for name in names)
-        return 1024 * kibibytes
+                sizes[pid] = sum(numbers[name] for name in names)
+        return sizes
 
 
 def limit(name: str, size: int, descendants: Descendants) -> Limit:

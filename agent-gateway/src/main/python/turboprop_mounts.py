@@ -18,9 +18,8 @@ from turboprop_request import Request
 TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 SHARED_MEMORY = "/dev/shm"
 
-# In the attempt's folder: the layers, and the store as it really is, for flytekit's uploads.
+# In the attempt's folder.
 LAYERS = "layers"
-REAL_STORE = "store"
 
 _LISTENING = "00010000"
 
@@ -45,7 +44,7 @@ def enter_namespace() -> None:
 def isolate(request: Request) -> None:
     enter_namespace()
     temporary = {os.path.realpath(path) for path in TEMPORARY if os.path.isdir(path)}
-    protected = [path for path in (request.store, *request.protected) if path]
+    protected = [*request.stores, *request.protected]
     real = [*_mounts_under(temporary), *_sockets_under(temporary)]
     with contextlib.ExitStack() as handles:
         # A handle still leads to the host's folder after a mount has covered it.
@@ -68,11 +67,8 @@ def isolate(request: Request) -> None:
                 _bind(host[path], path)
         _bind(host[request.folder], request.folder)
 
-        if request.store:
-            os.mkdir(request.path(REAL_STORE))
-            _bind(host[request.store], request.path(REAL_STORE))
         for path in protected:
-            _protect(path, host[path], _layer_of(request, path))
+            _protect(path, host[path], layer_of(request, path))
         for path in request.outputs:
             _bind(host[path], path)
         if any(_is_under(request.folder, {path}) for path in protected):
@@ -85,19 +81,10 @@ def drop_privileges() -> None:
         linux.drop_capabilities()
 
 
-def changed_store(request: Request) -> str | None:
-    """A path in the blob store that the task changed for itself alone, if there is one."""
-    if request.store:
-        upper = os.path.join(_layer_of(request, request.store), "upper")
-        for folder, _, files in os.walk(upper):
-            if files:
-                return request.store + os.path.join(folder, files[0])[len(upper) :]
-    return None
-
-
-def _layer_of(request: Request, path: str) -> str:
-    name = "store" if path == request.store else str(request.protected.index(path))
-    return request.path(os.path.join(LAYERS, name))
+def layer_of(request: Request, path: str) -> str:
+    """The folder whose `upper` holds what the task has changed in a store or a protected folder."""
+    number = [*request.stores, *request.protected].index(path)
+    return request.path(os.path.join(LAYERS, str(number)))
 
 
 def _make_private(path: str, host: str, layer: str) -> None:

@@ -7,9 +7,6 @@ import json
 import os
 from typing import NamedTuple
 
-# Names the attempt's folder in the environment of every process of a task.
-ATTEMPT_VARIABLE = "_TURBOPROP_ATTEMPT"
-
 
 class Request(NamedTuple):
     argv: list[str]
@@ -17,6 +14,7 @@ class Request(NamedTuple):
     # The attempt's own folder, which exists.
     folder: str
     tmp: str
+    cwd: str
     # What the working folder starts as, if it is not to be empty.
     source: str | None
     grace_seconds: float
@@ -27,9 +25,9 @@ class Request(NamedTuple):
     gpu_locks: dict[str, str]
     # Whether the host has mount namespaces. The fields below need one.
     isolated: bool
-    # The blob store, if it is a folder.
-    store: str | None
-    # Further folders in which the task's changes are private.
+    # Folders of stored data. The task's changes to them are private, but the files that it adds last.
+    stores: list[str]
+    # Folders in which all its changes are private.
     protected: list[str]
     # Folders in which the task's changes last, wherever they lie.
     outputs: list[str]

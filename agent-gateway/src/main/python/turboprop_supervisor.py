@@ -20,6 +20,7 @@ import fcntl
 import math
 import os
 import select
+import shutil
 import signal
 import sys
 import time
@@ -28,6 +29,7 @@ from typing import NoReturn
 
 import turboprop_memory as memory
 import turboprop_mounts as mounts
+from turboprop_additions import Additions
 from turboprop_descendants import Descendants
 from turboprop_log import Log, open_segment
 from turboprop_request import Request
@@ -53,6 +55,7 @@ def supervise(request: Request, acknowledge: Callable[[], None]) -> None:
     gpus = _take_gpus(request)
     if gpus is None:
         _end(claim, "stopped")
+    additions = Additions(request)
     _prepare_folders(request)
 
     descendants = Descendants()
@@ -64,6 +67,7 @@ def supervise(request: Request, acknowledge: Callable[[], None]) -> None:
     if task == 0:
         for descriptor in (output, *gpus):
             os.close(descriptor)
+        additions.close()
         _write_output_to(sink)
         _become_task(request, claim, limit)
         return
@@ -72,11 +76,8 @@ def supervise(request: Request, acknowledge: Callable[[], None]) -> None:
     with contextlib.suppress(PermissionError, ProcessLookupError):
         os.setpgid(task, task)
     ending = _Watch(request, task, output, descendants, limit).until_end()
-    if request.isolated and (changed := mounts.changed_store(request)):
-        request.note(
-            f"The task changed stored data, such as {changed}, for itself only:"
-            " outside its own output folders, only flytekit's uploads are kept."
-        )
+    if ending == "exit 0":
+        additions.keep()
     for descriptor in gpus:
         os.close(descriptor)
     _end(claim, ending)
@@ -259,15 +260,14 @@ def _take_gpus(request: Request) -> list[int] | None:
 
 
 def _prepare_folders(request: Request) -> None:
-    if request.source:
-        import shutil
-
-        shutil.copytree(request.source, request.path("work"))
-    else:
-        os.mkdir(request.path("work"))
+    # Wherever the task works, this tells a gateway that the attempt is yet to be reported.
+    os.mkdir(request.path("work"))
     if request.isolated:
         mounts.isolate(request)
     os.mkdir(request.tmp, 0o700)
+    os.makedirs(request.cwd, 0o700, exist_ok=True)
+    if request.source:
+        shutil.copytree(request.source, request.cwd, dirs_exist_ok=True)
 
 
 def _become_task(request: Request, claim: int, limit: memory.Limit | None) -> None:
@@ -278,7 +278,7 @@ def _become_task(request: Request, claim: int, limit: memory.Limit | None) -> No
         limit.enter()
     if request.isolated:
         mounts.drop_privileges()
-    os.chdir(request.path("work"))
+    os.chdir(request.cwd)
     for number in AWAITED_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

@@ -14,12 +14,14 @@ import hashlib
 import os
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 import grpc
+from flytekit.configuration import Image
 from flytekit.core.context_manager import FlyteEntities
 from flytekit.exceptions.base import FlyteException
 from flytekit.image_spec.image_spec import ImageBuildEngine, ImageSpec
@@ -143,8 +145,38 @@ def _upload_recipes(remote: FlyteRemote, project: str, domain: str) -> None:
             uploaded.add((project, domain, digest))
 
 
+def _tasks_with_recipes() -> Iterator[tuple[Any, ImageSpec, _Registration]]:
+    for entity in list(FlyteEntities.entities):
+        spec = getattr(entity, "__dict__", {}).get("_container_image")
+        if isinstance(spec, ImageSpec) and (sender := _sender(spec)):
+            yield entity, spec, sender
+
+
+def _telling_eager_tasks(original: _Function) -> _Function:
+    """An eager task registers its children as it runs. flytekit names images only for dynamic ones."""
+
+    @functools.wraps(original)
+    def serialize(
+        entities: Any, settings: Any, task: Any, *more: Any, **options: Any
+    ) -> Any:
+        if getattr(task.metadata, "is_eager", False):
+            images = list(settings.image_config.images or [])
+            for child, spec, _ in _tasks_with_recipes():
+                with contextlib.suppress(OSError, ValueError):
+                    name = child.get_image(settings)
+                    images.append(Image.look_up_image_info(spec.id, name))
+            if len(images) > len(settings.image_config.images or []):
+                config = replace(
+                    settings.image_config, images=list(dict.fromkeys(images))
+                )
+                settings = replace(settings, image_config=config)
+        return original(entities, settings, task, *more, **options)
+
+    return serialize
+
+
 def _install() -> None:
-    from flytekit.tools import repo
+    from flytekit.tools import repo, translator
 
     build, image_name = ImageBuildEngine.build, ImageSpec.image_name
     raw_register, version = FlyteRemote.raw_register, FlyteRemote._version_from_hash
@@ -167,12 +199,10 @@ def _install() -> None:
     ) -> Any:
         """flytekit leaves out the images of maps, branches and a dynamic task's children."""
         names = set()
-        for entity in list(FlyteEntities.entities):
-            spec = getattr(entity, "__dict__", {}).get("_container_image")
-            if isinstance(spec, ImageSpec) and (sender := _sender(spec)):
-                # A spec that is broken fails the registration only if that needs it.
-                with contextlib.suppress(OSError, ValueError):
-                    names.add(sender.name_of(spec))
+        for _, spec, sender in _tasks_with_recipes():
+            # A spec that is broken fails the registration only if that needs it.
+            with contextlib.suppress(OSError, ValueError):
+                names.add(sender.name_of(spec))
         return version(code, settings, defaults, *context, *sorted(names))
 
     @functools.wraps(raw_register)
@@ -192,6 +222,9 @@ def _install() -> None:
     FlyteRemote.raw_register = upload_and_register
     for name in REGISTERING:
         setattr(FlyteRemote, name, _registering(getattr(FlyteRemote, name)))
+    translator.get_serializable_task = _telling_eager_tasks(
+        translator.get_serializable_task
+    )
     repo.register = _registering(repo.register)
 
 

@@ -21,6 +21,7 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from flytekit.constants import CopyFileDetection
@@ -63,11 +64,7 @@ def pack(spec: ImageSpec) -> bytes:
         "id": copy.copy(spec).id,
         "python": str(spec.python_version or "{}.{}".format(*sys.version_info)),
         "base_image": chain[0].base_image,
-        "env": {
-            str(name): _unquoted(str(value))
-            for layer in chain
-            for name, value in (layer.env or {}).items()
-        },
+        "env": _variables(chain),
         "steps": [_step(layer) for layer in chain],
         "ignored": [
             f"{field} ({_listed(value)})"
@@ -126,6 +123,17 @@ def _copied(spec: ImageSpec) -> Iterator[tuple[str, Path]]:
             )
         inside = filter(Path.is_file, path.rglob("*")) if path.is_dir() else [path]
         yield from ((file.as_posix(), file) for file in inside)
+
+
+def _variables(chain: list[ImageSpec]) -> dict[str, str]:
+    """`$NAME` stands for a base image's variable. The gateway fills in those of the host."""
+    variables: dict[str, str] = {}
+    for layer in chain:
+        variables |= {
+            str(name): Template(_unquoted(str(value))).safe_substitute(variables)
+            for name, value in (layer.env or {}).items()
+        }
+    return variables
 
 
 def _unquoted(value: str) -> str:

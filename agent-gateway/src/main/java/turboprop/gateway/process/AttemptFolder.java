@@ -3,7 +3,9 @@ package turboprop.gateway.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import java.io.File;
 import java.io.IOException;
+import java.util.stream.Stream;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -56,6 +58,11 @@ record AttemptFolder(Path path) {
   Path tmp() {
     String name = path.toString();
     return Folders.systemTmp().resolve("tp-" + name.substring(name.length() - TMP_NAME_CHARACTERS));
+  }
+
+  /** On the same private mount as downloads, so that a task can rename one into place. */
+  Path isolatedCwd() {
+    return Path.of(tmp() + "-work");
   }
 
   void create() throws IOException {
@@ -122,7 +129,7 @@ record AttemptFolder(Path path) {
    * Leaves nothing that the task made or was given. An empty log stays for the sake of its link.
    */
   void deleteAllButClaim() {
-    Folders.delete(tmp());
+    Stream.of(tmp(), isolatedCwd()).forEach(Folders::delete);
     for (String name : requireNonNullElse(path.toFile().list(), new String[0])) {
       Path entry = path.resolve(name);
       if (!entry.equals(claim()) && !(entry.equals(log().path()) && log().isQuiet())) {
@@ -131,8 +138,13 @@ record AttemptFolder(Path path) {
     }
   }
 
-  void deleteSecrets() {
-    Folders.delete(secrets());
+  /** Deletes the secrets and all that the task wrote, and leaves what its report is made from. */
+  void deleteScratch() {
+    Stream.of(secrets(), tmp(), isolatedCwd(), path.resolve("layers")).forEach(Folders::delete);
+    // The folder itself stays, as the sign that the attempt is yet to be reported.
+    for (File entry : requireNonNullElse(cwd().toFile().listFiles(), new File[0])) {
+      Folders.delete(entry.toPath());
+    }
   }
 
   private Claim read() throws IOException {

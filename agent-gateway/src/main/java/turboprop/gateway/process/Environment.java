@@ -22,6 +22,9 @@ record Environment(ImageName image, Python python, Optional<BuiltImage> built, b
           "The image %s is not used: the task runs in %s. turboprop.process.images can name another interpreter for it."
               .formatted(image.text(), python.executable()));
     }
+    if (built.flatMap(BuiltImage::source).isPresent()) {
+      notes.warn("The files that the ImageSpec copies are in the working folder, and not in /root.");
+    }
     built
         .map(BuiltImage::ignored)
         .filter(parts -> !parts.isEmpty())

@@ -48,7 +48,7 @@ final class Environments implements AutoCloseable {
     if (program.expectsCodeInImage() && own.isEmpty() && recipe.isEmpty()) {
       throw Program.refusal(
           attempt.template(),
-          ("its code is in its image, %s, as after registering with --copy none, and a process"
+          ("its code is in its image, %s, as with --copy none or any registration that is not fast, and a process"
                   + " cannot use that image. Register with the code, or name an interpreter that has"
                   + " the code under turboprop.process.images")
               .formatted(image.text()));

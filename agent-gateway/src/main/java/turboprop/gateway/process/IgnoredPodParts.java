@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.api.model.Container;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -41,11 +42,31 @@ final class IgnoredPodParts {
       parts.addAll(variables(pod.primary()));
       parts.addAll(resources(pod.primary()));
     }
+    parts.addAll(extras(attempt, pod));
     return parts.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            "A process cannot honour these parts of the task's pod template: %s."
+            "A process cannot honour these parts of the task's pod: %s."
                 .formatted(String.join(", ", parts)));
+  }
+
+  /** What a task asks of its pod outside the spec. */
+  private static List<String> extras(Attempt attempt, DeclaredPod pod) {
+    var overrides = attempt.launch().getOverrides();
+    var metadata =
+        attempt.template().getK8SPod().getMetadata().toBuilder()
+            .mergeFrom(overrides.getPodTemplate().getMetadata());
+    var extended =
+        attempt.template().getExtendedResources().toBuilder()
+            .mergeFrom(overrides.getExtendedResources());
+    return Stream.of(
+            Map.entry("labels", metadata.getLabelsCount() > 0),
+            Map.entry("annotations", metadata.getAnnotationsCount() > 0),
+            Map.entry("the kind of accelerator", extended.hasGpuAccelerator()),
+            Map.entry("the limit on ephemeral storage", pod.limit("ephemeral-storage").isPresent()))
+        .filter(Map.Entry::getValue)
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   private static List<String> fields(Object model, Set<String> honoured) {

@@ -98,6 +98,9 @@ final class Launcher implements AutoCloseable {
     if (buildLog.isPresent() && !folder.isClaimed()) {
       Files.copy(buildLog.get(), folder.log().path(), REPLACE_EXISTING);
     }
+    if (host.isolates()) {
+      stores.createOutputs(attempt);
+    }
     var gpuLocks = new JsonObject();
     host.gpus().forEach(device -> gpuLocks.put(device, workDir.gpuLock(device).toString()));
     JsonObject request =
@@ -106,17 +109,18 @@ final class Launcher implements AutoCloseable {
             .put("env", variables)
             .put("folder", folder.path().toString())
             .put("tmp", folder.tmp().toString())
+            .put("cwd", cwd(folder))
             .put("source", built.flatMap(BuiltImage::source).map(Path::toString).orElse(null))
             .put("grace_seconds", settings.stopGrace().toMillis() / 1000.0)
             .put("memory_limit", program.resources().memoryLimit())
             .put("gpus", gpusFor(attempt, program))
             .put("gpu_locks", gpuLocks)
             .put("isolated", host.isolates())
-            .put("store", stores.root().orElse(null))
+            .put("stores", stores.buckets(attempt))
             .put(
                 "protected",
                 built.flatMap(BuiltImage::environment).map(Path::toString).stream().toList())
-            .put("outputs", host.isolates() ? stores.createOutputs(attempt) : List.of());
+            .put("outputs", stores.outputs(attempt));
     return new Request(request.encode(), serverOf(environment.python()), notes);
   }
 
@@ -184,6 +188,10 @@ final class Launcher implements AutoCloseable {
     }
   }
 
+  private String cwd(AttemptFolder folder) {
+    return (host.isolates() ? folder.isolatedCwd() : folder.cwd()).toString();
+  }
+
   private long gpusFor(Attempt attempt, Program program) {
     return attempt.template().getMetadata().getIsEager()
         ? 0
@@ -211,7 +219,7 @@ final class Launcher implements AutoCloseable {
     TaskTemplate template = attempt.template();
     Map<String, String> variables = new HashMap<>();
     variables.put("TMPDIR", folder.tmp().toString());
-    variables.put("PWD", folder.cwd().toString());
+    variables.put("PWD", cwd(folder));
     if (template.getMetadata().getIsEager() || template.getType().equals(EAGER_CLEANUP_TYPE)) {
       settings
           .apiEndpoint()
@@ -225,8 +233,9 @@ final class Launcher implements AutoCloseable {
     variables.putAll(
         taskVariables.of(attempt, ContainerVariables.of(program.pod().primary(), secrets)));
     variables.putAll(secrets.provide(folder.secrets()));
-    // turboprop_hooks.py reads these.
     variables.put("_TURBOPROP_ATTEMPT", folder.path().toString());
+    // turboprop_hooks.py reads these.
+    variables.put("_TURBOPROP_OUTPUTS", new JsonArray(stores.outputs(attempt)).encode());
     variables.put("_TURBOPROP_STORES", new JsonArray(stores.buckets(attempt)).encode());
     variables.put(
         "_TURBOPROP_MISSING_SECRETS",

@@ -26,7 +26,7 @@ import turboprop.workflow.Times;
  */
 final class ProcessRun implements Run {
   /** What all runs share. */
-  record Shared(Launcher launcher, TaskFiles files, Executor threads) {}
+  record Shared(Launcher launcher, TaskFiles files, DiskRoom disk, Executor threads) {}
 
   private final Shared shared;
   private final Attempt attempt;
@@ -74,6 +74,12 @@ final class ProcessRun implements Run {
     } finally {
       slot.release();
       log.stop();
+    }
+    Optional<AttemptReport> forLackOfRoom = shared.disk().blamedFor(report);
+    if (forLackOfRoom.isPresent() && !mayBeRunning) {
+      report = forLackOfRoom.get();
+      // The task may have filled the disk itself, and the report needs room to be committed.
+      folder.deleteScratch();
     }
     finishLog();
     if (!isDetached()) {

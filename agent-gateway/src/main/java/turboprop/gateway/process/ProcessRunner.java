@@ -43,6 +43,7 @@ public final class ProcessRunner implements ContainerRunner {
   private final WorkDir workDir;
   private final Host host;
   private final Capacity capacity;
+  private final DiskRoom disk;
   private final Environments environments;
   private final ExecutorService threads = Executors.newCachedThreadPool(ProcessRunner::thread);
   private final ProcessRun.Shared shared;
@@ -77,7 +78,8 @@ public final class ProcessRunner implements ContainerRunner {
     environments = new Environments(python, settings.images(), gatewayEnvironment, builder);
     var launcher = new Launcher(settings, environment, files, workDir, host, environments, stores);
     launcher.warmUp(threads);
-    shared = new ProcessRun.Shared(launcher, files, threads);
+    disk = new DiskRoom(workDir.path());
+    shared = new ProcessRun.Shared(launcher, files, disk, threads);
     threads.execute(this::sweep);
   }
 
@@ -92,6 +94,7 @@ public final class ProcessRunner implements ContainerRunner {
     // A task that cannot run is refused before it queues, and holds nothing during a build.
     return Uni.createFrom()
         .item(() -> Program.of(attempt))
+        .call(() -> disk.await(wait))
         .call(program -> environments.of(attempt, program, wait::because))
         .chain(program -> capacity.reserve(attempt, program.resources(), wait))
         .map(slot -> new Reservation(here, slot));
@@ -191,7 +194,7 @@ public final class ProcessRunner implements ContainerRunner {
   private static void stop(AttemptFolder folder) {
     try {
       folder.awaitEnd(ProcessHandle::destroy);
-      folder.deleteSecrets();
+      folder.deleteScratch();
     } catch (IOException | RuntimeException e) {
       LOG.warnf("Cannot stop the task in %s: %s", folder.path(), e);
     }

@@ -19,27 +19,31 @@ record StoreFolders(String storeRoot) {
   }
 
   /**
-   * Those that flytekit is to treat as buckets: the store, or an empty name, and then the part of
-   * the execution's raw output prefix that Turboprop fills.
+   * Those that are to act as buckets: the store, and the part of the execution's raw output prefix
+   * that Turboprop fills, if that lies elsewhere.
    */
   List<String> buckets(Attempt attempt) {
-    Optional<String> raw =
+    Optional<Path> raw =
         local(Layout.of(storeRoot, attempt).rawOutputPrefix())
-            .map(own -> own.resolve("../".repeat(LEVELS_BELOW_DOMAIN)).normalize().toString());
-    return Stream.concat(Stream.of(root().orElse("")), raw.stream()).toList();
+            .map(own -> own.resolve("../".repeat(LEVELS_BELOW_DOMAIN)).normalize())
+            .filter(folder -> local(storeRoot).filter(folder::startsWith).isEmpty());
+    return Stream.concat(root().stream(), raw.map(Path::toString).stream()).toList();
   }
 
-  /** Those that the attempt writes to. They must exist before they can be mounted. */
-  List<String> createOutputs(Attempt attempt) throws IOException {
+  /** Those that the attempt writes to. */
+  List<String> outputs(Attempt attempt) {
     Layout layout = Layout.of(storeRoot, attempt);
-    List<Path> folders =
-        Stream.of(layout.folder(), layout.rawOutputPrefix())
-            .flatMap(uri -> local(uri).stream())
-            .toList();
-    for (Path folder : folders) {
-      Files.createDirectories(folder);
+    return Stream.of(layout.folder(), layout.rawOutputPrefix())
+        .flatMap(uri -> local(uri).stream())
+        .map(Path::toString)
+        .toList();
+  }
+
+  /** They must exist before they can be mounted. */
+  void createOutputs(Attempt attempt) throws IOException {
+    for (String folder : outputs(attempt)) {
+      Files.createDirectories(Path.of(folder));
     }
-    return folders.stream().map(Path::toString).toList();
   }
 
   /** Most tasks store no files, and an empty folder would cost their step several flushes. */

@@ -25,6 +25,7 @@ record WorkDir(Path path, String id) {
   /** The files of {@code src/main/python}, which a jar cannot list. */
   static final List<String> PYTHON_FILES =
       List.of(
+          "turboprop_additions.py",
           "turboprop_build.py",
           "turboprop_descendants.py",
           "turboprop_discover.py",

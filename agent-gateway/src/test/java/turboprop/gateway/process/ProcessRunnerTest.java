@@ -118,7 +118,7 @@ class ProcessRunnerTest {
         .containsExactly(
             "The secret 'db/pin' does not exist: put it at %s, in turboprop.process.secretsDir."
                 .formatted(group.resolve("pin")),
-            "A process cannot honour these parts of the task's pod template: the PodTemplate named"
+            "A process cannot honour these parts of the task's pod: the PodTemplate named"
                 + " 'large', volumeMounts, the variable FROM (fieldRef), the variables of the"
                 + " ConfigMap 'tuning'.");
     assertThat(report.getReason()).contains(report.getNotesList());

@@ -78,7 +78,7 @@ def surroundings() -> str:
     context = FlyteContextManager.current_context()
     seen = {
         "warm": is_warm(),
-        "environment": dict(sorted(os.environ.items())),
+        "environment": dict(sorted(os.environ.items())) | {"_TURBOPROP_OUTPUTS": ""},
         "files": sorted(set(os.listdir()) - {"__pycache__"}),
         "path": sys.path,
         "program": [sys.argv[0], sys.argv[-1], len(sys.argv)],
@@ -109,7 +109,7 @@ def surroundings() -> str:
     }
     text = json.dumps(seen)
     for place, name in [
-        (os.path.dirname(os.getcwd()), "<attempt>"),
+        (os.environ["_TURBOPROP_ATTEMPT"], "<attempt>"),
         (os.environ["TMPDIR"], "<tmp>"),
     ]:
         text = text.replace(place, name)
