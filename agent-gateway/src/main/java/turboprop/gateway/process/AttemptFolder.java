@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
 import java.io.IOException;
-import java.util.stream.Stream;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -15,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.Layout;
 

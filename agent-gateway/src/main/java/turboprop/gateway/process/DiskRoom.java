@@ -42,7 +42,8 @@ record DiskRoom(Path workDir) {
     }
     String message = "The disk that holds %s is full. %s".formatted(workDir, error.getMessage());
     AttemptReport failure = Reports.retryableSystemFailure("DiskFull", message);
-    return Optional.of(report.toBuilder().setError(failure.getError()).setRecoverable(true).build());
+    return Optional.of(
+        report.toBuilder().setError(failure.getError()).setRecoverable(true).build());
   }
 
   private boolean isUsedUp() {

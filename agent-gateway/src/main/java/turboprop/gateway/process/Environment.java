@@ -23,7 +23,8 @@ record Environment(ImageName image, Python python, Optional<BuiltImage> built, b
               .formatted(image.text(), python.executable()));
     }
     if (built.flatMap(BuiltImage::source).isPresent()) {
-      notes.warn("The files that the ImageSpec copies are in the working folder, and not in /root.");
+      notes.warn(
+          "The files that the ImageSpec copies are in the working folder, and not in /root.");
     }
     built
         .map(BuiltImage::ignored)

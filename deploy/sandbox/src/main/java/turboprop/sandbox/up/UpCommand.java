@@ -166,7 +166,6 @@ public final class UpCommand implements Runnable {
 
   private void greet(PlatformSettings platform, boolean tls, String interpreter) {
     wasReady = true;
-    Services.limitations().forEach(line -> err().println("turboprop: note: " + line));
     String endpoint = "localhost:" + platform.httpPort();
     // Unlike `platform`, this is read after the embedded broker has chosen its port.
     String kafka = PlatformSettings.read(Configuration.ofThisProcess()).bootstrapServers();
@@ -184,6 +183,7 @@ public final class UpCommand implements Runnable {
               Try     %spyflyte run --remote FILE WORKFLOW\
             """
                 .formatted(endpoint, interpreter, kafka, log(), environment));
+    Services.limitations().forEach(line -> out().println("  Note    " + line));
   }
 
   private PrintWriter out() {
