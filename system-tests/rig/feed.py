@@ -188,7 +188,7 @@ def _same(one: Any, other: Any) -> bool:
 
 def _check_statuses(kafka: Kafka, stories: dict[str, list[Any]]) -> int:
     """Whatever a runner or an agent has reported must have become a transition."""
-    told = set()
+    told: set[Line] = set()
     for key, story in stories.items():
         for transition in story:
             kind = transition.WhichOneof("kind")
