@@ -111,11 +111,13 @@ def handed_on(key: str) -> str:
 
 @task
 def names(folder: FlyteDirectory) -> list[str]:
-    crawled = sorted(name for _, name in folder.crawl())
+    """Each file holds its own name."""
     read = sorted(Path(file).read_text() for file in FlyteDirectory.listdir(folder))
-    assert crawled == read, (crawled, read)
-    assert crawled == sorted(os.listdir(folder))
-    return crawled
+    assert read == sorted(os.listdir(folder))
+    # flytekit cannot crawl S3.
+    if not folder.remote_source.startswith("s3:"):
+        assert read == sorted(name for _, name in folder.crawl())
+    return read
 
 
 @task
