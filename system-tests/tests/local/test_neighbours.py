@@ -1,8 +1,10 @@
 """Tasks cannot harm each other or the host, and are told what the host lacks."""
 
 import os
+import shutil
 import socket
 import subprocess
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -10,9 +12,10 @@ import pytest
 from flyteidl.core.execution_pb2 import ExecutionError
 
 from flows import neighbours
-from harness import unique
+from harness import Backend, unique
 from rig import Sandbox, eventually
 from rig.processes import is_running
+from workflows import basics
 
 
 def explanation(sandbox, run):
@@ -120,6 +123,22 @@ def test_a_task_runs_without_the_gpus_that_it_requests(sandbox, backend):
     assert run.result() == "ran"
     assert "requests 64 GPUs and runs with" in attempt(run).reason
     assert "requests 64 GPUs and runs with" in explanation(sandbox, run)
+
+
+def test_a_task_whose_warm_start_is_declined_late_runs_cold(user_sandbox, tmp_path):
+    """Its code is unpacked twice, which only root could do over a read-only copy."""
+
+    class WithConfigFile(Backend):
+        @cached_property
+        def _code_url(self):
+            shutil.copytree(Path(neighbours.__file__).parent, tmp_path / "code/flows")
+            shutil.copytree(Path(basics.__file__).parent, tmp_path / "code/workflows")
+            (tmp_path / "code/flytekit.config").touch()
+            return self.remote.fast_package(tmp_path / "code", output=tmp_path)[1]
+
+    run = WithConfigFile([], user_sandbox.endpoint).start(neighbours.in_tmp)
+    assert run.wait() == "SUCCEEDED"
+    assert "no warm start, because its code has flytekit.config" in attempt(run).reason
 
 
 def test_a_missing_secret_is_named_with_the_way_to_give_it(user_backend):

@@ -299,8 +299,11 @@ def _pose_as(script: str, arguments: list[str]) -> None:
 
 def _unpack(archive: str) -> None:
     if os.path.isabs(archive) and archive.endswith(".tar.gz"):
-        with tarfile.open(shutil.copy(archive, ".")) as code:
-            code.extractall(filter="tar")
+        # The copy must not be read-only as the stored file is: a cold start may yet replace it.
+        with tarfile.open(shutil.copyfile(archive, os.path.basename(archive))) as code:
+            # Debian 12's Python has no filters, and ignores this.
+            code.extraction_filter = getattr(tarfile, "tar_filter", None)
+            code.extractall()
     else:
         sys.modules["flytekit.tools.fast_registration"].download_distribution(
             archive, "."

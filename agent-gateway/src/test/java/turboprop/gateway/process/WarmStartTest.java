@@ -215,6 +215,8 @@ class WarmStartTest {
       tar.add(file.getKey());
     }
     assertThat(new ProcessBuilder(tar).directory(folder.toFile()).start().waitFor()).isZero();
+    // As an upload is.
+    assertThat(folder.resolve("code.tar.gz").toFile().setReadOnly()).isTrue();
     return folder.resolve("code.tar.gz");
   }
 }
