@@ -18,7 +18,6 @@ import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskFiles;
 import turboprop.runtime.blob.LogPage;
 import turboprop.v1.AttemptReport;
-import turboprop.workflow.Times;
 
 /**
  * Sees one attempt through on a thread of its own: launches it unless it is claimed, waits for the
@@ -209,9 +208,7 @@ final class ProcessRun implements Run {
   }
 
   private static AttemptReport withEnd(AttemptReport report, Claim claim) {
-    AttemptReport.Builder ended = report.toBuilder();
-    claim.endedAt().map(Times::timestamp).ifPresent(ended::setEndedAt);
-    return ended.build();
+    return claim.endedAt().map(time -> Reports.endedBy(report, time)).orElse(report);
   }
 
   private static AttemptReport withLink(AttemptReport report, String logUri) {

@@ -1,0 +1,2 @@
+-- No table changes. Stored runs can now wait for admin's answers and for a check of their outputs,
+-- which an earlier build would not carry on. This version makes such a build refuse to start.
