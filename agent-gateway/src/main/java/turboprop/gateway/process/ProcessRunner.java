@@ -42,7 +42,7 @@ public final class ProcessRunner implements ContainerRunner {
   private final ProcessSettings settings;
   private final WorkDir workDir;
   private final Host host;
-  private final Capacity capacity;
+  private final HostCapacity capacity;
   private final DiskRoom disk;
   private final Environments environments;
   private final ExecutorService threads = Executors.newCachedThreadPool(ProcessRunner::thread);
@@ -73,7 +73,7 @@ public final class ProcessRunner implements ContainerRunner {
     var stores = new StoreFolders(store.root());
     host = Host.probe(python, workDir, stores.root(), settings.isolation());
     host.limitations().forEach(LOG::warn);
-    capacity = new Capacity(settings.slots(), host.cores(), host.memory(), host.gpus().size());
+    capacity = new HostCapacity(settings.slots(), host.cores(), host.memory(), host.gpus().size());
     var builder = new ImageBuilder(workDir, store, files, environment, threads);
     environments = new Environments(python, settings.images(), gatewayEnvironment, builder);
     var launcher = new Launcher(settings, environment, files, workDir, host, environments, stores);

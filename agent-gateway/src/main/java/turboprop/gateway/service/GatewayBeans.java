@@ -18,6 +18,7 @@ import turboprop.gateway.task.TaskFiles;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.host.Limitations;
 import turboprop.runtime.partition.StoredRows;
 
 /** Builds the parts of the gateway that know nothing of CDI. */
@@ -31,7 +32,6 @@ class GatewayBeans {
 
   @Produces
   @Singleton
-  @Unremovable // The sandbox asks it for its limitations.
   ContainerRunner containerRunner(
       GatewaySettings settings,
       PlatformSettings platform,
@@ -60,6 +60,13 @@ class GatewayBeans {
             (name, value) ->
                 Gauge.builder("turboprop.gateway.slots." + name, value).register(meters));
     return runner;
+  }
+
+  @Produces
+  @Singleton
+  @Unremovable // The sandbox looks it up.
+  Limitations limitations(ContainerRunner runner) {
+    return new Limitations(runner.limitations());
   }
 
   /** This comes after the partitions have been handed over. */

@@ -1,5 +1,5 @@
 /**
- * What the sandbox, which runs the services in its own process, tells them about the machine. For a
- * service that runs by itself nothing here is ever set. Uses only the JDK.
+ * What the services, and the sandbox that runs them in its own process, tell each other about the
+ * machine. A service that runs by itself is told nothing. Uses only the JDK.
  */
 package turboprop.runtime.host;

@@ -11,10 +11,10 @@ import turboprop.gateway.runner.Wait;
 import turboprop.gateway.task.Samples;
 import turboprop.v1.LaunchAttempt;
 
-class CapacityTest {
+class HostCapacityTest {
   private static final long GIB = 1L << 30;
 
-  private final Capacity host = new Capacity(8, 4, 16 * GIB, 0);
+  private final HostCapacity host = new HostCapacity(8, 4, 16 * GIB, 0);
   private final List<String> reasons = new ArrayList<>();
 
   @Test

@@ -15,7 +15,7 @@ import turboprop.v1.SlotUsage;
  * The host's GPUs, memory, cores and slots, each with a queue. Every attempt takes them in that
  * order, so none waits for one that waits for it. Who asks for more than there is gets all of it.
  */
-final class Capacity {
+final class HostCapacity {
   /** Eager tasks mostly wait for other tasks, so they must not take what those need. */
   private static final int EAGER_SLOTS = 256;
 
@@ -31,7 +31,7 @@ final class Capacity {
   private final int cores;
   private final int gpuCount;
 
-  Capacity(int slots, int cores, long memory, int gpus) {
+  HostCapacity(int slots, int cores, long memory, int gpus) {
     this.slots = queue(slots);
     this.millicores = queue(cores * 1000);
     this.mebibytes = queue(Math.toIntExact(memory / MEBIBYTE));
