@@ -60,9 +60,17 @@ record AttemptFolder(Path path) {
     return Folders.systemTmp().resolve("tp-" + name.substring(name.length() - TMP_NAME_CHARACTERS));
   }
 
+  /**
+   * In the task's own /tmp, so nothing of it is on the host. An ordinary user's overlay could not
+   * write to a temporary folder of the JVM that belongs to someone else.
+   */
+  Path isolatedTmp() {
+    return Path.of("/tmp").resolve(tmp().getFileName());
+  }
+
   /** On the same private mount as downloads, so that a task can rename one into place. */
   Path isolatedCwd() {
-    return Path.of(tmp() + "-work");
+    return Path.of(isolatedTmp() + "-work");
   }
 
   void create() throws IOException {
@@ -129,7 +137,7 @@ record AttemptFolder(Path path) {
    * Leaves nothing that the task made or was given. An empty log stays for the sake of its link.
    */
   void deleteAllButClaim() {
-    Stream.of(tmp(), isolatedCwd()).forEach(Folders::delete);
+    Folders.delete(tmp());
     for (String name : requireNonNullElse(path.toFile().list(), new String[0])) {
       Path entry = path.resolve(name);
       if (!entry.equals(claim()) && !(entry.equals(log().path()) && log().isQuiet())) {
@@ -140,7 +148,7 @@ record AttemptFolder(Path path) {
 
   /** Deletes the secrets and all that the task wrote, and leaves what its report is made from. */
   void deleteScratch() {
-    Stream.of(secrets(), tmp(), isolatedCwd(), path.resolve("layers")).forEach(Folders::delete);
+    Stream.of(secrets(), tmp(), path.resolve("layers")).forEach(Folders::delete);
     // The folder itself stays, as the sign that the attempt is yet to be reported.
     for (File entry : requireNonNullElse(cwd().toFile().listFiles(), new File[0])) {
       Folders.delete(entry.toPath());

@@ -108,7 +108,7 @@ final class Launcher implements AutoCloseable {
             .put("argv", arguments)
             .put("env", variables)
             .put("folder", folder.path().toString())
-            .put("tmp", folder.tmp().toString())
+            .put("tmp", tmp(folder))
             .put("cwd", cwd(folder))
             .put("source", built.flatMap(BuiltImage::source).map(Path::toString).orElse(null))
             .put("grace_seconds", settings.stopGrace().toMillis() / 1000.0)
@@ -188,6 +188,10 @@ final class Launcher implements AutoCloseable {
     }
   }
 
+  private String tmp(AttemptFolder folder) {
+    return (host.isolates() ? folder.isolatedTmp() : folder.tmp()).toString();
+  }
+
   private String cwd(AttemptFolder folder) {
     return (host.isolates() ? folder.isolatedCwd() : folder.cwd()).toString();
   }
@@ -218,7 +222,7 @@ final class Launcher implements AutoCloseable {
       Attempt attempt, Program program, AttemptFolder folder, Secrets secrets) throws IOException {
     TaskTemplate template = attempt.template();
     Map<String, String> variables = new HashMap<>();
-    variables.put("TMPDIR", folder.tmp().toString());
+    variables.put("TMPDIR", tmp(folder));
     variables.put("PWD", cwd(folder));
     if (template.getMetadata().getIsEager() || template.getType().equals(EAGER_CLEANUP_TYPE)) {
       settings
