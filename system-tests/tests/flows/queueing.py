@@ -15,7 +15,7 @@ PATIENCE = timedelta(minutes=10)
 @task
 def folder() -> str:
     """Each cluster's gateway works in a folder named after the cluster."""
-    return os.getcwd()
+    return os.environ["_TURBOPROP_ATTEMPT"]
 
 
 @workflow
