@@ -10,6 +10,7 @@ import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlConnection;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -34,6 +35,7 @@ final class Janitor {
   private final RetentionSettings settings;
   private final CacheSettings cache;
   private final Counter deleted;
+  private final List<CatalogScan> catalog = CatalogScan.ofEveryKind();
   private final AtomicBoolean nudged = new AtomicBoolean();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Janitor::newThread);
@@ -98,7 +100,7 @@ final class Janitor {
     if (sql.run(LOCK).iterator().next().getBoolean(0)) {
       try {
         beforeSweeping.accept(sql);
-        new Sweep(sql, store).run();
+        new Sweep(sql, store, catalog).run();
       } finally {
         sql.run(UNLOCK);
       }

@@ -21,6 +21,9 @@ import turboprop.v1.Transition;
 final class PointerIndex {
   private static final int BATCH = 1000;
 
+  /** The holder of what registered entities point to. No execution has this id. */
+  private static final long CATALOG = 0;
+
   private static final String NEWEST = "select coalesce(max(id), 0) from admin.executions";
 
   private static final String KEPT =
@@ -73,6 +76,7 @@ final class PointerIndex {
       """
       select distinct uid, part from admin.data_pointers p
       where uid = any($1) and case
+        when holder_id = $2 then true
         when cache_key = '' then exists (select from admin.executions where id = p.holder_id)
         else exists (select from admin.cache_entries
                      where key = p.cache_key and coalesce(writer_id, p.holder_id) = p.holder_id)
@@ -85,15 +89,18 @@ final class PointerIndex {
 
   private final Sql sql;
   private final Tracer tracer;
+  private final List<CatalogScan> catalog;
   private final Set<Entry> unsaved = new HashSet<>();
 
-  PointerIndex(Sql sql, Tracer tracer) {
+  PointerIndex(Sql sql, Tracer tracer, List<CatalogScan> catalog) {
     this.sql = sql;
     this.tracer = tracer;
+    this.catalog = catalog;
   }
 
   /**
-   * The pointers that a kept execution or a cache entry has into these deleted executions.
+   * The pointers that a kept execution, a cache entry or the catalog has into these deleted
+   * executions.
    *
    * <p>It looks twice. During one look, a pointer can pass from a holder that then goes to one that
    * was searched already. The new holder's evidence is stored by then, so the next look finds it.
@@ -104,10 +111,16 @@ final class PointerIndex {
       scanSignals();
       scanKept();
       scanDeleted();
-      sql.run(HELD, (Object) uids.toArray(String[]::new))
+      catalog.forEach(scan -> scan.advance(sql, tracer, this::keepForGood));
+      sql.run(HELD, uids.toArray(String[]::new), CATALOG)
           .forEach(row -> held.add(new Pointer(row.getString("uid"), row.getString("part"))));
     }
     return held;
+  }
+
+  private void keepForGood(Set<Pointer> pointers) {
+    pointers.forEach(pointer -> add(new Entry(pointer, CATALOG, "")));
+    save();
   }
 
   /** A signal's value is in no transition until its gate has passed it on. */

@@ -70,10 +70,10 @@ final class Sweep {
   private final BlobStore store;
   private final PointerIndex pointers;
 
-  Sweep(Sql sql, BlobStore store) {
+  Sweep(Sql sql, BlobStore store, List<CatalogScan> catalog) {
     this.sql = sql;
     this.store = store;
-    pointers = new PointerIndex(sql, new Tracer(store));
+    pointers = new PointerIndex(sql, new Tracer(store), catalog);
   }
 
   void run() {
