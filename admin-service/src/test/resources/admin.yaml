@@ -10,12 +10,13 @@ turboprop:
     outposts: {clusters: [east, west], reservedFor: [{project: roaming}]}
   admission:
     perRecursion: 70
+    perEagerParent: 3
     clusters: [{name: west, limit: 2}]
-    projects: [{project: two-at-once, limit: 2}]
+    projects: [{project: two-at-once, limit: 2}, {project: one-at-once, limit: 1}]
   kafka:
     partitions: 2
   admin:
-    seedProjects: [flytesnacks, roaming, two-at-once]
+    seedProjects: [flytesnacks, roaming, two-at-once, one-at-once]
     allowedHosts: [flyte.test]
     maxUploadSize: 32Mi
     maxCatchUpTicks: 4

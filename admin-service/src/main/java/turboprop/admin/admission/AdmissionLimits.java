@@ -18,6 +18,7 @@ public final class AdmissionLimits {
   private final int perCluster;
   private final int perProjectDomain;
   private final int perRecursion;
+  private final int perEagerParent;
   private final Map<String, Integer> byCluster = new HashMap<>();
   private final Map<List<String>, Integer> byProjectDomain = new HashMap<>();
   private final Map<PlanName, PlanRule> byPlan = new HashMap<>();
@@ -27,6 +28,7 @@ public final class AdmissionLimits {
     perCluster = section.integer("perCluster", 0, 0, Integer.MAX_VALUE);
     perProjectDomain = section.integer("perProjectDomain", 0, 0, Integer.MAX_VALUE);
     perRecursion = section.integer("perRecursion", 1000, 0, Integer.MAX_VALUE);
+    perEagerParent = section.integer("perEagerParent", 512, 0, Integer.MAX_VALUE);
     for (Section entry : section.sections("clusters")) {
       String cluster =
           entry
@@ -66,6 +68,11 @@ public final class AdmissionLimits {
     return perRecursion;
   }
 
+  /** On the children of one execution's eager tasks. */
+  public int ofEagerParent() {
+    return perEagerParent;
+  }
+
   int ofProject(String project, String domain) {
     return byProjectDomain.getOrDefault(
         List.of(project, domain),
@@ -84,7 +91,7 @@ public final class AdmissionLimits {
 
   /** Whether the demand's start depends on what else is running. */
   public boolean applyTo(Demand demand) {
-    if (demand.hasPlanLimit()) {
+    if (demand.hasPlanLimit() || (demand.getEagerParent() != 0 && perEagerParent > 0)) {
       return true;
     }
     return demand.getParentCluster().isEmpty()

@@ -53,9 +53,12 @@ final class QueueTable {
   private static final String OCCUPANTS =
       """
       select cluster, project, domain, takes_place,
-             launch_entity, launch_project, launch_domain, launch_name, count(*)
+             launch_entity, launch_project, launch_domain, launch_name,
+             case when takes_place or reply_to is not null then 0 else coalesce(parent_id, 0) end
+               as eager_parent,
+             count(*)
       from admin.executions where not ended and cluster <> ''
-      group by 1, 2, 3, 4, 5, 6, 7, 8
+      group by 1, 2, 3, 4, 5, 6, 7, 8, 9
       """;
 
   private static final String AHEAD =
@@ -128,7 +131,8 @@ final class QueueTable {
         row.getString("project"),
         row.getString("domain"),
         plan(row),
-        row.getBoolean("takes_place"));
+        row.getBoolean("takes_place"),
+        row.getLong("eager_parent"));
   }
 
   static Demand demand(Row row) {

@@ -14,18 +14,28 @@ import turboprop.state.v1.Demand;
 /**
  * The places that are taken and those that are free, during one round of admission. A child runs in
  * its parent's place: it neither counts towards the limits of cluster and project nor waits for
- * them.
+ * them. Propeller bounds the children of nodes, and those of eager tasks are bounded here.
  */
 final class Room {
-  /** What running executions have in common, as far as any limit cares. */
+  /**
+   * What running executions have in common, as far as any limit cares.
+   *
+   * @param eagerParent 0 if there is none
+   */
   record Occupant(
-      String cluster, String project, String domain, Optional<PlanName> plan, boolean takesPlace) {}
+      String cluster,
+      String project,
+      String domain,
+      Optional<PlanName> plan,
+      boolean takesPlace,
+      long eagerParent) {}
 
   private final AdmissionLimits limits;
   private final Availability availability;
   private final Map<String, Long> onCluster = new HashMap<>();
   private final Map<List<String>, Long> inProject = new HashMap<>();
   private final Map<PlanName, Long> ofPlan = new HashMap<>();
+  private final Map<Long, Long> ofEagerParent = new HashMap<>();
 
   Room(AdmissionLimits limits, Availability availability) {
     this.limits = limits;
@@ -34,6 +44,7 @@ final class Room {
 
   void take(Occupant occupant, long count) {
     occupant.plan().ifPresent(plan -> ofPlan.merge(plan, count, Long::sum));
+    ofEagerParent.merge(occupant.eagerParent(), count, Long::sum);
     if (occupant.takesPlace()) {
       onCluster.merge(occupant.cluster(), count, Long::sum);
       inProject.merge(List.of(occupant.project(), occupant.domain()), count, Long::sum);
@@ -41,7 +52,10 @@ final class Room {
   }
 
   Optional<Obstacle> obstacle(Demand demand) {
-    return planIsFull(demand).or(() -> projectIsFull(demand)).or(() -> noCluster(demand));
+    return planIsFull(demand)
+        .or(() -> parentIsFull(demand))
+        .or(() -> projectIsFull(demand))
+        .or(() -> noCluster(demand));
   }
 
   /** For a waiter: if nothing stands in its way, the next round admits it. */
@@ -68,6 +82,18 @@ final class Room {
         new Obstacle(
             "room in launch plan %s, which is at its limit of %d".formatted(plan, limit),
             other -> PlanName.of(other.getPlanLimit()).equals(plan)));
+  }
+
+  private Optional<Obstacle> parentIsFull(Demand demand) {
+    long parent = demand.getEagerParent();
+    int limit = limits.ofEagerParent();
+    if (parent == 0 || hasRoom(ofEagerParent.getOrDefault(parent, 0L), limit)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Obstacle(
+            "room among its parent's children, which are at their limit of " + limit,
+            other -> other.getEagerParent() == parent));
   }
 
   private Optional<Obstacle> projectIsFull(Demand demand) {

@@ -43,7 +43,8 @@ record Round(Map<Long, Candidates> admitted, boolean cutShort) {
               demand.getProject(),
               demand.getDomain(),
               waiter.plan(),
-              Room.takesPlace(demand)),
+              Room.takesPlace(demand),
+              demand.getEagerParent()),
           1);
       admitted.put(waiter.id(), candidates);
       // Behind the last one in sight there may be a deadline earlier than any that is left here.

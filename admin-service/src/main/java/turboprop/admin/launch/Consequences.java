@@ -139,6 +139,7 @@ public class Consequences {
                                 Optional.empty(),
                                 recovery,
                                 Optional.of(parent),
+                                /* byEagerTask= */ false,
                                 replyTo)));
   }
 

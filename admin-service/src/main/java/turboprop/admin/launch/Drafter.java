@@ -23,6 +23,7 @@ import turboprop.admin.launch.settings.Sources;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.Launched;
 import turboprop.state.v1.Launch;
+import turboprop.state.v1.PlanLimit;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionInfo;
 import turboprop.v1.ExecutionRef;
@@ -64,14 +65,14 @@ final class Drafter {
             .setAccepted(accepted(order, target, settings.run(), uid))
             .setDemand(settings.route())
             .addAllSettings(settings.explained());
-    order
-        .parent()
-        .filter(parent -> !parent.hasEnded())
-        .ifPresent(parent -> shelter(launch, parent.launched()));
+    order.waitingParent().ifPresent(parent -> shelter(launch, parent.launched()));
+    if (order.byEagerTask()) {
+      launch.getDemandBuilder().setEagerParent(order.parent().orElseThrow().id());
+    }
 
     Optional<PlanRule> rule = planRule(order, plan, launch.getPlansHeldList());
     rule.filter(limit -> limit.whenFull() == PlanRule.WhenFull.WAIT)
-        .ifPresent(limit -> waitUnder(launch, limit));
+        .ifPresent(limit -> waitUnder(launch, limit.limit()));
     rule.ifPresent(limit -> launch.addPlansHeld(limit.plan().toString()));
     return new Draft(
         launch.build(),
@@ -117,10 +118,24 @@ final class Drafter {
     }
   }
 
+  /** The launch as it would have been drafted, had it been known as an eager task's child. */
+  static Launch asEagerChild(Launch drafted, ExecutionRow parent) {
+    Launch.Builder launch = drafted.toBuilder().clearPlansHeld();
+    launch.getDemandBuilder().setEagerParent(parent.id()).clearPlanLimit().clearPlansHeldAbove();
+    shelter(launch, parent.launched());
+    List<String> above = List.copyOf(launch.getPlansHeldList());
+    List<String> own =
+        drafted.getPlansHeldList().stream().filter(plan -> !above.contains(plan)).toList();
+    if (drafted.getDemand().hasPlanLimit() && !own.isEmpty()) {
+      waitUnder(launch, drafted.getDemand().getPlanLimit());
+    }
+    return launch.addAllPlansHeld(own).build();
+  }
+
   /** For a launch that so far holds only the plans of its ancestors. */
-  private static void waitUnder(Launch.Builder launch, PlanRule rule) {
+  private static void waitUnder(Launch.Builder launch, PlanLimit limit) {
     List<Long> above = launch.getPlansHeldList().stream().map(PlanName::digest).toList();
-    launch.getDemandBuilder().setPlanLimit(rule.limit()).addAllPlansHeldAbove(above);
+    launch.getDemandBuilder().setPlanLimit(limit).addAllPlansHeldAbove(above);
   }
 
   private Optional<PlanRule> planRule(Order order, LaunchPlan plan, List<String> heldByAncestors) {

@@ -36,7 +36,7 @@ public class EagerChildren {
   private static final String CAUSE = "The eager task that launched it has ended";
 
   /** A relaunch keeps the label, but it is its user's. */
-  private static final String CHILDREN =
+  static final String CHILDREN =
       """
        from admin.executions c join admin.executions p on p.id = c.parent_id
       where c.reply_to is null and c.source_id is null
@@ -58,7 +58,7 @@ public class EagerChildren {
   private static final String ORPHANS =
       "select c.id"
           + CHILDREN
-          + " and not c.ended and c.abort_cause is null and p.ended limit "
+          + " and not c.ended and c.abort_cause is null and not c.takes_place and p.ended limit "
           + AT_ONCE;
 
   private final Outbox outbox;

@@ -21,6 +21,7 @@ import turboprop.admin.overload.Overload;
 import turboprop.admin.project.LabelRules;
 import turboprop.admin.rows.ExecutionIds;
 import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.machine.Records;
 import turboprop.v1.BlobRef;
 import turboprop.workflow.ValidationException;
 
@@ -39,6 +40,7 @@ public class Launcher {
   private final LaunchPath path;
   private final Manifests manifests;
   private final Overload overload;
+  private final EagerParents eagerParents;
   private final LaunchMeters meters;
 
   /** The part of an order that may be costly to fetch, and so waits until it is admitted. */
@@ -50,12 +52,14 @@ public class Launcher {
       LaunchPath path,
       Manifests manifests,
       Overload overload,
+      EagerParents eagerParents,
       LaunchMeters meters) {
     this.pool = pool;
     this.blobs = blobs;
     this.path = path;
     this.manifests = manifests;
     this.overload = overload;
+    this.eagerParents = eagerParents;
     this.meters = meters;
   }
 
@@ -140,24 +144,49 @@ public class Launcher {
               parent
                   .filter(row -> principal.isEmpty() && metadata.hasParentNodeExecution())
                   .ifPresent(row -> metadata.setPrincipal(row.spec().getMetadata().getPrincipal()));
-              Supplier<Uni<Void>> launch =
-                  () ->
-                      payload
-                          .get()
-                          .map(fetched -> order(id, spec, fetched, parent))
-                          .chain(path::launch);
-              // A running parent is accepted work, and must be able to finish.
-              return parent.filter(row -> !row.hasEnded()).isPresent()
-                  ? launch.get()
-                  : overload.admit(id, launch);
+              return isByEagerTask(id, spec, parent)
+                  .chain(
+                      byEagerTask ->
+                          admit(
+                              id,
+                              parent.filter(row -> byEagerTask),
+                              () ->
+                                  payload
+                                      .get()
+                                      .map(fetched -> order(id, spec, fetched, parent, byEagerTask))
+                                      .chain(path::launch)));
             });
+  }
+
+  /** A relaunch or recovery keeps the label, but no task waits for it. */
+  private Uni<Boolean> isByEagerTask(
+      WorkflowExecutionIdentifier id, ExecutionSpec.Builder spec, Optional<ExecutionRow> parent) {
+    String named = spec.getLabels().getValuesOrDefault(EAGER_PARENT_LABEL, "");
+    String key = Records.key(id.toBuilder().setName(named).build());
+    return parent
+        .filter(row -> row.launched().key().equals(key))
+        .filter(row -> !spec.getMetadata().hasReferenceExecution())
+        .map(row -> eagerParents.runsEagerTask(pool, row))
+        .orElse(Uni.createFrom().item(false));
+  }
+
+  /** A running parent is accepted work and must be able to finish, but not fill the queue. */
+  private Uni<Void> admit(
+      WorkflowExecutionIdentifier id,
+      Optional<ExecutionRow> eagerParent,
+      Supplier<Uni<Void>> launch) {
+    return eagerParent
+        .map(row -> eagerParents.hasRoom(pool, row))
+        .orElse(Uni.createFrom().item(false))
+        .chain(isExempt -> isExempt ? launch.get() : overload.admit(id, launch));
   }
 
   private static Order order(
       WorkflowExecutionIdentifier id,
       ExecutionSpec.Builder spec,
       Payload payload,
-      Optional<ExecutionRow> parent) {
+      Optional<ExecutionRow> parent,
+      boolean byEagerTask) {
     return new Order(
         id,
         spec.build(),
@@ -165,6 +194,7 @@ public class Launcher {
         payload.sourceId(),
         payload.recovery(),
         parent,
+        byEagerTask,
         Optional.empty());
   }
 

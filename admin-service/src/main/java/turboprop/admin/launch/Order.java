@@ -14,6 +14,7 @@ import turboprop.v1.BlobRef;
  * @param spec names the caller as its principal
  * @param sourceId the execution that a caller asked to relaunch or recover
  * @param recovery the manifest of the execution that this one recovers
+ * @param byEagerTask the parent runs an eager task, whose child this is
  * @param replyTo the parent's node that waits for the outcome
  */
 record Order(
@@ -23,4 +24,11 @@ record Order(
     Optional<Long> sourceId,
     Optional<BlobRef> recovery,
     Optional<ExecutionRow> parent,
-    Optional<ReplyTo> replyTo) {}
+    boolean byEagerTask,
+    Optional<ReplyTo> replyTo) {
+
+  /** The parent, if it waits for this execution. Anyone can name one that does not. */
+  Optional<ExecutionRow> waitingParent() {
+    return parent.filter(row -> byEagerTask || replyTo.isPresent());
+  }
+}

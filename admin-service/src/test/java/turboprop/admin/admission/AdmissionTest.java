@@ -93,6 +93,7 @@ class AdmissionTest {
     assertThat(client.turboprop().listQueue(asked.setDomain("staging").build()).getTotal())
         .isZero();
     pad.accepted(pad.launch(pad.plan(client.newProject())));
+    pad.startEagerNode(first);
     pad.accepted(pad.launchLabelled(plan, "eager-exec", first.getName()));
 
     pad.succeed(first);

@@ -155,7 +155,7 @@ class RoundTest {
   private static Room full(String... plans) {
     Room room = room();
     for (String plan : plans) {
-      room.take(new Room.Occupant("east", "big", "dev", Optional.of(plan(plan)), false), 1);
+      room.take(new Room.Occupant("east", "big", "dev", Optional.of(plan(plan)), false, 0), 1);
     }
     return room;
   }

@@ -88,6 +88,7 @@ class ClustersTest {
     assertThat(Stream.generate(() -> launch(plan, "either")).limit(8).toList())
         .extracting(this::cluster)
         .containsOnly("east");
+    pad.startEagerNode(parent);
     assertThat(cluster(pad.launchLabelled(plan, "eager-exec", parent.getName()))).isEqualTo("west");
     var waiting = launch(plan, "west");
     assertThat(pad.transition(waiting, 1).getExecutionChanged().getReason())

@@ -18,6 +18,7 @@ import io.quarkus.test.junit.QuarkusTest;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -291,13 +292,16 @@ class ChildrenTest {
   void anEagerTasksChildrenAreTerminatedOnRequestAndAnsweredForOnceEnded() {
     Identifier plan = pad.plan(client.newProject());
     var parent = pad.launch(plan);
+    pad.startEagerNode(parent);
     var child = pad.launchLabelled(plan, "eager-exec", parent.getName());
+    pad.accepted(child);
     var ofNode = launched(parent, request("of-node", plan));
     var abort =
         EagerChildrenAbortRequested.newBuilder()
             .setRequester(node("eager"))
             .setLaunchedBefore(Times.timestamp(Instant.now()));
     var later = pad.launchLabelled(plan, "eager-exec", parent.getName());
+    pad.accepted(later);
 
     pad.report(parent, Transition.newBuilder().setEagerChildrenAbortRequested(abort));
     pad.event(child, ExecutionEvent::hasAbortRequested);
@@ -317,6 +321,52 @@ class ChildrenTest {
     // A parent that ends without asking leaves its children to the sweep.
     pad.succeed(parent);
     pad.event(later, ExecutionEvent::hasAbortRequested);
+  }
+
+  @Test
+  void namingAParentSkipsNoLimitUntilItsRecordShowsAnEagerTask() {
+    Identifier plan = pad.plan("one-at-once");
+    var parent = pad.launch(plan);
+    pad.start(parent, Story.task("n0", NodeExecution.Phase.RUNNING));
+    var labelled = pad.launchLabelled(plan, "eager-exec", parent.getName());
+    var underNode =
+        pad.launch(
+            plan,
+            request ->
+                request
+                    .getSpecBuilder()
+                    .getMetadataBuilder()
+                    .getParentNodeExecutionBuilder()
+                    .setExecutionId(parent)
+                    .setNodeId("n0"));
+    for (var claimant : List.of(labelled, underNode)) {
+      assertThat(pad.explain(claimant).getWaitingFor()).contains("one-at-once", "limit of 1");
+    }
+
+    pad.startEagerNode(parent);
+    pad.succeed(labelled);
+    assertThat(pad.isPlaced(underNode)).isFalse();
+    pad.succeed(parent);
+    pad.succeed(underNode);
+  }
+
+  @Test
+  void anEagerTasksChildrenNeedNoRecordOfItAndHaveALimitOfTheirOwn() {
+    Identifier eager = pad.task("one-at-once", metadata -> metadata.setIsEager(true));
+    Identifier plan = pad.plan("one-at-once");
+    var parent = pad.launch(eager, request -> request.setInputs(text("go")));
+    pad.accepted(parent);
+    var running =
+        Stream.generate(() -> pad.launchLabelled(plan, "eager-exec", parent.getName()))
+            .limit(3)
+            .toList();
+    running.forEach(pad::accepted);
+    var fourth = pad.launchLabelled(plan, "eager-exec", parent.getName());
+
+    assertThat(pad.explain(fourth).getWaitingFor()).contains("parent's children", "limit of 3");
+    running.forEach(pad::succeed);
+    pad.succeed(fourth);
+    pad.succeed(parent);
   }
 
   private WorkflowExecutionIdentifier launched(

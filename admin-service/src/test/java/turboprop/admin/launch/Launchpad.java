@@ -7,19 +7,23 @@ import flyteidl.admin.ExecutionCreateRequest;
 import flyteidl.admin.ExecutionTerminateRequest;
 import flyteidl.admin.LaunchPlanCreateRequest;
 import flyteidl.admin.LaunchPlanSpec;
+import flyteidl.admin.NodeExecutionGetRequest;
 import flyteidl.admin.TaskCreateRequest;
 import flyteidl.admin.WorkflowCreateRequest;
 import flyteidl.admin.WorkflowExecutionGetRequest;
 import flyteidl.core.Identifier;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.Node;
+import flyteidl.core.NodeExecution;
 import flyteidl.core.ResourceType;
 import flyteidl.core.SimpleType;
+import flyteidl.core.TaskMetadata;
 import flyteidl.core.TypedInterface;
 import flyteidl.core.Variable;
 import flyteidl.core.VariableMap;
 import flyteidl.core.WorkflowExecution;
 import flyteidl.core.WorkflowExecutionIdentifier;
+import io.grpc.StatusRuntimeException;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,6 +37,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import turboprop.admin.testing.AdminClient;
+import turboprop.admin.testing.Story;
 import turboprop.admin.testing.Wiretap;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.machine.Topics;
@@ -42,6 +47,7 @@ import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExplainExecutionRequest;
 import turboprop.v1.ExplainExecutionResponse;
+import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 import turboprop.workflow.types.Literals;
@@ -85,6 +91,10 @@ public class Launchpad {
   }
 
   public Identifier task(String project) {
+    return task(project, metadata -> {});
+  }
+
+  public Identifier task(String project, Consumer<TaskMetadata.Builder> more) {
     TaskCreateRequest.Builder request =
         TaskCreateRequest.newBuilder().setId(id(ResourceType.TASK, project));
     var template =
@@ -96,6 +106,7 @@ public class Launchpad {
             .setInterface(TAKES_TEXT);
     template.getMetadataBuilder().getRuntimeBuilder().setVersion("1");
     template.getContainerBuilder().setImage("image").addArgs("run");
+    more.accept(template.getMetadataBuilder());
     client.admin().createTask(request.build());
     return request.getId();
   }
@@ -220,6 +231,22 @@ public class Launchpad {
         .setSequence(reported.merge(id, accepted.getNextSequence(), (last, first) -> last + 1))
         .setOccurredAt(Times.timestamp(Instant.now()));
     publisher.send(List.of(Records.of(transition.build()))).await().atMost(PATIENCE);
+  }
+
+  /** Returns once the record shows an eager task that the registered graph does not have. */
+  public void startEagerNode(WorkflowExecutionIdentifier id) {
+    start(id, Story.task("eager", NodeExecution.Phase.RUNNING).setIsEager(true));
+  }
+
+  /** Returns once the record has the node. */
+  public void start(WorkflowExecutionIdentifier id, NodeChanged.Builder node) {
+    report(id, Transition.newBuilder().setNodeChanged(node));
+    var request = NodeExecutionGetRequest.newBuilder();
+    request.getIdBuilder().setExecutionId(id).setNodeId(node.getNodeId());
+    await()
+        .atMost(PATIENCE)
+        .ignoreException(StatusRuntimeException.class)
+        .until(() -> client.admin().getNodeExecution(request.build()).hasId());
   }
 
   public void end(WorkflowExecutionIdentifier id, ExecutionChanged.Builder outcome) {

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.rows.ExecutionIds;
 import turboprop.admin.rows.Stored;
+import turboprop.state.v1.Launch;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.ExecutionInfo;
 import turboprop.v1.Transition;
@@ -63,6 +64,13 @@ public final class LaunchTable {
       update admin.executions
       set launch = $2, own_sequence = $3, cluster = $4, admitted_at = $5,
           lane = case when $4 = '' then lane end
+      where id = $1
+      """;
+
+  private static final String SHELTER =
+      """
+      update admin.executions
+      set launch = $2, lane = case when lane is not null then $3::bytea end, takes_place = false
       where id = $1
       """;
 
@@ -208,6 +216,13 @@ public final class LaunchTable {
                 })
             .toList();
     return sql.preparedQuery(UPDATE).executeBatch(batch).replaceWithVoid();
+  }
+
+  /** Moves a locked execution into its parent's place. */
+  public static Uni<Void> shelter(SqlClient sql, long id, Launch launch) {
+    return sql.preparedQuery(SHELTER)
+        .execute(tuple(id, bytes(launch), bytes(launch.getDemand())))
+        .replaceWithVoid();
   }
 
   public static Uni<Void> markAborting(
