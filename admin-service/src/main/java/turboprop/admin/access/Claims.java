@@ -30,6 +30,13 @@ public record Claims(Struct all) {
     return texts(name).stream().flatMap(text -> Stream.of(text.split(" ", -1))).toList();
   }
 
+  /** A payload in which these names find what they find here, and that has nothing else. */
+  Struct only(Stream<String> names) {
+    Struct.Builder kept = Struct.newBuilder();
+    names.forEach(name -> find(all, name).ifPresent(value -> kept.putFields(name, value)));
+    return kept.build();
+  }
+
   /** A name may have dots in it, as a URL has. Otherwise a dot leads into a nested object. */
   private static Optional<Value> find(Struct object, String name) {
     if (object.containsFields(name)) {

@@ -1,5 +1,6 @@
 package turboprop.admin.access;
 
+import com.google.protobuf.Struct;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -50,7 +51,13 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
         || (scopes.isEmpty() && claims.text("client_id").isEmpty());
   }
 
-  private Permissions permissions(Claims claims) {
+  /** The subject, and the claims that have a say in roles. */
+  Struct decisive(Claims claims) {
+    return claims.only(
+        Stream.concat(Stream.of("sub", rolesClaim), grants.stream().map(RoleGrant::claim)));
+  }
+
+  Permissions permissions(Claims claims) {
     return Permissions.union(
         Stream.concat(
             claims.texts(rolesClaim).stream().flatMap(text -> stated(text).stream()),

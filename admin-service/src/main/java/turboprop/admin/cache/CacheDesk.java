@@ -125,7 +125,11 @@ final class CacheDesk {
     String key = lookup.request().getKey();
     AttemptId requester = lookup.request().getRequester();
     CacheAnswered.Hit hit =
-        entries.get(entries.containsKey(key) ? key : lookup.request().getFormerKey());
+        CacheRequests.keysOf(lookup.request())
+            .filter(entries::containsKey)
+            .findFirst()
+            .map(entries::get)
+            .orElse(null);
     if (hit != null || !lookup.request().getSerialize()) {
       answer(lookup.execution(), requester, hit);
       return;

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import turboprop.admin.rows.Phases;
 import turboprop.v1.CacheAnswered;
 import turboprop.v1.CacheLookupRequested;
@@ -31,6 +32,14 @@ public final class CacheRequests {
   private final Set<Long> claiming = new HashSet<>();
   private final Set<Claimant> finished = new HashSet<>();
   private final Set<Long> ended = new HashSet<>();
+
+  /** The keys under which an entry is a hit, the best first. */
+  public static Stream<String> keysOf(CacheLookupRequested lookup) {
+    return Stream.concat(
+            Stream.of(lookup.getKey(), lookup.getFormerKey()),
+            lookup.getReadOnlyKeysList().stream())
+        .filter(key -> !key.isEmpty());
+  }
 
   /** Only the final transitions of executions that may have a claim cost any work. */
   public void mayHaveClaims(long executionId) {
@@ -91,12 +100,7 @@ public final class CacheRequests {
 
   Set<String> keysToRead() {
     Set<String> keys = new HashSet<>();
-    for (Lookup lookup : lookups) {
-      keys.add(lookup.request().getKey());
-      if (!lookup.request().getFormerKey().isEmpty()) {
-        keys.add(lookup.request().getFormerKey());
-      }
-    }
+    lookups.forEach(lookup -> keysOf(lookup.request()).forEach(keys::add));
     writes.stream()
         .map(Write::request)
         .filter(CacheWriteRequested::getAsksAgain)

@@ -83,7 +83,7 @@ final class CatalogRpcs implements RpcProvider {
         AdminServiceGrpc.getUpdateLaunchPlanMethod(),
         (request, caller) ->
             activation
-                .set(request.getId(), request.getState())
+                .set(request.getId(), request.getState(), caller.identity())
                 .replaceWith(LaunchPlanUpdateResponse.getDefaultInstance()));
     rpcs.unary(
         AdminServiceGrpc.getGetActiveLaunchPlanMethod(),

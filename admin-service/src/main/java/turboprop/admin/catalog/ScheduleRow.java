@@ -1,5 +1,6 @@
 package turboprop.admin.catalog;
 
+import com.google.protobuf.UnknownFieldSet;
 import flyteidl.admin.Schedule;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
@@ -11,6 +12,7 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.timetable.Timetable;
+import turboprop.state.v1.Activator;
 
 /** A schedule as activation starts it. From then on the scheduler moves it along. */
 @Entity
@@ -23,6 +25,7 @@ class ScheduleRow {
   @Column(name = "launch_plan_id")
   long planKey;
 
+  /** A Schedule, followed by its Activator. */
   byte[] schedule;
 
   @Column(name = "next_tick")
@@ -33,15 +36,26 @@ class ScheduleRow {
 
   ScheduleRow() {}
 
-  private ScheduleRow(long planKey, Schedule given, Timetable timetable, Instant now) {
+  private ScheduleRow(long planKey, byte[] schedule, Timetable timetable, Instant now) {
     this.planKey = planKey;
-    schedule = given.toByteArray();
+    this.schedule = schedule;
     nextTick = timetable.first(now);
     dueAt = timetable.dueAt(nextTick);
   }
 
-  static Optional<ScheduleRow> startedFor(LaunchPlanRow plan, Instant now) {
-    Schedule given = plan.toContent().getSpec().getEntityMetadata().getSchedule();
-    return Timetable.of(given).map(timetable -> new ScheduleRow(plan.key(), given, timetable, now));
+  static Optional<ScheduleRow> startedFor(LaunchPlanRow plan, Activator activator, Instant now) {
+    return Timetable.of(scheduleOf(plan))
+        .map(timetable -> new ScheduleRow(plan.key(), stored(plan, activator), timetable, now));
+  }
+
+  static byte[] stored(LaunchPlanRow plan, Activator activator) {
+    // A client's unknown field must not be read as the activator.
+    Schedule known =
+        scheduleOf(plan).toBuilder().setUnknownFields(UnknownFieldSet.getDefaultInstance()).build();
+    return known.toByteString().concat(activator.toByteString()).toByteArray();
+  }
+
+  private static Schedule scheduleOf(LaunchPlanRow plan) {
+    return plan.toContent().getSpec().getEntityMetadata().getSchedule();
   }
 }

@@ -135,6 +135,7 @@ public class Consequences {
                             new Order(
                                 id,
                                 spec(parent, request, recovery),
+                                parent.launched().access(),
                                 inputs,
                                 Optional.empty(),
                                 recovery,

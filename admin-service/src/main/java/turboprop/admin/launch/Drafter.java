@@ -106,6 +106,7 @@ final class Drafter {
                     .putAllLabels(settings.getLabelsMap()))
             .setWorkflow(target.closure())
             .setSettings(settings);
+    order.access().ifPresent(accepted::setAccess);
     order.recovery().ifPresent(accepted::setRecovery);
     return accepted.build();
   }

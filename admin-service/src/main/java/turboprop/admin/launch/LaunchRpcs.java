@@ -53,7 +53,7 @@ class LaunchRpcs implements RpcProvider {
     rpcs.unary(
         AdminServiceGrpc.getCreateExecutionMethod(),
         (request, caller) ->
-            created("CreateExecution", launcher.create(request, caller.subject())));
+            created("CreateExecution", launcher.create(request, Initiator.of(caller.identity()))));
     rpcs.unary(
         AdminServiceGrpc.getRelaunchExecutionMethod(),
         (request, caller) ->
@@ -63,14 +63,17 @@ class LaunchRpcs implements RpcProvider {
                     request.getId(),
                     request.getName(),
                     request.getOverwriteCache(),
-                    caller.subject())));
+                    Initiator.of(caller.identity()))));
     rpcs.unary(
         AdminServiceGrpc.getRecoverExecutionMethod(),
         (request, caller) ->
             created(
                 "RecoverExecution",
                 launcher.recover(
-                    request.getId(), request.getName(), request.getMetadata(), caller.subject())));
+                    request.getId(),
+                    request.getName(),
+                    request.getMetadata(),
+                    Initiator.of(caller.identity()))));
     rpcs.unary(
         AdminServiceGrpc.getTerminateExecutionMethod(),
         (request, caller) ->

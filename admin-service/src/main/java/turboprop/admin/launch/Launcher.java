@@ -63,7 +63,8 @@ public class Launcher {
     this.meters = meters;
   }
 
-  public Uni<WorkflowExecutionIdentifier> create(ExecutionCreateRequest request, String principal) {
+  public Uni<WorkflowExecutionIdentifier> create(
+      ExecutionCreateRequest request, Initiator initiator) {
     var payload = new Payload(inputs(request), Optional.empty(), Optional.empty());
     return id(request.getProject(), request.getDomain(), request.getName())
         .call(
@@ -72,12 +73,15 @@ public class Launcher {
                     id,
                     checked(request.getSpec()).toBuilder(),
                     () -> Uni.createFrom().item(payload),
-                    principal));
+                    initiator));
   }
 
   /** Runs an execution again from the start, with its spec and the inputs that its user gave. */
   Uni<WorkflowExecutionIdentifier> relaunch(
-      WorkflowExecutionIdentifier sourceId, String name, boolean overwriteCache, String principal) {
+      WorkflowExecutionIdentifier sourceId,
+      String name,
+      boolean overwriteCache,
+      Initiator initiator) {
     return source(sourceId)
         .chain(
             source ->
@@ -87,7 +91,7 @@ public class Launcher {
                     again(source, ExecutionMetadata.ExecutionMode.RELAUNCH)
                         .setOverwriteCache(overwriteCache),
                     () -> Uni.createFrom().item(Optional.empty()),
-                    principal));
+                    initiator));
   }
 
   /** As {@link #relaunch}, but what had succeeded is taken over. */
@@ -95,7 +99,7 @@ public class Launcher {
       WorkflowExecutionIdentifier sourceId,
       String name,
       ExecutionMetadata metadata,
-      String principal) {
+      Initiator initiator) {
     return source(sourceId)
         .chain(
             source -> {
@@ -108,7 +112,7 @@ public class Launcher {
                   name,
                   spec,
                   () -> manifests.of(source.launched().ref()).map(Optional::of),
-                  principal);
+                  initiator);
             });
   }
 
@@ -117,7 +121,7 @@ public class Launcher {
       String name,
       ExecutionSpec.Builder spec,
       Supplier<Uni<Optional<BlobRef>>> recovery,
-      String principal) {
+      Initiator initiator) {
     WorkflowExecutionIdentifier old = source.launched().ref().getId();
     Supplier<Uni<Payload>> payload =
         () ->
@@ -127,22 +131,23 @@ public class Launcher {
                 .with(
                     (inputs, manifest) -> new Payload(inputs, Optional.of(source.id()), manifest));
     return id(old.getProject(), old.getDomain(), name)
-        .call(id -> launch(id, spec, payload, principal));
+        .call(id -> launch(id, spec, payload, initiator));
   }
 
   private Uni<Void> launch(
       WorkflowExecutionIdentifier id,
       ExecutionSpec.Builder spec,
       Supplier<Uni<Payload>> payload,
-      String principal) {
+      Initiator initiator) {
     return parent(id, spec)
         .chain(
             parent -> {
               ExecutionMetadata.Builder metadata =
-                  spec.getMetadataBuilder().setPrincipal(principal);
+                  spec.getMetadataBuilder().setPrincipal(initiator.principal());
               // Naming a parent must not let a signed-in caller act under another's name.
               parent
-                  .filter(row -> principal.isEmpty() && metadata.hasParentNodeExecution())
+                  .filter(
+                      row -> initiator.principal().isEmpty() && metadata.hasParentNodeExecution())
                   .ifPresent(row -> metadata.setPrincipal(row.spec().getMetadata().getPrincipal()));
               return isByEagerTask(id, spec, parent)
                   .chain(
@@ -153,7 +158,15 @@ public class Launcher {
                               () ->
                                   payload
                                       .get()
-                                      .map(fetched -> order(id, spec, fetched, parent, byEagerTask))
+                                      .map(
+                                          fetched ->
+                                              order(
+                                                  id,
+                                                  spec,
+                                                  fetched,
+                                                  parent,
+                                                  byEagerTask,
+                                                  initiator))
                                       .chain(path::launch)));
             });
   }
@@ -186,10 +199,12 @@ public class Launcher {
       ExecutionSpec.Builder spec,
       Payload payload,
       Optional<ExecutionRow> parent,
-      boolean byEagerTask) {
+      boolean byEagerTask,
+      Initiator initiator) {
     return new Order(
         id,
         spec.build(),
+        initiator.access(),
         payload.inputs(),
         payload.sourceId(),
         payload.recovery(),

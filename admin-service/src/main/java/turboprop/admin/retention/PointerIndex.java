@@ -7,7 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import turboprop.admin.cache.CacheRequests;
 import turboprop.admin.rows.Columns;
 import turboprop.admin.rows.Stored;
 import turboprop.state.v1.Launch;
@@ -221,8 +221,7 @@ final class PointerIndex {
         page.stream()
             .filter(Transition::hasCacheLookupRequested)
             .map(Transition::getCacheLookupRequested)
-            .flatMap(lookup -> Stream.of(lookup.getKey(), lookup.getFormerKey()))
-            .filter(key -> !key.isEmpty())
+            .flatMap(CacheRequests::keysOf)
             .toList();
     sql.write(Columns.of(keys).texts(key -> key).and(reader), ADD_READER);
   }

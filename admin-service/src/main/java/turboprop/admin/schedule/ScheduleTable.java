@@ -1,5 +1,7 @@
 package turboprop.admin.schedule;
 
+import com.google.protobuf.Struct;
+import com.google.protobuf.UnknownFieldSet;
 import flyteidl.admin.Schedule;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
@@ -14,7 +16,9 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import turboprop.admin.api.Messages;
+import java.util.Optional;
+import turboprop.admin.rows.Stored;
+import turboprop.state.v1.Activator;
 
 /**
  * A schedule's place in time. A claim only spares replicas the same work: each change is
@@ -91,9 +95,17 @@ final class ScheduleTable {
         .build();
   }
 
+  /** Without the activator, which is in the same bytes and is not for clients. */
   static Schedule scheduleOf(Row row) {
-    return Messages.parseStored(
-        Schedule.getDefaultInstance(), row.getBuffer("schedule").getBytes());
+    return Stored.message(row, "schedule", Schedule.parser()).toBuilder()
+        .setUnknownFields(UnknownFieldSet.getDefaultInstance())
+        .build();
+  }
+
+  private static Optional<Struct> claimsOf(Row row) {
+    return Optional.of(Stored.message(row, "schedule", Activator.parser()))
+        .filter(Activator::hasClaims)
+        .map(Activator::getClaims);
   }
 
   private Uni<Void> change(String sql, DueSchedule due, Object... values) {
@@ -109,6 +121,7 @@ final class ScheduleTable {
         row.getLong("id"),
         planOf(row),
         scheduleOf(row),
+        claimsOf(row),
         row.getOffsetDateTime("next_tick").toInstant(),
         row.getInteger("failures"),
         row.getOffsetDateTime("now").toInstant());

@@ -14,8 +14,10 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jboss.logging.Logger;
+import turboprop.admin.api.ScheduleGuard;
 import turboprop.admin.api.Statuses;
 import turboprop.admin.catalog.Names;
+import turboprop.admin.launch.Initiator;
 import turboprop.admin.launch.Launcher;
 import turboprop.admin.outbox.Chore;
 import turboprop.runtime.config.Configuration;
@@ -46,6 +48,7 @@ final class Scheduler {
 
   private final ScheduleTable table;
   private final Launcher launcher;
+  private final ScheduleGuard guard;
   private final Vertx vertx;
   private final MeterRegistry meters;
   private final ScheduleSettings settings;
@@ -55,11 +58,13 @@ final class Scheduler {
   Scheduler(
       ScheduleTable table,
       Launcher launcher,
+      ScheduleGuard guard,
       Vertx vertx,
       MeterRegistry meters,
       Configuration configuration) {
     this.table = table;
     this.launcher = launcher;
+    this.guard = guard;
     this.vertx = vertx;
     this.meters = meters;
     this.settings = ScheduleSettings.read(configuration);
@@ -109,7 +114,10 @@ final class Scheduler {
 
   private Uni<Void> launch(DueSchedule due, Tick tick) {
     return Uni.createFrom()
-        .deferred(() -> launcher.create(tick.request(due.schedule().getKickoffTimeInputArg()), ""))
+        .item(() -> new Initiator("", guard.check(due.plan().getProject(), due.claims())))
+        .chain(
+            initiator ->
+                launcher.create(tick.request(due.schedule().getKickoffTimeInputArg()), initiator))
         .onItemOrFailure()
         .transformToUni(
             (id, failure) -> {

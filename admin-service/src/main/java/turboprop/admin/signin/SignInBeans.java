@@ -1,12 +1,15 @@
 package turboprop.admin.signin;
 
 import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import turboprop.admin.access.PathRules;
 import turboprop.admin.access.Rules;
+import turboprop.admin.access.ScheduleRoles;
 import turboprop.admin.api.Guard;
 import turboprop.admin.api.Identity;
+import turboprop.admin.api.ScheduleGuard;
 import turboprop.admin.http.Doorkeeper;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
@@ -25,6 +28,12 @@ final class SignInBeans {
     return settings.issuer().isPresent()
         ? Rules.forStore(store.root())
         : (method, request, identity) -> {};
+  }
+
+  @Produces
+  @ApplicationScoped
+  ScheduleGuard scheduleGuard(SecuritySettings settings) {
+    return new ScheduleRoles(settings.issuer().map(issuer -> settings.tokens()));
   }
 
   @Produces

@@ -168,6 +168,19 @@ class TaskCacheTest {
     assertThat(answers(story, 3)).containsExactlyInAnyOrder("a#0 1", "b#0 2", "c#0 miss");
   }
 
+  @Test
+  void anEntryUnderAReadOnlyKeyHitsUntilTheReaderHasItsOwn() {
+    Story story = running().caches(key + "theirs", 1);
+    var lookup = CacheLookupRequested.newBuilder().setKey(key).addReadOnlyKeys(key + "theirs");
+    stage.record(
+        story.then(Transition.newBuilder().setCacheLookupRequested(lookup.setRequester(by("a")))));
+    story.overwrites(key, 2).looksUp(by("b"), key + "theirs");
+    stage.record(
+        story.then(Transition.newBuilder().setCacheLookupRequested(lookup.setRequester(by("c")))));
+
+    assertThat(answers(story, 3)).containsExactlyInAnyOrder("a#0 1", "b#0 1", "c#0 2");
+  }
+
   private Story writes(Story story, String node, long x, boolean again) {
     var write =
         CacheWriteRequested.newBuilder()

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static turboprop.admin.launch.Launchpad.text;
 import static turboprop.admin.testing.AdminClient.refused;
 
+import com.google.protobuf.Struct;
 import flyteidl.admin.ConcurrencyLimitBehavior;
 import flyteidl.admin.ExecutionCreateRequest;
 import flyteidl.admin.ExecutionMetadata;
@@ -22,6 +23,9 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import turboprop.admin.api.Identity;
+import turboprop.admin.api.Permissions;
+import turboprop.admin.api.Role;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Heartbeater;
 import turboprop.admin.testing.Story;
@@ -45,8 +49,10 @@ class ChildrenTest {
   private final AdminClient client;
   private final Launchpad pad;
   private final Heartbeater heartbeats;
+  private final Launcher launcher;
 
-  ChildrenTest(AdminClient client, Launchpad pad, Heartbeater heartbeats) {
+  ChildrenTest(AdminClient client, Launchpad pad, Heartbeater heartbeats, Launcher launcher) {
+    this.launcher = launcher;
     this.client = client;
     this.pad = pad;
     this.heartbeats = heartbeats;
@@ -367,6 +373,27 @@ class ChildrenTest {
     running.forEach(pad::succeed);
     pad.succeed(fourth);
     pad.succeed(parent);
+  }
+
+  @Test
+  void aChildMayUseWhatItsParentsLauncherCould() {
+    Identifier plan = pad.plan(client.newProject());
+    var request =
+        ExecutionCreateRequest.newBuilder()
+            .setProject(plan.getProject())
+            .setDomain(plan.getDomain());
+    request.getSpecBuilder().setLaunchPlan(plan);
+    var roles = Permissions.of(Role.LAUNCHER, List.of(plan.getProject(), "shared"));
+    var ada = Initiator.of(new Identity("ada", roles, Instant.MAX, Struct.getDefaultInstance()));
+    var parent = launcher.create(request.build(), ada).await().indefinitely();
+
+    assertThat(
+            pad.accepted(launched(parent, request("child", plan)))
+                .getAccess()
+                .getViewableProjectsList())
+        .containsExactly(plan.getProject(), "shared");
+    assertThat(pad.accepted(launched(pad.launch(plan), request("free", plan))).hasAccess())
+        .isFalse();
   }
 
   private WorkflowExecutionIdentifier launched(

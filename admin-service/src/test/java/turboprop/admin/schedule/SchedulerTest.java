@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static turboprop.admin.catalog.Specs.DOMAIN;
 
+import com.google.protobuf.Struct;
+import com.google.protobuf.Value;
 import flyteidl.admin.CronSchedule;
 import flyteidl.admin.Execution;
 import flyteidl.admin.ExecutionMetadata;
@@ -24,6 +26,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
+import io.quarkus.test.junit.QuarkusMock;
 import io.quarkus.test.junit.QuarkusTest;
 import io.vertx.mutiny.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
@@ -32,9 +35,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import turboprop.admin.access.ScheduleRoles;
+import turboprop.admin.access.TokenPolicy;
+import turboprop.admin.api.Identity;
+import turboprop.admin.api.Permissions;
+import turboprop.admin.api.ScheduleGuard;
 import turboprop.admin.catalog.Specs;
 import turboprop.admin.launch.Launcher;
 import turboprop.admin.testing.AdminClient;
@@ -57,6 +66,7 @@ class SchedulerTest {
   @Inject AdminClient client;
   @Inject ScheduleTable table;
   @Inject Launcher launcher;
+  @Inject ScheduleGuard guard;
   @Inject Vertx vertx;
   @Inject Configuration configuration;
 
@@ -100,7 +110,8 @@ class SchedulerTest {
 
   @Test
   void twoReplicasMakeUpEachMissedTickOnceEvenIfProgressIsLost() {
-    var replica = new Scheduler(table, launcher, vertx, new SimpleMeterRegistry(), configuration);
+    var replica =
+        new Scheduler(table, launcher, guard, vertx, new SimpleMeterRegistry(), configuration);
     replica.start(new StartupEvent());
     try {
       var plan = activate(HOURLY);
@@ -174,6 +185,62 @@ class SchedulerTest {
 
     var newer = activate(new Specs(plan.getProject(), Map.of()), "2", HOURLY);
     assertThat(statuses(plan)).extracting(ScheduleStatus::getLaunchPlan).containsExactly(newer);
+  }
+
+  @Test
+  void aScheduleStopsWithItsActivatorsGrantUntilAnotherActivatesIt() {
+    signIn("ada", "vision");
+    var plan = activate(HOURLY);
+    catchUpAfterMissing(plan, 1);
+    assertThat(executions(plan)).hasSize(1);
+    assertThat(statuses(plan).get(0).getSchedule()).isEqualTo(HOURLY);
+
+    signIn("bob", "speech");
+    catchUpAfterMissing(plan, 2);
+    assertThat(statuses(plan).get(0).getLastError()).contains("'ada'", "role launcher");
+    assertThat(executions(plan)).hasSize(1);
+
+    set(plan, LaunchPlanState.ACTIVE);
+    catchUpAfterMissing(plan, 2);
+    assertThat(statuses(plan).get(0).getLastError()).isEmpty();
+    assertThat(executions(plan)).hasSize(2);
+  }
+
+  @Test
+  void aScheduleFromBeforeSignInGoesOn() {
+    var plan = activate(HOURLY);
+    signIn("ada", "vision");
+    catchUpAfterMissing(plan, 1);
+
+    assertThat(executions(plan)).hasSize(1);
+  }
+
+  /** For the rest of the test, only this group has a grant, and every caller is this member. */
+  private static void signIn(String subject, String group) {
+    var grant = new TokenPolicy.RoleGrant("realm.group", group, Permissions.ALL);
+    var roles = new ScheduleRoles(Optional.of(new TokenPolicy("", "roles", List.of(grant))));
+    Struct realm =
+        Struct.newBuilder()
+            .putFields("group", Value.newBuilder().setStringValue(group).build())
+            .build();
+    Struct claims =
+        Struct.newBuilder()
+            .putFields("sub", Value.newBuilder().setStringValue(subject).build())
+            .putFields("realm", Value.newBuilder().setStructValue(realm).build())
+            .build();
+    QuarkusMock.installMockForType(
+        new ScheduleGuard() {
+          @Override
+          public Optional<Struct> claimsToKeep(Identity anybody) {
+            return roles.claimsToKeep(new Identity(subject, Permissions.ALL, Instant.MAX, claims));
+          }
+
+          @Override
+          public Optional<Permissions> check(String project, Optional<Struct> keptClaims) {
+            return roles.check(project, keptClaims);
+          }
+        },
+        ScheduleGuard.class);
   }
 
   private Identifier activate(Schedule schedule) {

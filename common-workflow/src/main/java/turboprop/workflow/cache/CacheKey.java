@@ -20,6 +20,12 @@ public record CacheKey(Identifier dataset, String tag) {
     return CacheKeys.sha256(withTag(CatalogArtifactTag.newBuilder().setName(tag).build()));
   }
 
+  /** The key of the same result among those that another project keeps for itself. */
+  public CacheKey keptBy(String project) {
+    String name = dataset.getProject() + "/" + dataset.getName();
+    return new CacheKey(dataset.toBuilder().setProject(project).setName(name).build(), tag);
+  }
+
   /** The node's {@code catalog_key}, without the execution that produced the entry. */
   public CatalogMetadata metadata() {
     return withTag(CatalogArtifactTag.newBuilder().setName(tag).setArtifactId(digest()).build());

@@ -6,6 +6,7 @@ import flyteidl.core.NodeExecution;
 import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.TaskExecutionIdentifier;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunWork;
 import turboprop.v1.CacheAnswered;
 import turboprop.v1.CacheLookupRequested;
 import turboprop.v1.CacheWriteRequested;
@@ -32,7 +33,7 @@ final class Caching {
       Reports.phase(run, NodeExecution.Phase.QUEUED, turn);
     }
     turn.report(
-        Transition.newBuilder().setCacheLookupRequested(lookup(run).setSerialize(serialize)));
+        Transition.newBuilder().setCacheLookupRequested(lookup(run, turn).setSerialize(serialize)));
   }
 
   static void onAnswer(CacheAnswered answer, Turn turn) {
@@ -63,7 +64,7 @@ final class Caching {
       return Handler.Progress.CUT_SHORT;
     }
     if (Waits.isTimeToAsk(run, Waits.FOR_AN_ANSWER, turn)) {
-      turn.report(Transition.newBuilder().setCacheLookupRequested(lookup(run)));
+      turn.report(Transition.newBuilder().setCacheLookupRequested(lookup(run, turn)));
     }
     return Handler.Progress.UNKNOWN;
   }
@@ -92,21 +93,45 @@ final class Caching {
                     .setNodeId(run.record.getNodeId())
                     .setExecutionId(turn.execution().accepted.getInfo().getRef().getId()))
             .setRetryAttempt(run.isElement() ? 0 : run.record.getAttemptNumber());
+    CacheLookupRequested.Builder own = lookup(run, turn);
     return CacheWriteRequested.newBuilder()
         .setRequester(run.attemptId())
-        .setKey(CacheKey.from(key).digest())
-        .setFormerKey(run.record.getFormerCacheKey())
+        .setKey(own.getKey())
+        .setFormerKey(own.getFormerKey())
         .setOutputs(run.record.getOutputs())
         .setCatalogKey(key.toBuilder().setSourceTaskExecution(source))
         .setOverwrite(turn.settings().getOverwriteCache())
         .setWantsAnswer(true);
   }
 
-  private static CacheLookupRequested.Builder lookup(Run run) {
-    return CacheLookupRequested.newBuilder()
-        .setRequester(run.attemptId())
-        .setKey(CacheKey.from(run.record.getCatalogKey()).digest())
-        .setFormerKey(run.record.getFormerCacheKey());
+  /** The results of another project's task are kept apart from those that it computed itself. */
+  private static CacheLookupRequested.Builder lookup(Run run, Turn turn) {
+    CacheLookupRequested.Builder lookup =
+        CacheLookupRequested.newBuilder().setRequester(run.attemptId());
+    CacheKey key = CacheKey.from(run.record.getCatalogKey());
+    String formerKey = run.record.getFormerCacheKey();
+    String owner = key.dataset().getProject();
+    Reach reach = Reach.of(turn.execution().accepted);
+    if (reach.mayWrite(owner)) {
+      return lookup.setKey(key.digest()).setFormerKey(formerKey);
+    }
+    if (reach.mayView(owner) || isRegistered(run)) {
+      lookup.addReadOnlyKeys(key.digest());
+      if (!formerKey.isEmpty()) {
+        lookup.addReadOnlyKeys(formerKey);
+      }
+    }
+    return lookup.setKey(key.keptBy(reach.home()).digest());
+  }
+
+  /** Then admin has checked what it refers to. A dynamic graph can name anything. */
+  private static boolean isRegistered(Run run) {
+    for (Run outer = run.parent(); !outer.isRoot(); outer = outer.parent()) {
+      if (outer.work() == RunWork.DYNAMIC) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** The lease of a run around this one is released only after this one has ended. */

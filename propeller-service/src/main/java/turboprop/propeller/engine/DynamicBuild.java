@@ -27,7 +27,8 @@ import turboprop.workflow.types.Types;
  * Compiles a dynamic task's graph, away from the partition's thread. The result depends on these
  * values alone, so the stored copy only saves time, and losing it fails nothing.
  */
-record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits limits) {
+record DynamicBuild(
+    Identifier id, TaskTemplate task, RunAttempt attempt, Limits limits, Reach reach) {
   private static final String BUILD_FAILED = "DynamicWorkflowBuildFailed";
 
   /** A task can leave a file of any size, and it is read whole. */
@@ -48,7 +49,12 @@ record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits
             .setDomain(ref.getId().getDomain())
             .setName("dynamic_" + run.lineage())
             .setVersion(ref.getUid() + "-" + run.record.getAttemptNumber());
-    return new DynamicBuild(id.build(), run.step.callee(), run.attempt().build(), rules.compiler());
+    return new DynamicBuild(
+        id.build(),
+        run.step.callee(),
+        run.attempt().build(),
+        rules.compiler(),
+        Reach.of(execution.accepted));
   }
 
   static Refusal outputsNotFound(String detail) {
@@ -59,6 +65,7 @@ record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits
   Outcome perform(Store store) {
     DynamicJobSpec spec = readSpec(store);
     List<Identifier> launchPlans = References.of(spec).launchPlans();
+    launchPlans.forEach(this::requireViewable);
     if (!launchPlans.isEmpty() && !attempt.hasLaunchPlans()) {
       return new NeedsLaunchPlans(launchPlans);
     }
@@ -77,6 +84,16 @@ record DynamicBuild(Identifier id, TaskTemplate task, RunAttempt attempt, Limits
       }
     }
     return new Plan(compile(readSpec(store), store));
+  }
+
+  /** It comes before the look-up, so a refusal does not reveal whether the plan exists. */
+  private void requireViewable(Identifier plan) {
+    if (!reach.mayView(plan.getProject())) {
+      String message =
+          "The dynamic workflow cannot use launch plan '%.255s': that needs the role viewer in project '%.255s', which the execution's launcher did not have";
+      throw new Refusal(
+          Failures.user(BUILD_FAILED, message.formatted(plan.getName(), plan.getProject())));
+    }
   }
 
   private DynamicJobSpec readSpec(Store store) {

@@ -20,6 +20,7 @@ import java.util.function.UnaryOperator;
 import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.plan.Plan;
 import turboprop.v1.AbortRequested;
+import turboprop.v1.Access;
 import turboprop.v1.AttemptId;
 import turboprop.v1.BlobRef;
 import turboprop.v1.CacheAnswered;
@@ -61,6 +62,8 @@ public final class Admin {
   private final Map<Requester, String> leaseKeys = new HashMap<>();
   private final Map<String, Set<String>> signalsSet = new HashMap<>();
   private final Map<History, List<History>> eagerChildren = new HashMap<>();
+  private String project = "p";
+  private Optional<Access> access = Optional.empty();
   private Duration childDelay = Duration.ZERO;
   private UnaryOperator<CompiledWorkflowClosure> edit = UnaryOperator.identity();
 
@@ -71,6 +74,16 @@ public final class Admin {
   /** For what a {@link Flow} cannot say. */
   public void editWorkflows(UnaryOperator<CompiledWorkflowClosure> change) {
     edit = change;
+  }
+
+  /** From now on executions run in this project. Every flow is registered in "p". */
+  public void moveTo(String home) {
+    project = home;
+  }
+
+  /** From now on sign-in is on, and the launcher may view these projects. */
+  public void signIn(String... viewable) {
+    access = Optional.of(Access.newBuilder().addAllViewableProjects(List.of(viewable)).build());
   }
 
   public History launch(Flow flow, long x, RunSettings settings) {
@@ -184,7 +197,7 @@ public final class Admin {
   private History start(
       String name, Flow flow, Data inputs, RunSettings settings, Optional<History> recovers) {
     WorkflowExecutionIdentifier.Builder id =
-        WorkflowExecutionIdentifier.newBuilder().setProject("p").setDomain("d").setName(name);
+        WorkflowExecutionIdentifier.newBuilder().setProject(project).setDomain("d").setName(name);
     ExecutionRef.Builder ref = ExecutionRef.newBuilder().setId(id).setUid(name).setCluster("c");
     BlobRef closure =
         closures.computeIfAbsent(
@@ -197,6 +210,7 @@ public final class Admin {
             .setWorkflow(closure)
             .setInputs(inputs)
             .setSettings(settings);
+    access.ifPresent(accepted::setAccess);
     recovers.ifPresent(
         old -> accepted.setRecovery(world.store.write(old.manifest().toByteString())));
     History history = new History(flow, accepted.build(), world.store);
@@ -265,6 +279,12 @@ public final class Admin {
 
   private void lookUp(History from, CacheLookupRequested request) {
     Requester requester = new Requester(from, request.getRequester());
+    Optional<String> readOnly =
+        request.getReadOnlyKeysList().stream().filter(cache::containsKey).findFirst();
+    if (readOnly.isPresent() && !cache.containsKey(request.getKey())) {
+      answer(requester, readOnly.get());
+      return;
+    }
     if (request.getSerialize() && !cache.containsKey(request.getKey())) {
       List<Requester> line = leases.computeIfAbsent(request.getKey(), key -> new ArrayList<>());
       line.add(requester);

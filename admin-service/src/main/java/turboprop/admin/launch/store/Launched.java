@@ -13,8 +13,10 @@ import turboprop.state.v1.Demand;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.AbortRequested;
+import turboprop.v1.Access;
 import turboprop.v1.BudgetOverrun;
 import turboprop.v1.Data;
+import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionInfo;
@@ -51,6 +53,13 @@ public record Launched(Launch launch, Data inputs, String cluster, long recorded
 
   public RunSettings settings() {
     return launch.getAccepted().getSettings();
+  }
+
+  /** Empty if it was launched without sign-in. */
+  public Optional<Access> access() {
+    return Optional.of(launch.getAccepted())
+        .filter(ExecutionAccepted::hasAccess)
+        .map(ExecutionAccepted::getAccess);
   }
 
   public Instant acceptedAt() {
