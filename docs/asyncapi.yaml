@@ -88,6 +88,7 @@ components:
               - turboprop.transition.attempt_changed
               - turboprop.transition.element_changed
               - turboprop.transition.budget_overrun
+              - turboprop.transition.status_checked
               - turboprop.transition.child_launch_requested
               - turboprop.transition.child_abort_requested
               - turboprop.transition.launch_plans_requested
@@ -96,7 +97,7 @@ components:
               - turboprop.transition.signal_requested
               - turboprop.transition.eager_children_abort_requested
     executionEvent:
-      summary: An acceptance, an abort, a signal, or the answer to one of propeller's requests.
+      summary: An acceptance, an abort, a signal, a status check, or the answer to one of propeller's requests.
       x-protobuf: {file: turboprop/v1/executions.proto, message: turboprop.v1.ExecutionEvent}
       payload: {$ref: "#/components/schemas/protobuf"}
       bindings: *byExecution
@@ -105,7 +106,7 @@ components:
         allOf: [{$ref: "#/components/schemas/cloudEvent"}]
         properties:
           ce_id:
-            pattern: ^[0-9a-f-]{36}/(accepted$|abort$|(signal|unset|child|plans|cache|written|eager)/)
+            pattern: ^[0-9a-f-]{36}/(accepted$|abort$|(signal|unset|child|plans|cache|written|eager|check)/)
           ce_type:
             enum:
               - turboprop.execution.accepted
@@ -117,8 +118,9 @@ components:
               - turboprop.execution.signal_unset
               - turboprop.execution.cache_written
               - turboprop.execution.eager_children_ended
+              - turboprop.execution.status_check
     taskCommand:
-      summary: Launch or abort one attempt.
+      summary: Launch or abort one attempt, or check those that propeller waits for.
       x-protobuf: {file: turboprop/v1/tasks.proto, message: turboprop.v1.TaskCommand}
       payload: {$ref: "#/components/schemas/protobuf"}
       bindings: *byExecution
@@ -127,9 +129,9 @@ components:
         allOf: [{$ref: "#/components/schemas/cloudEvent"}]
         properties:
           ce_id:
-            pattern: ^[0-9a-f-]{36}/command/[0-9]+$
+            pattern: ^[0-9a-f-]{36}/(command/[0-9]+$|check/)
           ce_type:
-            enum: [turboprop.task_command.launch, turboprop.task_command.abort]
+            enum: [turboprop.task_command.launch, turboprop.task_command.abort, turboprop.task_command.check]
     taskStatus:
       summary: All that is known about one attempt.
       x-protobuf: {file: turboprop/v1/tasks.proto, message: turboprop.v1.TaskStatus}

@@ -6,13 +6,17 @@ import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.machine.Standing;
 
-/**
- * The gateway's rules, with the execution as the entity.
- *
- * @param stopPatience how long a final status waits for its runner to confirm a stop
- */
-public record AttemptMachine(Duration stopPatience)
-    implements Machine<Attempts, AttemptEvent, AttemptEffect> {
+/** The gateway's rules, with the execution as the entity. */
+public final class AttemptMachine implements Machine<Attempts, AttemptEvent, AttemptEffect> {
+  private final Duration stopPatience;
+  private final RecentResults results = new RecentResults();
+
+  /**
+   * @param stopPatience how long a final status waits for its runner to confirm a stop
+   */
+  public AttemptMachine(Duration stopPatience) {
+    this.stopPatience = stopPatience;
+  }
 
   @Override
   public void onEvent(Attempts state, AttemptEvent event, Decision<AttemptEffect> decision) {
@@ -45,6 +49,6 @@ public record AttemptMachine(Duration stopPatience)
   }
 
   private Lifecycle lifecycle(Attempts state, Decision<AttemptEffect> decision) {
-    return new Lifecycle(state, decision, stopPatience);
+    return new Lifecycle(state, decision, stopPatience, results);
   }
 }

@@ -15,6 +15,7 @@ import turboprop.state.v1.LiveAttempt;
 import turboprop.v1.AttemptId;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.LaunchAttempt;
+import turboprop.v1.SequenceRange;
 import turboprop.v1.TaskCommand;
 import turboprop.workflow.Protos;
 
@@ -24,6 +25,7 @@ public final class Attempts {
   private static final String LEDGER_ROW = "ledger";
   public static final String ATTEMPT_ROW = "attempt/";
   private static final String LAUNCH_ROW = "launch/";
+  private static final int MAX_GAPS = 64;
 
   private final Map<String, LiveAttempt> live = new TreeMap<>();
 
@@ -107,19 +109,39 @@ public final class Attempts {
     return ledger.getExecution();
   }
 
-  /** False for a repeat. */
+  /** False for a repeat. A command that is passed over is noted as missed, and never runs. */
   boolean accept(TaskCommand command, Decision<?> decision) {
     if (ledger.hasExecution() && command.getSequence() <= ledger.getLastSequence()) {
       return false;
     }
-    ledger =
-        CommandLedger.newBuilder()
+    CommandLedger.Builder next =
+        ledger.toBuilder()
             .setFormat(FORMAT)
             .setExecution(command.getExecution())
-            .setLastSequence(command.getSequence())
-            .build();
+            .setLastSequence(command.getSequence());
+    long before = command.hasCheck() ? command.getSequence() : command.getSequence() - 1;
+    // A ledger that was salvaged names its execution, but no longer knows what has arrived.
+    boolean isSalvaged = ledger.hasExecution() && ledger.getFormat() == 0;
+    if (before > ledger.getLastSequence() && !isSalvaged) {
+      next.addMissed(
+          SequenceRange.newBuilder().setFirst(ledger.getLastSequence() + 1).setLast(before));
+      if (next.getMissedCount() > MAX_GAPS) {
+        next.removeMissed(0);
+      }
+    }
+    ledger = next.build();
     decision.put(LEDGER_ROW, ledger);
     return true;
+  }
+
+  long lastSequence() {
+    return ledger.getLastSequence();
+  }
+
+  /** True only if the command is known never to have arrived. */
+  boolean missed(long sequence) {
+    return ledger.getMissedList().stream()
+        .anyMatch(gap -> gap.getFirst() <= sequence && sequence <= gap.getLast());
   }
 
   Optional<LiveAttempt> find(AttemptId id) {

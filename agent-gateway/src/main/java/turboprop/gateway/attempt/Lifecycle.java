@@ -16,6 +16,7 @@ import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.LiveAttempt;
 import turboprop.state.v1.LiveAttempt.Stage;
+import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
@@ -40,8 +41,14 @@ public final class Lifecycle {
   private final Attempts attempts;
   private final Decision<AttemptEffect> decision;
   private final Duration stopPatience;
+  private final RecentResults results;
 
-  Lifecycle(Attempts attempts, Decision<AttemptEffect> decision, Duration stopPatience) {
+  Lifecycle(
+      Attempts attempts,
+      Decision<AttemptEffect> decision,
+      Duration stopPatience,
+      RecentResults results) {
+    this.results = results;
     this.attempts = attempts;
     this.decision = decision;
     this.stopPatience = stopPatience;
@@ -51,10 +58,11 @@ public final class Lifecycle {
     AttemptId id = command.getAttempt();
     boolean isNews = attempts.accept(command, decision);
     Optional<LiveAttempt> known = attempts.find(id);
-    if (isNews && command.hasAbort()) {
+    if (command.hasCheck()) {
+      new Reconciliation(attempts, this).onCheck(command);
+    } else if (isNews && command.hasAbort()) {
       known.ifPresentOrElse(
-          attempt -> stop(attempt, Reports.aborted()),
-          () -> publish(id, LAST_VERSION, Reports.aborted()));
+          attempt -> stop(attempt, Reports.aborted()), () -> answerForGone(id, Reports.aborted()));
     } else if (command.hasLaunch() && known.isEmpty()) {
       if (isNews) {
         launch(id, command.getLaunch(), room);
@@ -62,6 +70,13 @@ public final class Lifecycle {
         decision.perform(new AttemptEffect.Forget(id));
       }
     }
+  }
+
+  /** Repeats the result of an attempt that is not live, or says this if none is at hand. */
+  void answerForGone(AttemptId id, AttemptReport otherwise) {
+    results
+        .of(attempts.execution(), id)
+        .ifPresentOrElse(decision::publish, () -> publish(id, LAST_VERSION, otherwise));
   }
 
   void onPlaced(AttemptId id, Placement placement) {
@@ -131,7 +146,7 @@ public final class Lifecycle {
     Optional<LiveAttempt> known = attempts.find(event.attempt());
     if (event instanceof AttemptEvent.Commanded commanded) {
       boolean isNews = attempts.accept(commanded.command(), decision);
-      if (known.isEmpty()) {
+      if (known.isEmpty() && !commanded.command().hasCheck()) {
         decision.perform(new AttemptEffect.Forget(event.attempt()));
         if (isNews) {
           publish(
@@ -197,7 +212,7 @@ public final class Lifecycle {
     }
   }
 
-  private void stop(LiveAttempt attempt, AttemptReport verdict) {
+  void stop(LiveAttempt attempt, AttemptReport verdict) {
     if (attempt.getStage() == WAITING) {
       end(attempt, verdict);
     } else if (attempt.getStage() == HANDED_OVER) {
@@ -237,16 +252,20 @@ public final class Lifecycle {
     return attempt.toBuilder().setVersion(version).setReport(report);
   }
 
-  private void publish(AttemptId id, int version, AttemptReport report) {
-    decision.publish(
-        Records.of(
-            TaskStatus.newBuilder()
-                .setExecution(attempts.execution())
-                .setAttempt(id)
-                .setVersion(version)
-                .setOccurredAt(report.hasEndedAt() ? report.getEndedAt() : now())
-                .setReport(report)
-                .build()));
+  void publish(AttemptId id, int version, AttemptReport report) {
+    TaskStatus status =
+        TaskStatus.newBuilder()
+            .setExecution(attempts.execution())
+            .setAttempt(id)
+            .setVersion(version)
+            .setOccurredAt(report.hasEndedAt() ? report.getEndedAt() : now())
+            .setReport(report)
+            .build();
+    Outgoing record = Records.of(status);
+    decision.publish(record);
+    if (Reports.isFinal(report)) {
+      results.add(attempts.execution(), id, record, decision.now());
+    }
   }
 
   private void save(LiveAttempt.Builder attempt) {

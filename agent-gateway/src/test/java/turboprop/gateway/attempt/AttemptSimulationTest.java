@@ -152,6 +152,10 @@ class AttemptSimulationTest {
         TaskStatus status = bench.statuses().get(checked);
         AttemptId id = status.getAttempt();
         AttemptReport report = status.getReport();
+        if (ended.contains(id) && bench.statuses().subList(0, checked).contains(status)) {
+          assertThat(aborted).contains(id);
+          continue;
+        }
         assertThat(bench.statuses().subList(0, checked))
             .noneMatch(e -> e.getAttempt().equals(id) && e.getVersion() >= status.getVersion());
         if (ended.contains(id)) {

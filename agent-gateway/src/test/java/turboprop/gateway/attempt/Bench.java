@@ -22,7 +22,7 @@ import turboprop.v1.TaskStatus;
 public final class Bench {
   static final Duration STOP_PATIENCE = Duration.ofMinutes(1);
 
-  private final AttemptMachine machine = new AttemptMachine(STOP_PATIENCE);
+  private AttemptMachine machine = new AttemptMachine(STOP_PATIENCE);
   private final Map<String, ByteString> rows = new TreeMap<>();
   private final Map<String, Instant> timers = new TreeMap<>();
   private final List<TaskStatus> statuses = new ArrayList<>();
@@ -41,6 +41,7 @@ public final class Bench {
 
   /** The takeover, and then the timers that are due. */
   public List<AttemptEffect> takeOver() {
+    machine = new AttemptMachine(STOP_PATIENCE);
     state = Attempts.salvage(Samples.EXECUTION, rows);
     var effects = new ArrayList<>(commit(decision -> machine.onTakeover(state, decision)));
     effects.addAll(advance(Duration.ZERO));
@@ -66,6 +67,10 @@ public final class Bench {
             .toList();
     due.forEach(timers::remove);
     return commit(decision -> due.forEach(timer -> machine.onTimer(state, timer, decision)));
+  }
+
+  Map<String, ByteString> rows() {
+    return Map.copyOf(rows);
   }
 
   public List<TaskStatus> statuses() {

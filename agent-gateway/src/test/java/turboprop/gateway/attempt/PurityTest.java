@@ -28,6 +28,7 @@ class PurityTest {
                       "java.time",
                       "java.util",
                       "java.util.function",
+                      "java.util.stream",
                       "com.google.protobuf..",
                       "flyteidl..",
                       "turboprop.v1..",

@@ -106,7 +106,7 @@ public final class Records {
   }
 
   public static Outgoing of(TaskCommand command, Timestamp time) {
-    return about(command.getExecution(), "command/" + command.getSequence(), command)
+    return about(command.getExecution(), idOf(command, time), command)
         .setTopic(Topics.taskCommands(command.getExecution().getCluster()))
         .setType(type("task_command", command.getKindCase()))
         .setTime(time)
@@ -137,7 +137,7 @@ public final class Records {
     return Outgoing.newBuilder()
         .setTopic(Topics.CLUSTER_STATUS)
         .setKey(key)
-        .setId(key + "/" + time.getSeconds() + "." + time.getNanos())
+        .setId(key + "/" + idOf(time))
         .setType("turboprop.instance_status")
         .setTime(time)
         .setValue(status.toByteString())
@@ -159,6 +159,16 @@ public final class Records {
     return "transition/" + transition.getSequence() + (transition.getImposed() ? "/imposed" : "");
   }
 
+  private static String idOf(TaskCommand command, Timestamp time) {
+    return command.hasCheck()
+        ? "check/" + command.getSequence() + "/" + command.getCheck().getPart() + "/" + idOf(time)
+        : "command/" + command.getSequence();
+  }
+
+  private static String idOf(Timestamp time) {
+    return time.getSeconds() + "." + time.getNanos();
+  }
+
   private static String idOf(ExecutionEvent event) {
     return switch (event.getKindCase()) {
       case ACCEPTED -> "accepted";
@@ -170,6 +180,7 @@ public final class Records {
       case SIGNAL_UNSET -> "unset/" + name(event.getSignalUnset().getRequester());
       case CACHE_WRITTEN -> "written/" + name(event.getCacheWritten().getRequester());
       case EAGER_CHILDREN_ENDED -> "eager/" + name(event.getEagerChildrenEnded().getRequester());
+      case STATUS_CHECK -> "check/" + idOf(event.getStatusCheck().getSentAt());
       case KIND_NOT_SET -> throw new IllegalArgumentException("Cannot publish an empty event");
     };
   }

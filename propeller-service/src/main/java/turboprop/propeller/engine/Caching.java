@@ -36,6 +36,16 @@ final class Caching {
         Transition.newBuilder().setCacheLookupRequested(lookup(run, turn).setSerialize(serialize)));
   }
 
+  /** A run that is stopping wants no lease, and asks for a hit by itself. */
+  static void askAgain(Run run, Turn turn) {
+    if (!run.isStopping()) {
+      boolean serialize = run.stage() == RunStage.AWAITING_LEASE;
+      turn.report(
+          Transition.newBuilder()
+              .setCacheLookupRequested(lookup(run, turn).setSerialize(serialize)));
+    }
+  }
+
   static void onAnswer(CacheAnswered answer, Turn turn) {
     Run run = turn.execution().at(answer.getRequester()).filter(Caching::awaitsAnswer).orElse(null);
     if (run == null) {
@@ -144,7 +154,7 @@ final class Caching {
     return false;
   }
 
-  private static boolean awaitsAnswer(Run run) {
+  static boolean awaitsAnswer(Run run) {
     return run.stage() == RunStage.AWAITING_CACHE || run.stage() == RunStage.AWAITING_LEASE;
   }
 }

@@ -48,6 +48,16 @@ enum DynamicHandler implements Handler {
     }
   }
 
+  /** Only the graph says which launch plans it needs, so it is read again. */
+  @Override
+  public void askAgain(Run run, Turn turn) {
+    if (run.attempt().getAwaitingLaunchPlans()) {
+      run.attempt().setAwaitingLaunchPlans(false);
+      turn.save(run);
+      turn.schedule(run);
+    }
+  }
+
   private static void onBuilt(Run run, DynamicBuild.Outcome outcome, Turn turn) {
     if (outcome instanceof DynamicBuild.Compiled compiled) {
       open(run, compiled, turn);

@@ -20,7 +20,9 @@ import turboprop.v1.AbortRequested;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
+import turboprop.v1.ExecutionInfo;
 import turboprop.v1.ExecutionRef;
+import turboprop.v1.StatusCheck;
 
 /**
  * The rules of an execution. An event changes the run that it is about; then the {@link Agenda} is
@@ -62,7 +64,13 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
 
   @Override
   public void onEvent(Execution state, Input input, Decision<Errand<?>> decision) {
-    take(state, decision, turn -> route(input, turn));
+    if (state.hasEnded()
+        && input instanceof Input.FromAdmin from
+        && from.event().hasStatusCheck()) {
+      Tombstone.onCheck(from.event().getStatusCheck(), state, decision);
+    } else {
+      take(state, decision, turn -> route(input, turn));
+    }
   }
 
   @Override
@@ -124,6 +132,7 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
       case SIGNAL_UNSET -> GateHandler.onUnset(event.getSignalUnset(), turn);
       case CACHE_WRITTEN -> Caching.onWritten(event.getCacheWritten(), turn);
       case EAGER_CHILDREN_ENDED -> EagerChildren.onEnded(event.getEagerChildrenEnded(), turn);
+      case STATUS_CHECK -> check(event.getStatusCheck(), turn);
       case KIND_NOT_SET -> {}
     }
   }
@@ -157,20 +166,40 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
     }
   }
 
-  /** An abort that overtook the acceptance stands in for it. */
-  private static void abort(AbortRequested abort, Turn turn) {
+  /** The workflow's run. An event that has no acceptance before it stands in for one. */
+  private static Optional<Run> rootOrStandIn(ExecutionInfo info, long nextSequence, Turn turn) {
     ExecutionAccepted.Builder standIn =
-        ExecutionAccepted.newBuilder()
-            .setInfo(abort.getInfo())
-            .setNextSequence(abort.getNextSequence());
+        ExecutionAccepted.newBuilder().setInfo(info).setNextSequence(nextSequence);
+    return turn.execution().root().or(() -> accept(standIn.build(), turn));
+  }
+
+  private static void check(StatusCheck check, Turn turn) {
+    Execution execution = turn.execution();
+    if (StateLoss.isShownBy(check, execution)) {
+      rootOrStandIn(check.getInfo(), check.getRecorded() + 1, turn);
+      StateLoss.fail(turn, StateLoss.ADMIN_KNOWS_MORE, check.getRecorded());
+      return;
+    }
+    if (check.hasAbortCause() && execution.root().flatMap(Stopping::abortCause).isEmpty()) {
+      RunStop stop = RunStop.newBuilder().setAbortCause(check.getAbortCause()).build();
+      rootOrStandIn(check.getInfo(), check.getNextSequence(), turn)
+          .ifPresent(root -> Stopping.abort(root, stop, turn));
+    }
+    if (execution.isAccepted()) {
+      Reconciliation.onCheck(check, turn);
+    } else if (check.getAcceptanceExpired()) {
+      rootOrStandIn(check.getInfo(), check.getNextSequence(), turn)
+          .ifPresent(root -> Reconciliation.onAcceptanceLost(root, turn));
+    }
+  }
+
+  private static void abort(AbortRequested abort, Turn turn) {
     RunStop.Builder stop = RunStop.newBuilder().setAbortCause(abort.getCause());
     if (abort.hasDeadline()) {
       stop.setDeadline(abort.getDeadline());
     }
     Stopping.remind(turn);
-    turn.execution()
-        .root()
-        .or(() -> accept(standIn.build(), turn))
+    rootOrStandIn(abort.getInfo(), abort.getNextSequence(), turn)
         .ifPresent(root -> Stopping.abort(root, stop.build(), turn));
   }
 

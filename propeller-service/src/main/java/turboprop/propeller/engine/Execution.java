@@ -26,6 +26,7 @@ public final class Execution {
   final Agenda agenda = new Agenda();
   final Slots slots = new Slots();
   final Signals signals = new Signals();
+  final EndedRuns ended = new EndedRuns();
 
   /** The runs that have a row and have not ended, by row. */
   final Map<String, Run> runs = new HashMap<>();
@@ -47,6 +48,9 @@ public final class Execution {
 
   /** Whether a timer will continue the agenda. */
   boolean continuing;
+
+  /** The last missed transition that a {@link Restatement} on the agenda makes up for. */
+  long restatingThrough;
 
   private final Map<Run, Errand<?>> errands = new HashMap<>();
 
@@ -129,5 +133,6 @@ public final class Execution {
     nodeIds.clear();
     storedTemplates.clear();
     signals.clear();
+    ended.clear();
   }
 }

@@ -39,6 +39,10 @@ final class Failures {
     return system("InternalError", "Propeller could not carry on: " + cause);
   }
 
+  static RunFailure recordsLost(String message) {
+    return system("RecordsLost", message);
+  }
+
   static RunFailure limit(String message, String setting) {
     return user("LimitExceeded", message + " (turboprop.engine." + setting + ")");
   }

@@ -54,6 +54,21 @@ enum GateHandler implements Handler {
     }
   }
 
+  @Override
+  public void askAgain(Run run, Turn turn) {
+    if (awaitedSignal(run, turn).isPresent()) {
+      start(run, turn);
+    }
+  }
+
+  /** The id of the signal, if the gate waits for one and has no value for it. */
+  static Optional<String> awaitedSignal(Run run, Turn turn) {
+    GateNode gate = run.step.node().getGateNode();
+    return Optional.of(request(gate).getSignalId())
+        .filter(id -> gate.hasSignal() || gate.hasApprove())
+        .filter(id -> !turn.execution().signals.isSet(id));
+  }
+
   /** Only admin knows whether a signal was set, and its word of that may be far behind. */
   @Override
   public Progress progressBy(Run run, Timestamp deadline, Turn turn) {

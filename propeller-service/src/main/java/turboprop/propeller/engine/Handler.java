@@ -52,6 +52,9 @@ interface Handler {
   /** Asks whoever has the attempt's outstanding work to stop it. Must not need the run's step. */
   default void interrupt(Run run, String cause, Turn turn) {}
 
+  /** Repeats the request whose answer the attempt waits for, since either may have been lost. */
+  default void askAgain(Run run, Turn turn) {}
+
   /** The attempt was stopped for a timeout, and nothing in it is open or outstanding any more. */
   default Progress progressBy(Run run, Timestamp deadline, Turn turn) {
     return Progress.finishedIf(run.ledger != null && run.ledger.hasRunItsCourse());

@@ -35,6 +35,18 @@ enum LaunchPlanHandler implements Handler {
   }
 
   @Override
+  public void askAgain(Run run, Turn turn) {
+    if (!run.attempt().getOutstanding()) {
+      return;
+    }
+    if (run.isStopping()) {
+      interrupt(run, Stopping.cause(run.attempt().getStop()), turn);
+    } else if (run.dismissal().isEmpty()) {
+      start(run, turn);
+    }
+  }
+
+  @Override
   public void interrupt(Run run, String cause, Turn turn) {
     ChildAbortRequested.Builder request =
         ChildAbortRequested.newBuilder()

@@ -136,7 +136,7 @@ final class Lifecycle {
     run.record
         .setStage(RunStage.ENDED)
         .clearInputs()
-        .clearAttempt()
+        .setAttempt(EndedRuns.remainsOf(run))
         .clearCatalogKey()
         .clearFormerCacheKey();
     run.ledger = null;
@@ -146,8 +146,10 @@ final class Lifecycle {
       Run parent = run.parent();
       parent.open.remove(run);
       parent.noteDone(run.record.getEndedAt());
+      RunRecord record = run.record.build();
+      execution.ended.add(record.getEndedIn(), record.toByteString());
       if (parent.ledger != null) {
-        parent.ledger.ended(run.record.build(), execution.agenda);
+        parent.ledger.ended(record, execution.agenda);
       }
       turn.schedule(parent);
     }

@@ -66,6 +66,9 @@ final class Restoration {
       execution.signals.restore(parse(SignalSet.parser(), value));
     } else if (!row.equals(Execution.PROGRESS_ROW)) {
       RunRecord record = parse(RunRecord.parser(), value);
+      if (record.getStage() == RunStage.ENDED) {
+        execution.ended.add(record.getEndedIn(), value);
+      }
       execution.nodeIds.add(record.getNodeId());
       execution.nodeIds.addAll(record.getBoundaryIdsList());
       inside.computeIfAbsent(record.getParentRow(), unused -> new ArrayList<>()).add(value);
@@ -151,7 +154,7 @@ final class Restoration {
     }
   }
 
-  private static <T> T parse(Parser<T> parser, ByteString row) {
+  static <T> T parse(Parser<T> parser, ByteString row) {
     try {
       return Protos.parse(parser, row);
     } catch (InvalidProtocolBufferException e) {

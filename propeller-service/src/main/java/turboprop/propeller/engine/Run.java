@@ -66,6 +66,11 @@ final class Run implements Agenda.Item {
         : "node/" + id.getNodeId();
   }
 
+  /** Empty for the workflow's row. */
+  static String nodeIdIn(String row) {
+    return row.equals(ROOT_ROW) ? "" : row.replaceFirst("^(node|element/\\d+)/", "");
+  }
+
   static boolean isInnerRow(String row) {
     return row.startsWith("node/") || row.startsWith("element/");
   }

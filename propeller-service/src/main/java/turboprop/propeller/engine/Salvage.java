@@ -30,7 +30,7 @@ final class Salvage {
   /**
    * Above any number that can have been given out, so that what follows is not taken as a repeat.
    */
-  private static final long AFTER_ALL_NUMBERS = 1L << 40;
+  static final long AFTER_ALL_NUMBERS = 1L << 40;
 
   private final Map<String, ByteString> rows;
   private final Execution execution = new Execution();

@@ -40,6 +40,10 @@ final class Signals {
     return Optional.ofNullable(value);
   }
 
+  boolean isSet(String signalId) {
+    return values.containsKey(signalId);
+  }
+
   void clear() {
     values.clear();
     gates.clear();

@@ -131,7 +131,10 @@ final class Stopping {
     }
   }
 
-  /** Asks the gateway again for each stop that it owes, in case Kafka lost question or answer. */
+  /**
+   * Asks the gateway again for each stop that it owes, in case Kafka lost question or answer. No
+   * status check does that for an execution that admin has ended by itself.
+   */
   static void remind(Turn turn) {
     for (Run run : turn.execution().runs.values()) {
       if (run.work() == RunWork.TASK && run.isStopping() && run.attempt().getOutstanding()) {

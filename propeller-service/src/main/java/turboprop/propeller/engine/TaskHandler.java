@@ -47,6 +47,7 @@ enum TaskHandler implements Handler {
         .setTaskType(task.getType())
         .setInterruptible(interruptible(run, turn) && !Retries.isLastChance(run, turn.rules()));
     turn.command(run, TaskCommand.newBuilder().setLaunch(launch(run, turn)));
+    run.attempt().setLaunchedIn(turn.execution().progress.getLastCommand());
     Reports.attempt(run, QUEUED, turn.now(), turn);
     if (task.getMetadata().getIsEager()) {
       EagerChildren.keepFor(run, turn);

@@ -12,6 +12,7 @@ import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.ExecutionProgress;
 import turboprop.v1.BlobRef;
+import turboprop.v1.CheckAttempts;
 import turboprop.v1.RunSettings;
 import turboprop.v1.TaskCommand;
 import turboprop.v1.Transition;
@@ -28,6 +29,7 @@ final class Turn {
   private final Timestamp now;
   private final ExecutionProgress progressBefore;
   private final List<Transition> transitions = new ArrayList<>();
+  private boolean restating;
 
   Turn(Execution execution, Rules rules, Decision<Errand<?>> decision) {
     this.execution = execution;
@@ -136,6 +138,23 @@ final class Turn {
     decision.publish(Records.of(command.build(), now));
   }
 
+  /** A check takes no number of its own. */
+  void check(CheckAttempts attempts) {
+    TaskCommand.Builder command =
+        TaskCommand.newBuilder()
+            .setExecution(execution.ref())
+            .setSequence(execution.progress.getLastCommand())
+            .setCheck(attempts);
+    decision.publish(Records.of(command.build(), now));
+  }
+
+  /** Marks what the action reports as having been said before. */
+  void restating(Runnable action) {
+    restating = true;
+    action.run();
+    restating = false;
+  }
+
   /** Transitions go out after the turn's commands, which are what a workflow waits for. */
   void report(Transition.Builder transition) {
     report(transition, now);
@@ -143,10 +162,11 @@ final class Turn {
 
   void report(Transition.Builder transition, Timestamp occurredAt) {
     long sequence = execution.progress.getNextTransition();
-    execution.progress.setNextTransition(sequence + 1);
+    execution.progress.setNextTransition(sequence + 1).setReportedAt(now);
     transition
         .setExecution(execution.accepted.getInfo())
         .setSequence(sequence)
+        .setRestated(restating)
         .setOccurredAt(occurredAt);
     transitions.add(transition.build());
   }
@@ -154,6 +174,7 @@ final class Turn {
   void finish() {
     transitions.forEach(transition -> decision.publish(Records.of(transition)));
     if (execution.hasEnded()) {
+      execution.progress.setOutcome(transitions.get(transitions.size() - 1).toByteString());
       decision.clear();
       execution.forget();
     } else {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 import org.junit.jupiter.api.Test;
 import turboprop.propeller.sim.Flow;
@@ -43,6 +44,34 @@ class SimulationTest {
           // The second time, the cache has hits.
           for (int time = 0; time < 2; time++) {
             assertOutcome(world.run(flow, x), Oracle.evaluate(flow, x));
+          }
+        });
+  }
+
+  @Test
+  void everyExecutionEndsWhateverKafkaLoses() {
+    forEachSeed(
+        seed -> {
+          Random random = new Random(new SplittableRandom(seed).nextLong());
+          Flow flow = new RandomFlows(random).flow(1 + random.nextInt(2));
+          long x = random.nextInt(1000);
+          int slice = List.of(1, 3, 1024).get(random.nextInt(3));
+          World world = World.chaotic(Tuning.paced(1 + random.nextInt(6), slice), random);
+          int oneIn = 1 << random.nextInt(7);
+          AtomicInteger left = new AtomicInteger(1 + random.nextInt(20));
+          world.lose(record -> random.nextInt(oneIn) == 0 && left.getAndDecrement() > 0);
+
+          History run = world.launch(flow, x);
+          boolean aborted = random.nextInt(4) == 0;
+          if (aborted) {
+            long delay = random.nextInt(1 << random.nextInt(17));
+            world.at(world.now().plusMillis(delay), () -> world.admin.abort(run, "enough"));
+          }
+          world.finish();
+
+          boolean ranItsCourse = !aborted || run.phase() != WorkflowExecution.Phase.ABORTED;
+          if (ranItsCourse && !world.gateway.hasSpentRetriesOnLosses()) {
+            assertOutcome(run, Oracle.evaluate(flow, x));
           }
         });
   }

@@ -10,12 +10,10 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.plan.Plan;
@@ -23,10 +21,6 @@ import turboprop.v1.AbortRequested;
 import turboprop.v1.Access;
 import turboprop.v1.AttemptId;
 import turboprop.v1.BlobRef;
-import turboprop.v1.CacheAnswered;
-import turboprop.v1.CacheLookupRequested;
-import turboprop.v1.CacheWriteRequested;
-import turboprop.v1.CacheWritten;
 import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.ChildEnded;
 import turboprop.v1.ChildLaunchRequested;
@@ -40,27 +34,27 @@ import turboprop.v1.ExecutionRef;
 import turboprop.v1.LaunchPlansRequested;
 import turboprop.v1.LaunchPlansResolved;
 import turboprop.v1.RunSettings;
+import turboprop.v1.SignalRequested;
 import turboprop.v1.SignalSet;
 import turboprop.v1.SignalUnset;
+import turboprop.v1.StatusCheck;
 import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 import turboprop.workflow.types.Literals;
 
-/** Stands in for admin: launches, children, signals and the cache with its leases. */
+/** Stands in for admin: launches, children and signals. */
 public final class Admin {
-  private record Requester(History execution, AttemptId id) {}
+  record Requester(History execution, AttemptId id) {}
+
+  final Checks checks;
 
   private final World world;
   private final Map<String, History> executions = new LinkedHashMap<>();
   private final Map<String, BlobRef> closures = new HashMap<>();
-  private final Map<String, Requester> parents = new HashMap<>();
-  private final Map<String, CacheAnswered.Hit> cache = new HashMap<>();
-
-  /** By key: the holder of the lease, and then those who wait for it. */
-  private final Map<String, List<Requester>> leases = new HashMap<>();
-
-  private final Map<Requester, String> leaseKeys = new HashMap<>();
-  private final Map<String, Set<String>> signalsSet = new HashMap<>();
+  private final Map<String, Requester> parents = new LinkedHashMap<>();
+  private final Map<String, ChildEnded> childEnds = new HashMap<>();
+  private final Cache cache = new Cache(this);
+  private final Map<History, Map<String, SignalSet>> signalsSet = new HashMap<>();
   private final Map<History, List<History>> eagerChildren = new HashMap<>();
   private String project = "p";
   private Optional<Access> access = Optional.empty();
@@ -69,6 +63,7 @@ public final class Admin {
 
   Admin(World world) {
     this.world = world;
+    checks = new Checks(world);
   }
 
   /** For what a {@link Flow} cannot say. */
@@ -109,12 +104,13 @@ public final class Admin {
   }
 
   private void abort(History execution, AbortRequested.Builder abort) {
+    checks.onAborted(execution, abort.getCause());
     abort.setInfo(execution.accepted.getInfo()).setNextSequence(1);
     send(execution, ExecutionEvent.newBuilder().setAbortRequested(abort));
   }
 
   public void signal(History execution, String id, Literal value) {
-    if (!signalsSet.computeIfAbsent(execution.ref().getUid(), uid -> new HashSet<>()).add(id)) {
+    if (signalsOf(execution).containsKey(id)) {
       return;
     }
     Data data = world.carry(LiteralMap.newBuilder().putLiterals("value", value).build());
@@ -123,6 +119,7 @@ public final class Admin {
             .setSignalId(id)
             .setValue(data)
             .setSetAt(Times.timestamp(world.now()));
+    signalsOf(execution).put(id, set.build());
     send(execution, ExecutionEvent.newBuilder().setSignalSet(set));
   }
 
@@ -141,54 +138,54 @@ public final class Admin {
 
   void checkAllEnded() {
     executions.values().forEach(e -> check(e.hasEnded(), "Stuck:", e.ref().getUid(), e.phases()));
-    check(leaseKeys.isEmpty(), "Leases were never released:", leaseKeys);
+    checks.checkAllEnded();
+    cache.checkAllReleased();
+  }
+
+  void expectLostState() {
+    executions.values().forEach(execution -> execution.hasLostState = true);
+  }
+
+  StatusCheck.Builder stillOpenFor(History execution) {
+    StatusCheck.Builder check =
+        StatusCheck.newBuilder().addAllSetSignals(signalsOf(execution).keySet());
+    parents.values().stream()
+        .filter(parent -> parent.execution().equals(execution))
+        .forEach(parent -> check.addOpenChildren(parent.id()));
+    cache.listClaims(execution, check);
+    return check;
   }
 
   void onTransition(Transition transition) {
     History from = execution(transition.getExecution().getRef().getId());
     from.add(transition);
+    if (world.loses(transition) || !checks.record(from, transition)) {
+      return;
+    }
     switch (transition.getKindCase()) {
       case EXECUTION_CHANGED -> onChanged(from, transition.getExecutionChanged());
       case NODE_CHANGED -> {
         if (History.isFinal(transition.getNodeChanged().getPhase())) {
-          release(
+          cache.release(
               from,
               AttemptId.newBuilder().setNodeId(transition.getNodeChanged().getNodeId()).build());
         }
       }
       case ELEMENT_CHANGED -> {
         if (transition.getElementChanged().getSettled()) {
-          release(from, History.withoutAttempt(transition.getElementChanged().getId()));
+          cache.release(from, History.withoutAttempt(transition.getElementChanged().getId()));
         }
       }
       case CHILD_LAUNCH_REQUESTED -> launchChild(from, transition.getChildLaunchRequested());
-      case CHILD_ABORT_REQUESTED -> {
-        ChildAbortRequested request = transition.getChildAbortRequested();
-        AbortRequested.Builder abort = AbortRequested.newBuilder().setCause("Its parent stopped");
-        if (request.hasDeadline()) {
-          abort.setDeadline(request.getDeadline());
-        }
-        Optional.ofNullable(executions.get(request.getName()))
-            .ifPresent(child -> abort(child, abort));
-      }
+      case CHILD_ABORT_REQUESTED -> abortChild(from, transition.getChildAbortRequested());
+      case SIGNAL_REQUESTED -> onGate(from, transition.getSignalRequested());
+      case STATUS_CHECKED ->
+          transition.getStatusChecked().getReleasedList().forEach(id -> cache.release(from, id));
       case LAUNCH_PLANS_REQUESTED -> resolve(from, transition.getLaunchPlansRequested());
-      case CACHE_LOOKUP_REQUESTED -> lookUp(from, transition.getCacheLookupRequested());
-      case CACHE_WRITE_REQUESTED -> write(from, transition.getCacheWriteRequested());
+      case CACHE_LOOKUP_REQUESTED -> cache.lookUp(from, transition.getCacheLookupRequested());
+      case CACHE_WRITE_REQUESTED -> cache.write(from, transition.getCacheWriteRequested());
       case EAGER_CHILDREN_ABORT_REQUESTED ->
           abortEager(from, transition.getEagerChildrenAbortRequested().getRequester());
-      case SIGNAL_REQUESTED -> {
-        String id = transition.getSignalRequested().getSignalId();
-        Optional.ofNullable(world.catalog.answers.get(id))
-            .ifPresent(value -> signal(from, id, value));
-        if (transition.getSignalRequested().hasOverdueGate()
-            && !signalsSet.getOrDefault(from.ref().getUid(), Set.of()).contains(id)) {
-          AttemptId gate = transition.getSignalRequested().getOverdueGate();
-          send(
-              from,
-              ExecutionEvent.newBuilder()
-                  .setSignalUnset(SignalUnset.newBuilder().setRequester(gate)));
-        }
-      }
       case ATTEMPT_CHANGED -> world.gateway.checkParallelism(from);
       case BUDGET_OVERRUN, KIND_NOT_SET -> {}
     }
@@ -215,6 +212,7 @@ public final class Admin {
         old -> accepted.setRecovery(world.store.write(old.manifest().toByteString())));
     History history = new History(flow, accepted.build(), world.store);
     check(executions.put(name, history) == null, "Launched twice:", name);
+    checks.onLaunched(history);
     Optional<Plan> plan =
         world.chaos(3) ? Optional.empty() : Optional.of(world.store.plan(closure));
     ExecutionEvent event =
@@ -225,7 +223,51 @@ public final class Admin {
     return history;
   }
 
+  private void onGate(History from, SignalRequested request) {
+    String id = request.getSignalId();
+    SignalSet set = signalsOf(from).get(id);
+    Literal answer = world.catalog.answers.get(id);
+    if (set != null) {
+      send(from, ExecutionEvent.newBuilder().setSignalSet(set));
+    } else if (answer != null) {
+      signal(from, id, answer);
+    } else if (request.hasOverdueGate()) {
+      SignalUnset.Builder unset = SignalUnset.newBuilder().setRequester(request.getOverdueGate());
+      send(from, ExecutionEvent.newBuilder().setSignalUnset(unset));
+    }
+  }
+
+  private Map<String, SignalSet> signalsOf(History execution) {
+    return signalsSet.computeIfAbsent(execution, unused -> new LinkedHashMap<>());
+  }
+
+  private void abortChild(History parent, ChildAbortRequested request) {
+    History child = executions.get(request.getName());
+    if (child == null) {
+      ChildEnded.Builder none = ChildEnded.newBuilder().setRequester(request.getRequester());
+      send(parent, ExecutionEvent.newBuilder().setChildEnded(none));
+      return;
+    }
+    AbortRequested.Builder abort = AbortRequested.newBuilder().setCause("Its parent stopped");
+    if (request.hasDeadline()) {
+      abort.setDeadline(request.getDeadline());
+    }
+    abort(child, abort);
+    repeatEnd(parent, request.getName());
+  }
+
+  private void repeatEnd(History parent, String child) {
+    Optional.ofNullable(childEnds.get(child))
+        .ifPresent(end -> send(parent, ExecutionEvent.newBuilder().setChildEnded(end)));
+  }
+
   private void launchChild(History parent, ChildLaunchRequested request) {
+    Requester requester = new Requester(parent, request.getRequester());
+    if (requester.equals(parents.get(request.getName()))
+        || childEnds.containsKey(request.getName())) {
+      repeatEnd(parent, request.getName());
+      return;
+    }
     String plan = request.getLaunchPlan().getName();
     if (world.catalog.unregistered.contains(plan)) {
       ChildEnded.Builder refused = ChildEnded.newBuilder().setRequester(request.getRequester());
@@ -233,7 +275,7 @@ public final class Admin {
       send(parent, ExecutionEvent.newBuilder().setChildEnded(refused));
       return;
     }
-    parents.put(request.getName(), new Requester(parent, request.getRequester()));
+    parents.put(request.getName(), requester);
     start(
         request.getName(),
         Optional.ofNullable(world.catalog.launchPlans.get(plan)).orElseThrow(),
@@ -246,7 +288,10 @@ public final class Admin {
     if (!execution.hasEnded()) {
       return;
     }
-    world.gateway.checkIdle(execution.ref());
+    if (!execution.hasLostState) {
+      world.gateway.checkIdle(execution.ref());
+    }
+    cache.releaseAll(execution);
     Requester parent = parents.remove(execution.ref().getId().getName());
     if (parent != null) {
       check(!parent.execution().hasEnded(), "A child outlived its parent:", execution.ref());
@@ -261,6 +306,7 @@ public final class Admin {
       } else {
         ended.setError(change.getError());
       }
+      childEnds.put(execution.ref().getId().getName(), ended.build());
       send(parent.execution(), ExecutionEvent.newBuilder().setChildEnded(ended));
     }
   }
@@ -277,42 +323,6 @@ public final class Admin {
                     .setInterfaces(found)));
   }
 
-  private void lookUp(History from, CacheLookupRequested request) {
-    Requester requester = new Requester(from, request.getRequester());
-    Optional<String> readOnly =
-        request.getReadOnlyKeysList().stream().filter(cache::containsKey).findFirst();
-    if (readOnly.isPresent() && !cache.containsKey(request.getKey())) {
-      answer(requester, readOnly.get());
-      return;
-    }
-    if (request.getSerialize() && !cache.containsKey(request.getKey())) {
-      List<Requester> line = leases.computeIfAbsent(request.getKey(), key -> new ArrayList<>());
-      line.add(requester);
-      leaseKeys.put(requester, request.getKey());
-      if (line.size() > 1) {
-        return;
-      }
-    }
-    answer(requester, request.getKey());
-  }
-
-  private void write(History from, CacheWriteRequested request) {
-    CacheAnswered.Hit entry =
-        CacheAnswered.Hit.newBuilder()
-            .setOutputs(request.getOutputs())
-            .setCatalogKey(request.getCatalogKey())
-            .build();
-    if (!request.getAsksAgain()
-        && (request.getOverwrite() || !cache.containsKey(request.getKey()))) {
-      cache.put(request.getKey(), entry);
-    }
-    CacheWritten.Builder answer =
-        CacheWritten.newBuilder()
-            .setRequester(request.getRequester())
-            .setWon(entry.equals(cache.get(request.getKey())));
-    send(from, ExecutionEvent.newBuilder().setCacheWritten(answer));
-  }
-
   private void abortEager(History parent, AttemptId requester) {
     List<History> children = eagerChildren.getOrDefault(parent, List.of());
     children.forEach(child -> abort(child, "Its eager task ended"));
@@ -325,26 +335,7 @@ public final class Admin {
     }
   }
 
-  private void release(History from, AttemptId id) {
-    Requester requester = new Requester(from, id);
-    String key = leaseKeys.remove(requester);
-    if (key != null) {
-      List<Requester> line = Optional.ofNullable(leases.get(key)).orElseThrow();
-      boolean held = line.get(0).equals(requester);
-      line.remove(requester);
-      if (held && !line.isEmpty()) {
-        answer(line.get(0), key);
-      }
-    }
-  }
-
-  private void answer(Requester requester, String key) {
-    CacheAnswered.Builder answer = CacheAnswered.newBuilder().setRequester(requester.id());
-    Optional.ofNullable(cache.get(key)).ifPresent(answer::setHit);
-    send(requester.execution(), ExecutionEvent.newBuilder().setCacheAnswered(answer));
-  }
-
-  private void send(History to, ExecutionEvent.Builder event) {
+  void send(History to, ExecutionEvent.Builder event) {
     world.send(
         to.ref(), new Input.FromAdmin(event.setExecution(to.ref()).build(), Optional.empty()));
   }

@@ -20,6 +20,7 @@ import java.util.function.Predicate;
 import turboprop.propeller.engine.Input;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
+import turboprop.v1.CheckAttempts;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.LaunchAttempt;
 import turboprop.v1.TaskCommand;
@@ -78,7 +79,8 @@ public final class Gateway {
                 .setVersion(++version)
                 .setOccurredAt(Times.timestamp(world.now()))
                 .setReport(report.mergeFrom(known));
-        world.send(command.getExecution(), new Input.FromGateway(status.build()));
+        latest.put(new Place(place.execution(), command.getAttempt()), status.build());
+        send(status.build());
       }
     }
   }
@@ -90,8 +92,13 @@ public final class Gateway {
   private final Map<Place, Integer> tries = new HashMap<>();
   private final Map<Place, Integer> losses = new HashMap<>();
   private final Map<String, Long> sequences = new HashMap<>();
+
+  /** By attempt. */
+  private final Map<Place, TaskStatus> latest = new HashMap<>();
+
   private final Set<String> names = new HashSet<>();
   private Predicate<String> held = task -> false;
+  private boolean lossesCount;
 
   Gateway(World world) {
     this.world = world;
@@ -124,6 +131,11 @@ public final class Gateway {
     return launches.stream().map(command -> taskOf(command.getLaunch())).toList();
   }
 
+  /** Whether lost records have cost retries that an outcome may depend on. */
+  public boolean hasSpentRetriesOnLosses() {
+    return lossesCount;
+  }
+
   void checkIdle(ExecutionRef execution) {
     check(
         running.keySet().stream().noneMatch(place -> place.execution().equals(execution.getUid())),
@@ -132,22 +144,75 @@ public final class Gateway {
   }
 
   void onCommand(TaskCommand command) {
+    if (world.loses(command)) {
+      return;
+    }
     String execution = command.getExecution().getUid();
     Long last = sequences.put(execution, command.getSequence());
-    check(last == null || last < command.getSequence(), "Commands out of order:", command);
+    long least = last == null ? 0 : last + (command.hasCheck() ? 0 : 1);
+    check(command.getSequence() >= least, "Commands out of order:", command);
     Place place = new Place(execution, History.withoutAttempt(command.getAttempt()));
     if (command.hasLaunch()) {
       launch(new Attempt(command, place));
-      return;
+    } else if (command.hasCheck()) {
+      onCheck(command.getExecution(), command.getCheck());
+    } else {
+      Optional.ofNullable(running.get(place)).ifPresent(this::stop);
     }
-    Attempt attempt = running.get(place);
-    if (attempt != null) {
-      attempt.toldToStop = true;
-      if (!held.test(taskOf(attempt.command.getLaunch()))) {
-        world.later(
-            () -> attempt.end(AttemptReport.newBuilder().setPhase(TaskExecution.Phase.ABORTED)));
+  }
+
+  private void stop(Attempt attempt) {
+    attempt.toldToStop = true;
+    if (!held.test(taskOf(attempt.command.getLaunch()))) {
+      world.later(
+          () -> attempt.end(AttemptReport.newBuilder().setPhase(TaskExecution.Phase.ABORTED)));
+    }
+  }
+
+  private void onCheck(ExecutionRef execution, CheckAttempts check) {
+    Map<AttemptId, Attempt> live = new LinkedHashMap<>();
+    running.values().stream()
+        .filter(attempt -> attempt.place.execution().equals(execution.getUid()))
+        .forEach(attempt -> live.put(attempt.command.getAttempt(), attempt));
+    for (CheckAttempts.Outstanding awaited : check.getAttemptsList()) {
+      Attempt attempt = live.remove(awaited.getAttempt());
+      TaskStatus status = latest.get(new Place(execution.getUid(), awaited.getAttempt()));
+      if (attempt == null && (status == null || world.chaos(3))) {
+        answerForGone(execution, awaited, status != null);
+      } else if (status != null && status.getVersion() >= awaited.getNextStatus()) {
+        send(status);
+      }
+      if (attempt != null && awaited.getStopping()) {
+        stop(attempt);
       }
     }
+    if (check.getPart() == 0) {
+      live.values().forEach(this::stop);
+    }
+  }
+
+  /** On a real topic the answer follows the attempt's own statuses, so here it waits for them. */
+  private void answerForGone(
+      ExecutionRef execution, CheckAttempts.Outstanding awaited, boolean hasRun) {
+    AttemptReport.Builder report = AttemptReport.newBuilder().setPhase(TaskExecution.Phase.ABORTED);
+    if (!awaited.getStopping()) {
+      report = failure(hasRun ? ErrorKind.USER : ErrorKind.SYSTEM, "Kafka has lost it");
+      report.setRecoverable(true).getErrorBuilder().setCode("RecordsLost");
+    }
+    Place place = new Place(execution.getUid(), History.withoutAttempt(awaited.getAttempt()));
+    lossesCount |= hasRun || losses.merge(place, 1, Integer::sum) > MOST_LOSSES;
+    TaskStatus status =
+        TaskStatus.newBuilder()
+            .setExecution(execution)
+            .setAttempt(awaited.getAttempt())
+            .setVersion(Integer.MAX_VALUE)
+            .setReport(report)
+            .build();
+    world.at(world.now().plusSeconds(2), () -> send(status));
+  }
+
+  private void send(TaskStatus status) {
+    world.send(status.getExecution(), new Input.FromGateway(status));
   }
 
   private void launch(Attempt attempt) {

@@ -34,6 +34,9 @@ public final class History {
   final Flow flow;
   final ExecutionAccepted accepted;
 
+  /** Propeller has lost commits, so its story no longer adds up. */
+  boolean hasLostState;
+
   private final Store store;
   private final Map<String, NodeChanged> nodes = new LinkedHashMap<>();
   private final Map<AttemptId, ElementChanged> elements = new LinkedHashMap<>();
@@ -140,6 +143,14 @@ public final class History {
   }
 
   void add(Transition transition) {
+    if (hasEnded() && transition.equals(transitions.get(transitions.size() - 1))) {
+      return;
+    }
+    if (hasLostState) {
+      transitions.add(transition);
+      latest = transition.hasExecutionChanged() ? transition.getExecutionChanged() : latest;
+      return;
+    }
     check(!hasEnded(), "A transition after the end:", transition);
     check(transition.getSequence() == transitions.size() + 1L, "Out of sequence:", transition);
     check(
@@ -148,7 +159,9 @@ public final class History {
         "QUEUED comes first, and only then:",
         transition);
     transitions.add(transition);
-    if (transition.hasExecutionChanged()) {
+    if (transition.getRestated()) {
+      check(wasSaidBefore(transition), "Restated, but not so:", transition);
+    } else if (transition.hasExecutionChanged()) {
       latest = transition.getExecutionChanged();
       check(!hasEnded() || openIn("").isEmpty(), "Open at the end:", openIn(""));
     } else if (transition.hasNodeChanged()) {
@@ -166,6 +179,35 @@ public final class History {
           "[" + element.getId().getElement() + "]",
           element.getSettled());
     }
+  }
+
+  private boolean wasSaidBefore(Transition restated) {
+    if (restated.hasNodeChanged()) {
+      NodeChanged again = restated.getNodeChanged();
+      return essenceOf(again).equals(essenceOf(node(again.getNodeId())));
+    }
+    if (restated.hasElementChanged()) {
+      ElementChanged again = restated.getElementChanged();
+      ElementChanged before = elements.get(withoutAttempt(again.getId()));
+      return before != null
+          && before.getSettled()
+          && before.getName().equals(again.getName())
+          && before.getReport().getOutputs().equals(again.getReport().getOutputs());
+    }
+    if (restated.hasAttemptChanged()) {
+      return endedAttempts.contains(restated.getAttemptChanged().getId());
+    }
+    return !restated.hasExecutionChanged() || restated.getExecutionChanged().getPhase() == phase();
+  }
+
+  private static List<Object> essenceOf(NodeChanged node) {
+    return List.of(
+        node.getSpecNodeId(),
+        node.getParentNodeId(),
+        node.getParentAttempt(),
+        node.getPhase(),
+        node.getOutputs(),
+        node.getError());
   }
 
   private void addNode(NodeChanged node) {

@@ -65,6 +65,20 @@ final class Host {
     }
   }
 
+  Runnable backUp() {
+    Map<String, ByteString> oldRows = Map.copyOf(rows);
+    Map<String, Instant> oldTimers = Map.copyOf(timers);
+    Standing oldStanding = standing;
+    return () -> {
+      rows.clear();
+      rows.putAll(oldRows);
+      timers.clear();
+      timers.putAll(oldTimers);
+      standing = oldStanding;
+      restart();
+    };
+  }
+
   void fire(String timer) {
     Instant due = timers.get(timer);
     if (due != null && !due.isAfter(world.now())) {

@@ -2,6 +2,7 @@ package turboprop.propeller.sim;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
 import flyteidl.core.LiteralMap;
 import java.time.Duration;
 import java.time.Instant;
@@ -53,6 +54,7 @@ public final class World {
   boolean errandsHeld;
   private Predicate<Input> faulty = input -> false;
   private Predicate<Input> heldUp = input -> false;
+  private Predicate<Message> lost = record -> false;
   private BooleanSupplier outage = () -> chaos(10);
 
   private World(Rules rules, Optional<Random> random) {
@@ -133,6 +135,23 @@ public final class World {
     heldUp = inputs;
   }
 
+  /** Kafka loses these transitions, events, commands and statuses, and admin begins to check. */
+  public void lose(Predicate<Message> records) {
+    lost = records;
+    admin.checks.start();
+  }
+
+  /** The result takes propeller's database back to what it holds now. */
+  public Runnable backUp() {
+    Map<String, Runnable> backups = new LinkedHashMap<>();
+    hosts.forEach((uid, host) -> backups.put(uid, host.backUp()));
+    return () -> {
+      hosts.keySet().retainAll(backups.keySet());
+      backups.values().forEach(Runnable::run);
+      admin.expectLostState();
+    };
+  }
+
   /** From now on no errand comes back, as if the store refused its blobs. */
   public void holdErrands() {
     errandsHeld = true;
@@ -180,7 +199,19 @@ public final class World {
         : store.carry(values);
   }
 
+  boolean loses(Message record) {
+    boolean isLost = lost.test(record);
+    if (isLost) {
+      admin.checks.noteLoss();
+    }
+    return isLost;
+  }
+
   void send(ExecutionRef execution, Input input) {
+    if ((input instanceof Input.FromGateway said && loses(said.status()))
+        || (input instanceof Input.FromAdmin told && loses(told.event()))) {
+      return;
+    }
     if (heldUp.test(input)) {
       at(now.plus(OUTAGE), () -> deliver(execution, input));
     } else {

@@ -75,6 +75,7 @@ final class Lines {
           node(t.getCacheWriteRequested().getRequester()) + " writes to the cache";
       case SIGNAL_REQUESTED ->
           "a gate waits for the signal '%s'".formatted(t.getSignalRequested().getSignalId());
+      case STATUS_CHECKED -> "the cluster has answered a check for lost records";
       default -> "a transition that this version does not know";
     };
   }
