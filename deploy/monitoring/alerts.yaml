@@ -83,6 +83,14 @@ groups:
         annotations:
           summary: "Kafka has lost records that the {{ $labels.service }} may not have read"
 
+      - alert: TurbopropTransitionsLost
+        expr: >-
+          sum(increase(turboprop_admin_transitions_gaps_total[15m])) > 0
+          or sum(increase(turboprop_admin_transitions_unknown_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Kafka or PostgreSQL has lost part of an execution's record"
+
       - alert: TurbopropAttemptsInDoubt
         expr: sum(increase(turboprop_admin_attempts_in_doubt_total[15m])) > 0
         labels: {severity: warning}

@@ -47,6 +47,8 @@ TROUBLES = [
     ("RecordsSetAside", {"turboprop_runtime_set_aside_total": "0x50 1x9"}),
     ("RecordsSetAside", {"turboprop_admin_transitions_set_aside_total": "0x50 1x9"}),
     ("RecordsLost", {'turboprop_consumer_losses_total{service="admin"}': "2x60"}),
+    ("TransitionsLost", {"turboprop_admin_transitions_gaps_total": "0x50 1x9"}),
+    ("TransitionsLost", {"turboprop_admin_transitions_unknown_total": "0x50 1x9"}),
     ("AttemptsInDoubt", {"turboprop_admin_attempts_in_doubt_total": "0x50 1x9"}),
     ("DecisionFaults", {FAULTS: "0x50 1x9"}),
 ]

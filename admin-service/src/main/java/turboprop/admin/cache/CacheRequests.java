@@ -71,6 +71,11 @@ public final class CacheRequests {
       finished.add(Claimant.node(executionId, transition.getNodeChanged().getNodeId()));
     } else if (transition.getElementChanged().getSettled()) {
       finished.add(Claimant.of(executionId, transition.getElementChanged().getId()));
+    } else if (transition.hasStatusChecked()) {
+      transition
+          .getStatusChecked()
+          .getReleasedList()
+          .forEach(claimant -> finished.add(Claimant.of(executionId, claimant)));
     }
   }
 

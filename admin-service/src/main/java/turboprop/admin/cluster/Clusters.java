@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import turboprop.admin.placement.Availability;
 import turboprop.admin.placement.Topology;
 import turboprop.runtime.config.PlatformSettings;
@@ -100,6 +101,20 @@ public class Clusters {
             .map(order -> order.split("="))
             .collect(Collectors.toMap(order -> order[0], order -> Cluster.State.valueOf(order[1]))),
         outages);
+  }
+
+  /** The clusters that are up, and have no instance of a release that cannot read a check. */
+  public List<String> takingChecks() {
+    Instant now = Instant.now();
+    List<String> older =
+        Stream.of(InstanceStatus.Service.PROPELLER, InstanceStatus.Service.GATEWAY)
+            .flatMap(service -> pulse.alive(service, now).stream())
+            .filter(instance -> !instance.getTakesChecks())
+            .map(InstanceStatus::getCluster)
+            .toList();
+    return topology.clusters().stream()
+        .filter(cluster -> pulse.outage(cluster, now).isEmpty() && !older.contains(cluster))
+        .toList();
   }
 
   public List<InstanceStatus> alive(InstanceStatus.Service service) {

@@ -7,6 +7,7 @@ import flyteidl.admin.ExecutionMetadata;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.pgclient.PgException;
@@ -95,8 +96,21 @@ public class Consequences {
                     .chain(order -> path.launchIn(transaction, order))
                     .onFailure()
                     .recoverWithUni(
-                        failure ->
-                            refuse(transaction, replyTo(parent, request.getRequester()), failure)));
+                        failure -> answerFailedLaunch(transaction, parent, request, failure)));
+  }
+
+  /** A cluster whose database has lost commits no longer knows the children that they launched. */
+  public Uni<Void> abortForgottenChildren(Transaction transaction, long parentId, Transition last) {
+    if (!last.getExecutionChanged().getInDoubt() || last.getImposed()) {
+      return Uni.createFrom().voidItem();
+    }
+    return LaunchTable.lockAwaitedChildren(transaction.sql(), parentId)
+        .onItem()
+        .transformToMulti(Multi.createFrom()::iterable)
+        .call(child -> terminator.abort(transaction, child, "Its parent has ended", ""))
+        .collect()
+        .last()
+        .replaceWithVoid();
   }
 
   public Uni<Void> childAbortRequested(
@@ -105,12 +119,7 @@ public class Consequences {
         .chain(
             parent -> {
               ReplyTo replyTo = replyTo(parent, request.getRequester());
-              return Uni.createFrom()
-                  .item(() -> childId(parent, request.getName()))
-                  .chain(id -> LaunchTable.lock(transaction.sql(), id))
-                  .onFailure(InvalidRequest.class)
-                  .recoverWithItem(Optional.empty())
-                  .map(found -> found.filter(child -> child.replyTo().equals(Optional.of(replyTo))))
+              return lockChild(transaction, parent, request.getName(), replyTo)
                   .chain(child -> abort(transaction, child, replyTo, request));
             });
   }
@@ -183,13 +192,46 @@ public class Consequences {
         .build();
   }
 
-  private static Uni<Void> refuse(Transaction transaction, ReplyTo replyTo, Throwable failure) {
+  /** A request that is made again fails because its child exists, which is no refusal. */
+  private static Uni<Void> answerFailedLaunch(
+      Transaction transaction,
+      ExecutionRow parent,
+      ChildLaunchRequested request,
+      Throwable failure) {
     Status status = Statuses.of("Launching a child execution", failure);
     if (failure instanceof PgException || status.getCode() == Code.UNAVAILABLE_VALUE) {
       return Uni.createFrom().failure(failure);
     }
-    transaction.announce(ChildAnswers.noSuchChild(replyTo, status.getMessage(), Instant.now()));
-    return Uni.createFrom().voidItem();
+    ReplyTo replyTo = replyTo(parent, request.getRequester());
+    return lockChild(transaction, parent, request.getName(), replyTo)
+        .chain(
+            child -> {
+              if (child.isEmpty()) {
+                transaction.announce(
+                    ChildAnswers.noSuchChild(replyTo, status.getMessage(), Instant.now()));
+              }
+              return child
+                  .filter(ExecutionRow::hasEnded)
+                  .map(ended -> repeatEnd(transaction, ended, replyTo))
+                  .orElse(Uni.createFrom().voidItem());
+            });
+  }
+
+  /** Empty also if the name is that of an execution which this node did not launch. */
+  private static Uni<Optional<ExecutionRow>> lockChild(
+      Transaction transaction, ExecutionRow parent, String name, ReplyTo replyTo) {
+    return Uni.createFrom()
+        .item(() -> childId(parent, name))
+        .chain(id -> LaunchTable.lock(transaction.sql(), id))
+        .onFailure(InvalidRequest.class)
+        .recoverWithItem(Optional.empty())
+        .map(found -> found.filter(child -> child.replyTo().equals(Optional.of(replyTo))));
+  }
+
+  private static Uni<Void> repeatEnd(Transaction transaction, ExecutionRow child, ReplyTo replyTo) {
+    return LaunchTable.lastTransition(transaction.sql(), child.id())
+        .invoke(last -> transaction.announce(ChildAnswers.ended(replyTo, last, Instant.now())))
+        .replaceWithVoid();
   }
 
   private Uni<Void> abort(
@@ -205,9 +247,7 @@ public class Consequences {
     }
     ExecutionRow child = found.get();
     if (child.hasEnded()) {
-      return LaunchTable.lastTransition(transaction.sql(), child.id())
-          .invoke(last -> transaction.announce(ChildAnswers.ended(replyTo, last, Instant.now())))
-          .replaceWithVoid();
+      return repeatEnd(transaction, child, replyTo);
     }
     Optional<Timestamp> deadline =
         Optional.of(request.getDeadline()).filter(time -> request.hasDeadline());

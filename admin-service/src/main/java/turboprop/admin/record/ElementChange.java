@@ -8,7 +8,7 @@ import turboprop.v1.AttemptReport;
 import turboprop.v1.ElementChanged;
 
 /** The new content of a map element's row. */
-record ElementChange(long execution, long sequence, ElementChanged element) {
+record ElementChange(long execution, long sequence, ElementChanged element, boolean restated) {
 
   /** FAILED is for an element that has no attempts left. */
   TaskExecution.Phase phase() {

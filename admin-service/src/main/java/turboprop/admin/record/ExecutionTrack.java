@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
 import turboprop.admin.rows.Phases;
 import turboprop.v1.AttemptId;
 import turboprop.v1.ExecutionChanged;
+import turboprop.v1.SequenceRange;
 import turboprop.v1.Transition;
 
 /**
  * Folds one execution's share of a batch into one change per row, however many transitions touch
- * the row. It needs nothing stored but the execution's phase and last number.
+ * the row. It needs nothing stored but the execution's phase and its numbers.
  */
 final class ExecutionTrack {
   private final long id;
@@ -23,6 +24,9 @@ final class ExecutionTrack {
   private final Map<String, NodeChange> nodes = new LinkedHashMap<>();
   private final Map<AttemptId, AttemptChange> attempts = new LinkedHashMap<>();
   private final Map<AttemptId, ElementChange> elements = new LinkedHashMap<>();
+  private final List<SequenceRange> gaps = new ArrayList<>();
+  private final SequenceRange missedBefore;
+  private SequenceRange missed;
   private long lastSequence;
   private WorkflowExecution.Phase phase;
   private @Nullable Timestamp startedAt;
@@ -36,7 +40,9 @@ final class ExecutionTrack {
     LATE
   }
 
-  ExecutionTrack(long id, long lastSequence, WorkflowExecution.Phase phase) {
+  ExecutionTrack(long id, long lastSequence, SequenceRange missed, WorkflowExecution.Phase phase) {
+    this.missedBefore = missed;
+    this.missed = missed;
     this.id = id;
     this.lastSequence = lastSequence;
     this.phase = phase;
@@ -50,6 +56,9 @@ final class ExecutionTrack {
     }
     if (transition.getSequence() <= lastSequence) {
       return Verdict.REPEAT;
+    }
+    if (transition.getSequence() > lastSequence + 1) {
+      miss(lastSequence + 1, transition.getSequence() - 1);
     }
     lastSequence = transition.getSequence();
     recorded.add(transition);
@@ -69,11 +78,23 @@ final class ExecutionTrack {
         AttemptId element = transition.getElementChanged().getId();
         elements.put(
             element.toBuilder().clearAttempt().build(),
-            new ElementChange(id, lastSequence, transition.getElementChanged()));
+            new ElementChange(
+                id, lastSequence, transition.getElementChanged(), transition.getRestated()));
+      }
+      case STATUS_CHECKED -> {
+        if (transition.getStatusChecked().getRestatedThrough() >= missed.getLast()) {
+          missed = missed.toBuilder().clearFirst().build();
+        }
       }
       default -> {}
     }
     return Verdict.RECORDED;
+  }
+
+  private void miss(long first, long last) {
+    SequenceRange gap = SequenceRange.newBuilder().setFirst(first).setLast(last).build();
+    gaps.add(gap);
+    missed = missed.getFirst() == 0 ? gap : missed.toBuilder().setLast(last).build();
   }
 
   private void move(Transition transition) {
@@ -93,6 +114,20 @@ final class ExecutionTrack {
 
   long lastSequence() {
     return lastSequence;
+  }
+
+  /** The gaps that this batch has shown. */
+  List<SequenceRange> gaps() {
+    return gaps;
+  }
+
+  /** As in the columns {@code missed_from} and {@code missed_through}. */
+  SequenceRange missed() {
+    return missed;
+  }
+
+  boolean missedChanged() {
+    return !missed.equals(missedBefore);
   }
 
   WorkflowExecution.Phase phase() {

@@ -10,6 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.cache.CacheRequests;
 import turboprop.admin.rows.Phases;
+import turboprop.v1.SequenceRange;
 import turboprop.v1.Transition;
 
 /** One batch, folded over the executions that it has locked: what to write and whom to serve. */
@@ -20,6 +21,7 @@ final class FoldedBatch {
   private record Locked(ExecutionTrack track, @Nullable Buffer replyTo) {}
 
   private final Map<String, Locked> byUid = new LinkedHashMap<>();
+  private final Map<String, Transition> unknown = new LinkedHashMap<>();
   private final List<Request> requests = new ArrayList<>();
   private final List<Request> gates = new ArrayList<>();
   private final CacheRequests cache = new CacheRequests();
@@ -34,7 +36,12 @@ final class FoldedBatch {
   private void open(Row row) {
     long id = row.getLong("id");
     WorkflowExecution.Phase phase = WorkflowExecution.Phase.valueOf(row.getString("phase"));
-    ExecutionTrack track = new ExecutionTrack(id, row.getLong("last_sequence"), phase);
+    SequenceRange missed =
+        SequenceRange.newBuilder()
+            .setFirst(row.getLong("missed_from"))
+            .setLast(row.getLong("missed_through"))
+            .build();
+    ExecutionTrack track = new ExecutionTrack(id, row.getLong("last_sequence"), missed, phase);
     byUid.put(row.getString("uid"), new Locked(track, row.getDelegate().getBuffer("reply_to")));
     if (row.getBoolean("has_claimed")) {
       cache.mayHaveClaims(id);
@@ -44,6 +51,7 @@ final class FoldedBatch {
   private void apply(Transition transition) {
     Locked execution = byUid.get(transition.getExecution().getRef().getUid());
     if (execution == null) {
+      unknown.put(transition.getExecution().getRef().getUid(), transition);
       ignored++;
       return;
     }
@@ -106,6 +114,11 @@ final class FoldedBatch {
   /** The last transitions of the executions that this batch ends. */
   List<Transition> outcomes() {
     return requests.stream().map(Request::transition).filter(Phases::isOutcome).toList();
+  }
+
+  /** The latest transition of each execution that has no row, unless that is its outcome. */
+  List<Transition> unknown() {
+    return unknown.values().stream().filter(latest -> !Phases.isOutcome(latest)).toList();
   }
 
   CacheRequests cache() {

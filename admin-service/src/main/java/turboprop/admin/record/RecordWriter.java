@@ -6,7 +6,10 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.rows.Columns;
 import turboprop.admin.rows.Phases;
@@ -28,6 +31,13 @@ final class RecordWriter {
       """
       update admin.executions e set last_sequence = u.sequence
       from unnest($1::bigint[], $2::bigint[]) u (id, sequence)
+      where e.id = u.id and e.id = any($1)
+      """;
+
+  private static final String MISSED =
+      """
+      update admin.executions e set missed_from = u.first, missed_through = u.last
+      from unnest($1::bigint[], $2::bigint[], $3::bigint[]) u (id, first, last)
       where e.id = u.id and e.id = any($1)
       """;
 
@@ -99,7 +109,8 @@ final class RecordWriter {
 
   private static final String ELEMENTS =
       """
-      insert into admin.map_elements (execution_id, node_id, element, last_sequence, phase, summary)
+      insert into admin.map_elements as m
+        (execution_id, node_id, element, last_sequence, phase, summary)
       select * from unnest($1::bigint[], $2::text[], $3::int[], $4::bigint[], $5::text[],
         $6::bytea[])
       on conflict (execution_id, node_id, element) do update set
@@ -125,14 +136,40 @@ final class RecordWriter {
 
   /** The statements, in the order in which they must reach the connection. */
   static List<Uni<Void>> statements(SqlClient sql, List<ExecutionTrack> tracks) {
+    Map<Boolean, List<NodeChange>> nodes =
+        byRestated(gather(tracks, ExecutionTrack::nodes), node -> node.first().getRestated());
+    Map<Boolean, List<AttemptChange>> attempts =
+        byRestated(gather(tracks, ExecutionTrack::attempts), each -> each.first().getRestated());
+    Map<Boolean, List<ElementChange>> elements =
+        byRestated(gather(tracks, ExecutionTrack::elements), ElementChange::restated);
     return List.of(
         transitions(sql, tracks),
         progress(sql, tracks.stream().filter(track -> !moved(track)).toList()),
         moves(sql, tracks.stream().filter(RecordWriter::moved).toList()),
-        nodes(sql, gather(tracks, ExecutionTrack::nodes)),
-        attempts(sql, gather(tracks, ExecutionTrack::attempts)),
-        elements(sql, gather(tracks, ExecutionTrack::elements)),
+        missed(sql, tracks.stream().filter(ExecutionTrack::missedChanged).toList()),
+        nodes(sql, nodes.getOrDefault(false, List.of()), NODES),
+        nodes(sql, nodes.getOrDefault(true, List.of()), NODES + " where not n.ended"),
+        attempts(sql, attempts.getOrDefault(false, List.of()), ATTEMPTS),
+        attempts(sql, attempts.getOrDefault(true, List.of()), ATTEMPTS + " where not a.ended"),
+        elements(sql, elements.getOrDefault(false, List.of()), ELEMENTS),
+        elements(
+            sql,
+            elements.getOrDefault(true, List.of()),
+            ELEMENTS + " where m.phase not in ('SUCCEEDED', 'FAILED', 'ABORTED')"),
         closeWhatIsOpen(sql, tracks));
+  }
+
+  /** A restatement has less detail than its original, so it leaves a row that has ended alone. */
+  private static <T> Map<Boolean, List<T>> byRestated(List<T> changes, Predicate<T> isRestated) {
+    return changes.stream().collect(Collectors.partitioningBy(isRestated));
+  }
+
+  private static Uni<Void> missed(SqlClient sql, List<ExecutionTrack> tracks) {
+    return Columns.of(tracks)
+        .longs(ExecutionTrack::id)
+        .longs(track -> track.missed().getFirst())
+        .longs(track -> track.missed().getLast())
+        .write(sql, MISSED);
   }
 
   private static boolean moved(ExecutionTrack track) {
@@ -182,7 +219,7 @@ final class RecordWriter {
         .write(sql, MOVES);
   }
 
-  private static Uni<Void> nodes(SqlClient sql, List<NodeChange> changes) {
+  private static Uni<Void> nodes(SqlClient sql, List<NodeChange> changes, String statement) {
     return Columns.of(changes)
         .longs(NodeChange::execution)
         .texts(change -> change.node().getNodeId())
@@ -201,10 +238,10 @@ final class RecordWriter {
         .texts(change -> code(error(change.node())))
         .texts(change -> change.node().hasChild() ? change.node().getChild().getName() : null)
         .messages(NodeChange::graph)
-        .write(sql, NODES);
+        .write(sql, statement);
   }
 
-  private static Uni<Void> attempts(SqlClient sql, List<AttemptChange> changes) {
+  private static Uni<Void> attempts(SqlClient sql, List<AttemptChange> changes, String statement) {
     return Columns.of(changes)
         .longs(AttemptChange::execution)
         .texts(change -> change.attempt().getId().getNodeId())
@@ -221,10 +258,10 @@ final class RecordWriter {
         .texts(change -> change.attempt().getTask().getName())
         .texts(change -> change.attempt().getTask().getVersion())
         .messages(AttemptChange::reasons)
-        .write(sql, ATTEMPTS);
+        .write(sql, statement);
   }
 
-  private static Uni<Void> elements(SqlClient sql, List<ElementChange> changes) {
+  private static Uni<Void> elements(SqlClient sql, List<ElementChange> changes, String statement) {
     return Columns.of(changes)
         .longs(ElementChange::execution)
         .texts(change -> change.element().getId().getNodeId())
@@ -232,14 +269,18 @@ final class RecordWriter {
         .longs(ElementChange::sequence)
         .texts(change -> change.phase().name())
         .messages(ElementChange::summary)
-        .write(sql, ELEMENTS);
+        .write(sql, statement);
   }
 
-  /** An execution that admin ends, or that fails by a fault in the engine, may leave rows open. */
+  /** Rows may be left open by an end that admin imposes, a fault in the engine or a loss. */
   private static Uni<Void> closeWhatIsOpen(SqlClient sql, List<ExecutionTrack> tracks) {
     List<ExecutionTrack> cutShort =
         tracks.stream()
-            .filter(track -> track.endedNow() && track.phase() != WorkflowExecution.Phase.SUCCEEDED)
+            .filter(ExecutionTrack::endedNow)
+            .filter(
+                track ->
+                    track.phase() != WorkflowExecution.Phase.SUCCEEDED
+                        || track.missed().getLast() > 0)
             .toList();
     return Columns.of(cutShort)
         .longs(ExecutionTrack::id)

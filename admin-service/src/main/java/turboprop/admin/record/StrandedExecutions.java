@@ -3,6 +3,7 @@ package turboprop.admin.record;
 import flyteidl.core.ExecutionError;
 import flyteidl.core.WorkflowExecution;
 import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
 import turboprop.admin.launch.Terminator;
@@ -20,6 +21,11 @@ import turboprop.v1.Transition;
 @Singleton
 class StrandedExecutions {
   private static final Logger LOG = Logger.getLogger(StrandedExecutions.class);
+  private static final String PASS_OVER =
+      """
+      update admin.executions set last_sequence = $2
+      where uid = $1 and last_sequence + 1 = $2 and not ended
+      """;
 
   private final Outbox outbox;
   private final Terminator terminator;
@@ -34,7 +40,8 @@ class StrandedExecutions {
   /** Safe to repeat. Only an outage fails it, so one broken execution holds up no other. */
   Uni<Void> close(Transition lost, String cause) {
     ExecutionRef execution = lost.getExecution().getRef();
-    return end(lost, execution, cause)
+    return passOver(lost)
+        .chain(() -> end(lost, execution, cause))
         .onFailure(failure -> !BatchRetrier.isOutage(failure))
         .recoverWithUni(
             failure -> {
@@ -45,6 +52,17 @@ class StrandedExecutions {
                           failure, "Cannot end execution %s", Records.key(execution.getId())));
               return Uni.createFrom().voidItem();
             });
+  }
+
+  /** Otherwise it would count as lost, and be restated and set aside again and again. */
+  private Uni<Void> passOver(Transition transition) {
+    if (Phases.isOutcome(transition)) {
+      return Uni.createFrom().voidItem();
+    }
+    Tuple place = Tuple.of(transition.getExecution().getRef().getUid(), transition.getSequence());
+    return outbox
+        .transact(transaction -> transaction.sql().preparedQuery(PASS_OVER).execute(place))
+        .replaceWithVoid();
   }
 
   private Uni<Void> end(Transition lost, ExecutionRef execution, String cause) {

@@ -24,6 +24,7 @@ import turboprop.admin.launch.EagerChildren;
 import turboprop.admin.notification.Notifier;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.outbox.Transaction;
+import turboprop.admin.reconcile.Losses;
 import turboprop.admin.rows.Columns;
 import turboprop.admin.rows.Stored;
 import turboprop.admin.signal.Signals;
@@ -54,8 +55,8 @@ public class TransitionRecorder {
 
   private static final String LOCK =
       """
-      select id, uid, last_sequence, phase, reply_to, has_claimed from admin.executions
-      where uid = any($1) order by id for no key update
+      select id, uid, last_sequence, missed_from, missed_through, phase, reply_to, has_claimed
+      from admin.executions where uid = any($1) order by id for no key update
       """;
 
   private static final String LOCK_UNFINISHED =
@@ -73,6 +74,7 @@ public class TransitionRecorder {
   private final Watchers watchers;
   private final Notifier notifier;
   private final Outcomes outcomes;
+  private final Losses losses;
   private final Counter recorded;
   private final Counter ignored;
   private final Timer batches;
@@ -88,6 +90,7 @@ public class TransitionRecorder {
       Watchers watchers,
       Notifier notifier,
       Outcomes outcomes,
+      Losses losses,
       MeterRegistry metrics) {
     this.outbox = outbox;
     this.consequences = consequences;
@@ -98,6 +101,7 @@ public class TransitionRecorder {
     this.watchers = watchers;
     this.notifier = notifier;
     this.outcomes = outcomes;
+    this.losses = losses;
     this.recorded = metrics.counter("turboprop.admin.transitions.recorded");
     this.ignored = metrics.counter("turboprop.admin.transitions.ignored");
     this.batches = metrics.timer("turboprop.admin.transitions.batch");
@@ -168,6 +172,7 @@ public class TransitionRecorder {
         .call(folded -> cache.serve(transaction, folded.cache()))
         .call(folded -> serveInOrder(transaction, folded.requests(), answers))
         .call(folded -> notifier.queue(transaction, folded.outcomes()))
+        .invoke(folded -> folded.unknown().forEach(each -> losses.abortUnknown(transaction, each)))
         .invoke(folded -> transaction.afterCommit(() -> count(folded)))
         .replaceWithVoid();
   }
@@ -241,7 +246,7 @@ public class TransitionRecorder {
       case EXECUTION_CHANGED -> {
         consequences.ended(transaction, request.replyTo(), transition);
         transaction.afterCommit(() -> outcomes.recorded(transition));
-        yield Uni.createFrom().voidItem();
+        yield consequences.abortForgottenChildren(transaction, id, transition);
       }
       default -> throw new IllegalArgumentException("Cannot serve " + transition.getKindCase());
     };
@@ -250,6 +255,11 @@ public class TransitionRecorder {
   private void count(FoldedBatch folded) {
     recorded.increment(folded.recorded());
     ignored.increment(folded.ignored());
-    folded.tracks().forEach(track -> track.recorded().forEach(inDoubt::note));
+    for (ExecutionTrack track : folded.tracks()) {
+      ExecutionRef execution = track.recorded().get(0).getExecution().getRef();
+      track.gaps().forEach(gap -> losses.onGap(execution, gap));
+      track.recorded().forEach(losses::onRecorded);
+      track.recorded().forEach(inDoubt::note);
+    }
   }
 }

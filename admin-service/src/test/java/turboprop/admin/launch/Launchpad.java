@@ -233,6 +233,11 @@ public class Launchpad {
     publisher.send(List.of(Records.of(transition.build()))).await().atMost(PATIENCE);
   }
 
+  /** Numbers a transition that Kafka then loses. */
+  public void lose(WorkflowExecutionIdentifier id) {
+    reported.merge(id, accepted(id).getNextSequence(), (last, first) -> last + 1);
+  }
+
   /** Returns once the record shows an eager task that the registered graph does not have. */
   public void startEagerNode(WorkflowExecutionIdentifier id) {
     start(id, Story.task("eager", NodeExecution.Phase.RUNNING).setIsEager(true));

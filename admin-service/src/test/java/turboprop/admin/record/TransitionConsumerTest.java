@@ -110,8 +110,30 @@ class TransitionConsumerTest {
     stage.publish(story.succeeds(data(2)));
     awaitSuccess(story);
     assertThat(nodes(story)).extracting(node -> node.getId().getNodeId()).containsExactly("n1");
+    String missed = "select 1 from admin.executions where name = $1 and missed_through > 0";
+    assertThat(stage.sql(missed, story.id().getName()).size()).isZero();
     assertThat(metrics.counter("turboprop.admin.transitions.set.aside").count() - before)
         .isEqualTo(2);
+  }
+
+  @Test
+  void aRestatementEndsOnlyWhatIsOpenAndTheOutcomeEndsTheRest() {
+    Story story = stage.execution().begins().then(task("n0", RUNNING)).then(task("n1", RUNNING));
+    story.then(task("n2", RUNNING)).attempt("n0", 0, report(TaskExecution.Phase.RUNNING));
+    stage.record(story.then(task("n2", SUCCEEDED).setDeckUri("deck")));
+    story.then(task("n0", SUCCEEDED)).then(task("n1", SUCCEEDED)).news();
+    story.then(task("n0", SUCCEEDED)).then(task("n2", SUCCEEDED));
+    story.attempt("n0", 0, report(TaskExecution.Phase.SUCCEEDED));
+    story.element("n0", 0, TaskExecution.Phase.SUCCEEDED);
+    stage.record(
+        story.news().stream().map(each -> each.toBuilder().setRestated(true).build()).toList());
+    stage.record(story.succeeds(data(1)));
+
+    assertThat(nodes(story))
+        .extracting(node -> node.getClosure().getPhase() + node.getClosure().getDeckUri())
+        .containsExactlyInAnyOrder("SUCCEEDED", "ABORTED", "SUCCEEDEDdeck");
+    assertThat(attempts(story).get(0).getClosure().getPhase())
+        .isEqualTo(TaskExecution.Phase.SUCCEEDED);
   }
 
   @Test

@@ -30,11 +30,16 @@ public class Heartbeater {
 
   /** Returns once admin sees a propeller and a gateway, which then stay for a day. */
   public void up(String cluster) {
-    beat(cluster, 1);
+    beat(cluster, 1, false);
+  }
+
+  /** As {@link #up}, and admin checks the cluster's executions until the next heartbeat. */
+  public void upAndTakingChecks(String cluster) {
+    beat(cluster, 1, true);
   }
 
   public void down(String cluster) {
-    beat(cluster, 0);
+    beat(cluster, 0, false);
   }
 
   public Cluster describe(String cluster) {
@@ -48,12 +53,12 @@ public class Heartbeater {
         .orElseThrow();
   }
 
-  private void beat(String cluster, int alive) {
+  private void beat(String cluster, int alive, boolean takesChecks) {
     publisher
         .send(
             List.of(
-                status(cluster, InstanceStatus.Service.PROPELLER, alive),
-                status(cluster, InstanceStatus.Service.GATEWAY, alive)))
+                status(cluster, InstanceStatus.Service.PROPELLER, alive, takesChecks),
+                status(cluster, InstanceStatus.Service.GATEWAY, alive, takesChecks)))
         .await()
         .atMost(PATIENCE);
     await()
@@ -66,7 +71,8 @@ public class Heartbeater {
                     && (seen.getState() != Cluster.State.DOWN || alive == 0));
   }
 
-  private static Outgoing status(String cluster, InstanceStatus.Service service, int alive) {
+  private static Outgoing status(
+      String cluster, InstanceStatus.Service service, int alive, boolean takesChecks) {
     return Records.of(
         InstanceStatus.newBuilder()
             .setCluster(cluster)
@@ -75,6 +81,7 @@ public class Heartbeater {
             .setSentAt(Times.timestamp(Instant.now()))
             .setInterval(Times.proto(Duration.ofDays(1)))
             .setLeaving(alive == 0)
+            .setTakesChecks(takesChecks)
             .setSlots(SlotUsage.newBuilder().setTotal(4))
             .build());
   }

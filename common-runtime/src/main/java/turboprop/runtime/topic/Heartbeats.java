@@ -101,7 +101,8 @@ public class Heartbeats {
                   Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()))
               .setInterval(
                   com.google.protobuf.Duration.newBuilder().setSeconds(INTERVAL.toSeconds()))
-              .setLeaving(leaving);
+              .setLeaving(leaving)
+              .setTakesChecks(true);
       details.accept(status);
       return status.build();
     }

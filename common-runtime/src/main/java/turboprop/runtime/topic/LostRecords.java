@@ -32,7 +32,7 @@ public final class LostRecords {
             ? "%d were deleted before they were read".formatted(earliest - stored)
             : "it ends at offset %d, but had been read up to %d".formatted(end, stored);
     LOG.errorf(
-        "Kafka has lost records of %s: %s. Unfinished executions may wait for ever;"
+        "Kafka has lost records of %s: %s. Status checks will make up for them;"
             + " see docs/disasters.md",
         partition, cause);
     return earliest;

@@ -197,6 +197,14 @@ public final class LaunchTable {
         Tuple.tuple().addArrayOfLong(ids.toArray(Long[]::new)));
   }
 
+  /** Locks the unfinished children that the parent's nodes have launched. */
+  public static Uni<List<ExecutionRow>> lockAwaitedChildren(SqlClient sql, long parentId) {
+    return select(
+        sql,
+        SELECT + "parent_id = $1 and reply_to is not null and not ended" + LOCK,
+        Tuple.of(parentId));
+  }
+
   /** Stores what admission made of waiting executions, by their ids. Those placed wait no more. */
   public static Uni<Void> update(SqlClient sql, Map<Long, Launched> changed, Instant now) {
     if (changed.isEmpty()) {

@@ -151,13 +151,14 @@ public record Launched(Launch launch, Data inputs, String cluster, long recorded
         launch.toBuilder().addPrelude(transition).build(), inputs, cluster, recorded);
   }
 
-  private ExecutionInfo info() {
+  public ExecutionInfo info() {
     ExecutionInfo.Builder info = launch.getAccepted().getInfo().toBuilder();
     info.getRefBuilder().setCluster(cluster);
     return info.build();
   }
 
-  private long nextSequence() {
+  /** The number after those that admin has given out. */
+  public long nextSequence() {
     return launch.getPreludeCount() + 1L;
   }
 
