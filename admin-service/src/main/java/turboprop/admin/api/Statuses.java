@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import turboprop.runtime.database.DatabaseFailures;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.BlobTooLarge;
 import turboprop.runtime.host.FullDisk;
@@ -48,9 +49,6 @@ public final class Statuses {
           Unavailable.class, Code.UNAVAILABLE,
           Unsupported.class, Code.UNIMPLEMENTED);
 
-  // SQLSTATE classes: connection lost, rolled back, out of resources, shutting down, I/O error.
-  private static final Set<String> PASSING_SQL_STATES =
-      Set.of("08", "25P03", "40", "53", "57", "58");
   private static final Pattern NEW_WORK = Pattern.compile("(Create|Relaunch|Recover)\\w+");
   private static final String NUL_IN_TEXT = "22021";
 
@@ -62,6 +60,11 @@ public final class Statuses {
     return causes.stream()
         .flatMap(cause -> expected(cause).stream())
         .findFirst()
+        .or(
+            () ->
+                DatabaseFailures.isOutage(failure)
+                    ? unavailable("database", failure)
+                    : Optional.empty())
         .map(status -> status.getCode() == Code.UNAVAILABLE_VALUE ? outage(action, status) : status)
         .orElseGet(() -> unexpected(action, failure));
   }
@@ -90,33 +93,10 @@ public final class Statuses {
     if (cause instanceof BlobStoreUnavailable) {
       return unavailable("blob store", cause);
     }
-    if (sqlState(cause).equals(NUL_IN_TEXT)) {
+    if (DatabaseFailures.hasState(cause, NUL_IN_TEXT)) {
       return Optional.of(status(Code.INVALID_ARGUMENT, "Text may not hold a NUL character"));
     }
-    return isDatabaseOutage(cause) ? unavailable("database", cause) : Optional.empty();
-  }
-
-  /** Hibernate replaces the driver's exception with a JDBC one. */
-  private static String sqlState(Throwable cause) {
-    if (cause instanceof PgException error) {
-      return error.getSqlState();
-    }
-    return cause instanceof SQLException error ? String.valueOf(error.getSQLState()) : "";
-  }
-
-  private static boolean isDatabaseOutage(Throwable cause) {
-    return PASSING_SQL_STATES.stream().anyMatch(sqlState(cause)::startsWith)
-        || cause instanceof ClosedConnectionException
-        || cause instanceof SocketException
-        || cause instanceof UnknownHostException
-        || cause instanceof ClosedChannelException
-        || isPoolTimeout(cause);
-  }
-
-  /** The pool has no type for running out of time while it waits for a connection. */
-  private static boolean isPoolTimeout(Throwable cause) {
-    return cause.getClass().getName().startsWith("io.vertx.")
-        && "Timeout".equals(cause.getMessage());
+    return Optional.empty();
   }
 
   private static Status refusal(ApiError error) {

@@ -19,6 +19,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import turboprop.runtime.database.DatabaseFailures;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 
 /**
@@ -30,9 +31,6 @@ final class BatchRetrier {
   private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
   private static final int MAX_CAUSES = 16;
-
-  /** SQLSTATE classes: cardinality, bad data, a broken constraint, a value past a limit. */
-  private static final Set<String> FAULTS_OF_THE_DATA = Set.of("21", "22", "23", "54");
 
   private final Function<List<Arrival>, Uni<Void>> apply;
   private final BiFunction<Arrival, Throwable, Uni<Void>> setAside;
@@ -94,21 +92,9 @@ final class BatchRetrier {
   }
 
   static boolean isOutage(Throwable failure) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-        .limit(MAX_CAUSES)
-        .anyMatch(
-            cause ->
-                cause instanceof PgException error
-                    ? FAULTS_OF_THE_DATA.stream().noneMatch(error.getSqlState()::startsWith)
-                    : cause instanceof BlobStoreUnavailable || isConnectionTrouble(cause));
-  }
-
-  private static boolean isConnectionTrouble(Throwable cause) {
-    return cause instanceof ClosedConnectionException
-        || cause instanceof VertxException
-        || cause instanceof NoStackTraceThrowable
-        || cause instanceof SocketException
-        || cause instanceof UnknownHostException
-        || cause instanceof ClosedChannelException;
+    return DatabaseFailures.isFaultOfTheDatabase(failure)
+        || Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+            .limit(MAX_CAUSES)
+            .anyMatch(BlobStoreUnavailable.class::isInstance);
   }
 }

@@ -17,6 +17,9 @@ import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+import turboprop.runtime.database.Subscription;
+import turboprop.runtime.database.Database;
 import turboprop.admin.outbox.Transaction;
 import turboprop.admin.rows.Columns;
 import turboprop.runtime.config.PlatformSettings;
@@ -30,7 +33,6 @@ import turboprop.v1.Transition;
  */
 @Singleton
 public class Watchers {
-  private static final Logger LOG = Logger.getLogger(Watchers.class);
   private static final String CHANNEL = "turboprop_transitions";
   private static final String NOTIFY =
       "select pg_notify('" + CHANNEL + "', payload) from unnest($1::text[]) payload";
@@ -38,42 +40,23 @@ public class Watchers {
   /** A notification holds less than 8000 bytes. */
   private static final int EXECUTIONS_PER_NOTIFICATION = 600;
 
-  private static final long RECONNECT_MILLIS = 500;
-
   private final String replica = UUID.randomUUID().toString();
   private final Map<Integer, Set<Watch>> watches = new ConcurrentHashMap<>();
-  private final Vertx vertx;
-  private final PgSubscriber subscriber;
-  private volatile boolean stopped;
+  private final Database database;
+  private volatile @Nullable Subscription subscription;
 
-  Watchers(Vertx vertx, PlatformSettings platform) {
-    PgConnectOptions options = platform.database().connectOptions().setTcpKeepAlive(true);
-    this.vertx = vertx;
-    this.subscriber = PgSubscriber.subscriber(vertx, options);
+  Watchers(Database database) {
+    this.database = database;
   }
 
   void start(@Observes StartupEvent unused) {
-    subscriber.reconnectPolicy(retries -> RECONNECT_MILLIS);
-    subscriber.channel(CHANNEL).subscribeHandler(listening -> wakeAll()).handler(this::notified);
-    connect();
+    subscription = database.listen(CHANNEL, this::wakeAll, this::notified);
   }
 
   void stop(@Observes ShutdownEvent unused) {
-    stopped = true;
-    subscriber.close().onFailure(failure -> LOG.debug("Cannot stop listening", failure));
-  }
-
-  /** The subscriber reconnects by itself, but only after it has been connected once. */
-  private void connect() {
-    subscriber
-        .connect()
-        .onFailure(
-            failure -> {
-              LOG.debugf("Cannot listen for transitions yet: %s", failure.getMessage());
-              if (!stopped) {
-                vertx.setTimer(RECONNECT_MILLIS, timer -> connect());
-              }
-            });
+    if (subscription != null) {
+      subscription.close();
+    }
   }
 
   /**

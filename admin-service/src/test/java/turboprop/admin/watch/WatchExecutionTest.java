@@ -14,7 +14,6 @@ import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.quarkus.test.junit.QuarkusTest;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -23,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Stage;
 import turboprop.admin.testing.Story;
-import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.database.Database;
 import turboprop.v1.Transition;
 import turboprop.v1.WatchExecutionRequest;
 
@@ -34,14 +33,12 @@ class WatchExecutionTest {
 
   private final Stage stage;
   private final AdminClient client;
-  private final Vertx vertx;
-  private final PlatformSettings platform;
+  private final Database database;
 
-  WatchExecutionTest(Stage stage, AdminClient client, Vertx vertx, PlatformSettings platform) {
+  WatchExecutionTest(Stage stage, AdminClient client, Database database) {
     this.stage = stage;
     this.client = client;
-    this.vertx = vertx;
-    this.platform = platform;
+    this.database = database;
   }
 
   @Test
@@ -111,7 +108,7 @@ class WatchExecutionTest {
   @Test
   void anotherReplicaIsWokenEvenAfterItLosesItsConnection() {
     Story story = stage.execution();
-    Watchers replica = new Watchers(vertx, platform);
+    Watchers replica = new Watchers(database);
     replica.start(new StartupEvent());
     try {
       Stage.until(() -> stage.sql("select " + LISTENERS).rowCount() == 2);

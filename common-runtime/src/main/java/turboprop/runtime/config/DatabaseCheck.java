@@ -8,6 +8,7 @@ import java.security.cert.CertificateException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
+import turboprop.runtime.database.Database;
 import org.flywaydb.core.api.configuration.FluentConfiguration;
 
 /**
@@ -17,8 +18,10 @@ import org.flywaydb.core.api.configuration.FluentConfiguration;
 @Singleton
 class DatabaseCheck {
   private final DatabaseSettings database;
+  private final Database connections;
 
-  DatabaseCheck(PlatformSettings platform) {
+  DatabaseCheck(PlatformSettings platform, Database connections) {
+    this.connections = connections;
     database = platform.database();
   }
 
@@ -44,6 +47,7 @@ class DatabaseCheck {
   }
 
   private void check(FluentConfiguration flyway) {
+    flyway.dataSource(connections.watching(flyway.getDataSource()));
     try (Connection connection = flyway.getDataSource().getConnection()) {
       SchemaVersion.requireKnown(connection, flyway);
     } catch (SQLException e) {

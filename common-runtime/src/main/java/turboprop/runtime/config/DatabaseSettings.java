@@ -109,7 +109,7 @@ public record DatabaseSettings(
         authorities
             .map(file -> "&sslrootcert=" + encoded(file.toString()))
             .orElse(tls.verifies() ? "&sslfactory=org.postgresql.ssl.DefaultJavaSSLFactory" : "");
-    return "jdbc:" + url() + "?sslmode=" + tls.spelling() + trust;
+    return "jdbc:" + url() + "?sslmode=" + tls.spelling() + trust + "&loginTimeout=30";
   }
 
   private String url() {

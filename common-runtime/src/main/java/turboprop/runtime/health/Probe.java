@@ -14,12 +14,16 @@ import org.eclipse.microprofile.health.HealthCheckResponse;
  * quickly even if the server is silent: with the last result, until the question has timed out.
  */
 public final class Probe implements HealthCheck {
-  public static final Duration PATIENCE = Duration.ofSeconds(5);
+  public static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final long WAIT_MILLIS = 500;
 
   private final String name;
   private final Supplier<Uni<?>> question;
-  private CompletableFuture<?> asking = CompletableFuture.completedFuture(null);
+  private CompletableFuture<Boolean> asking = CompletableFuture.completedFuture(true);
+
+  /** Ends with the question, or soon after it was asked. All checks share this one wait. */
+  private volatile CompletableFuture<Boolean> briefly = asking;
+
   private volatile Optional<String> trouble = Optional.empty();
 
   public Probe(String name, Supplier<Uni<?>> question) {
@@ -27,10 +31,15 @@ public final class Probe implements HealthCheck {
     this.question = question;
   }
 
+  public String name() {
+    return name;
+  }
+
   /** The body needs no sign-in, so it gives the kind of failure and not its message. */
   @Override
   public HealthCheckResponse call() {
-    ask().copy().completeOnTimeout(null, WAIT_MILLIS, TimeUnit.MILLISECONDS).join();
+    var unused = ask();
+    briefly.join();
     var response = HealthCheckResponse.named(name);
     return trouble
         .map(cause -> response.down().withData("cause", cause))
@@ -38,20 +47,23 @@ public final class Probe implements HealthCheck {
         .build();
   }
 
-  private synchronized CompletableFuture<?> ask() {
+  /** Whether the server answers within {@link #TIMEOUT}. It never fails. */
+  public synchronized CompletableFuture<Boolean> ask() {
     if (asking.isDone()) {
       asking =
           Uni.createFrom()
               .<Object>deferred(question)
               .ifNoItem()
-              .after(PATIENCE)
+              .after(TIMEOUT)
               .fail()
               .map(answer -> Optional.<String>empty())
               .onFailure()
               .recoverWithItem(cause -> Optional.of(cause.getClass().getSimpleName()))
               .invoke(result -> trouble = result)
+              .map(Optional::isEmpty)
               .subscribeAsCompletionStage();
+      briefly = asking.copy().completeOnTimeout(false, WAIT_MILLIS, TimeUnit.MILLISECONDS);
     }
-    return asking;
+    return asking.copy();
   }
 }

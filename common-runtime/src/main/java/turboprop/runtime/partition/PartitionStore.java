@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import turboprop.runtime.database.DatabaseFailures;
 import turboprop.state.v1.OutgoingBatch;
 
 /**
@@ -29,13 +30,7 @@ import turboprop.state.v1.OutgoingBatch;
  * PostgreSQL answers it. Answers arrive on the owner's thread.
  */
 final class PartitionStore {
-  /** Catches a connection that went silent, without cutting short the largest honest statement. */
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
-
   private static final String USE_POSTGRESQL = "use PostgreSQL";
-
-  /** SQLSTATE classes: cardinality, bad data, a broken constraint, a value past a limit. */
-  private static final Set<String> FAULTS_OF_THE_DATA = Set.of("21", "22", "23", "54");
 
   /**
    * @param stale the partitions with a newer epoch. Unless there are none, this try wrote nothing
@@ -105,7 +100,7 @@ final class PartitionStore {
     AtomicInteger tries = new AtomicInteger();
     return thread
         .waitingOut(
-            failure -> !isFaultOfTheData(failure),
+            failure -> !DatabaseFailures.isFaultOfTheData(failure),
             USE_POSTGRESQL,
             () -> {
               tries.incrementAndGet();
@@ -202,12 +197,7 @@ final class PartitionStore {
   }
 
   private Uni<RowSet<Row>> once(String statement, Tuple arguments) {
-    return pool.preparedQuery(statement).execute(arguments).ifNoItem().after(PATIENCE).fail();
-  }
-
-  private static boolean isFaultOfTheData(Throwable failure) {
-    return failure instanceof DatabaseException error
-        && FAULTS_OF_THE_DATA.stream().anyMatch(String.valueOf(error.getSqlState())::startsWith);
+    return pool.preparedQuery(statement).execute(arguments);
   }
 
   private String sql(String template) {

@@ -33,7 +33,7 @@ class KafkaReadiness implements HealthCheck {
   }
 
   private Uni<?> describeCluster() {
-    var options = new DescribeClusterOptions().timeoutMs((int) Probe.PATIENCE.toMillis());
+    var options = new DescribeClusterOptions().timeoutMs((int) Probe.TIMEOUT.toMillis());
     return Uni.createFrom()
         .completionStage(admin.describeCluster(options).nodes().toCompletionStage());
   }

@@ -40,6 +40,7 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
+import turboprop.runtime.database.Database;
 import turboprop.embedded.EmbeddedKafka;
 import turboprop.embedded.EmbeddedPostgres;
 import turboprop.runtime.blob.LocalBlobStore;
@@ -86,7 +87,7 @@ final class Rig implements AutoCloseable {
             .setUser(postgres.user())
             .setPassword(postgres.password())
             .setCachePreparedStatements(true);
-    pool = Pool.pool(vertx, database, new PoolOptions());
+    pool = Pool.newInstance(new Database(vertx.getDelegate(), database).pool(new PoolOptions()));
     Map<String, Object> address = Map.of("bootstrap.servers", kafka.bootstrapServers());
     try (Admin admin = Admin.create(address)) {
       var topics = List.of(new NewTopic(input, 2, (short) 1), new NewTopic(output, 1, (short) 1));
