@@ -2,6 +2,7 @@ package turboprop.admin.cloudevent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import turboprop.runtime.topic.WantedTopic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +26,8 @@ import turboprop.runtime.config.PlatformSettings;
 
 /** The topic that the events go to. Every method blocks. */
 final class Destination implements AutoCloseable {
+  private static final int TIMEOUT_MILLIS = 10_000;
+
   private final String topic;
   private final Producer<String, String> producer;
 
@@ -49,14 +52,18 @@ final class Destination implements AutoCloseable {
       properties.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, settings.brokers());
     }
     properties.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
-    String retention = Long.toString(platform.retention().toMillis());
+    properties.put(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, TIMEOUT_MILLIS);
+    long retention = platform.retention().toMillis();
     create(
         properties,
-        new NewTopic(
-                settings.topic(),
-                Optional.of(platform.partitions()),
-                platform.replicationFactor().filter(factor -> isOwn))
-            .configs(Map.of(TopicConfig.RETENTION_MS_CONFIG, retention)));
+        new WantedTopic(
+            settings.topic(),
+            platform.partitions(),
+            platform.replicationFactor().filter(factor -> isOwn),
+            List.of(WantedTopic.Setting.of(TopicConfig.RETENTION_MS_CONFIG, retention))));
+    // A topic that has gone fails the relay soon, which then starts over and creates it.
+    properties.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, TIMEOUT_MILLIS);
+    properties.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, 2 * TIMEOUT_MILLIS);
     properties.put(ProducerConfig.ACKS_CONFIG, "all");
     properties.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
     return new Destination(settings.topic(), properties);
@@ -86,11 +93,11 @@ final class Destination implements AutoCloseable {
   }
 
   /** Without the right to create topics, it is for the operator to have done so. */
-  private static void create(Map<String, Object> properties, NewTopic topic)
+  private static void create(Map<String, Object> properties, WantedTopic topic)
       throws ExecutionException, InterruptedException {
     Admin admin = Admin.create(properties);
     try {
-      admin.createTopics(List.of(topic)).all().get();
+      topic.create(admin);
     } catch (ExecutionException e) {
       if (!(e.getCause() instanceof TopicExistsException
           || e.getCause() instanceof AuthorizationException)) {

@@ -43,6 +43,8 @@ final class Source implements AutoCloseable {
     properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
     properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
     properties.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
+    // Nothing else ends a request to join the group on a silent connection in good time.
+    properties.put(ConsumerConfig.CONNECTIONS_MAX_IDLE_MS_CONFIG, 20_000);
     properties.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 2000);
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, sessionMillis);
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, sessionMillis / 10);

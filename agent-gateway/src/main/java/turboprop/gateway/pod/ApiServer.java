@@ -2,6 +2,7 @@ package turboprop.gateway.pod;
 
 import static java.util.Objects.requireNonNullElse;
 
+import turboprop.gateway.pod.http.TimedClients;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -41,6 +42,7 @@ import turboprop.gateway.task.AttemptFailure;
  */
 final class ApiServer implements Namespaces.Applier {
   private static final int THREADS = 16;
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final int LOG_LINES = 200;
   private static final int LOG_BYTES = 1 << 20;
   private static final String FIELD_MANAGER = "turboprop";
@@ -77,7 +79,7 @@ final class ApiServer implements Namespaces.Applier {
             .orElseGet(() -> Config.autoConfigure(null));
     // The client's own retries would hide that a request's outcome is in doubt.
     config.setRequestRetryBackoffLimit(0);
-    return new KubernetesClientBuilder().withConfig(config).build();
+    return new KubernetesClientBuilder().withConfig(config).withHttpClientFactory(new TimedClients(TIMEOUT)).build();
   }
 
   static Refusal refusal(Throwable failure) {

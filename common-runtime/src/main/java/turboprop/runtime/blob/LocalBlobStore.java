@@ -6,9 +6,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import turboprop.v1.BlobRef;
 
@@ -19,10 +20,11 @@ import turboprop.v1.BlobRef;
 public final class LocalBlobStore implements BlobStore, AutoCloseable {
   private static final int MAX_NAME_BYTES = 255;
   private static final int MAX_PATH_BYTES = 4000;
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private final Path root;
   private final Folder folder;
-  private final ExecutorService pool = StoreThreads.pool();
+  private final FolderCalls calls = new FolderCalls(TIMEOUT);
 
   /** Creates the folder if need be. */
   public LocalBlobStore(Path root) {
@@ -124,7 +126,7 @@ public final class LocalBlobStore implements BlobStore, AutoCloseable {
 
   @Override
   public void close() {
-    pool.shutdown();
+    calls.close();
   }
 
   private <T> Uni<T> run(String action, String uri, FileWork<T> work) {
@@ -137,8 +139,9 @@ public final class LocalBlobStore implements BlobStore, AutoCloseable {
     }
     return CallerContext.answering(
         Uni.createFrom()
-            .item(() -> perform(action, Path.of(uri).normalize(), work))
-            .runSubscriptionOn(pool)
+            .completionStage(() -> calls.run(() -> perform(action, Path.of(uri).normalize(), work)))
+            .onFailure(TimeoutException.class)
+            .transform(e -> unavailable(action, uri, "the folder does not answer", e))
             .onFailure(RejectedExecutionException.class)
             .transform(e -> unavailable(action, uri, "the store is overloaded or closed", e)));
   }

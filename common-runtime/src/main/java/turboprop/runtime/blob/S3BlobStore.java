@@ -7,6 +7,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
@@ -38,6 +39,7 @@ import turboprop.v1.BlobRef;
 public final class S3BlobStore implements BlobStore, AutoCloseable {
   private static final int MAX_KEY_BYTES = 1024;
   private static final int PART_BYTES = 8 * 1024 * 1024;
+  private static final int SLICE_BYTES = 256 * 1024;
   private static final int RANGE_PAST_THE_END = 416;
 
   private final String bucket;
@@ -204,12 +206,25 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
   }
 
   private Uni<Void> put(String key, ByteString content) {
-    ByteBuffer[] parts = content.asReadOnlyByteBufferList().toArray(ByteBuffer[]::new);
+    ByteBuffer[] parts = slices(content);
     return answer(
             client.putObject(
                 to -> to.bucket(bucket).key(key).contentMD5(md5(content)),
                 AsyncRequestBody.fromRemainingByteBuffersUnsafe(parts)))
         .replaceWithVoid();
+  }
+
+  /** The timeout applies to each buffer, so a large object on a slow link needs small ones. */
+  private static ByteBuffer[] slices(ByteString content) {
+    List<ByteBuffer> slices = new ArrayList<>();
+    for (ByteBuffer whole : content.asReadOnlyByteBufferList()) {
+      for (int from = whole.position(); from < whole.limit(); from += SLICE_BYTES) {
+        slices.add(whole.slice(from, Math.min(SLICE_BYTES, whole.limit() - from)));
+      }
+    }
+    return slices.isEmpty()
+        ? new ByteBuffer[] {ByteBuffer.allocate(0)}
+        : slices.toArray(ByteBuffer[]::new);
   }
 
   private Uni<Optional<HeadObjectResponse>> head(String key) {

@@ -25,6 +25,12 @@ public final class S3Clients {
   private static final int MAX_CONNECTIONS = 64;
   private static final int MAX_WAITING = 10_000;
 
+  /** The longest silence, also in the middle of a body. It closes the connection. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  /** Shorter, so that a request's second try finds no connection from before the silence. */
+  private static final Duration MAX_IDLE = Duration.ofSeconds(5);
+
   /**
    * Daemon threads that outlive a client. One with threads of its own takes two seconds to close.
    */
@@ -45,6 +51,9 @@ public final class S3Clients {
             .httpClientBuilder(
                 NettyNioAsyncHttpClient.builder()
                     .eventLoopGroup(EVENT_LOOPS)
+                    .readTimeout(TIMEOUT)
+                    .writeTimeout(TIMEOUT)
+                    .connectionMaxIdleTime(MAX_IDLE)
                     .maxConcurrency(MAX_CONNECTIONS)
                     .maxPendingConnectionAcquires(MAX_WAITING)
                     .connectionAcquisitionTimeout(Duration.ofSeconds(30)));

@@ -1,6 +1,5 @@
 package turboprop.runtime.blob;
 
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -12,7 +11,7 @@ final class StoreThreads {
 
   private StoreThreads() {}
 
-  static ExecutorService pool() {
+  static ThreadPoolExecutor pool() {
     var pool =
         new ThreadPoolExecutor(
             THREADS,

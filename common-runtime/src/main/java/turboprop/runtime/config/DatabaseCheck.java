@@ -8,8 +8,8 @@ import java.security.cert.CertificateException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
-import turboprop.runtime.database.Database;
 import org.flywaydb.core.api.configuration.FluentConfiguration;
+import turboprop.runtime.database.Database;
 
 /**
  * Says in one line why PostgreSQL cannot be used, where Flyway would print pages. The connection

@@ -22,6 +22,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jboss.logging.Logger;
 import turboprop.runtime.machine.Machine;
+import turboprop.runtime.topic.ConsumerGroups;
 import turboprop.runtime.topic.LostRecords;
 
 /**
@@ -29,9 +30,11 @@ import turboprop.runtime.topic.LostRecords;
  * consumer's topics is one unit of ownership, so a consumer of several needs the {@link
  * PairedAssignor}. Offsets live in PostgreSQL beside the state; Kafka's own are not used.
  */
-public final class PartitionHost implements KafkaConsumerRebalanceListener {
+public final class PartitionHost
+    implements KafkaConsumerRebalanceListener, ConsumerGroups.Listener {
   private static final Logger LOG = Logger.getLogger(PartitionHost.class);
   private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(1);
   private static final Duration COORDINATOR_PATIENCE = Duration.ofSeconds(10);
 
   private final String name;
@@ -43,6 +46,7 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
   private final Positions positions = new Positions();
   private final Set<Integer> held = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private volatile CompletableFuture<Void> withdrawn = new CompletableFuture<>();
   private volatile boolean joined;
 
   <S, E, F> PartitionHost(
@@ -75,9 +79,7 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
         .runSubscriptionOn(thread);
   }
 
-  /**
-   * Blocks the polling thread until the partitions are claimed, however long PostgreSQL is away.
-   */
+  /** Blocks the polling thread until the partitions are claimed, or are left to other replicas. */
   @Override
   public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
     if (stopped.isDone()) {
@@ -87,8 +89,8 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
     Map<TopicPartition, Long> earliest = askKafka(() -> consumer.beginningOffsets(partitions));
     Map<TopicPartition, Long> ends = askKafka(() -> consumer.endOffsets(partitions));
     var claimed = onOwner(() -> owner.assign(numbers));
-    CompletableFuture.anyOf(claimed, stopped).join();
-    if (stopped.isDone()) {
+    CompletableFuture.anyOf(claimed, stopped, withdrawn).join();
+    if (stopped.isDone() || withdrawn.isDone()) {
       return;
     }
     held.addAll(numbers);
@@ -121,6 +123,17 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
     joined = false;
     partitions.forEach(positions::forget);
     release(numbers(partitions));
+  }
+
+  @Override
+  public void onWithdrawal() {
+    joined = false;
+    withdrawn.complete(null);
+  }
+
+  @Override
+  public void onReturn() {
+    withdrawn = new CompletableFuture<>();
   }
 
   String name() {
@@ -202,7 +215,8 @@ public final class PartitionHost implements KafkaConsumerRebalanceListener {
   /** Giving up is safe: the next owner's epoch fences whatever this one still tries. */
   private void await(Supplier<Uni<Void>> step, Duration patience) {
     CompletableFuture.anyOf(onOwner(step), stopped)
-        .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+        .orTimeout(
+            (withdrawn.isDone() ? WITHDRAWAL_TIMEOUT : patience).toMillis(), TimeUnit.MILLISECONDS)
         .exceptionally(
             cause -> {
               LOG.warnf("The %s hands its partitions over unsettled: %s", name, cause);

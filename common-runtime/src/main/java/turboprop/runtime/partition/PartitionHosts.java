@@ -23,6 +23,7 @@ import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Machine;
+import turboprop.runtime.topic.ConsumerGroups;
 import turboprop.runtime.topic.Publisher;
 
 /** Opens the hosts of this JVM, reports their readiness, and stops them before Kafka's clients. */
@@ -32,6 +33,7 @@ public class PartitionHosts {
 
   private final Surroundings surroundings;
   private final KafkaClientService clients;
+  private final ConsumerGroups groups;
   private final String cluster;
   private final List<PartitionHost> hosts = new CopyOnWriteArrayList<>();
 
@@ -40,6 +42,7 @@ public class PartitionHosts {
       BlobStore blobs,
       MeterRegistry meters,
       KafkaClientService clients,
+      ConsumerGroups groups,
       PlatformSettings settings) {
     // Kafka deletes whole segments, so a record can outlast the retention.
     surroundings =
@@ -50,6 +53,7 @@ public class PartitionHosts {
             settings.retention().multipliedBy(2),
             settings.handOverTimeout());
     this.clients = clients;
+    this.groups = groups;
     cluster = settings.cluster();
   }
 
@@ -69,6 +73,7 @@ public class PartitionHosts {
             surroundings,
             poller(service + "-input"));
     hosts.add(host);
+    groups.tell(service + "-input", host);
     return host;
   }
 

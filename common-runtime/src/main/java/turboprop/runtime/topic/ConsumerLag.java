@@ -5,21 +5,17 @@ import static java.util.stream.Collectors.toMap;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
-import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 import turboprop.runtime.telemetry.Reading;
 
 /**
@@ -33,7 +29,6 @@ public class ConsumerLag {
 
   private final KafkaAdmins admins;
   private final MeterRegistry meters;
-  private @Nullable Admin admin;
 
   ConsumerLag(KafkaAdmins admins, MeterRegistry meters) {
     this.admins = admins;
@@ -56,13 +51,6 @@ public class ConsumerLag {
           .description("Records that the service has yet to commit, in all partitions")
           .tags("service", service, "topic", topic)
           .register(meters);
-    }
-  }
-
-  @PreDestroy
-  synchronized void close() {
-    if (admin != null) {
-      admin.close(Duration.ZERO);
     }
   }
 
@@ -97,7 +85,7 @@ public class ConsumerLag {
 
   private Uni<List<TopicPartition>> partitionsOf(List<String> topics) {
     var options = new DescribeTopicsOptions().timeoutMs(PATIENCE_MILLIS);
-    return answer(admin().describeTopics(topics, options).allTopicNames())
+    return answer(admins.shared().describeTopics(topics, options).allTopicNames())
         .map(
             found ->
                 found.values().stream()
@@ -113,7 +101,7 @@ public class ConsumerLag {
     Map<TopicPartition, OffsetSpec> wanted =
         partitions.stream().collect(toMap(partition -> partition, partition -> which));
     var options = new ListOffsetsOptions().timeoutMs(PATIENCE_MILLIS);
-    return answer(admin().listOffsets(wanted, options).all())
+    return answer(admins.shared().listOffsets(wanted, options).all())
         .map(
             found ->
                 found.entrySet().stream()
@@ -122,20 +110,16 @@ public class ConsumerLag {
 
   private Uni<Map<TopicPartition, Long>> offsetsOf(String group) {
     var options = new ListConsumerGroupOffsetsOptions().timeoutMs(PATIENCE_MILLIS);
-    return answer(admin().listConsumerGroupOffsets(group, options).partitionsToOffsetAndMetadata())
+    return answer(
+            admins
+                .shared()
+                .listConsumerGroupOffsets(group, options)
+                .partitionsToOffsetAndMetadata())
         .map(
             found ->
                 found.entrySet().stream()
                     .filter(entry -> entry.getValue() != null)
                     .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().offset())));
-  }
-
-  /** Opened by the first scrape. */
-  private synchronized Admin admin() {
-    if (admin == null) {
-      admin = admins.open();
-    }
-    return admin;
   }
 
   private static <T> Uni<T> answer(KafkaFuture<T> future) {

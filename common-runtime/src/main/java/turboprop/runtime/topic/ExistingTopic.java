@@ -8,7 +8,7 @@ import org.apache.kafka.common.config.TopicConfig;
 import turboprop.runtime.config.PlatformSettings;
 
 /**
- * A topic of executions' records that was there before this start. It is judged, never altered.
+ * A topic of executions' records, as the broker has it. It is judged, never altered.
  *
  * @param config empty if the broker would not tell
  */
@@ -51,6 +51,38 @@ record ExistingTopic(String name, int partitions, int replicas, Map<String, Stri
         .ifPresent(
             kept -> lines.add(difference("retention.ms=" + kept, "retention", millis + " ms")));
     return lines;
+  }
+
+  /** One line for each way in which it could lose, or refuse, a record that must be kept. */
+  List<String> risks() {
+    List<String> lines = new ArrayList<>();
+    Optional<Long> inSync = number(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG);
+    if (inSync.filter(least -> least > replicas).isPresent()) {
+      lines.add(
+          "Topic %s has %d replicas but min.insync.replicas=%d, which it can never meet"
+              .formatted(name, replicas, inSync.get()));
+    }
+    if (replicas == 1 && !flushesEachRecord()) {
+      lines.add(risk("has one replica, which does not flush each record", "3 replicas"));
+    }
+    if (replicas > 1 && inSync.filter(least -> least < 2).isPresent()) {
+      lines.add(risk("has min.insync.replicas=1", "3 replicas and min.insync.replicas=2"));
+    }
+    String unclean = TopicConfig.UNCLEAN_LEADER_ELECTION_ENABLE_CONFIG;
+    if (replicas > 1 && Boolean.parseBoolean(config.get(unclean))) {
+      lines.add(risk("may elect a leader that is behind", unclean + "=false"));
+    }
+    return lines;
+  }
+
+  /** Then a single broker keeps its word for as long as its disk lasts, as the sandbox's does. */
+  private boolean flushesEachRecord() {
+    return number(TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG).orElse(0L) == 1;
+  }
+
+  private String risk(String fault, String cure) {
+    return "Topic %s %s, so a broker's crash can lose acknowledged records. Give it %s"
+        .formatted(name, fault, cure);
   }
 
   private Optional<Long> number(String key) {

@@ -1,9 +1,7 @@
 package turboprop.runtime.topic;
 
 import io.smallrye.mutiny.Uni;
-import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.eclipse.microprofile.health.HealthCheck;
@@ -19,17 +17,12 @@ class KafkaReadiness implements HealthCheck {
   private final Probe probe = new Probe("kafka", this::describeCluster);
 
   KafkaReadiness(KafkaAdmins admins) {
-    admin = admins.open();
+    admin = admins.shared();
   }
 
   @Override
   public HealthCheckResponse call() {
     return probe.call();
-  }
-
-  @PreDestroy
-  void close() {
-    admin.close(Duration.ZERO);
   }
 
   private Uni<?> describeCluster() {

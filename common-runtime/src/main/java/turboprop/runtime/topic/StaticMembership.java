@@ -56,7 +56,7 @@ class StaticMembership {
     admin.close(Duration.ZERO);
   }
 
-  private static void leave(Admin admin, String group, String instance) {
+  static void leave(Admin admin, String group, String instance) {
     var member = new RemoveMembersFromConsumerGroupOptions(List.of(new MemberToRemove(instance)));
     try {
       admin.removeMembersFromConsumerGroup(group, member.timeoutMs(PATIENCE_MILLIS)).all().get();

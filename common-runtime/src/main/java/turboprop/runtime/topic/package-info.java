@@ -1,2 +1,2 @@
-/** Kafka as all three services use it: setting topics up, publishing, and heartbeats. */
+/** Kafka as all three services use it: topics, consumer groups, publishing and heartbeats. */
 package turboprop.runtime.topic;

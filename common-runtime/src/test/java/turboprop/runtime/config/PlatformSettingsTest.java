@@ -39,7 +39,8 @@ class PlatformSettingsTest {
             """);
     assertThat(QuarkusSettings.source(settings).getProperties())
         .containsEntry(
-            "turboprop.database.jdbc-url", "jdbc:postgresql://[::1]:6000/flows?sslmode=disable&loginTimeout=30")
+            "turboprop.database.jdbc-url",
+            "jdbc:postgresql://[::1]:6000/flows?sslmode=disable&loginTimeout=30")
         .containsEntry("kafka.bootstrap.servers", "a:1,b:2")
         .containsEntry(CONSUMERS + "session.timeout.ms", "30000")
         .containsEntry(CONSUMERS + "heartbeat.interval.ms", "3000")

@@ -40,10 +40,10 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
-import turboprop.runtime.database.Database;
 import turboprop.embedded.EmbeddedKafka;
 import turboprop.embedded.EmbeddedPostgres;
 import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.database.Database;
 import turboprop.runtime.topic.Publisher;
 
 /**

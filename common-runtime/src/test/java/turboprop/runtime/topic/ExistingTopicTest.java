@@ -32,6 +32,17 @@ class ExistingTopicTest {
             line -> assertThat(line).contains("retention.ms=-1", "retention is 3600000 ms"));
   }
 
+  @Test
+  void eachWayToLoseAnAcknowledgedRecordIsNamed() {
+    assertThat(topic(4, 3, "min.insync.replicas", "2").risks()).isEmpty();
+    assertThat(topic(4, 1, "flush.messages", "1").risks()).isEmpty();
+    assertThat(topic(4, 1, "min.insync.replicas", "1").risks().toString()).contains("one replica");
+    assertThat(topic(4, 3, "min.insync.replicas", "1").risks().toString())
+        .contains("min.insync.replicas=2");
+    assertThat(topic(4, 2, "min.insync.replicas", "3").risks().toString()).contains("never meet");
+    assertThat(topic(4, 3, "unclean.leader.election.enable", "true").risks()).hasSize(1);
+  }
+
   private static ExistingTopic topic(int partitions, int replicas, String key, String value) {
     return new ExistingTopic("feed", partitions, replicas, Map.of(key, value));
   }
