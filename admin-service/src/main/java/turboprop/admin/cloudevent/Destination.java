@@ -2,18 +2,15 @@ package turboprop.admin.cloudevent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import turboprop.runtime.topic.WantedTopic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -23,6 +20,7 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.topic.WantedTopic;
 
 /** The topic that the events go to. Every method blocks. */
 final class Destination implements AutoCloseable {

@@ -1,17 +1,9 @@
 package turboprop.admin.record;
 
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.VertxException;
-import io.vertx.core.impl.NoStackTraceThrowable;
-import io.vertx.pgclient.PgException;
-import io.vertx.sqlclient.ClosedConnectionException;
-import java.net.SocketException;
-import java.net.UnknownHostException;
-import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -19,8 +11,8 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
-import turboprop.runtime.database.DatabaseFailures;
 import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.database.DatabaseFailures;
 
 /**
  * Gets every record of a batch either applied or set aside, in order. It waits out whatever is not

@@ -2,7 +2,6 @@ package turboprop.gateway.pod;
 
 import static java.util.Objects.requireNonNullElse;
 
-import turboprop.gateway.pod.http.TimedClients;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -31,6 +30,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import turboprop.gateway.pod.http.TimedClients;
 import turboprop.gateway.pod.namespace.Namespaces;
 import turboprop.gateway.pod.spec.Marks;
 import turboprop.gateway.pod.state.Refusal;
@@ -79,7 +79,10 @@ final class ApiServer implements Namespaces.Applier {
             .orElseGet(() -> Config.autoConfigure(null));
     // The client's own retries would hide that a request's outcome is in doubt.
     config.setRequestRetryBackoffLimit(0);
-    return new KubernetesClientBuilder().withConfig(config).withHttpClientFactory(new TimedClients(TIMEOUT)).build();
+    return new KubernetesClientBuilder()
+        .withConfig(config)
+        .withHttpClientFactory(new TimedClients(TIMEOUT))
+        .build();
   }
 
   static Refusal refusal(Throwable failure) {

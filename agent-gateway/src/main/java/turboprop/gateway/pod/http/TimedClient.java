@@ -125,5 +125,4 @@ final class TimedClient extends HttpClient {
   public Optional<Executor> executor() {
     return client.executor();
   }
-
 }
