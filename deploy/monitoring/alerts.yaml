@@ -83,6 +83,19 @@ groups:
         annotations:
           summary: "Kafka has lost records that the {{ $labels.service }} may not have read"
 
+      - alert: TurbopropCommitsLost
+        expr: max by (service) (turboprop_runtime_lost_commits_total) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "PostgreSQL has lost commits of the {{ $labels.service }}"
+
+      - alert: TurbopropExecutionsStalled
+        expr: max by (service) (turboprop_runtime_stalled) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Executions wait in the {{ $labels.service }} for a blob or for an upgrade"
+
       - alert: TurbopropTransitionsLost
         expr: >-
           sum(increase(turboprop_admin_transitions_gaps_total[15m])) > 0

@@ -49,6 +49,8 @@ TROUBLES = [
     ("RecordsLost", {'turboprop_consumer_losses_total{service="admin"}': "2x60"}),
     ("TransitionsLost", {"turboprop_admin_transitions_gaps_total": "0x50 1x9"}),
     ("TransitionsLost", {"turboprop_admin_transitions_unknown_total": "0x50 1x9"}),
+    ("CommitsLost", {"turboprop_runtime_lost_commits_total": "1x60"}),
+    ("ExecutionsStalled", {"turboprop_runtime_stalled": "1x60"}),
     ("AttemptsInDoubt", {"turboprop_admin_attempts_in_doubt_total": "0x50 1x9"}),
     ("DecisionFaults", {FAULTS: "0x50 1x9"}),
 ]

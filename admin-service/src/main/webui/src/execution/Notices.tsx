@@ -1,4 +1,6 @@
+import { useQuery } from '@tanstack/react-query';
 import { CircleSlash, CircleX, CloudOff, Hand, Hourglass } from 'lucide-react';
+import * as queries from '@/api/queries';
 import type { ExecutionError } from '@/gen/flyteidl/core/execution_pb';
 import { useAddress } from '@/lib/hooks';
 import { Button } from '@/ui/buttons';
@@ -9,6 +11,7 @@ import { firstFailure, labelOf } from './story/describe';
 import type { Run } from './story/story';
 
 const MOST_GATES = 3;
+const STALL_POLL_MILLIS = 10_000;
 
 function ShowRun({ run, children }: { run: Run; children: (label: string) => string }) {
   const { change } = useAddress();
@@ -46,6 +49,17 @@ function OpenGate({ run }: { run: Run }) {
   );
 }
 
+/** A stall is in no transition, so it has to be asked for. */
+function Stalls() {
+  const { id } = useViewing();
+  const { data } = useQuery({ ...queries.explanation(id), refetchInterval: STALL_POLL_MILLIS });
+  return data?.stalls.map(({ service, cause }) => (
+    <Notice key={service + cause} tone="waiting" icon={Hourglass}>
+      Stalled in {service}: {cause}
+    </Notice>
+  ));
+}
+
 /** What the reader should know, or do, before anything else. */
 export function Notices() {
   const { story, link, execution } = useViewing();
@@ -66,6 +80,7 @@ export function Notices() {
           {story.reason}
         </Notice>
       )}
+      {story.sequence > 0 && story.status !== 'queued' && story.endedAt === undefined && <Stalls />}
       {abort ? (
         <Notice tone="queued" icon={CircleSlash}>
           Terminated{abort.principal && ` by ${abort.principal}`}

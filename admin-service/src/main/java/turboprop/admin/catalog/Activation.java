@@ -1,5 +1,6 @@
 package turboprop.admin.catalog;
 
+import com.google.protobuf.Struct;
 import flyteidl.admin.LaunchPlan;
 import flyteidl.admin.LaunchPlanState;
 import flyteidl.admin.NamedEntityIdentifier;
@@ -15,7 +16,6 @@ import turboprop.admin.api.InvalidRequest;
 import turboprop.admin.api.NotFound;
 import turboprop.admin.api.ScheduleGuard;
 import turboprop.admin.store.HibernateSessions;
-import turboprop.state.v1.Activator;
 
 /** Keeps at most one version of a launch plan active, and its schedule running exactly as long. */
 @Singleton
@@ -49,52 +49,49 @@ final class Activation {
     if (state == LaunchPlanState.UNRECOGNIZED) {
       throw new InvalidRequest("state must be ACTIVE or INACTIVE");
     }
-    Activator.Builder activator = Activator.newBuilder();
-    guard.claimsToKeep(caller).ifPresent(activator::setClaims);
+    Optional<Struct> claims = guard.claimsToKeep(caller);
     return sessions.writeAlone(
         String.join("/", "activation", id.getProject(), id.getDomain(), id.getName()),
         session ->
             Shelves.find(session, Shelf.LAUNCH_PLANS, id)
                 .map(found -> found.orElseThrow(() -> Shelves.absent(id)))
-                .chain(plan -> change(session, plan, state, activator.build())));
+                .chain(plan -> change(session, plan, state, claims)));
   }
 
   private static Uni<Void> change(
       Mutiny.StatelessSession session,
       LaunchPlanRow plan,
       LaunchPlanState state,
-      Activator activator) {
+      Optional<Struct> claims) {
     if (plan.state == state.getNumber()) {
-      return activator.hasClaims() ? takeOver(session, plan, activator) : nothing();
+      return claims.map(kept -> takeOver(session, plan, kept)).orElse(nothing());
     }
     if (state == LaunchPlanState.INACTIVE) {
       return deactivate(session, plan);
     }
     return active(session, plan.project, plan.domain, plan.name)
         .chain(other -> other.map(row -> deactivate(session, row)).orElse(nothing()))
-        .chain(() -> activate(session, plan, activator));
+        .chain(() -> activate(session, plan, claims));
   }
 
   private static Uni<Void> takeOver(
-      Mutiny.StatelessSession session, LaunchPlanRow plan, Activator activator) {
+      Mutiny.StatelessSession session, LaunchPlanRow plan, Struct claims) {
     return session
-        .createMutationQuery("update ScheduleRow set schedule = :schedule where planKey = :plan")
-        .setParameter("schedule", ScheduleRow.stored(plan, activator))
+        .createMutationQuery(
+            "update ScheduleRow set activatorClaims = :claims where planKey = :plan")
+        .setParameter("claims", claims.toByteArray())
         .setParameter("plan", plan.key())
         .executeUpdate()
         .replaceWithVoid();
   }
 
   private static Uni<Void> activate(
-      Mutiny.StatelessSession session, LaunchPlanRow plan, Activator activator) {
+      Mutiny.StatelessSession session, LaunchPlanRow plan, Optional<Struct> claims) {
     Instant now = Instant.now();
     return session
         .update(plan.become(LaunchPlanState.ACTIVE, now))
         .chain(
-            () ->
-                ScheduleRow.startedFor(plan, activator, now)
-                    .map(session::insert)
-                    .orElse(nothing()));
+            () -> ScheduleRow.startedFor(plan, claims, now).map(session::insert).orElse(nothing()));
   }
 
   private static Uni<Void> deactivate(Mutiny.StatelessSession session, LaunchPlanRow plan) {

@@ -1,6 +1,6 @@
 package turboprop.admin.catalog;
 
-import com.google.protobuf.UnknownFieldSet;
+import com.google.protobuf.Struct;
 import flyteidl.admin.Schedule;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
@@ -12,7 +12,6 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.timetable.Timetable;
-import turboprop.state.v1.Activator;
 
 /** A schedule as activation starts it. From then on the scheduler moves it along. */
 @Entity
@@ -25,8 +24,11 @@ class ScheduleRow {
   @Column(name = "launch_plan_id")
   long planKey;
 
-  /** A Schedule, followed by its Activator. */
   byte[] schedule;
+
+  /** A Struct of the activator's claims that have a say in roles. Null where sign-in is off. */
+  @Column(name = "activator_claims")
+  byte @Nullable [] activatorClaims;
 
   @Column(name = "next_tick")
   Instant nextTick;
@@ -36,23 +38,19 @@ class ScheduleRow {
 
   ScheduleRow() {}
 
-  private ScheduleRow(long planKey, byte[] schedule, Timetable timetable, Instant now) {
-    this.planKey = planKey;
-    this.schedule = schedule;
+  private ScheduleRow(
+      LaunchPlanRow plan, Optional<Struct> claims, Timetable timetable, Instant now) {
+    planKey = plan.key();
+    schedule = scheduleOf(plan).toByteArray();
+    activatorClaims = claims.map(Struct::toByteArray).orElse(null);
     nextTick = timetable.first(now);
     dueAt = timetable.dueAt(nextTick);
   }
 
-  static Optional<ScheduleRow> startedFor(LaunchPlanRow plan, Activator activator, Instant now) {
+  static Optional<ScheduleRow> startedFor(
+      LaunchPlanRow plan, Optional<Struct> claims, Instant now) {
     return Timetable.of(scheduleOf(plan))
-        .map(timetable -> new ScheduleRow(plan.key(), stored(plan, activator), timetable, now));
-  }
-
-  static byte[] stored(LaunchPlanRow plan, Activator activator) {
-    // A client's unknown field must not be read as the activator.
-    Schedule known =
-        scheduleOf(plan).toBuilder().setUnknownFields(UnknownFieldSet.getDefaultInstance()).build();
-    return known.toByteString().concat(activator.toByteString()).toByteArray();
+        .map(timetable -> new ScheduleRow(plan, claims, timetable, now));
   }
 
   private static Schedule scheduleOf(LaunchPlanRow plan) {

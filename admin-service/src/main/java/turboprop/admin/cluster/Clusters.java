@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -25,6 +26,7 @@ import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.topic.TopicSetup;
 import turboprop.v1.Cluster;
 import turboprop.v1.InstanceStatus;
+import turboprop.v1.Stall;
 
 /**
  * The state of every cluster. Orders are read from the database with each decision, so a drain
@@ -119,6 +121,22 @@ public class Clusters {
 
   public List<InstanceStatus> alive(InstanceStatus.Service service) {
     return pulse.alive(service, Instant.now());
+  }
+
+  /** What live propellers and gateways say that this execution waits for. */
+  public List<Stall> stallsOf(String uid) {
+    return Stream.of(InstanceStatus.Service.PROPELLER, InstanceStatus.Service.GATEWAY)
+        .flatMap(service -> alive(service).stream())
+        .flatMap(
+            instance ->
+                instance.getStallsList().stream()
+                    .filter(stall -> stall.getExecutionUid().equals(uid))
+                    .map(stall -> named(instance.getService(), stall)))
+        .toList();
+  }
+
+  private static Stall named(InstanceStatus.Service service, Stall stall) {
+    return stall.toBuilder().setService(service.name().toLowerCase(Locale.ROOT)).build();
   }
 
   public Optional<Instant> lastHeard(String cluster) {

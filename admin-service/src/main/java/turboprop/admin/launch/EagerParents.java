@@ -5,10 +5,12 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
+import java.util.List;
 import turboprop.admin.admission.AdmissionLimits;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.rows.Stored;
 import turboprop.runtime.blob.Blobs;
+import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
 
 /**
@@ -37,13 +39,17 @@ final class EagerParents {
     this.limit = limits.ofEagerParent();
   }
 
-  /** The record may lag behind the task's start, so a task in the registered graph counts too. */
+  /**
+   * A record that has no open node of a running execution is behind. Only then does a task in the
+   * registered graph count.
+   */
   Uni<Boolean> runsEagerTask(SqlClient sql, ExecutionRow parent) {
     if (parent.hasEnded() || !parent.launched().isPlaced()) {
       return Uni.createFrom().item(false);
     }
-    return hasOpenEagerNode(sql, parent.id())
-        .chain(isOpen -> isOpen ? Uni.createFrom().item(true) : hasEagerTask(parent));
+    return openNodes(sql, parent.id())
+        .chain(
+            open -> open.isEmpty() ? hasEagerTask(parent) : Uni.createFrom().item(anyEager(open)));
   }
 
   /** Whether one more child would start without waiting for the others. */
@@ -54,13 +60,21 @@ final class EagerParents {
   }
 
   static Uni<Boolean> hasOpenEagerNode(SqlClient sql, long execution) {
+    return openNodes(sql, execution).map(EagerParents::anyEager);
+  }
+
+  private static boolean anyEager(List<NodeChanged> nodes) {
+    return nodes.stream().anyMatch(NodeChanged::getIsEager);
+  }
+
+  private static Uni<List<NodeChanged>> openNodes(SqlClient sql, long execution) {
     return sql.preparedQuery(OPEN_NODES)
         .execute(Tuple.of(execution))
         .map(
             rows ->
                 rows.stream()
-                    .map(row -> Stored.message(row, "body", Transition.parser()))
-                    .anyMatch(latest -> latest.getNodeChanged().getIsEager()));
+                    .map(row -> Stored.message(row, "body", Transition.parser()).getNodeChanged())
+                    .toList());
   }
 
   private Uni<Boolean> hasEagerTask(ExecutionRow parent) {

@@ -13,6 +13,7 @@ import turboprop.admin.admission.Admission;
 import turboprop.admin.api.RpcProvider;
 import turboprop.admin.api.Rpcs;
 import turboprop.admin.cluster.Clusters;
+import turboprop.admin.launch.store.DeferredTable;
 import turboprop.admin.launch.store.ExecutionRow;
 import turboprop.admin.launch.store.LaunchTable;
 import turboprop.admin.launch.store.Launched;
@@ -92,7 +93,17 @@ class LaunchRpcs implements RpcProvider {
             row ->
                 row.isWaiting()
                     ? admission.standing(row).map(standing -> waiting(row, standing))
-                    : notes(row).map(notes -> decided(row).addAllNotes(notes).build()));
+                    : placed(row));
+  }
+
+  private Uni<ExplainExecutionResponse> placed(ExecutionRow row) {
+    ExplainExecutionResponse.Builder response = decided(row);
+    return notes(row)
+        .invoke(response::addAllNotes)
+        .chain(() -> DeferredTable.oldestStall(pool, row.id()))
+        .invoke(own -> own.ifPresent(response::addStalls))
+        .map(own -> response.addAllStalls(clusters.stallsOf(row.launched().ref().getUid())))
+        .map(all -> (row.hasEnded() ? all.clearStalls() : all).build());
   }
 
   private Uni<List<ExplainExecutionResponse.Note>> notes(ExecutionRow row) {

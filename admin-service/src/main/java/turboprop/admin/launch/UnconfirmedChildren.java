@@ -20,9 +20,9 @@ import turboprop.admin.outbox.Chore;
 import turboprop.admin.outbox.Outbox;
 
 /**
- * Admin knows of an eager task in a dynamic graph only from the record. A child that comes before
- * that is launched like any execution, and could wait for ever for the place that its parent holds.
- * This moves it into that place once the record shows the task.
+ * Admin learns from the record that an eager task runs. A child that comes before that is launched
+ * like any execution, and could wait for ever for the place that its parent holds. This moves it
+ * into that place once the record shows the task.
  */
 @Singleton
 final class UnconfirmedChildren {

@@ -10,6 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.cache.CacheRequests;
 import turboprop.admin.rows.Phases;
+import turboprop.runtime.machine.NewerRelease;
 import turboprop.v1.SequenceRange;
 import turboprop.v1.Transition;
 
@@ -84,6 +85,8 @@ final class FoldedBatch {
         || transition.hasLaunchPlansRequested()
         || transition.hasSignalRequested()
         || transition.hasBudgetOverrun()
+        || (transition.getKindCase() == Transition.KindCase.KIND_NOT_SET
+            && NewerRelease.hasUnknownKind(transition))
         || Phases.isOutcome(transition);
   }
 

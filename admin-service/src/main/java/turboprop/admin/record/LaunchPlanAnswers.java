@@ -1,13 +1,10 @@
 package turboprop.admin.record;
 
 import flyteidl.core.Identifier;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import turboprop.admin.catalog.Launchables;
 import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.machine.Records;
@@ -20,7 +17,7 @@ import turboprop.workflow.Times;
 
 /**
  * Looks up the launch plans that dynamic graphs refer to. This takes connections and writes blobs,
- * so it is done before the batch's transaction begins.
+ * so it is done outside any transaction.
  */
 @Singleton
 class LaunchPlanAnswers {
@@ -32,24 +29,9 @@ class LaunchPlanAnswers {
     this.blobs = blobs;
   }
 
-  /** The answer to each of these transitions that asks for launch plans. */
-  Uni<Map<Transition, Outgoing>> prepare(List<Transition> transitions) {
-    List<Transition> requests =
-        transitions.stream().filter(Transition::hasLaunchPlansRequested).toList();
-    if (requests.isEmpty()) {
-      return Uni.createFrom().item(Map.of());
-    }
-    Map<Transition, Outgoing> answers = new HashMap<>();
-    return Multi.createFrom()
-        .iterable(requests)
-        .onItem()
-        .transformToUniAndConcatenate(
-            request ->
-                interfaces(request.getLaunchPlansRequested().getLaunchPlansList())
-                    .invoke(blob -> answers.put(request, answer(request, blob))))
-        .collect()
-        .last()
-        .replaceWith(answers);
+  Uni<Outgoing> answer(Transition request) {
+    return interfaces(request.getLaunchPlansRequested().getLaunchPlansList())
+        .map(blob -> answer(request, blob));
   }
 
   private Uni<BlobRef> interfaces(List<Identifier> launchPlans) {

@@ -14,13 +14,13 @@ import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import turboprop.admin.cache.TaskCache;
 import turboprop.admin.launch.Consequences;
 import turboprop.admin.launch.EagerChildren;
+import turboprop.admin.launch.store.DeferredTable;
 import turboprop.admin.notification.Notifier;
 import turboprop.admin.outbox.Outbox;
 import turboprop.admin.outbox.Transaction;
@@ -30,9 +30,12 @@ import turboprop.admin.rows.Stored;
 import turboprop.admin.signal.Signals;
 import turboprop.admin.telemetry.Outcomes;
 import turboprop.admin.watch.Watchers;
+import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Launch;
-import turboprop.state.v1.Outgoing;
+import turboprop.v1.AttemptId;
+import turboprop.v1.ChildAbortRequested;
+import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionInfo;
@@ -68,7 +71,6 @@ public class TransitionRecorder {
   private final Outbox outbox;
   private final Consequences consequences;
   private final EagerChildren eagerChildren;
-  private final LaunchPlanAnswers launchPlans;
   private final TaskCache cache;
   private final Signals signals;
   private final Watchers watchers;
@@ -79,12 +81,12 @@ public class TransitionRecorder {
   private final Counter ignored;
   private final Timer batches;
   private final InDoubtReporter inDoubt;
+  private volatile Runnable onDeferral = () -> {};
 
   TransitionRecorder(
       Outbox outbox,
       Consequences consequences,
       EagerChildren eagerChildren,
-      LaunchPlanAnswers launchPlans,
       TaskCache cache,
       Signals signals,
       Watchers watchers,
@@ -95,7 +97,6 @@ public class TransitionRecorder {
     this.outbox = outbox;
     this.consequences = consequences;
     this.eagerChildren = eagerChildren;
-    this.launchPlans = launchPlans;
     this.cache = cache;
     this.signals = signals;
     this.watchers = watchers;
@@ -108,12 +109,16 @@ public class TransitionRecorder {
     this.inDoubt = new InDoubtReporter(metrics);
   }
 
+  /** The listener is told once a request is left to {@link DeferredRequests}. */
+  void onDeferral(Runnable listener) {
+    onDeferral = listener;
+  }
+
   /** Completes with the commit. Each execution's transitions must be in their order. */
   public Uni<Void> record(List<Transition> transitions) {
     Timer.Sample clock = Timer.start();
-    return launchPlans
-        .prepare(transitions)
-        .chain(answers -> outbox.transact(transaction -> store(transaction, transitions, answers)))
+    return outbox
+        .transact(transaction -> store(transaction, transitions))
         .invoke(() -> clock.stop(batches));
   }
 
@@ -133,7 +138,7 @@ public class TransitionRecorder {
                 last.isEmpty() || !outcome.getInDoubt()
                     ? Uni.createFrom().voidItem()
                     : inDoubt.noteOpen(transaction, last.get(0).getExecution().getRef()))
-        .chain(last -> store(transaction, last, Map.of()));
+        .chain(last -> store(transaction, last));
   }
 
   /** A cluster that never took the execution up has not announced it either. */
@@ -164,13 +169,12 @@ public class TransitionRecorder {
     return List.of(first, last);
   }
 
-  private Uni<Void> store(
-      Transaction transaction, List<Transition> transitions, Map<Transition, Outgoing> answers) {
+  private Uni<Void> store(Transaction transaction, List<Transition> transitions) {
     return lock(transaction.sql(), transitions)
         .map(executions -> new FoldedBatch(executions, transitions))
         .call(folded -> write(transaction, folded))
         .call(folded -> cache.serve(transaction, folded.cache()))
-        .call(folded -> serveInOrder(transaction, folded.requests(), answers))
+        .call(folded -> serveInOrder(transaction, folded.requests()))
         .call(folded -> notifier.queue(transaction, folded.outcomes()))
         .invoke(folded -> folded.unknown().forEach(each -> losses.abortUnknown(transaction, each)))
         .invoke(folded -> transaction.afterCommit(() -> count(folded)))
@@ -208,37 +212,34 @@ public class TransitionRecorder {
         transaction, gate.executionId(), execution, transition.getSignalRequested());
   }
 
-  private Uni<?> serveInOrder(
-      Transaction transaction,
-      List<FoldedBatch.Request> requests,
-      Map<Transition, Outgoing> answers) {
+  private Uni<?> serveInOrder(Transaction transaction, List<FoldedBatch.Request> requests) {
     return Multi.createFrom()
         .iterable(requests)
         .onItem()
-        .transformToUniAndConcatenate(request -> serve(transaction, request, answers))
+        .transformToUniAndConcatenate(request -> serve(transaction, request))
         .collect()
         .last();
   }
 
-  private Uni<Void> serve(
-      Transaction transaction, FoldedBatch.Request request, Map<Transition, Outgoing> answers) {
+  private Uni<Void> serve(Transaction transaction, FoldedBatch.Request request) {
     Transition transition = request.transition();
     long id = request.executionId();
     return switch (transition.getKindCase()) {
-      case CHILD_LAUNCH_REQUESTED ->
-          consequences.childLaunchRequested(transaction, id, transition.getChildLaunchRequested());
+      case CHILD_LAUNCH_REQUESTED -> launchChild(transaction, request);
       case CHILD_ABORT_REQUESTED ->
-          consequences.childAbortRequested(transaction, id, transition.getChildAbortRequested());
+          abortChild(transaction, id, transition.getChildAbortRequested());
       case EAGER_CHILDREN_ABORT_REQUESTED ->
           eagerChildren.abortRequested(
               transaction,
               id,
               transition.getExecution().getRef(),
               transition.getEagerChildrenAbortRequested());
-      case LAUNCH_PLANS_REQUESTED -> {
-        transaction.announce(Objects.requireNonNull(answers.get(transition)));
-        yield Uni.createFrom().voidItem();
-      }
+      case LAUNCH_PLANS_REQUESTED ->
+          defer(
+              transaction,
+              request,
+              Optional.of(transition.getLaunchPlansRequested().getRequester()));
+      case KIND_NOT_SET -> defer(transaction, request, Optional.empty());
       case BUDGET_OVERRUN -> {
         consequences.overran(transaction, transition.getBudgetOverrun());
         yield Uni.createFrom().voidItem();
@@ -246,10 +247,44 @@ public class TransitionRecorder {
       case EXECUTION_CHANGED -> {
         consequences.ended(transaction, request.replyTo(), transition);
         transaction.afterCommit(() -> outcomes.recorded(transition));
-        yield consequences.abortForgottenChildren(transaction, id, transition);
+        yield withdrawForgottenRequests(transaction, request)
+            .chain(() -> consequences.abortForgottenChildren(transaction, id, transition));
       }
       default -> throw new IllegalArgumentException("Cannot serve " + transition.getKindCase());
     };
+  }
+
+  /** Small inputs need the blob store only if the launch plan's defaults make them large. */
+  private Uni<Void> launchChild(Transaction transaction, FoldedBatch.Request request) {
+    ChildLaunchRequested launch = request.transition().getChildLaunchRequested();
+    Optional<AttemptId> requester = Optional.of(launch.getRequester());
+    if (launch.hasRecoverFrom() || launch.getInputs().hasBlob()) {
+      return defer(transaction, request, requester);
+    }
+    return consequences
+        .childLaunchRequested(transaction, request.executionId(), launch)
+        .onFailure(BlobStoreUnavailable.class)
+        .recoverWithUni(() -> defer(transaction, request, requester));
+  }
+
+  private Uni<Void> abortChild(Transaction transaction, long parentId, ChildAbortRequested abort) {
+    return DeferredTable.withdraw(transaction.sql(), parentId, abort.getRequester())
+        .chain(() -> consequences.childAbortRequested(transaction, parentId, abort));
+  }
+
+  /** An execution that ends in good order has had an answer to every request for a child. */
+  private static Uni<Void> withdrawForgottenRequests(
+      Transaction transaction, FoldedBatch.Request end) {
+    return end.transition().getExecutionChanged().getInDoubt()
+        ? DeferredTable.withdrawAll(transaction.sql(), end.executionId())
+        : Uni.createFrom().voidItem();
+  }
+
+  private Uni<Void> defer(
+      Transaction transaction, FoldedBatch.Request request, Optional<AttemptId> requester) {
+    transaction.afterCommit(onDeferral);
+    return DeferredTable.insert(
+        transaction.sql(), request.executionId(), requester, request.transition());
   }
 
   private void count(FoldedBatch folded) {

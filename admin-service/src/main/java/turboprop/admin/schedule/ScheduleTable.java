@@ -1,7 +1,6 @@
 package turboprop.admin.schedule;
 
 import com.google.protobuf.Struct;
-import com.google.protobuf.UnknownFieldSet;
 import flyteidl.admin.Schedule;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
@@ -18,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import turboprop.admin.rows.Stored;
-import turboprop.state.v1.Activator;
 
 /**
  * A schedule's place in time. A claim only spares replicas the same work: each change is
@@ -37,7 +35,7 @@ final class ScheduleTable {
         order by due_at limit $1 for update skip locked)
       update admin.schedules s set due_at = now() + interval '15 seconds'
       from due, admin.launch_plans l where s.id = due.id and l.id = s.launch_plan_id
-      returning s.id, s.schedule, s.next_tick, s.failures, now(),
+      returning s.id, s.schedule, s.activator_claims, s.next_tick, s.failures, now(),
         l.project, l.domain, l.name, l.version
       """;
   private static final String ADVANCE =
@@ -95,17 +93,13 @@ final class ScheduleTable {
         .build();
   }
 
-  /** Without the activator, which is in the same bytes and is not for clients. */
   static Schedule scheduleOf(Row row) {
-    return Stored.message(row, "schedule", Schedule.parser()).toBuilder()
-        .setUnknownFields(UnknownFieldSet.getDefaultInstance())
-        .build();
+    return Stored.message(row, "schedule", Schedule.parser());
   }
 
   private static Optional<Struct> claimsOf(Row row) {
-    return Optional.of(Stored.message(row, "schedule", Activator.parser()))
-        .filter(Activator::hasClaims)
-        .map(Activator::getClaims);
+    return Optional.ofNullable(row.getValue("activator_claims"))
+        .map(stored -> Stored.message(row, "activator_claims", Struct.parser()));
   }
 
   private Uni<Void> change(String sql, DueSchedule due, Object... values) {

@@ -105,6 +105,20 @@ class EagerChildrenTest {
   }
 
   @Test
+  void anEagerTaskInTheGraphDoesNotCountWhileOtherNodesRun() {
+    Identifier eager = pad.task("one-at-once", metadata -> metadata.setIsEager(true));
+    var parent = pad.launch(eager, request -> request.setInputs(text("go")));
+    pad.accepted(parent);
+    pad.start(parent, Story.task("other", NodeExecution.Phase.RUNNING));
+
+    var claimant = pad.launchLabelled(pad.plan("one-at-once"), "eager-exec", parent.getName());
+
+    assertThat(pad.explain(claimant).getWaitingFor()).contains("one-at-once", "limit of 1");
+    pad.succeed(parent);
+    pad.succeed(claimant);
+  }
+
+  @Test
   void anEagerTasksChildrenNeedNoRecordOfItAndHaveALimitOfTheirOwn() {
     Identifier eager = pad.task("one-at-once", metadata -> metadata.setIsEager(true));
     Identifier plan = pad.plan("one-at-once");

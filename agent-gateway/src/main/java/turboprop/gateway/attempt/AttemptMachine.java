@@ -1,6 +1,7 @@
 package turboprop.gateway.attempt;
 
 import java.time.Duration;
+import java.util.Optional;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
@@ -41,6 +42,14 @@ public final class AttemptMachine implements Machine<Attempts, AttemptEvent, Att
         .ifPresentOrElse(
             event -> lifecycle.onFault(event, fault.cause()),
             () -> state.all().forEach(attempt -> lifecycle.writeOff(attempt, fault.cause())));
+  }
+
+  @Override
+  public void onLoss(
+      Attempts state, Optional<AttemptEvent> event, Decision<AttemptEffect> decision) {
+    Lifecycle lifecycle = lifecycle(state, decision);
+    event.ifPresentOrElse(
+        lifecycle::onLostEvent, () -> state.all().forEach(lifecycle::onLostState));
   }
 
   @Override

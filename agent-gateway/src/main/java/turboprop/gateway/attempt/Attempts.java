@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import turboprop.gateway.task.Reports;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.CommandLedger;
 import turboprop.state.v1.LiveAttempt;
@@ -43,7 +44,7 @@ public final class Attempts {
       attempts.ledger =
           Protos.parse(CommandLedger.parser(), rows.getOrDefault(LEDGER_ROW, ByteString.EMPTY));
       if (attempts.ledger.getFormat() > FORMAT) {
-        throw new IllegalStateException(
+        throw new NewerRelease(
             "Cannot read attempts in format %d: this gateway knows formats up to %d"
                 .formatted(attempts.ledger.getFormat(), FORMAT));
       }

@@ -38,6 +38,9 @@ public final class Lifecycle {
   /** For an attempt with no row. It is above any version that the attempt can have had. */
   static final int LAST_VERSION = Integer.MAX_VALUE;
 
+  /** More statuses than lost commits can have published of one attempt. */
+  private static final long LOST_VERSIONS = 100_000;
+
   private final Attempts attempts;
   private final Decision<AttemptEffect> decision;
   private final Duration stopPatience;
@@ -161,6 +164,42 @@ public final class Lifecycle {
     } else {
       known.ifPresent(attempt -> stop(attempt, failure));
     }
+  }
+
+  /** A launch that a lost commit had taken may have been started, so it is not started again. */
+  void onLostEvent(AttemptEvent event) {
+    if (event instanceof AttemptEvent.Commanded commanded && commanded.command().hasLaunch()) {
+      if (attempts.accept(commanded.command(), decision)) {
+        publish(event.attempt(), LAST_VERSION, stateLost());
+      }
+    } else {
+      event.dispatch(this);
+    }
+  }
+
+  /** Nor is an attempt that was waiting. Work that had been handed over can be found again. */
+  void onLostState(LiveAttempt attempt) {
+    if (attempt.getStage() == WAITING) {
+      publish(attempt.getId(), LAST_VERSION, stateLost());
+      remove(attempt.getId());
+    } else {
+      long version = Math.min(LAST_VERSION - LOST_VERSIONS, attempt.getVersion() + LOST_VERSIONS);
+      save(attempt.toBuilder().setVersion((int) Math.max(attempt.getVersion(), version)));
+    }
+  }
+
+  private AttemptReport stateLost() {
+    AttemptReport failure =
+        Reports.permanentSystemFailure(
+            "StateLost",
+            "The gateway's database lost its last commits. Whether this attempt ran is unknown");
+    return Statuses.timed(
+        Statuses.updated(
+            AttemptReport.getDefaultInstance(),
+            unconfirmed(failure),
+            attempts.execution(),
+            decision),
+        now());
   }
 
   /** Ends an attempt at once, when there is no telling whether anything still watches it. */

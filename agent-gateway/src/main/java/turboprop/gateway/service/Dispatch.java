@@ -20,6 +20,7 @@ import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskFiles;
 import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.telemetry.Stalls;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptId;
 
@@ -48,6 +49,10 @@ final class Dispatch {
     timers.setRemoveOnCancelPolicy(true);
     timers.setKeepAliveTime(TIMER_THREAD_IDLE.toSeconds(), TimeUnit.SECONDS);
     timers.allowCoreThreadTimeOut(true);
+  }
+
+  Stalls stalls() {
+    return files.stalls();
   }
 
   Admission admit(AttemptEffect.Await launch) {

@@ -73,9 +73,12 @@ class GatewayService {
     lag.watch("gateway", topics, new StoredRows(pool, "gateway", cluster)::offsets);
   }
 
-  void startHeartbeat(@Observes StartupEvent event, Heartbeats heartbeats) {
+  void startHeartbeat(@Observes StartupEvent event, Heartbeats heartbeats, TaskFiles files) {
     heartbeats.start(
         InstanceStatus.Service.GATEWAY,
-        status -> runners.forEach(runner -> runner.describe(status)));
+        status -> {
+          runners.forEach(runner -> runner.describe(status));
+          status.addAllStalls(files.stalls().oldest());
+        });
   }
 }

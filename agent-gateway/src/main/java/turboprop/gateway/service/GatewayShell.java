@@ -13,9 +13,11 @@ import java.util.function.BiPredicate;
 import turboprop.gateway.attempt.AttemptEffect;
 import turboprop.gateway.attempt.AttemptEvent;
 import turboprop.gateway.attempt.Attempts;
+import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.partition.Mailbox;
 import turboprop.runtime.partition.Shell;
+import turboprop.runtime.telemetry.Stalls;
 import turboprop.v1.AttemptId;
 import turboprop.v1.TaskCommand;
 import turboprop.workflow.Protos;
@@ -41,7 +43,8 @@ final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect>
   public Addressed<AttemptEvent> read(String topic, byte[] value)
       throws InvalidProtocolBufferException {
     TaskCommand command = Protos.parse(TaskCommand.parser(), value);
-    if (command.getKindCase() == TaskCommand.KindCase.KIND_NOT_SET) {
+    if (command.getKindCase() == TaskCommand.KindCase.KIND_NOT_SET
+        && !NewerRelease.hasUnknownKind(command)) {
       throw new IllegalArgumentException("The command is of no known kind");
     }
     return new Addressed<>(
@@ -59,17 +62,34 @@ final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect>
         .invoke(() -> detach((address, session) -> address.entity().equals(entity)));
   }
 
+  /** Running work has to be found again first, or waiting attempts would be given its slots. */
+  @Override
+  public boolean mayRestoreLate() {
+    return false;
+  }
+
+  @Override
+  public boolean knows(AttemptEvent event) {
+    return !(event instanceof AttemptEvent.Commanded commanded
+        && commanded.command().getKindCase() == TaskCommand.KindCase.KIND_NOT_SET);
+  }
+
+  @Override
+  public Stalls stalls() {
+    return dispatch.stalls();
+  }
+
   /** Looks for room before the first decision, so that one commit both records and hands over. */
   @Override
-  public Uni<AttemptEvent> prepare(AttemptEvent event) {
+  public AttemptEvent prepare(AttemptEvent event) {
     if (!(event instanceof AttemptEvent.Commanded commanded) || !commanded.command().hasLaunch()) {
-      return Uni.createFrom().item(event);
+      return event;
     }
     TaskCommand command = commanded.command();
     var launch =
         new AttemptEffect.Await(command.getExecution(), command.getAttempt(), command.getLaunch());
     Session session = session(Records.entity(command.getExecution()), command.getAttempt());
-    return Uni.createFrom().item(new AttemptEvent.Commanded(command, session.admit(launch)));
+    return new AttemptEvent.Commanded(command, session.admit(launch));
   }
 
   @Override

@@ -20,6 +20,7 @@ import turboprop.runtime.blob.LogPage;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.runtime.machine.ExecutionFolders;
 import turboprop.runtime.machine.Records;
+import turboprop.runtime.telemetry.Stalls;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.BlobRef;
@@ -35,8 +36,10 @@ import turboprop.v1.LaunchAttempt;
 public final class TaskFiles {
   private static final Duration FIRST_RETRY = Duration.ofMillis(100);
   private static final Duration LONGEST_RETRY = Duration.ofSeconds(5);
+  private static final Duration REMAINS_TIMEOUT = Duration.ofSeconds(15);
 
   private final BlobStore store;
+  private final Stalls stalls = new Stalls();
 
   /** The attempts of a wide map share one copy of a large template. */
   private final AsyncCache<BlobRef, TaskTemplate> templates =
@@ -50,6 +53,11 @@ public final class TaskFiles {
     this.store = store;
   }
 
+  /** The executions for which the gateway waits on the store. */
+  public Stalls stalls() {
+    return stalls;
+  }
+
   public Layout layout(Attempt attempt) {
     return Layout.of(store.root(), attempt);
   }
@@ -58,7 +66,7 @@ public final class TaskFiles {
   public Uni<Attempt> load(ExecutionRef execution, AttemptId id, LaunchAttempt launch) {
     Uni<TaskTemplate> template =
         launch.hasTemplateBlob()
-            ? template(launch.getTemplateBlob())
+            ? patiently(execution, template(launch.getTemplateBlob()))
             : Uni.createFrom().item(launch.getTemplate());
     return template.map(loaded -> new Attempt(execution, id, launch, loaded));
   }
@@ -67,7 +75,7 @@ public final class TaskFiles {
   public Uni<LiteralMap> inputs(Attempt attempt) {
     Data inputs = attempt.launch().getInputs();
     return inputs.hasBlob()
-        ? read(inputs.getBlob(), LiteralMap.parser())
+        ? patiently(attempt.execution(), read(inputs.getBlob(), LiteralMap.parser()))
         : Uni.createFrom().item(inputs.getInline());
   }
 
@@ -85,7 +93,7 @@ public final class TaskFiles {
         .call(
             () ->
                 placeholders.mentionTemplateFile()
-                    ? write(layout.template(), attempt.template().toByteString())
+                    ? write(attempt, layout.template(), attempt.template().toByteString())
                     : done());
   }
 
@@ -96,7 +104,7 @@ public final class TaskFiles {
     }
     ByteString content = outputs.toByteString();
     String uri = layout(attempt).outputs();
-    return write(uri, content)
+    return write(attempt, uri, content)
         .replaceWith(
             Data.newBuilder()
                 .setBlob(BlobRef.newBuilder().setUri(uri).setSize(content.size()))
@@ -105,17 +113,23 @@ public final class TaskFiles {
 
   /** The final report of work that ended normally, which a failed flytekit task does too. */
   public Uni<AttemptReport> outcome(Attempt attempt) {
-    return patiently(new Outcome(store, attempt).afterCleanExit());
+    return patiently(attempt.execution(), new Outcome(store, attempt).afterCleanExit());
   }
 
   /** The final report of work that crashed: the error that it wrote, or else {@code crash}. */
   public Uni<AttemptReport> outcomeOfCrash(Attempt attempt, AttemptReport crash) {
-    return patiently(new Outcome(store, attempt).afterCrash(crash));
+    return patiently(attempt.execution(), new Outcome(store, attempt).afterCrash(crash));
   }
 
-  /** Adds the deck and the checkpoint that stopped or lost work left behind. */
+  /**
+   * Adds the deck and the checkpoint that stopped or lost work left behind. The report does without
+   * them if the store stays unavailable, so that a stop is still confirmed.
+   */
   public Uni<AttemptReport> withRemains(Attempt attempt, AttemptReport report) {
-    return patiently(new Outcome(store, attempt).withRemains(report));
+    return patiently(attempt.execution(), new Outcome(store, attempt).withRemains(report))
+        .ifNoItem()
+        .after(REMAINS_TIMEOUT)
+        .recoverWithItem(report);
   }
 
   /** The deck of a task that says it has one, which it may publish while it runs. */
@@ -128,7 +142,7 @@ public final class TaskFiles {
   /** Saves what is known of a failed or stopped pod, and gives its URI. */
   public Uni<String> keepPodEvidence(Attempt attempt, String text) {
     String uri = ExecutionFolders.podEvidence(layout(attempt).folder());
-    return write(uri, ByteString.copyFromUtf8(text)).replaceWith(uri);
+    return write(attempt, uri, ByteString.copyFromUtf8(text)).replaceWith(uri);
   }
 
   /** Stores one or more pages of a log at once, with no flush, and waits out no outage. */
@@ -161,9 +175,9 @@ public final class TaskFiles {
     LaunchAttempt launch = attempt.launch();
     Uni<ByteString> content =
         launch.getInputs().hasBlob() && launch.getListedInputsCount() == 0
-            ? patiently(store.read(launch.getInputs().getBlob().getUri()))
+            ? patiently(attempt.execution(), store.read(launch.getInputs().getBlob().getUri()))
             : inputs(attempt).map(own -> listed(own, launch.getListedInputsList()).toByteString());
-    return content.chain(bytes -> write(layout.inputs(), bytes));
+    return content.chain(bytes -> write(attempt, layout.inputs(), bytes));
   }
 
   private static LiteralMap listed(LiteralMap inputs, List<String> names) {
@@ -176,7 +190,8 @@ public final class TaskFiles {
   }
 
   private <T> Uni<T> read(BlobRef blob, Parser<T> parser) {
-    return patiently(store.read(blob.getUri()))
+    return store
+        .read(blob.getUri())
         .map(
             bytes -> {
               try {
@@ -189,19 +204,28 @@ public final class TaskFiles {
             });
   }
 
-  private Uni<Void> write(String uri, ByteString content) {
-    return patiently(store.write(uri, content));
+  private Uni<Void> write(Attempt attempt, String uri, ByteString content) {
+    return patiently(attempt.execution(), store.write(uri, content));
   }
 
   private static Uni<Void> done() {
     return Uni.createFrom().voidItem();
   }
 
-  private static <T> Uni<T> patiently(Uni<T> operation) {
+  private <T> Uni<T> patiently(ExecutionRef execution, Uni<T> operation) {
     return operation
         .onFailure(BlobStoreUnavailable.class)
-        .retry()
-        .withBackOff(FIRST_RETRY, LONGEST_RETRY)
-        .indefinitely();
+        .recoverWithUni(
+            first -> {
+              Stalls.Entry stall = stalls.of(Records.entity(execution));
+              return operation
+                  .onFailure(BlobStoreUnavailable.class)
+                  .invoke(cause -> stall.because(String.valueOf(cause.getMessage())))
+                  .onFailure(BlobStoreUnavailable.class)
+                  .retry()
+                  .withBackOff(FIRST_RETRY, LONGEST_RETRY)
+                  .indefinitely()
+                  .eventually(stall::end);
+            });
   }
 }

@@ -54,6 +54,10 @@ public final class Bench {
     return takeOver();
   }
 
+  List<AttemptEffect> afterLoss(Optional<AttemptEvent> event) {
+    return commit(decision -> machine.onLoss(state, event, decision));
+  }
+
   void damage(String row) {
     rows.replace(row, ByteString.fromHex("ff"));
   }

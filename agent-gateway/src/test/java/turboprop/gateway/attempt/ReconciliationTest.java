@@ -122,6 +122,27 @@ class ReconciliationTest {
     assertThat(check(2, awaited("a", 1))).containsExactly(new Stop(id("b")));
   }
 
+  @Test
+  void whatLostCommitsMayHaveStartedIsNotStartedAgain() {
+    launch(1, "running");
+    var waiting = Samples.command(2, "waiting").setLaunch(Samples.launch()).build();
+    bench.decide(new AttemptEvent.Commanded(waiting, Optional.empty()));
+    var replayed = Samples.command(3, "replayed").setLaunch(Samples.launch()).build();
+
+    bench.afterLoss(Optional.empty());
+    assertThat(bench.takeOver()).singleElement().isInstanceOf(AttemptEffect.Find.class);
+    assertThat(bench.afterLoss(Optional.of(new AttemptEvent.Commanded(replayed, Optional.empty()))))
+        .isEmpty();
+
+    assertThat(bench.statuses())
+        .allMatch(status -> status.getReport().getError().getCode().equals("StateLost"))
+        .allMatch(status -> status.getReport().getStopUnconfirmed())
+        .extracting(TaskStatus::getAttempt)
+        .containsExactly(id("waiting"), id("replayed"));
+    report("running", SUCCESS);
+    assertThat(bench.statuses().get(2).getVersion()).isGreaterThan(1000);
+  }
+
   private void assertLost(ErrorKind budget) {
     assertThat(last().getError().getCode()).isEqualTo("RecordsLost");
     assertThat(last().getError().getKind()).isEqualTo(budget);

@@ -175,7 +175,7 @@ class GatewayShellTest implements Mailbox<AttemptEvent> {
 
   private void consume(TaskCommand.Builder command) {
     var event = new AttemptEvent.Commanded(command.build(), Optional.empty());
-    perform(bench.decide(shell.prepare(event).await().indefinitely()));
+    perform(bench.decide(shell.prepare(event)));
   }
 
   private void decideUntil(BooleanSupplier condition) {

@@ -1,5 +1,7 @@
 package turboprop.runtime.machine;
 
+import java.util.Optional;
+
 /**
  * The rules of one kind of entity. Each method changes {@code state} in place, and records in the
  * {@link Decision} the rows that would restore it. Calls for one entity never overlap.
@@ -25,6 +27,15 @@ public interface Machine<S, E, F> {
 
   /** Handling this event threw. The state is as it was before; the entity should fail cleanly. */
   void onFault(S state, Fault<E> fault, Decision<F> decision);
+
+  /**
+   * The database has lost commits that may have been about this entity. The state is older than
+   * what was published and done, and nothing may be done a second time.
+   *
+   * @param event one that those commits had decided, which comes here instead of to {@link
+   *     #onEvent}. If it is empty, a timer or a takeover follows as usual
+   */
+  void onLoss(S state, Optional<E> event, Decision<F> decision);
 
   /** Asked after every decision, so it must not walk the state. */
   Standing standing(S state);

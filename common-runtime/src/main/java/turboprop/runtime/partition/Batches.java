@@ -1,18 +1,18 @@
 package turboprop.runtime.partition;
 
-import com.google.protobuf.ByteString;
+import static java.util.Objects.requireNonNull;
+
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jboss.logging.Logger;
-import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.telemetry.ExecutionLog;
@@ -21,14 +21,12 @@ import turboprop.runtime.telemetry.ExecutionLog;
 final class Batches<S, E, F> {
   private static final Logger LOG = Logger.getLogger(Batches.class);
   private static final int IDLE_STATES = 10_000;
-  private static final int BLOB_WRITES_AT_ONCE = 8;
 
   private final Machine<S, E, F> machine;
   private final Shell<S, E, F> shell;
   private final PartitionStore store;
-  private final BlobStore blobs;
+  private final LastCommits lastCommits;
   private final Duration tombstoneLife;
-  private final OwnerThread thread;
   private final OwnerMetrics metrics;
   private final Decider<S, E, F> decider;
   final States<S> states = new States<>(IDLE_STATES);
@@ -38,36 +36,60 @@ final class Batches<S, E, F> {
       Shell<S, E, F> shell,
       PartitionStore store,
       Surroundings surroundings,
+      LastCommits lastCommits,
       OwnerThread thread,
       OwnerMetrics metrics) {
     this.machine = machine;
     this.shell = shell;
     this.store = store;
-    this.blobs = surroundings.blobs();
     this.tombstoneLife = surroundings.tombstoneLife();
-    this.thread = thread;
     this.metrics = metrics;
-    decider = new Decider<>(machine, shell, store, new ContentNames(blobs.root()), thread, metrics);
+    this.lastCommits = lastCommits;
+    var io = new EntityIo<>(machine, shell, store, surroundings, thread, metrics);
+    decider =
+        new Decider<>(machine, shell, io, new ContentNames(surroundings.blobs().root()), metrics);
   }
 
-  /** Answers with the partitions that turned out to have another owner. */
+  /** Answers with the partitions that have to be claimed again. */
   Uni<Set<Integer>> run(List<Slice<S, E, F>> slices, Instant now) {
     long started = System.nanoTime();
     List<Work<S, E, F>> batch = slices.stream().flatMap(slice -> slice.work().stream()).toList();
-    batch.forEach(work -> work.resident = states.checkOut(work.entity));
+    for (Work<S, E, F> work : batch) {
+      if (!work.deferred && !work.settled) {
+        work.resident = states.checkOut(work.entity);
+      }
+    }
     Set<Integer> fenced = new HashSet<>();
+    List<Slice<S, E, F>> uncommitted = new ArrayList<>(slices);
     return decider
         .decide(slices, batch, now)
         .chain(() -> persist(slices, now, fenced))
-        .invoke(committed -> committed.forEach(this::advance))
+        .invoke(uncommitted::removeAll)
+        .invoke(committed -> committed.forEach(slice -> advance(slice, now)))
         .invoke(() -> metrics.batches.record(Duration.ofNanos(System.nanoTime() - started)))
+        .eventually(() -> uncommitted.forEach(Slice::cancel))
         .replaceWith(fenced);
+  }
+
+  /** Reads these deferred records back. One whose row is gone is dropped. */
+  Uni<Void> load(int partition, List<Pending<E>> unloaded) {
+    return store
+        .deferred(partition, unloaded.stream().map(p -> requireNonNull(p.deferredAs)).toList())
+        .invoke(
+            records -> {
+              for (Pending<E> pending : unloaded) {
+                pending.record = records.get(pending.deferredAs);
+                if (pending.record == null) {
+                  pending.input = new Input.Dropped<>("Its row is gone");
+                }
+              }
+            })
+        .replaceWithVoid();
   }
 
   private Uni<List<Slice<S, E, F>>> persist(
       List<Slice<S, E, F>> slices, Instant now, Set<Integer> fenced) {
-    return writeBlobs(slices)
-        .call(() -> setAside(slices))
+    return setAside(slices)
         .chain(() -> commit(slices, now.plus(tombstoneLife).toEpochMilli(), fenced))
         .onFailure(Refused.class)
         .recoverWithUni(refusal -> isolate(slices, refusal, now, fenced));
@@ -82,10 +104,21 @@ final class Batches<S, E, F> {
       return Uni.createFrom().item(List.of());
     }
     Work<S, E, F> work = steps.isEmpty() ? null : steps.get(0).work();
-    if (work == null || work.inputs.get(0) instanceof Input.Dropped) {
+    if (work == null
+        || work.deferred
+        || work.decision == null
+        || work.inputs.get(0).input instanceof Input.Dropped) {
       return Uni.createFrom().failure(refusal);
     }
-    return decider.decideWithout(work, 0, refusal, now).chain(() -> persist(slices, now, fenced));
+    if (work.inputs.size() == 1) {
+      decider.blame(work, work.inputs.get(0), refusal);
+    }
+    if (steps.get(0).origin() == Slice.Origin.SETTLED) {
+      work.tenure.suspects = work.inputs.size();
+      work.tenure.deferrals.retry(work.tenure.deferrals.settled.remove());
+      return Uni.createFrom().item(List.of());
+    }
+    return decider.decideAgain(List.of(work), now).chain(() -> persist(slices, now, fenced));
   }
 
   /**
@@ -118,37 +151,8 @@ final class Batches<S, E, F> {
     return slices.stream().filter(slice -> !partitions.contains(slice.tenure.partition)).toList();
   }
 
-  private Uni<Void> writeBlobs(List<Slice<S, E, F>> slices) {
-    Map<String, ByteString> contents = new HashMap<>();
-    for (Slice<S, E, F> slice : slices) {
-      for (Work<S, E, F> work : slice.work()) {
-        if (work.decision != null) {
-          contents.putAll(work.decision.blobs());
-        }
-      }
-    }
-    if (contents.isEmpty()) {
-      return Uni.createFrom().voidItem();
-    }
-    return Multi.createFrom()
-        .iterable(contents.entrySet())
-        .onItem()
-        .transformToUni(blob -> writeBlob(blob.getKey(), blob.getValue()))
-        .merge(BLOB_WRITES_AT_ONCE)
-        .onItem()
-        .ignoreAsUni();
-  }
-
-  private Uni<Void> writeBlob(String uri, ByteString content) {
-    return thread
-        .waitingOut(
-            BlobStoreUnavailable.class::isInstance, "write a blob", () -> blobs.write(uri, content))
-        .onFailure()
-        .transform(Refused::new);
-  }
-
   private Uni<Void> setAside(List<Slice<S, E, F>> slices) {
-    List<Slice.SetAside> records = slices.stream().flatMap(s -> s.setAside.stream()).toList();
+    List<Slice.SetAside> records = slices.stream().flatMap(s -> s.setAside().stream()).toList();
     if (records.isEmpty()) {
       return Uni.createFrom().voidItem();
     }
@@ -165,9 +169,15 @@ final class Batches<S, E, F> {
         .ignoreAsUni();
   }
 
-  private void advance(Slice<S, E, F> slice) {
+  private void advance(Slice<S, E, F> slice, Instant now) {
+    Tenure<S, E, F> tenure = slice.tenure;
+    Map<String, Long> furthest = new HashMap<>(slice.offsets());
+    tenure.lost().offsets().forEach((topic, offset) -> furthest.merge(topic, offset, Math::max));
+    lastCommits.note(
+        tenure.partition, new LastCommit(tenure.nextSerial(), now.toEpochMilli(), furthest));
     slice.committed();
-    for (Work<S, E, F> work : slice.work()) {
+    tenure.forgetLossIfOver();
+    for (Work<S, E, F> work : slice.decided()) {
       metrics.inputs.increment(work.inputs.size());
       if (work.resident != null) {
         S state = work.resident.state();
@@ -183,7 +193,7 @@ final class Batches<S, E, F> {
 
   private void perform(F effect, Work<S, E, F> work) {
     try {
-      shell.perform(effect, work.slice.tenure.mailboxOf(work.entity));
+      shell.perform(effect, work.tenure.mailboxOf(work.entity));
     } catch (RuntimeException e) {
       ExecutionLog.about(
           work.entity, () -> LOG.errorf(e, "Cannot start an effect of %s", work.entity));

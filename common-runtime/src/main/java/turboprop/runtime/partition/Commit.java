@@ -5,10 +5,13 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import io.vertx.mutiny.sqlclient.Tuple;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Machine;
@@ -24,6 +27,12 @@ final class Commit<S, E, F> {
   private record StandingChange(
       String entity, @Nullable Integer partition, @Nullable Long expiry) {}
 
+  private record Deferral(int partition, DeferredRecord row) {}
+
+  private record Resumption(int partition, DeferredRecord.Id id) {}
+
+  private final List<Deferral> deferrals = new ArrayList<>(0);
+  private final List<Resumption> resumptions = new ArrayList<>(0);
   private final List<Slice<S, E, F>> slices;
   private final List<String> cleared = new ArrayList<>();
   private final List<RowChange> rows = new ArrayList<>();
@@ -34,11 +43,14 @@ final class Commit<S, E, F> {
   Commit(List<Slice<S, E, F>> slices, Machine<S, E, F> machine, long tombstoneExpiry) {
     this.slices = slices;
     for (Slice<S, E, F> slice : slices) {
-      for (Work<S, E, F> work : slice.work()) {
+      int partition = slice.tenure.partition;
+      slice.newlyDeferred().forEach(row -> deferrals.add(new Deferral(partition, row)));
+      slice.noLongerDeferred().forEach(id -> resumptions.add(new Resumption(partition, id)));
+      for (Work<S, E, F> work : slice.decided()) {
         addFiredTimers(work);
         if (work.decision != null && work.resident != null) {
           addChanges(work, work.decision);
-          Standing stored = work.takenOver ? Standing.BUSY : work.resident.standing();
+          Standing stored = work.isTakenOver() ? Standing.BUSY : work.resident.standing();
           Standing standing = machine.standing(work.resident.state());
           boolean renewed = standing == Standing.ENDED && !work.decision.rows().isEmpty();
           if (standing != stored || renewed) {
@@ -49,40 +61,74 @@ final class Commit<S, E, F> {
     }
   }
 
+  Set<Integer> partitions() {
+    return slices.stream().map(slice -> slice.tenure.partition).collect(Collectors.toSet());
+  }
+
+  boolean changesDeferred() {
+    return !deferrals.isEmpty() || !resumptions.isEmpty();
+  }
+
+  /** If it {@link #changesDeferred}, the rows to add and to delete there follow. */
   Tuple arguments() {
-    return Tuple.wrap(
-        new Object[] {
-          column(slices, slice -> slice.tenure.partition, Integer[]::new),
-          column(slices, slice -> slice.tenure.epoch, Long[]::new),
-          column(slices, slice -> slice.tenure.nextSerial(), Long[]::new),
-          column(slices, slice -> json(slice.offsets()), String[]::new),
-          column(slices, slice -> outboxRow(slice.outgoing()), Buffer[]::new),
-          column(slices, slice -> slice.deleteOutboxAfter, Long[]::new),
-          column(slices, slice -> slice.deleteOutboxThrough, Long[]::new),
-          cleared.toArray(String[]::new),
-          column(rows, RowChange::entity, String[]::new),
-          column(rows, RowChange::name, String[]::new),
-          column(rows, RowChange::value, Buffer[]::new),
-          column(timers, TimerChange::entity, String[]::new),
-          column(timers, TimerChange::name, String[]::new),
-          column(timers, TimerChange::partition, Integer[]::new),
-          column(timers, TimerChange::due, Long[]::new),
-          column(standings, StandingChange::entity, String[]::new),
-          column(standings, StandingChange::partition, Integer[]::new),
-          column(standings, StandingChange::expiry, Long[]::new)
-        });
+    List<Object> arguments = new ArrayList<>(Arrays.asList(batchArguments()));
+    if (changesDeferred()) {
+      arguments.addAll(Arrays.asList(deferredArguments()));
+    }
+    return Tuple.wrap(arguments.toArray());
+  }
+
+  private Object[] deferredArguments() {
+    return new Object[] {
+      column(deferrals, Deferral::partition, Integer[]::new),
+      column(deferrals, each -> each.row().id().serial(), Long[]::new),
+      column(deferrals, each -> each.row().id().position(), Integer[]::new),
+      column(deferrals, each -> each.row().entity(), String[]::new),
+      column(deferrals, each -> each.row().record().topic(), String[]::new),
+      column(deferrals, each -> each.row().record().offset(), Long[]::new),
+      column(deferrals, each -> String.valueOf(each.row().record().key()), String[]::new),
+      column(deferrals, each -> Buffer.buffer(each.row().record().value()), Buffer[]::new),
+      column(resumptions, Resumption::partition, Integer[]::new),
+      column(resumptions, each -> each.id().serial(), Long[]::new),
+      column(resumptions, each -> each.id().position(), Integer[]::new)
+    };
+  }
+
+  private Object[] batchArguments() {
+    return new Object[] {
+      column(slices, slice -> slice.tenure.partition, Integer[]::new),
+      column(slices, slice -> slice.tenure.epoch, Long[]::new),
+      column(slices, slice -> slice.tenure.nextSerial(), Long[]::new),
+      column(
+          slices, slice -> json(slice.tenure.lost().storedBeside(slice.offsets())), String[]::new),
+      column(slices, slice -> outboxRow(slice.outgoing()), Buffer[]::new),
+      column(slices, slice -> slice.deleteOutboxAfter, Long[]::new),
+      column(slices, slice -> slice.deleteOutboxThrough, Long[]::new),
+      cleared.toArray(String[]::new),
+      column(rows, RowChange::entity, String[]::new),
+      column(rows, RowChange::name, String[]::new),
+      column(rows, RowChange::value, Buffer[]::new),
+      column(timers, TimerChange::entity, String[]::new),
+      column(timers, TimerChange::name, String[]::new),
+      column(timers, TimerChange::partition, Integer[]::new),
+      column(timers, TimerChange::due, Long[]::new),
+      column(standings, StandingChange::entity, String[]::new),
+      column(standings, StandingChange::partition, Integer[]::new),
+      column(standings, StandingChange::expiry, Long[]::new)
+    };
   }
 
   private void addFiredTimers(Work<S, E, F> work) {
-    for (String name : work.firedTimers) {
-      if (work.decision == null || !work.decision.timers().containsKey(name)) {
-        timers.add(new TimerChange(work.entity, name, work.slice.tenure.partition, null));
+    for (Pending<E> pending : work.inputs) {
+      String name = pending.timer;
+      if (name != null && (work.decision == null || !work.decision.timers().containsKey(name))) {
+        timers.add(new TimerChange(work.entity, name, work.tenure.partition, null));
       }
     }
   }
 
   private void addChanges(Work<S, E, F> work, Decision<F> decision) {
-    Tenure<E> tenure = work.slice.tenure;
+    Tenure<S, E, F> tenure = work.tenure;
     if (decision.cleared()) {
       cleared.add(work.entity);
     }
@@ -103,7 +149,7 @@ final class Commit<S, E, F> {
   }
 
   private void addStanding(Work<S, E, F> work, Standing standing, long tombstoneExpiry) {
-    int partition = work.slice.tenure.partition;
+    int partition = work.tenure.partition;
     standings.add(
         switch (standing) {
           case BUSY -> new StandingChange(work.entity, partition, null);
@@ -120,7 +166,7 @@ final class Commit<S, E, F> {
     return Buffer.buffer(message.toByteArray());
   }
 
-  private static String json(Map<String, Long> offsets) {
+  static String json(Map<String, Long> offsets) {
     return new JsonObject(Map.<String, Object>copyOf(offsets)).encode();
   }
 

@@ -35,6 +35,11 @@ final class Inbox {
     bytes = records.stream().mapToLong(Inbox::weight).sum();
   }
 
+  void clear() {
+    records.clear();
+    bytes = 0;
+  }
+
   boolean isEmpty() {
     return records.isEmpty();
   }
@@ -45,6 +50,6 @@ final class Inbox {
   }
 
   private static long weight(ConsumerRecord<String, byte[]> record) {
-    return 1024L + Math.max(0, record.serializedValueSize());
+    return 1024L + (record.value() == null ? 0 : record.value().length);
   }
 }

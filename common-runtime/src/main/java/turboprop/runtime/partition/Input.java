@@ -1,7 +1,6 @@
 package turboprop.runtime.partition;
 
 import java.util.Optional;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
@@ -11,11 +10,6 @@ sealed interface Input<E> {
   <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision);
 
   default Optional<E> asEvent() {
-    return Optional.empty();
-  }
-
-  /** The record to set aside if not even the fault can be decided. */
-  default Optional<ConsumerRecord<String, byte[]>> source() {
     return Optional.empty();
   }
 
@@ -33,8 +27,8 @@ sealed interface Input<E> {
     }
   }
 
-  /** From a topic if it has a source, and from a mailbox otherwise. */
-  record Happened<E>(E event, Optional<ConsumerRecord<String, byte[]>> source) implements Input<E> {
+  /** From a topic or from a mailbox. */
+  record Happened<E>(E event) implements Input<E> {
     @Override
     public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {
       machine.onEvent(state, event, decision);
@@ -46,8 +40,32 @@ sealed interface Input<E> {
     }
   }
 
+  /** May have been decided before, in a commit that the database has lost. */
+  record AfterLoss<E>(Input<E> original) implements Input<E> {
+    @Override
+    public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {
+      machine.onLoss(state, original.asEvent(), decision);
+      if (original.asEvent().isEmpty()) {
+        original.dispatch(machine, state, decision);
+      }
+    }
+
+    @Override
+    public Optional<E> asEvent() {
+      return original.asEvent();
+    }
+  }
+
+  /** Stands in for a record that is only in the table {@code deferred}. */
+  record Unread<E>(boolean wasLost) implements Input<E> {
+    @Override
+    public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {
+      throw new IllegalStateException("A deferred record was not read back");
+    }
+  }
+
   /** Stands in for an input that was given up on. */
-  record Dropped<E>() implements Input<E> {
+  record Dropped<E>(String cause) implements Input<E> {
     @Override
     public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {}
   }
@@ -57,11 +75,6 @@ sealed interface Input<E> {
     @Override
     public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {
       machine.onFault(state, new Fault<>(original.asEvent(), cause), decision);
-    }
-
-    @Override
-    public Optional<ConsumerRecord<String, byte[]>> source() {
-      return original.source();
     }
   }
 }

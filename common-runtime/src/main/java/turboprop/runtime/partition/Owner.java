@@ -16,7 +16,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
@@ -35,6 +34,7 @@ final class Owner<S, E, F> {
   private static final int BATCH_INPUTS = 1024;
   private static final int LEAST_INPUTS_PER_PARTITION = 64;
   private static final long INBOX_BYTES = 16L << 20;
+  private static final int DEFERRED_ENTITIES = 10_000;
   private static final long OUTBOX_BYTES = 32L << 20;
   private static final int PURGED_AT_ONCE = 1000;
   private static final Duration PURGE_INTERVAL = Duration.ofMinutes(10);
@@ -52,13 +52,12 @@ final class Owner<S, E, F> {
   private final OwnerMetrics metrics;
   private final Batches<S, E, F> batches;
 
-  /** Asks Kafka's coordinator whether a partition is this instance's. It never fails. */
-  private final IntFunction<Uni<Boolean>> isOurs;
+  private final GroupOffsets groupOffsets;
 
   /** What Kafka has assigned. A partition has a tenure too, unless it was just fenced. */
   private final Map<Integer, Inbox> assigned = new HashMap<>();
 
-  private final NavigableMap<Integer, Tenure<E>> tenures = new TreeMap<>();
+  private final NavigableMap<Integer, Tenure<S, E, F>> tenures = new TreeMap<>();
   private final Deque<Supplier<Uni<Void>>> chores = new ArrayDeque<>();
   private final List<Waiter> waiters = new ArrayList<>();
   private boolean turning;
@@ -73,15 +72,17 @@ final class Owner<S, E, F> {
       PartitionStore store,
       Surroundings surroundings,
       OwnerThread thread,
-      IntFunction<Uni<Boolean>> isOurs) {
+      GroupOffsets groupOffsets) {
     this.name = name;
-    this.isOurs = isOurs;
+    this.groupOffsets = groupOffsets;
     this.shell = shell;
     this.store = store;
     this.publisher = surroundings.publisher();
     this.thread = thread;
-    metrics = new OwnerMetrics(surroundings.meters(), name);
-    batches = new Batches<>(machine, shell, store, surroundings, thread, metrics);
+    metrics = new OwnerMetrics(surroundings.meters(), name, shell.stalls());
+    batches =
+        new Batches<>(
+            machine, shell, store, surroundings, groupOffsets.lastCommits, thread, metrics);
     thread.after(PURGE_INTERVAL, this::purgeRegularly);
     thread.after(EPOCH_CHECK_INTERVAL, this::checkEpochsRegularly);
   }
@@ -106,7 +107,12 @@ final class Owner<S, E, F> {
         inbox.add(record);
       }
     }
-    return when(() -> assigned.values().stream().mapToLong(Inbox::bytes).sum() < INBOX_BYTES);
+    return when(this::hasRoom);
+  }
+
+  private boolean hasRoom() {
+    return assigned.values().stream().mapToLong(Inbox::bytes).sum() < INBOX_BYTES
+        && tenures.values().stream().mapToInt(t -> t.deferrals.size()).sum() < DEFERRED_ENTITIES;
   }
 
   /** Takes nothing new from these partitions, and completes when their effects have settled. */
@@ -148,13 +154,19 @@ final class Owner<S, E, F> {
 
   /**
    * An owner with nothing to commit would never learn that a stale one has claimed its partition,
-   * and the timers and records that the other left there would wait for ever.
+   * and the timers and records that the other left there would wait for ever. Nor would it learn
+   * that the database has lost its last commits.
    */
   private void checkEpochsRegularly() {
-    List<Tenure<E>> held = List.copyOf(tenures.values());
+    Map<Tenure<S, E, F>, Long> serials = new HashMap<>();
+    tenures.values().forEach(tenure -> serials.put(tenure, tenure.nextSerial() - 1));
     store
-        .epochs()
-        .map(epochs -> held.stream().filter(t -> t.epoch != epochs.getOrDefault(t.partition, 0L)))
+        .versions()
+        .map(
+            stored ->
+                serials.entrySet().stream()
+                    .filter(held -> !held.getKey().matches(stored, held.getValue()))
+                    .map(Map.Entry::getKey))
         .chain(
             stale ->
                 inTurn(
@@ -167,20 +179,33 @@ final class Owner<S, E, F> {
         .with(checked -> {}, cause -> LOG.error("Cannot check the epochs", cause));
   }
 
-  private Uni<Tenure<E>> claim(int partition, Inbox inbox) {
+  private Uni<Tenure<S, E, F>> claim(int partition, Inbox inbox) {
     return store
-        .claim(partition)
+        .claim(partition, groupOffsets.lastCommits.of(partition))
+        .invoke(claim -> onClaimed(claim, inbox))
         .invoke(() -> tenuresOf(Set.of(partition)).forEach(this::end))
-        .map(claim -> new Tenure<E>(claim, inbox, newOutbox(), thread, this::carryOn))
+        .map(claim -> new Tenure<S, E, F>(claim, inbox, newOutbox(), shell, thread, this::carryOn))
         .invoke(tenure -> tenures.put(partition, tenure))
         .invoke(() -> assigned.put(partition, inbox));
+  }
+
+  private void onClaimed(PartitionStore.Claim claim, Inbox inbox) {
+    if (claim.lost().any()) {
+      LOG.errorf(
+          "PostgreSQL has lost the %s's last commits to partition %d. The executions that they were"
+              + " about fail with StateLost; see docs/disasters.md",
+          name, claim.partition());
+      metrics.lostCommits.increment();
+      inbox.clear();
+      groupOffsets.readAgain(claim.partition(), claim.offsets());
+    }
   }
 
   private Outbox newOutbox() {
     return new Outbox(publisher, thread, this::carryOn);
   }
 
-  private void end(Tenure<E> tenure) {
+  private void end(Tenure<S, E, F> tenure) {
     tenure.close();
     tenures.remove(tenure.partition);
     batches.states.forgetPartition(tenure.partition);
@@ -188,7 +213,7 @@ final class Owner<S, E, F> {
   }
 
   /** What is in memory can no longer be trusted. If Kafka still says it is ours, load it afresh. */
-  private void startOver(Tenure<E> tenure) {
+  private void startOver(Tenure<S, E, F> tenure) {
     end(tenure);
     if (!tenure.isLeaving()) {
       thread.after(RECLAIM_AFTER, () -> reclaim(tenure.partition, tenure.inbox));
@@ -200,8 +225,8 @@ final class Owner<S, E, F> {
     if (assigned.get(partition) != inbox) {
       return;
     }
-    isOurs
-        .apply(partition)
+    groupOffsets
+        .owns(partition)
         .emitOn(thread)
         .subscribe()
         .with(
@@ -259,7 +284,12 @@ final class Owner<S, E, F> {
     boolean quiet = nowMillis >= lastBatchMillis + TIDY_AFTER.toMillis();
     int limit = Math.max(LEAST_INPUTS_PER_PARTITION, BATCH_INPUTS / tenures.size());
     List<Slice<S, E, F>> slices = new ArrayList<>();
-    for (Tenure<E> tenure : tenures.values()) {
+    for (Tenure<S, E, F> tenure : tenures.values()) {
+      tenure.deferrals.sort(batches.states);
+      List<Pending<E>> unloaded = tenure.toLoad(limit);
+      if (!unloaded.isEmpty()) {
+        return batches.load(tenure.partition, unloaded);
+      }
       if (tenure.suspects > 0 && tenure.hasInputs(nowMillis)) {
         slices = List.of(Slice.take(tenure, shell, nowMillis, 1));
         slices.get(0).keepFirst(1);
@@ -285,8 +315,8 @@ final class Owner<S, E, F> {
         .replaceWithVoid();
   }
 
-  private void onFenced(Tenure<E> tenure) {
-    LOG.warnf("Another %s has taken partition %d", name, tenure.partition);
+  private void onFenced(Tenure<S, E, F> tenure) {
+    LOG.warnf("The %s has to claim partition %d again", name, tenure.partition);
     metrics.fenced.increment();
     startOver(tenure);
   }
@@ -294,7 +324,7 @@ final class Owner<S, E, F> {
   /** An alarm that turns out to be early does no harm, so it is only ever made earlier. */
   private void setAlarm(long nowMillis) {
     long next = Long.MAX_VALUE;
-    for (Tenure<E> tenure : tenures.values()) {
+    for (Tenure<S, E, F> tenure : tenures.values()) {
       if (!tenure.isLeaving()) {
         next = Math.min(next, tenure.timers.nextDueMillis());
       }
@@ -348,7 +378,7 @@ final class Owner<S, E, F> {
 
   private long unacknowledgedBytes() {
     long bytes = 0;
-    for (Tenure<E> tenure : tenures.values()) {
+    for (Tenure<S, E, F> tenure : tenures.values()) {
       bytes += tenure.outbox.unacknowledgedBytes();
     }
     return bytes;
@@ -356,13 +386,13 @@ final class Owner<S, E, F> {
 
   private long outboxWaitingSinceMillis() {
     long since = Long.MAX_VALUE;
-    for (Tenure<E> tenure : tenures.values()) {
+    for (Tenure<S, E, F> tenure : tenures.values()) {
       since = Math.min(since, tenure.outbox.waitingSinceMillis());
     }
     return since;
   }
 
-  private List<Tenure<E>> tenuresOf(Set<Integer> partitions) {
+  private List<Tenure<S, E, F>> tenuresOf(Set<Integer> partitions) {
     return tenures.values().stream().filter(t -> partitions.contains(t.partition)).toList();
   }
 }

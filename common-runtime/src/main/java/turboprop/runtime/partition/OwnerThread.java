@@ -1,6 +1,7 @@
 package turboprop.runtime.partition;
 
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -72,6 +73,35 @@ final class OwnerThread implements Executor {
                   .indefinitely()
                   .invoke(() -> LOG.infof("The %s can %s again", name, what))
                   .eventually(() -> outages.decrementAndGet());
+            });
+  }
+
+  /** Tries for as long as {@code again} says so. All of it happens on this thread. */
+  <T> Uni<T> retrying(
+      Supplier<Uni<T>> call, Predicate<Throwable> again, Duration first, Duration longest) {
+    return Uni.createFrom().emitter(result -> tryOnce(call, again, first, longest, result));
+  }
+
+  private <T> void tryOnce(
+      Supplier<Uni<T>> call,
+      Predicate<Throwable> again,
+      Duration pause,
+      Duration longest,
+      UniEmitter<? super T> result) {
+    Duration doubled = pause.multipliedBy(2);
+    Duration nextPause = doubled.compareTo(longest) < 0 ? doubled : longest;
+    Uni.createFrom()
+        .<T>deferred(call::get)
+        .emitOn(this)
+        .subscribe()
+        .with(
+            result::complete,
+            failure -> {
+              if (again.test(failure)) {
+                after(pause, () -> tryOnce(call, again, nextPause, longest, result));
+              } else {
+                result.fail(failure);
+              }
             });
   }
 

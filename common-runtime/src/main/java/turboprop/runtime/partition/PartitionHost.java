@@ -28,14 +28,13 @@ import turboprop.runtime.topic.LostRecords;
 /**
  * Connects a Kafka consumer to an {@link Owner}. The same partition number of each of the
  * consumer's topics is one unit of ownership, so a consumer of several needs the {@link
- * PairedAssignor}. Offsets live in PostgreSQL beside the state; Kafka's own are not used.
+ * PairedAssignor}. Offsets live in PostgreSQL beside the state. Kafka's own only show a loss there.
  */
 public final class PartitionHost
     implements KafkaConsumerRebalanceListener, ConsumerGroups.Listener {
   private static final Logger LOG = Logger.getLogger(PartitionHost.class);
   private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(3);
   private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(1);
-  private static final Duration COORDINATOR_PATIENCE = Duration.ofSeconds(10);
 
   private final String name;
   private final OwnerThread thread;
@@ -43,7 +42,8 @@ public final class PartitionHost
   private final Poller poller;
   private final Duration handOverTimeout;
   private final LostRecords lost;
-  private final Positions positions = new Positions();
+  private final Positions positions;
+  private final GroupOffsets groupOffsets;
   private final Set<Integer> held = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private volatile CompletableFuture<Void> withdrawn = new CompletableFuture<>();
@@ -62,8 +62,10 @@ public final class PartitionHost
     handOverTimeout = surroundings.handOverTimeout();
     lost = new LostRecords(surroundings.meters(), name);
     thread = new OwnerThread(name);
+    positions = new Positions(lost::report);
+    groupOffsets = new GroupOffsets(poller, positions, thread);
     PartitionStore store = new PartitionStore(pool, schema, thread);
-    owner = new Owner<>(name, machine, shell, store, surroundings, thread, this::isOurs);
+    owner = new Owner<>(name, machine, shell, store, surroundings, thread, groupOffsets);
   }
 
   /**
@@ -88,6 +90,8 @@ public final class PartitionHost
     Set<Integer> numbers = numbers(partitions);
     Map<TopicPartition, Long> earliest = askKafka(() -> consumer.beginningOffsets(partitions));
     Map<TopicPartition, Long> ends = askKafka(() -> consumer.endOffsets(partitions));
+    groupOffsets.lastCommits.noteFromKafka(
+        askKafka(() -> consumer.committed(Set.copyOf(partitions))));
     var claimed = onOwner(() -> owner.assign(numbers));
     CompletableFuture.anyOf(claimed, stopped, withdrawn).join();
     if (stopped.isDone() || withdrawn.isDone()) {
@@ -106,7 +110,7 @@ public final class PartitionHost
               stored,
               earliest.getOrDefault(partition, 0L),
               ends.getOrDefault(partition, Long.MAX_VALUE));
-      positions.startAt(partition, start);
+      positions.startAt(partition, start, System.currentTimeMillis());
       consumer.seek(partition, start);
     }
     joined = true;
@@ -116,6 +120,7 @@ public final class PartitionHost
   public void onPartitionsRevoked(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
     partitions.forEach(positions::forget);
     handOver(numbers(partitions));
+    groupOffsets.saveBeforeLeaving(consumer, partitions);
   }
 
   @Override
@@ -145,9 +150,7 @@ public final class PartitionHost
     if (!joined) {
       return Optional.of("waiting for Kafka to assign partitions");
     }
-    return thread.isWaitingOutAnOutage()
-        ? Optional.of("waiting for PostgreSQL or the blob store")
-        : Optional.empty();
+    return thread.isWaitingOutAnOutage() ? Optional.of("waiting for PostgreSQL") : Optional.empty();
   }
 
   CompletableFuture<Void> purge(Instant now) {
@@ -165,29 +168,8 @@ public final class PartitionHost
     thread.stop();
   }
 
-  /** The coordinator takes offsets only from a current member. Nothing reads these back. */
-  private Uni<Boolean> isOurs(int partition) {
-    CompletableFuture<Boolean> answer = new CompletableFuture<>();
-    return poller
-        .run(
-            consumer -> {
-              var offsets = positions.of(partition);
-              if (offsets.isEmpty()) {
-                answer.complete(false);
-              } else {
-                consumer.commitAsync(offsets, (taken, refusal) -> answer.complete(refusal == null));
-              }
-            })
-        .chain(() -> Uni.createFrom().completionStage(answer))
-        .ifNoItem()
-        .after(COORDINATOR_PATIENCE)
-        .fail()
-        .onFailure()
-        .recoverWithItem(false);
-  }
-
   /** A listener that threw would leave the partitions assigned, and claimed by nobody. */
-  private Map<TopicPartition, Long> askKafka(Supplier<Map<TopicPartition, Long>> question) {
+  private <T> Map<TopicPartition, T> askKafka(Supplier<Map<TopicPartition, T>> question) {
     while (!stopped.isDone()) {
       try {
         return question.get();

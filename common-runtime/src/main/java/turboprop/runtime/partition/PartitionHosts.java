@@ -10,6 +10,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import jakarta.interceptor.Interceptor;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -30,6 +31,7 @@ import turboprop.runtime.topic.Publisher;
 @Singleton
 public class PartitionHosts {
   private static final Logger LOG = Logger.getLogger(PartitionHosts.class);
+  private static final Duration TERMINATION_WAIT = Duration.ofSeconds(10);
 
   private final Surroundings surroundings;
   private final KafkaClientService clients;
@@ -51,7 +53,8 @@ public class PartitionHosts {
             blobs,
             meters,
             settings.retention().multipliedBy(2),
-            settings.handOverTimeout());
+            settings.handOverTimeout(),
+            TERMINATION_WAIT);
     this.clients = clients;
     this.groups = groups;
     cluster = settings.cluster();

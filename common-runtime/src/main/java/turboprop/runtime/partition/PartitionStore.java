@@ -12,6 +12,7 @@ import io.vertx.mutiny.sqlclient.Tuple;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -20,6 +21,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import turboprop.runtime.database.DatabaseFailures;
 import turboprop.state.v1.OutgoingBatch;
 
@@ -30,8 +32,56 @@ import turboprop.state.v1.OutgoingBatch;
 final class PartitionStore {
   private static final String USE_POSTGRESQL = "use PostgreSQL";
 
+  /** What the trigger on {@code partitions} raises when the commits before this one are gone. */
+  private static final String COMMITS_LOST = "TP001";
+
+  /** The clock keeps an epoch unique even if the database has lost the claim before. */
+  private static final String CLAIM =
+      """
+      insert into @.partitions as stored (partition, epoch, guarded_epoch, serial, offsets)
+      values ($1, $2, $2, $3, case when $3::bigint > 0 then $4::text::jsonb else '{}' end)
+      on conflict (partition) do update set
+        epoch = greatest(stored.epoch + 1, $2), guarded_epoch = greatest(stored.epoch + 1, $2),
+        serial = greatest(stored.serial, $3),
+        offsets = case when stored.serial < $3 then stored.offsets || excluded.offsets
+                       else stored.offsets end
+      returning epoch, serial, offsets""";
+
+  private static final String FIRST_ROWS =
+      """
+      select wanted.entity, name, value from unnest($1::text[]) wanted (entity), lateral (
+        select name, value from @.entity_rows where entity = wanted.entity
+        order by name limit $2) page""";
+
+  private static final String COMMIT =
+      """
+      select @.commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
+                            $17, $18) as fenced""";
+
+  private static final String COMMIT_WITH_DEFERRALS =
+      "with batch as materialized ("
+          + COMMIT
+          + """
+          ),
+          added as (
+            insert into @.deferred
+            select added.* from batch, unnest($19::int[], $20::bigint[], $21::int[], $22::text[],
+              $23::text[], $24::bigint[], $25::text[], $26::bytea[]) added (partition, serial)
+            -- This sees the partition as it was before, so a repeat of the commit adds nothing.
+            join @.partitions p on p.partition = added.partition and p.serial < added.serial
+            where cardinality(fenced) = 0 on conflict do nothing),
+          decided as (
+            delete from @.deferred where (partition, serial, position) in (
+              select decided.* from batch, unnest($27::int[], $28::bigint[], $29::int[]) decided
+              where cardinality(fenced) = 0))
+          select fenced from batch""";
+
+  /** A partition's row. */
+  record Version(long epoch, long serial) {}
+
   /**
-   * @param stale the partitions with a newer epoch. Unless there are none, this try wrote nothing
+   * @param stale the partitions that have to be claimed again. Unless there are none, this try
+   *     wrote nothing
    * @param wasRepeated whether an earlier try went unanswered
    */
   record Answer(Set<Integer> stale, boolean wasRepeated) {}
@@ -42,6 +92,8 @@ final class PartitionStore {
       long epoch,
       long serial,
       Map<String, Long> offsets,
+      LostCommits lost,
+      Map<DeferredRecord.Id, String> deferred,
       List<String> busyEntities,
       List<Timers.Timer> timers,
       NavigableMap<Long, OutgoingBatch> unsent) {}
@@ -51,45 +103,72 @@ final class PartitionStore {
   private final String schema;
   private final String selectRows;
   private final String commitBatch;
+  private final String commitWithDeferrals;
 
   PartitionStore(Pool pool, String schema, OwnerThread thread) {
     this.pool = pool;
     this.thread = thread;
     this.schema = '"' + schema.replace("\"", "\"\"") + '"';
-    selectRows = sql("select entity, name, value from @.entity_rows where entity = any ($1)");
-    commitBatch =
-        sql(
-            "select @.commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14,"
-                + " $15, $16, $17, $18)");
+    selectRows = sql(FIRST_ROWS);
+    commitBatch = sql(COMMIT);
+    commitWithDeferrals = sql(COMMIT_WITH_DEFERRALS);
   }
 
-  /** Raises the epoch first. What is read afterwards can no longer be changed by an old owner. */
-  Uni<Claim> claim(int partition) {
-    String raiseEpoch =
-        """
-        insert into @.partitions (partition, epoch) values ($1, 1)
-        on conflict (partition) do update set epoch = partitions.epoch + 1
-        returning epoch, serial, offsets""";
+  /**
+   * Raises the epoch first. What is read afterwards can no longer be changed by an old owner. If
+   * the row has not reached {@code known}, the same statement stores what was lost.
+   */
+  Uni<Claim> claim(int partition, LastCommit known) {
+    String ifLost = Commit.json(LostCommits.upTo(known).storedBeside(Map.of()));
     Tuple id = Tuple.of(partition);
-    return query(sql(raiseEpoch), id)
+    return query(
+            sql(CLAIM), Tuple.of(partition, System.currentTimeMillis(), known.serial(), ifLost))
         .map(raised -> newClaim(partition, raised.iterator().next()))
+        .call(claim -> readDeferred(id).invoke(claim.deferred()::putAll))
         .call(claim -> readBusyEntities(id).invoke(claim.busyEntities()::addAll))
         .call(claim -> readTimers(id).invoke(claim.timers()::addAll))
         .call(claim -> readOutbox(id).invoke(claim.unsent()::putAll));
   }
 
-  /** By entity, then by name. */
-  Uni<Map<String, Map<String, ByteString>>> rowsOf(List<String> entities) {
-    return query(selectRows, Tuple.of(entities.toArray(String[]::new)))
+  /** Up to {@code limit} rows of each entity that has any: by entity, then in order by name. */
+  Uni<Map<String, Map<String, ByteString>>> firstRowsOf(List<String> entities, int limit) {
+    return query(selectRows, Tuple.of(entities.toArray(String[]::new), (long) limit))
         .map(
             found -> {
               Map<String, Map<String, ByteString>> rows = new HashMap<>();
               for (Row row : found) {
-                rows.computeIfAbsent(row.getString(0), entity -> new TreeMap<>())
+                rows.computeIfAbsent(row.getString(0), entity -> new LinkedHashMap<>())
                     .put(row.getString(1), bytes(row, 2));
               }
               return rows;
             });
+  }
+
+  /** In PostgreSQL's order of names, which is not quite Java's. */
+  Uni<Map<String, ByteString>> rowsAfter(String entity, String name, int limit) {
+    String select =
+        "select name, value from @.entity_rows where entity = $1 and name > $2 order by name limit $3";
+    return query(sql(select), Tuple.of(entity, name, (long) limit))
+        .map(
+            found -> {
+              Map<String, ByteString> rows = new LinkedHashMap<>();
+              found.forEach(row -> rows.put(row.getString(0), bytes(row, 1)));
+              return rows;
+            });
+  }
+
+  Uni<Map<DeferredRecord.Id, ConsumerRecord<String, byte[]>>> deferred(
+      int partition, List<DeferredRecord.Id> ids) {
+    String select =
+        """
+        select serial, position, topic, "offset", key, value from @.deferred
+        where partition = $1 and (serial, position) in (select * from unnest($2::bigint[], $3::int[]))""";
+    Tuple arguments =
+        Tuple.of(partition)
+            .addArrayOfLong(ids.stream().map(DeferredRecord.Id::serial).toArray(Long[]::new))
+            .addArrayOfInteger(
+                ids.stream().map(DeferredRecord.Id::position).toArray(Integer[]::new));
+    return query(sql(select), arguments).map(rows -> byId(rows, row -> record(partition, row)));
   }
 
   /** Fails with {@link Refused} if the fault lies in the batch's data. */
@@ -98,26 +177,30 @@ final class PartitionStore {
     AtomicInteger tries = new AtomicInteger();
     return thread
         .waitingOut(
-            failure -> !DatabaseFailures.isFaultOfTheData(failure),
+            failure -> !DatabaseFailures.isFaultOfTheData(failure) && !areCommitsLost(failure),
             USE_POSTGRESQL,
             () -> {
               tries.incrementAndGet();
-              return once(commitBatch, arguments);
+              return once(commit.changesDeferred() ? commitWithDeferrals : commitBatch, arguments);
             })
+        .map(rows -> Set.of(rows.iterator().next().getArrayOfIntegers(0)))
+        .onFailure(PartitionStore::areCommitsLost)
+        .recoverWithItem(commit::partitions)
         .onFailure()
         .transform(Refused::new)
-        .map(rows -> Set.of(rows.iterator().next().getArrayOfIntegers(0)))
         .map(stale -> new Answer(stale, tries.get() > 1));
   }
 
   /** By partition. */
-  Uni<Map<Integer, Long>> epochs() {
-    return query(sql("select partition, epoch from @.partitions"), Tuple.tuple())
+  Uni<Map<Integer, Version>> versions() {
+    return query(sql("select partition, epoch, serial from @.partitions"), Tuple.tuple())
         .map(
             rows -> {
-              Map<Integer, Long> epochs = new HashMap<>();
-              rows.forEach(row -> epochs.put(row.getInteger(0), row.getLong(1)));
-              return epochs;
+              Map<Integer, Version> versions = new HashMap<>();
+              for (Row row : rows) {
+                versions.put(row.getInteger(0), new Version(row.getLong(1), row.getLong(2)));
+              }
+              return versions;
             });
   }
 
@@ -146,6 +229,7 @@ final class PartitionStore {
             select entity from @.standings where partition = any ($1) and expires_millis < $2 limit $3))
           returning entity),
         their_rows as (delete from @.entity_rows where entity = any (array(select entity from expired))),
+        their_records as (delete from @.deferred where entity = any (array(select entity from expired))),
         old_garbage as (delete from @.set_aside where at < now() - interval '30 days')
         select entity from expired""";
     return query(sql(delete), Tuple.of(partitions.toArray(Integer[]::new), nowMillis, limit))
@@ -156,14 +240,42 @@ final class PartitionStore {
     Map<String, Long> offsets = new HashMap<>();
     row.getJsonObject(2)
         .forEach(entry -> offsets.put(entry.getKey(), ((Number) entry.getValue()).longValue()));
+    LostCommits lost = LostCommits.takeFrom(offsets);
     return new Claim(
         partition,
         row.getLong(0),
         row.getLong(1),
         offsets,
+        lost,
+        new LinkedHashMap<>(),
         new ArrayList<>(),
         new ArrayList<>(),
         new TreeMap<>());
+  }
+
+  /** The entity of each deferred record, in order. */
+  private Uni<Map<DeferredRecord.Id, String>> readDeferred(Tuple partition) {
+    String select =
+        "select serial, position, entity from @.deferred where partition = $1 order by 1, 2";
+    return query(sql(select), partition).map(rows -> byId(rows, row -> row.getString(2)));
+  }
+
+  private static <T> Map<DeferredRecord.Id, T> byId(RowSet<Row> rows, Function<Row, T> read) {
+    Map<DeferredRecord.Id, T> values = new LinkedHashMap<>();
+    for (Row row : rows) {
+      values.put(new DeferredRecord.Id(row.getLong(0), row.getInteger(1)), read.apply(row));
+    }
+    return values;
+  }
+
+  private static ConsumerRecord<String, byte[]> record(int partition, Row row) {
+    byte[] value = row.getDelegate().getBuffer(5).getBytes();
+    return new ConsumerRecord<>(
+        row.getString(2), partition, row.getLong(3), row.getString(4), value);
+  }
+
+  private static boolean areCommitsLost(Throwable failure) {
+    return DatabaseFailures.hasState(failure, COMMITS_LOST);
   }
 
   private Uni<List<String>> readBusyEntities(Tuple partition) {

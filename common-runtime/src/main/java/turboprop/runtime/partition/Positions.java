@@ -4,21 +4,20 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /**
  * Lets through only records that continue from where each partition was assigned. A poll from
- * before a rebalance can be delivered after it; taking that would skip the records in between.
+ * before a seek can be delivered after it; taking that would skip the records in between. It also
+ * notices a log that has lost records under the consumer, and follows it.
  */
 final class Positions {
-  /**
-   * A leftover poll is at most this far behind the rebalance. Past that, the gap is in the log
-   * itself, as transaction markers leave them.
-   */
-  private static final int LEFTOVER_POLLS = 4;
+  /** A leftover poll is at most this far behind its seek. Past that, the gap is in the log. */
+  private static final int LEFTOVER_POLLS = 20;
 
   /** Asks Kafka to deliver a partition again from an offset. */
   @FunctionalInterface
@@ -26,28 +25,37 @@ final class Positions {
     void to(TopicPartition partition, long offset);
   }
 
-  private record Position(long next, int doubts) {}
+  private static final class Position {
+    long next;
+
+    /** Nothing that lies before {@link #next} was written later than this. */
+    long latestMillis;
+
+    int doubts = LEFTOVER_POLLS;
+
+    Position(long offset, long nowMillis) {
+      next = offset;
+      latestMillis = nowMillis;
+    }
+  }
 
   private final Map<TopicPartition, Position> positions = new HashMap<>();
+  private final BiConsumer<TopicPartition, String> onLoss;
 
-  synchronized void startAt(TopicPartition partition, long offset) {
-    positions.put(partition, new Position(offset, LEFTOVER_POLLS));
+  Positions(BiConsumer<TopicPartition, String> onLoss) {
+    this.onLoss = onLoss;
+  }
+
+  synchronized void startAt(TopicPartition partition, long offset, long nowMillis) {
+    positions.put(partition, new Position(offset, nowMillis));
   }
 
   synchronized void forget(TopicPartition partition) {
     positions.remove(partition);
   }
 
-  /** The next offset in each topic that has this partition. */
-  synchronized Map<TopicPartition, OffsetAndMetadata> of(int number) {
-    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    positions.forEach(
-        (partition, position) -> {
-          if (partition.partition() == number) {
-            offsets.put(partition, new OffsetAndMetadata(position.next()));
-          }
-        });
-    return offsets;
+  synchronized Set<TopicPartition> assigned() {
+    return Set.copyOf(positions.keySet());
   }
 
   synchronized List<ConsumerRecord<String, byte[]>> admit(
@@ -59,17 +67,37 @@ final class Positions {
       if (position == null || records.isEmpty()) {
         continue;
       }
-      if (position.doubts() > 0 && records.get(0).offset() > position.next()) {
-        positions.put(partition, new Position(position.next(), position.doubts() - 1));
-        rewind.to(partition, position.next());
+      if (position.doubts > 0 && records.get(0).offset() > position.next) {
+        position.doubts--;
+        rewind.to(partition, position.next);
         continue;
       }
-      long last = records.get(records.size() - 1).offset();
-      if (last >= position.next()) {
-        records.stream().filter(r -> r.offset() >= position.next()).forEach(admitted::add);
-        positions.put(partition, new Position(last + 1, LEFTOVER_POLLS));
+      for (ConsumerRecord<String, byte[]> record : records) {
+        if (advance(position, record, partition)) {
+          admitted.add(record);
+        }
       }
     }
     return admitted;
+  }
+
+  /**
+   * False for a record that was read before. After a truncation, new records get the offsets of
+   * such ones, and only their time tells them apart.
+   */
+  private boolean advance(
+      Position position, ConsumerRecord<?, ?> record, TopicPartition partition) {
+    long offset = record.offset();
+    if (offset < position.next && record.timestamp() <= position.latestMillis) {
+      return false;
+    }
+    if (offset != position.next) {
+      onLoss.accept(
+          partition, "it goes on at offset %d instead of %d".formatted(offset, position.next));
+    }
+    position.next = offset + 1;
+    position.latestMillis = Math.max(position.latestMillis, record.timestamp());
+    position.doubts = LEFTOVER_POLLS;
+    return true;
   }
 }

@@ -33,8 +33,9 @@ public final class StoredRows {
             .formatted(schema);
     this.offsetsQuery =
         """
-        select key, partition, value::bigint from "%s".partitions, jsonb_each_text(offsets)"""
-            .formatted(schema);
+        select key, partition, value::bigint from "%s".partitions, jsonb_each_text(offsets)
+        where not starts_with(key, '%s')"""
+            .formatted(schema, LostCommits.KEY_PREFIX);
   }
 
   /** The next offset to read, for each partition from which something has been committed. */

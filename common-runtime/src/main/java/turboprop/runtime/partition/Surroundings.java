@@ -10,10 +10,12 @@ import turboprop.runtime.topic.Publisher;
  *
  * @param tombstoneLife longer than any record stays on a topic
  * @param handOverTimeout how long effects in flight may hold up a partition that is to move
+ * @param terminationWait how long a blob that is unavailable may hold up a termination
  */
 record Surroundings(
     Publisher publisher,
     BlobStore blobs,
     MeterRegistry meters,
     Duration tombstoneLife,
-    Duration handOverTimeout) {}
+    Duration handOverTimeout,
+    Duration terminationWait) {}

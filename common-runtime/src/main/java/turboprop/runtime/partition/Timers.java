@@ -58,6 +58,15 @@ final class Timers {
     }
   }
 
+  /** The entity's timers stay set, but none is due. */
+  void suspend(String entity) {
+    byEntity.getOrDefault(entity, Map.of()).values().forEach(byDueTime::remove);
+  }
+
+  void resume(String entity) {
+    byDueTime.addAll(byEntity.getOrDefault(entity, Map.of()).values());
+  }
+
   /** They stay set until the commit that handles them. */
   List<Timer> due(long nowMillis, int limit) {
     List<Timer> due = new ArrayList<>();

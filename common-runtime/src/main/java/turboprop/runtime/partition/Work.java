@@ -2,28 +2,80 @@ package turboprop.runtime.partition;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import turboprop.runtime.machine.Decision;
 
-/** One entity's part of a batch: its inputs in order, and then what was decided. */
+/**
+ * One entity's part of a batch: its inputs in order, and then what was decided. Work whose reads or
+ * writes are slow outlives its batch, in the partition's {@link Deferrals}.
+ */
 final class Work<S, E, F> {
-  final Slice<S, E, F> slice;
+  private static final CompletableFuture<Void> IDLE = CompletableFuture.completedFuture(null);
+
+  final Tenure<S, E, F> tenure;
   final String entity;
-  final List<Input<E>> inputs = new ArrayList<>();
-  final List<String> firedTimers = new ArrayList<>(0);
-  boolean takenOver;
+  final List<Pending<E>> inputs = new ArrayList<>();
+
+  /** What has come for the entity since this work was deferred. */
+  final List<Pending<E>> behind = new ArrayList<>(0);
+
+  /** For each of the decision's blobs, in order, the input that asked for it. */
+  final List<Pending<E>> blobSources = new ArrayList<>(0);
 
   /** Null until the state is at hand, and for good if it cannot be restored. */
   States.@Nullable Resident<S> resident;
 
   @Nullable Decision<F> decision;
 
-  Work(Slice<S, E, F> slice, String entity) {
-    this.slice = slice;
+  /** The restore or the writes in flight. It completes on the owner's thread, and never fails. */
+  CompletableFuture<Void> io = IDLE;
+
+  /** It takes no further part in the present batch, whose commit only stores its records. */
+  boolean deferred;
+
+  /** Nothing is left to do but commit. */
+  boolean settled;
+
+  /** Why only a later release can do it, if that is so. */
+  @Nullable String needsUpgrade;
+
+  /** Nobody waits for its I/O any longer. */
+  boolean cancelled;
+
+  Work(Tenure<S, E, F> tenure, String entity) {
+    this.tenure = tenure;
     this.entity = entity;
   }
 
   long outputBytes() {
     return decision == null ? 0 : decision.outputBytes();
+  }
+
+  boolean isTakenOver() {
+    return inputs.stream().anyMatch(pending -> pending.isTakeover);
+  }
+
+  /** Records that are unloaded stay in {@code deferred}, where the next owner tries them again. */
+  void dropInputs(String cause) {
+    inputs.removeIf(Pending::isUnloaded);
+    inputs.forEach(pending -> pending.input = new Input.Dropped<>(cause));
+    settled = true;
+  }
+
+  /** The decision has changed the state in place, so both go. */
+  void discardDecision() {
+    resident = null;
+    decision = null;
+    blobSources.clear();
+    settled = false;
+  }
+
+  /** An input that fails is replaced by a fault, and a fault that fails is dropped. */
+  static <E> void blame(Pending<E> pending, Throwable cause) {
+    pending.input =
+        pending.input instanceof Input.Faulted
+            ? new Input.Dropped<>(cause.toString())
+            : new Input.Faulted<>(pending.input, cause.toString());
   }
 }

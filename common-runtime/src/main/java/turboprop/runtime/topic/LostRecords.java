@@ -26,15 +26,19 @@ public final class LostRecords {
     if (stored >= earliest && stored <= end) {
       return stored;
     }
-    losses.incrementAndGet();
     String cause =
         stored < earliest
             ? "%d were deleted before they were read".formatted(earliest - stored)
             : "it ends at offset %d, but had been read up to %d".formatted(end, stored);
+    report(partition, cause);
+    return earliest;
+  }
+
+  public void report(TopicPartition partition, String cause) {
+    losses.incrementAndGet();
     LOG.errorf(
         "Kafka has lost records of %s: %s. Status checks will make up for them;"
             + " see docs/disasters.md",
         partition, cause);
-    return earliest;
   }
 }

@@ -17,46 +17,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.RangeAssignor;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import turboprop.embedded.EmbeddedKafka;
-import turboprop.embedded.EmbeddedPostgres;
 
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class PartitionHostTest {
-  private EmbeddedKafka kafka;
-  private EmbeddedPostgres postgres;
-  private Rig rig;
-
-  @BeforeAll
-  void startServers(@TempDir Path folder) {
-    kafka = EmbeddedKafka.start(folder.resolve("kafka"));
-    postgres = EmbeddedPostgres.start(folder.resolve("postgres"));
-  }
-
-  @AfterAll
-  void stopServers() {
-    kafka.close();
-    postgres.close();
-  }
-
-  @BeforeEach
-  void setUp(@TempDir Path blobs) throws Exception {
-    rig = new Rig(kafka, postgres, blobs);
-  }
-
-  @AfterEach
-  void tearDown() throws Exception {
-    rig.close();
-  }
-
+class PartitionHostTest extends OnServers {
   @Test
   void publishesInOrderWithHeadersAndThenEmptiesTheOutbox() {
     rig.start("one");
@@ -149,7 +114,7 @@ class PartitionHostTest {
   void anIdleOwnerNoticesThatAStaleOneWroteBehindItsBack() {
     rig.start("one");
     rig.sql(
-        "insert into @.timers values ('a', 'bell', 0, 0); update @.partitions set epoch = epoch + 1");
+        "insert into @.timers values ('a', 'bell', 0, 0); update @.partitions set epoch = epoch + 1, guarded_epoch = epoch + 1");
 
     assertThat(rig.saidUpTo("a", "bell")).containsExactly("bell");
   }
@@ -165,7 +130,7 @@ class PartitionHostTest {
     rig.saidUpTo("a", "1");
     AtomicInteger questions = new AtomicInteger();
     stale.cutOff = questions;
-    rig.sql("update @.partitions set epoch = 7");
+    rig.sql("update @.partitions set epoch = 7, guarded_epoch = 7");
 
     job.send("add", () -> lost.add("fenced"));
     until(() -> questions.get() > 2);
@@ -340,9 +305,5 @@ class PartitionHostTest {
 
     assertThat(rig.saidUpTo("a", "3000")).hasSize(3000);
     assertThat(rig.sql("select from @.partitions where serial between 1 and 100")).isEqualTo(1);
-  }
-
-  private static List<String> distinct(List<String> said) {
-    return said.stream().distinct().toList();
   }
 }

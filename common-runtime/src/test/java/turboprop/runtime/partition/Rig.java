@@ -10,6 +10,7 @@ import io.vertx.mutiny.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.pgclient.PgConnectOptions;
 import io.vertx.sqlclient.PoolOptions;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,6 +43,7 @@ import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
 import turboprop.embedded.EmbeddedKafka;
 import turboprop.embedded.EmbeddedPostgres;
+import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.database.Database;
 import turboprop.runtime.topic.Publisher;
@@ -55,6 +57,11 @@ final class Rig implements AutoCloseable {
   final FlakyLink link;
   Class<?> assignor = RangeAssignor.class;
   final AtomicInteger failingSends = new AtomicInteger();
+
+  /** What each write of a blob waits for, or fails with. */
+  volatile Uni<Void> blobWrites = Uni.createFrom().voidItem();
+
+  boolean runsLaterRelease;
 
   private final String id = UUID.randomUUID().toString().substring(0, 8);
   private final String input = "in-" + id;
@@ -163,6 +170,36 @@ final class Rig implements AutoCloseable {
     return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
   }
 
+  /** Whether Kafka has been told of every commit so far. */
+  boolean hasSavedCommits(String group) throws Exception {
+    try (Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.bootstrapServers()))) {
+      var saved = admin.listConsumerGroupOffsets(group + id).partitionsToOffsetAndMetadata().get();
+      int matching = 0;
+      for (var entry : saved.entrySet()) {
+        String serial = entry.getValue().metadata().split(" ", -1)[0];
+        matching +=
+            sql(
+                "select from @.partitions where partition = %d and serial = %s"
+                    .formatted(entry.getKey().partition(), serial));
+      }
+      return matching == 2;
+    }
+  }
+
+  private BlobStore blobStore() {
+    BlobStore folder = new LocalBlobStore(blobs);
+    return (BlobStore)
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(),
+            new Class<?>[] {BlobStore.class},
+            (proxy, method, arguments) -> {
+              Object result = method.invoke(folder, arguments);
+              return method.getName().equals("write")
+                  ? blobWrites.chain(() -> (Uni<?>) result)
+                  : result;
+            });
+  }
+
   private Publisher publisher() {
     return new Publisher(
         work ->
@@ -207,17 +244,26 @@ final class Rig implements AutoCloseable {
       var surroundings =
           new Surroundings(
               publisher(),
-              new LocalBlobStore(blobs),
+              blobStore(),
               meters,
               Duration.ofDays(14),
-              Duration.ofSeconds(10));
+              Duration.ofSeconds(10),
+              Duration.ofMillis(200));
+      tally.knowsFutureEvents = runsLaterRelease;
       var consumer = consumer(group);
       host = new PartitionHost("tally", tally, tally, pool, "tally-" + id, surroundings, this);
       polling = new Thread(() -> poll(consumer));
     }
 
     @Override
-    public void to(TopicPartition partition, long offset) {}
+    public void to(TopicPartition partition, long offset) {
+      chores.add(
+          consumer -> {
+            if (consumer.assignment().contains(partition)) {
+              consumer.seek(partition, offset);
+            }
+          });
+    }
 
     @Override
     public Uni<Void> run(

@@ -9,6 +9,7 @@ import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import turboprop.runtime.blob.BlobStoreUnavailable;
@@ -16,6 +17,7 @@ import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.machine.Standing;
+import turboprop.runtime.telemetry.Stalls;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.ExecutionRef;
 
@@ -35,6 +37,12 @@ final class Tally
   final Map<String, Mailbox<String>> jobs = new ConcurrentHashMap<>();
 
   final AtomicInteger failingBlobReads = new AtomicInteger();
+
+  /** What restoring an entity waits for, or fails with. */
+  final Map<String, Uni<Void>> restores = new ConcurrentHashMap<>();
+
+  volatile boolean knowsFutureEvents;
+  private final Stalls stalls = new Stalls();
   private final String topic;
 
   Tally(String topic) {
@@ -44,7 +52,7 @@ final class Tally
   @Override
   public void onEvent(State state, String event, Decision<String> decision) {
     switch (event) {
-      case "add" -> {
+      case "add", "future" -> {
         set(state, "count", state.get("count") + 1, decision);
         say(state, Long.toString(state.get("count")), decision);
       }
@@ -63,6 +71,7 @@ final class Tally
                       ByteString.copyFromUtf8("kept"))
                   .getUri(),
               decision);
+      case "size" -> say(state, state.rows().size() + " rows", decision);
       case "hoard" ->
           decision.store(ExecutionRef.getDefaultInstance(), ByteString.copyFrom(new byte[9 << 20]));
       case "ring-soon" -> decision.setTimer("bell", decision.now().plusMillis(50));
@@ -106,6 +115,26 @@ final class Tally
   }
 
   @Override
+  public void onLoss(State state, Optional<String> event, Decision<String> decision) {
+    say(state, "lost " + event.orElse("state"), decision);
+  }
+
+  @Override
+  public boolean knows(String event) {
+    return knowsFutureEvents || !event.equals("future");
+  }
+
+  @Override
+  public boolean isTermination(String event) {
+    return event.equals("end");
+  }
+
+  @Override
+  public Stalls stalls() {
+    return stalls;
+  }
+
+  @Override
   public Standing standing(State state) {
     if (state.get("ended") > 0) {
       return Standing.ENDED;
@@ -127,6 +156,13 @@ final class Tally
     if (failingBlobReads.getAndUpdate(left -> Math.max(0, left - 1)) > 0) {
       return Uni.createFrom().failure(new BlobStoreUnavailable("away", new IOException()));
     }
+    return restores
+        .getOrDefault(entity, Uni.createFrom().voidItem())
+        .chain(() -> restoreToTerminate(entity, rows));
+  }
+
+  @Override
+  public Uni<State> restoreToTerminate(String entity, Map<String, ByteString> rows) {
     State state = new State(entity, new HashMap<>());
     rows.forEach((name, value) -> state.rows().put(name, number(value)));
     return Uni.createFrom().item(state);

@@ -51,7 +51,9 @@ final class Caching {
     if (run == null) {
       return;
     }
-    if (answer.hasHit()) {
+    if (answer.hasHit() && OutputCheck.rulesOut(answer.getHit().getOutputs(), run)) {
+      run.record.setReplacesCacheEntry(true);
+    } else if (answer.hasHit()) {
       run.record
           .setCacheStatus(CatalogCacheStatus.CACHE_HIT)
           .setCatalogKey(answer.getHit().getCatalogKey())
@@ -110,7 +112,7 @@ final class Caching {
         .setFormerKey(own.getFormerKey())
         .setOutputs(run.record.getOutputs())
         .setCatalogKey(key.toBuilder().setSourceTaskExecution(source))
-        .setOverwrite(turn.settings().getOverwriteCache())
+        .setOverwrite(turn.settings().getOverwriteCache() || run.record.getReplacesCacheEntry())
         .setWantsAnswer(true);
   }
 

@@ -11,6 +11,7 @@ import turboprop.propeller.engine.plan.Step;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
+import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Standing;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
@@ -53,9 +54,20 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
    */
   public Execution restore(
       Supplier<ExecutionRef> execution, Map<String, ByteString> rows, Store store) {
+    return restore(execution, rows, new Restoration(rules, store, false));
+  }
+
+  /** Does without the graphs that are unavailable, so the next event has to be an abort. */
+  public Execution restoreToTerminate(
+      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, Store store) {
+    return restore(execution, rows, new Restoration(rules, store, true));
+  }
+
+  private static Execution restore(
+      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, Restoration restoration) {
     try {
-      return new Restoration(rules, store).of(rows);
-    } catch (Store.Unavailable e) {
+      return restoration.of(rows);
+    } catch (Store.Unavailable | NewerRelease e) {
       throw e;
     } catch (RuntimeException e) {
       return new Salvage(rows).of(execution.get(), e);
@@ -90,6 +102,27 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
   @Override
   public void onFault(Execution state, Fault<Input> fault, Decision<Errand<?>> decision) {
     take(state, decision, turn -> giveUp(fault, turn));
+  }
+
+  /** The event is decided too, since nothing will say again that some work has ended. */
+  @Override
+  public void onLoss(Execution state, Optional<Input> input, Decision<Errand<?>> decision) {
+    take(
+        state,
+        decision,
+        turn -> {
+          if (input.orElse(null) instanceof Input.FromAdmin from) {
+            ExecutionEvent event = from.event();
+            if (event.hasAccepted()) {
+              accept(event.getAccepted(), turn);
+            } else if (event.hasAbortRequested()) {
+              AbortRequested abort = event.getAbortRequested();
+              rootOrStandIn(abort.getInfo(), abort.getNextSequence(), turn);
+            }
+          }
+          StateLoss.fail(turn, "its last commits are gone, as after a failover");
+          input.ifPresent(event -> route(event, turn));
+        });
   }
 
   @Override

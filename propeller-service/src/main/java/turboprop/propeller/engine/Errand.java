@@ -68,6 +68,7 @@ public final class Errand<R> {
   private final Run run;
   private final Function<Store, R> job;
   private final BiConsumer<R, Turn> next;
+  private volatile boolean abandoned;
 
   Errand(ExecutionRef execution, Run run, Function<Store, R> job, BiConsumer<R, Turn> next) {
     this.execution = execution;
@@ -79,6 +80,15 @@ public final class Errand<R> {
   /** Owns the blobs that the job writes. */
   public ExecutionRef execution() {
     return execution;
+  }
+
+  /** Its run no longer waits for it, so it need not be tried again. Any thread may ask. */
+  public boolean isAbandoned() {
+    return abandoned;
+  }
+
+  void abandon() {
+    abandoned = true;
   }
 
   /**

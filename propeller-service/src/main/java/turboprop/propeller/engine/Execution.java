@@ -121,7 +121,7 @@ public final class Execution {
   }
 
   void abandonErrand(Run run) {
-    errands.remove(run);
+    Optional.ofNullable(errands.remove(run)).ifPresent(Errand::abandon);
   }
 
   /** Lets go of everything that a tombstone does not need. */

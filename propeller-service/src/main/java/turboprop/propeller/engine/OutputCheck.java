@@ -7,6 +7,8 @@ import flyteidl.core.LiteralType;
 import flyteidl.core.VariableMap;
 import java.util.List;
 import turboprop.propeller.engine.Failures.Refusal;
+import turboprop.propeller.engine.plan.Step;
+import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
 import turboprop.workflow.types.Types;
 import turboprop.workflow.types.Values;
@@ -16,6 +18,20 @@ import turboprop.workflow.types.Values;
  */
 final class OutputCheck {
   private OutputCheck() {}
+
+  static VariableMap declaredBy(Run run) {
+    return run.isElement()
+        ? MapHandler.fanout(run.parent()).spec.elementOutputs()
+        : run.step.outputs();
+  }
+
+  /** Judges small values only, since a hit is worth most where it reads no blob. */
+  static boolean rulesOut(Data cached, Run run) {
+    return run.work() == RunWork.TASK
+        && !run.step.equals(Step.NONE)
+        && cached.hasInline()
+        && !Values.checkOutputs(cached.getInline(), declaredBy(run)).isEmpty();
+  }
 
   /** Gives the outputs back, or refuses them. */
   static Data passed(Data outputs, VariableMap declared, Store store) {

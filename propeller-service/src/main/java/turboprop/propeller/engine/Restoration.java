@@ -14,6 +14,7 @@ import java.util.Queue;
 import turboprop.propeller.engine.plan.MapSpec;
 import turboprop.propeller.engine.plan.Plan;
 import turboprop.propeller.engine.plan.Step;
+import turboprop.runtime.machine.NewerRelease;
 import turboprop.state.v1.ExecutionProgress;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
@@ -26,12 +27,18 @@ import turboprop.workflow.Protos;
 final class Restoration {
   private final Rules rules;
   private final Store store;
+  private final boolean isToTerminate;
   private final Execution execution = new Execution();
 
   /** The rows of runs, by the row of the run around them. Bytes take less room than records. */
   private final Map<String, List<ByteString>> inside = new HashMap<>();
 
-  Restoration(Rules rules, Store store) {
+  /**
+   * @param isToTerminate the execution is about to be aborted, and does without a graph that is
+   *     unavailable
+   */
+  Restoration(Rules rules, Store store, boolean isToTerminate) {
+    this.isToTerminate = isToTerminate;
     this.rules = rules;
     this.store = store;
   }
@@ -40,7 +47,7 @@ final class Restoration {
     ByteString progress = rows.getOrDefault(Execution.PROGRESS_ROW, ByteString.EMPTY);
     execution.progress.mergeFrom(parse(ExecutionProgress.parser(), progress));
     if (execution.progress.getFormat() > Execution.FORMAT) {
-      throw new IllegalStateException(
+      throw new NewerRelease(
           "Cannot read an execution of format %d: this build knows formats up to %d"
               .formatted(execution.progress.getFormat(), Execution.FORMAT));
     }
@@ -121,6 +128,10 @@ final class Restoration {
   private void reopenOrDoom(Run run) {
     try {
       reopen(run);
+    } catch (Store.Unavailable e) {
+      if (!isToTerminate) {
+        throw e;
+      }
     } catch (Store.Missing | Store.Corrupt | Failures.Refusal e) {
       if (!run.isStopping()) {
         run.attempt().getStopBuilder().setFailure(Failures.of(e));

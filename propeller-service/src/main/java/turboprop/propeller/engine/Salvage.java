@@ -42,9 +42,6 @@ final class Salvage {
   Execution of(ExecutionRef ref, RuntimeException cause) {
     execution.progress.mergeFrom(
         read(Execution.PROGRESS_ROW, ExecutionProgress.parser()).orElseGet(this::guessProgress));
-    if (execution.progress.getFormat() > Execution.FORMAT) {
-      throw cause;
-    }
     if (execution.hasEnded()) {
       return execution;
     }

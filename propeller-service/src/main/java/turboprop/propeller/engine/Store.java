@@ -24,7 +24,7 @@ public interface Store {
     private static final long serialVersionUID = 1L;
 
     public Unavailable(Throwable cause) {
-      super(cause);
+      super(cause.getMessage(), cause);
     }
   }
 

@@ -59,10 +59,7 @@ enum TaskHandler implements Handler {
   public void advance(Run run, Turn turn) {
     if (run.attempt().getAwaitsCheck()) {
       Data outputs = run.attempt().getHeldReport().getOutputs();
-      VariableMap declared =
-          run.isElement()
-              ? MapHandler.fanout(run.parent()).spec.elementOutputs()
-              : run.step.outputs();
+      VariableMap declared = OutputCheck.declaredBy(run);
       turn.compute(
           run,
           store -> OutputCheck.passed(outputs, declared, store),

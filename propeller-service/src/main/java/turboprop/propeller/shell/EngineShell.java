@@ -13,10 +13,12 @@ import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.Store;
 import turboprop.propeller.engine.plan.Plan;
 import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.partition.Mailbox;
 import turboprop.runtime.partition.Shell;
+import turboprop.runtime.telemetry.Stalls;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.TaskStatus;
@@ -61,7 +63,36 @@ final class EngineShell implements Shell<Execution, Input, Errand<?>> {
         .item(() -> engine.restore(() -> Records.execution(entity, cluster), rows, store))
         .runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
         .onFailure(Store.Unavailable.class)
-        .transform(cause -> new BlobStoreUnavailable("Cannot restore " + entity, cause));
+        .transform(cause -> new BlobStoreUnavailable(String.valueOf(cause.getMessage()), cause));
+  }
+
+  @Override
+  public Uni<Execution> restoreToTerminate(String entity, Map<String, ByteString> rows) {
+    return Uni.createFrom()
+        .item(
+            () -> engine.restoreToTerminate(() -> Records.execution(entity, cluster), rows, store))
+        .runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
+  }
+
+  @Override
+  public boolean knows(Input input) {
+    return !(input instanceof Input.FromAdmin from
+        && from.event().getKindCase() == ExecutionEvent.KindCase.KIND_NOT_SET
+        && NewerRelease.hasUnknownKind(from.event()));
+  }
+
+  /** An abort for a parent's deadline is none: it may leave the execution its own outcome. */
+  @Override
+  public boolean isTermination(Input input) {
+    return input instanceof Input.FromAdmin from
+        && (from.event().hasAbortRequested()
+            ? !from.event().getAbortRequested().hasDeadline()
+            : from.event().getStatusCheck().hasAbortCause());
+  }
+
+  @Override
+  public Stalls stalls() {
+    return errands.stalls;
   }
 
   @Override

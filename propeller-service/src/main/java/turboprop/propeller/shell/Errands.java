@@ -11,6 +11,7 @@ import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.Store;
 import turboprop.runtime.partition.Mailbox;
 import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.runtime.telemetry.Stalls;
 
 /**
  * Performs errands on a few threads of their own, and waits out a store that is away. A run has at
@@ -20,6 +21,8 @@ final class Errands implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Errands.class);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
+
+  final Stalls stalls = new Stalls();
 
   private final BlockingStore store;
   private final ScheduledThreadPoolExecutor threads;
@@ -31,7 +34,7 @@ final class Errands implements AutoCloseable {
   }
 
   void perform(Errand<?> errand, Mailbox<Input> mailbox) {
-    schedule(errand, mailbox, Duration.ZERO);
+    schedule(errand, mailbox, Duration.ZERO, stalls.of(mailbox.entity()));
   }
 
   /** Whoever owns the executions next asks for their errands again. */
@@ -40,11 +43,14 @@ final class Errands implements AutoCloseable {
     threads.shutdownNow();
   }
 
-  private void schedule(Errand<?> errand, Mailbox<Input> mailbox, Duration pause) {
+  private void schedule(
+      Errand<?> errand, Mailbox<Input> mailbox, Duration pause, Stalls.Entry stall) {
     try {
       var unused =
           threads.schedule(
-              () -> attempt(errand, mailbox, pause), pause.toMillis(), TimeUnit.MILLISECONDS);
+              () -> attempt(errand, mailbox, pause, stall),
+              pause.toMillis(),
+              TimeUnit.MILLISECONDS);
     } catch (RejectedExecutionException e) {
       ExecutionLog.about(
           mailbox.entity(),
@@ -52,23 +58,22 @@ final class Errands implements AutoCloseable {
     }
   }
 
-  private void attempt(Errand<?> errand, Mailbox<Input> mailbox, Duration lastPause) {
-    if (!mailbox.isOpen()) {
+  private void attempt(
+      Errand<?> errand, Mailbox<Input> mailbox, Duration lastPause, Stalls.Entry stall) {
+    if (!mailbox.isOpen() || errand.isAbandoned()) {
+      stall.end();
       return;
     }
     try {
       Errand.Result result = errand.perform(store.writingFor(errand.execution()));
+      stall.end();
       // Closing interrupts a read, and that must not count as the run's failure.
       if (!threads.isShutdown()) {
         mailbox.send(result);
       }
     } catch (Store.Unavailable e) {
-      if (lastPause.isZero()) {
-        ExecutionLog.about(
-            mailbox.entity(),
-            () -> LOG.warnf("%s waits for the blob store: %s", mailbox.entity(), e.getMessage()));
-      }
-      schedule(errand, mailbox, longer(lastPause));
+      stall.because(String.valueOf(e.getMessage()));
+      schedule(errand, mailbox, longer(lastPause), stall);
     }
   }
 

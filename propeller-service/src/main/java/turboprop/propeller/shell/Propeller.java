@@ -66,7 +66,8 @@ public class Propeller {
   }
 
   void start(@Observes StartupEvent event, Heartbeats heartbeats) {
-    heartbeats.start(InstanceStatus.Service.PROPELLER, status -> {});
+    heartbeats.start(
+        InstanceStatus.Service.PROPELLER, status -> status.addAllStalls(errands.stalls.oldest()));
   }
 
   void watchLag(

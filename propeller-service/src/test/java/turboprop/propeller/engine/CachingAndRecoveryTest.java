@@ -72,6 +72,17 @@ class CachingAndRecoveryTest {
   }
 
   @Test
+  void anEntryOfTheWrongTypeIsAMissAndIsReplaced() {
+    Flow flow = Flow.of("w", Call.of("a", SERIAL));
+    var right = world.run(flow, 1).output();
+    world.admin.spoilCache();
+
+    assertThat(world.run(flow, 1).output()).isEqualTo(right);
+    assertThat(world.run(flow, 1).output()).isEqualTo(right);
+    assertThat(world.gateway.launched()).containsExactly("a", "a");
+  }
+
+  @Test
   void aTwinWaitsForTheLeaseAndGetsItWhenTheHolderFails() {
     world.gateway.hold("a");
     Flow flow = Flow.of("w", Call.of("a", SERIAL));

@@ -132,6 +132,47 @@ class LossesTest {
   }
 
   @Test
+  void lostCommitsThatTheRuntimeNoticesNeedNoCheck() {
+    world.gateway.hold("a", "b");
+    History run = world.launch(TWO_STEPS, 1);
+    world.settle();
+    Runnable failOver = world.backUp();
+    world.gateway.attemptAt("a").work();
+    world.settle();
+    failOver.run();
+    world.gateway.hold();
+    world.replayAsLost();
+    world.settle();
+
+    assertThat(run.error().getCode()).isEqualTo("StateLost");
+    assertThat(world.gateway.running()).isEmpty();
+    assertThat(world.gateway.launched()).containsExactly("a", "b");
+  }
+
+  @Test
+  void anExecutionWhoseGraphIsUnavailableCanBeTerminated() {
+    Flow flow =
+        Flow.of(
+            "w",
+            Call.task("a"),
+            Call.of("sub", new Op.Sub(Flow.of("s", Call.task("b"), Call.task("next").on("b")))),
+            Call.of("child", new Op.Child(Flow.of("c", Call.task("inside")))));
+    world.gateway.hold("a", "b", "inside");
+    History run = world.launch(flow, 1);
+    world.settle();
+
+    world.gateway.hold();
+    world.restoreToTerminate(run);
+    world.admin.abort(run, "enough");
+    world.settle();
+
+    assertThat(run.phase()).isEqualTo(WorkflowExecution.Phase.ABORTED);
+    assertThat(run.isInDoubt()).isFalse();
+    assertThat(world.gateway.running()).isEmpty();
+    assertThat(world.gateway.launched()).hasSize(3);
+  }
+
+  @Test
   void anExecutionThatPropellerHasForgottenDoesNotStartAgain() {
     world.gateway.hold("a");
     Runnable failOver = world.backUp();

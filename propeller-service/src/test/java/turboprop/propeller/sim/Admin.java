@@ -339,4 +339,9 @@ public final class Admin {
     world.send(
         to.ref(), new Input.FromAdmin(event.setExecution(to.ref()).build(), Optional.empty()));
   }
+
+  /** Gives every entry outputs of the wrong type, as a release without the check could. */
+  public void spoilCache() {
+    cache.spoil();
+  }
 }

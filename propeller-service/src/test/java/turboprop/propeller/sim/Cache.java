@@ -16,6 +16,7 @@ import turboprop.v1.CacheWriteRequested;
 import turboprop.v1.CacheWritten;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.StatusCheck;
+import turboprop.workflow.types.Literals;
 
 /** Stands in for admin's cache, with its leases. */
 final class Cache {
@@ -43,6 +44,17 @@ final class Cache {
         check.addLeaseWaiters(claimant.id());
       }
     }
+  }
+
+  void spoil() {
+    cache.replaceAll(
+        (key, hit) -> {
+          var spoilt = hit.toBuilder();
+          for (String name : hit.getOutputs().getInline().getLiteralsMap().keySet()) {
+            spoilt.getOutputsBuilder().getInlineBuilder().putLiterals(name, Literals.of("text"));
+          }
+          return spoilt.build();
+        });
   }
 
   void releaseAll(History execution) {

@@ -4,7 +4,9 @@ import static turboprop.propeller.sim.World.check;
 
 import com.google.protobuf.ByteString;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -30,6 +32,7 @@ final class Host {
   private final World world;
   private final Engine engine;
   private final ExecutionRef ref;
+  private final List<Input> sinceBackUp = new ArrayList<>();
   private Execution state;
   private Standing standing = Standing.ENDED;
   private int epoch;
@@ -47,6 +50,7 @@ final class Host {
       engine.onEvent(state, input, new Decision<>(world.now(), MemoryStore.NAMES));
       restart();
     }
+    sinceBackUp.add(input);
     decide((execution, decision) -> engine.onEvent(execution, input, decision));
   }
 
@@ -69,6 +73,7 @@ final class Host {
     Map<String, ByteString> oldRows = Map.copyOf(rows);
     Map<String, Instant> oldTimers = Map.copyOf(timers);
     Standing oldStanding = standing;
+    sinceBackUp.clear();
     return () -> {
       rows.clear();
       rows.putAll(oldRows);
@@ -77,6 +82,22 @@ final class Host {
       standing = oldStanding;
       restart();
     };
+  }
+
+  /** As the runtime does once it has noticed that the commits since the backup are lost. */
+  void replayAsLost() {
+    for (Input input : List.copyOf(sinceBackUp)) {
+      if (!(input instanceof Errand.Result)) {
+        decide((execution, decision) -> engine.onLoss(execution, Optional.of(input), decision));
+      }
+    }
+  }
+
+  void restoreToTerminate() {
+    epoch++;
+    state =
+        world.store.unreliably(
+            () -> true, () -> engine.restoreToTerminate(() -> ref, rows, world.store));
   }
 
   void fire(String timer) {

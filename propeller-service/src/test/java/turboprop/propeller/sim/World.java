@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Random;
@@ -123,6 +124,15 @@ public final class World {
 
   public void restart() {
     new ArrayList<>(hosts.values()).forEach(Host::restart);
+  }
+
+  /** Restores this execution while the store is away. It has to be terminated next. */
+  public void restoreToTerminate(History execution) {
+    Objects.requireNonNull(hosts.get(execution.ref().getUid())).restoreToTerminate();
+  }
+
+  public void replayAsLost() {
+    new ArrayList<>(hosts.values()).forEach(Host::replayAsLost);
   }
 
   /** Deciding on these inputs throws. */

@@ -58,6 +58,11 @@ public final class ExplainCommand implements Runnable {
     if (!answer.getWaitingFor().isEmpty()) {
       table.row("Waiting for", answer.getWaitingFor());
     }
+    for (var stall : answer.getStallsList()) {
+      String since = Words.of(stall.getSince());
+      table.row(
+          "Stalled", "in %s since %s: %s".formatted(stall.getService(), since, stall.getCause()));
+    }
     return table;
   }
 

@@ -1,0 +1,79 @@
+package turboprop.runtime.telemetry;
+
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jboss.logging.Logger;
+import turboprop.v1.Stall;
+import turboprop.workflow.Text;
+import turboprop.workflow.Times;
+
+/**
+ * The executions that one service cannot move right now, and why. Heartbeats carry them to admin,
+ * so a stall can be explained even if the execution's state cannot be read. Safe for any thread.
+ */
+public final class Stalls {
+  private static final Logger LOG = Logger.getLogger(Stalls.class);
+  private static final int MAX_REPORTED = 200;
+  private static final int MAX_CAUSE_CHARS = 500;
+
+  /** Oldest first. */
+  private final Set<Entry> entries = new LinkedHashSet<>();
+
+  /** An entry is not listed before it has a cause. */
+  public Entry of(String entity) {
+    return new Entry(entity);
+  }
+
+  public synchronized long executions() {
+    return entries.stream().map(entry -> entry.entity).distinct().count();
+  }
+
+  /** The oldest stall of each execution, for those that have waited longest. */
+  public synchronized List<Stall> oldest() {
+    Set<String> seen = new HashSet<>();
+    return entries.stream()
+        .filter(entry -> seen.add(entry.entity))
+        .limit(MAX_REPORTED)
+        .map(Entry::report)
+        .toList();
+  }
+
+  /** One thing that an execution may have to wait for. */
+  public final class Entry {
+    private final String entity;
+    private final Instant since = Instant.now();
+    private String cause = "";
+
+    private Entry(String entity) {
+      this.entity = entity;
+    }
+
+    public void because(String why) {
+      boolean isNew;
+      synchronized (Stalls.this) {
+        cause = Text.shorten(why, MAX_CAUSE_CHARS);
+        isNew = entries.add(this);
+      }
+      if (isNew) {
+        ExecutionLog.about(entity, () -> LOG.warnf("%s waits: %s", entity, why));
+      }
+    }
+
+    public void end() {
+      synchronized (Stalls.this) {
+        entries.remove(this);
+      }
+    }
+
+    private Stall report() {
+      return Stall.newBuilder()
+          .setExecutionUid(entity.substring(entity.lastIndexOf('/') + 1))
+          .setCause(cause)
+          .setSince(Times.timestamp(since))
+          .build();
+    }
+  }
+}
