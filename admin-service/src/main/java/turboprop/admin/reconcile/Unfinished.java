@@ -27,7 +27,7 @@ final class Unfinished {
   static final String BY_IDS =
       """
       select e.id, e.launch, e.cluster, e.admitted_at, e.last_sequence, e.missed_from,
-        e.missed_through, e.abort_cause,
+        e.missed_through, e.abort_cause, e.reply_to is not null as is_child,
         e.updated_at < now() - interval '10 seconds' as is_settled,
         case when e.last_sequence <= e.own_sequence then e.inputs end as unconfirmed_inputs,
         array(select c.reply_to from admin.executions c
@@ -41,6 +41,8 @@ final class Unfinished {
               where c.execution_id = e.id and exists (
                 select from admin.cache_claims b where b.key = c.key and b.ticket < c.ticket)
               limit %1$d) as waiters,
+        array(select d.requester from admin.deferred_transitions d
+              where d.execution_id = e.id and d.requester is not null limit %1$d) as deferred,
         array(select s.name from admin.signals s
               where s.execution_id = e.id and s.value is not null
               order by s.updated_at desc limit %1$d) as signals
@@ -92,6 +94,7 @@ final class Unfinished {
     StatusCheck.Builder check =
         requestsStillOpen()
             .setInfo(launched.info())
+            .setIsChild(row.getBoolean("is_child"))
             .setNextSequence(launched.nextSequence())
             .setRecorded(launched.recorded());
     if (row.getLong("missed_from") > 0) {
@@ -120,6 +123,9 @@ final class Unfinished {
         .forEach(to -> open.addOpenChildren(Stored.parse(to, ReplyTo.parser()).getRequester()));
     list("holders").forEach(id -> open.addLeaseHolders(Stored.parse(id, AttemptId.parser())));
     list("waiters").forEach(id -> open.addLeaseWaiters(Stored.parse(id, AttemptId.parser())));
+    for (String name : row.getArrayOfStrings("deferred")) {
+      open.addDeferred(Records.attempt(name));
+    }
     if (open.build().getSerializedSize() > MAX_LIST_BYTES) {
       return StatusCheck.newBuilder().setPartial(true);
     }

@@ -188,6 +188,19 @@ class StatusChecksTest {
   }
 
   @Test
+  void aRequestThatIsYetToBeServedIsListed() {
+    var id = launch();
+    stage.sql(
+        """
+        insert into admin.deferred_transitions (execution_id, requester, body, due_at)
+        values ($1, 'n0#0', '', 'infinity')
+        """,
+        rowOf(id));
+
+    assertThat(check(id).getDeferredList()).containsExactly(ParentNodes.node("n0"));
+  }
+
+  @Test
   void askingForAChildAgainLaunchesNoneAndRepeatsItsEnd() {
     Identifier plan = pad.plan(client.newProject());
     var id = pad.launch(plan);

@@ -79,7 +79,12 @@ public final class Lifecycle {
   void answerForGone(AttemptId id, AttemptReport otherwise) {
     results
         .of(attempts.execution(), id)
-        .ifPresentOrElse(decision::publish, () -> publish(id, LAST_VERSION, otherwise));
+        .ifPresentOrElse(decision::publish, () -> publish(id, LAST_VERSION, whole(otherwise)));
+  }
+
+  private AttemptReport whole(AttemptReport news) {
+    return Statuses.updated(
+        AttemptReport.getDefaultInstance(), news, attempts.execution(), decision);
   }
 
   void onPlaced(AttemptId id, Placement placement) {
@@ -193,13 +198,7 @@ public final class Lifecycle {
         Reports.permanentSystemFailure(
             "StateLost",
             "The gateway's database lost its last commits. Whether this attempt ran is unknown");
-    return Statuses.timed(
-        Statuses.updated(
-            AttemptReport.getDefaultInstance(),
-            unconfirmed(failure),
-            attempts.execution(),
-            decision),
-        now());
+    return Statuses.timed(whole(unconfirmed(failure)), now());
   }
 
   /** Ends an attempt at once, when there is no telling whether anything still watches it. */

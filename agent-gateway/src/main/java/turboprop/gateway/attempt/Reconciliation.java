@@ -43,7 +43,9 @@ record Reconciliation(Attempts attempts, Lifecycle lifecycle) {
   /** Only the user can tell whether a task may run twice, so that spends the user's retries. */
   private AttemptReport verdict(CheckAttempts.Outstanding awaited) {
     if (awaited.getStopping()) {
-      return Reports.aborted();
+      // If it did run, the status that was lost may have said that the work goes on.
+      boolean hasRun = !attempts.missed(awaited.getLaunchedIn());
+      return Reports.aborted().toBuilder().setStopUnconfirmed(hasRun).build();
     }
     return attempts.missed(awaited.getLaunchedIn())
         ? Reports.retryableSystemFailure(

@@ -112,6 +112,18 @@ class ReconciliationTest {
   }
 
   @Test
+  void aStopWhoseResultIsLostIsConfirmedOnlyIfTheAttemptNeverRan() {
+    launch(1, "a");
+    report("a", SUCCESS);
+    bench.takeOver();
+
+    check(3, awaited("a", 1).setStopping(true));
+    assertThat(last().getReason()).startsWith("Stop unconfirmed");
+    check(3, awaited("b", 2).setStopping(true));
+    assertThat(last().getStopUnconfirmed()).isFalse();
+  }
+
+  @Test
   void onlyACompleteAndCurrentListStopsWhatItDoesNotName() {
     launch(1, "a");
     launch(2, "b");

@@ -23,6 +23,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.eclipse.microprofile.config.ConfigProvider;
 import org.jboss.logging.Logger;
 import turboprop.runtime.health.Probe;
@@ -60,6 +61,7 @@ public class ConsumerGroups {
   private final Set<String> unusable = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService rounds =
       Executors.newScheduledThreadPool(1, ConsumerGroups::newThread);
+  private boolean wasDenied;
 
   ConsumerGroups(
       KafkaClientService clients,
@@ -110,7 +112,11 @@ public class ConsumerGroups {
         }
       }
     } catch (ExecutionException | RuntimeException e) {
-      LOG.debug("Cannot look after the consumer groups in this round", e);
+      boolean isDenied =
+          e instanceof AuthorizationException || e.getCause() instanceof AuthorizationException;
+      Logger.Level level = isDenied && !wasDenied ? Logger.Level.WARN : Logger.Level.DEBUG;
+      wasDenied |= isDenied;
+      LOG.log(level, "Cannot look after the consumer groups in this round", e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

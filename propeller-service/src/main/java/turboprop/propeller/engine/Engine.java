@@ -104,9 +104,16 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
     take(state, decision, turn -> giveUp(fault, turn));
   }
 
-  /** The event is decided too, since nothing will say again that some work has ended. */
+  /**
+   * The event is decided too, since nothing will say again that some work has ended. A status check
+   * started no work, so losing its commit does an execution no harm.
+   */
   @Override
   public void onLoss(Execution state, Optional<Input> input, Decision<Errand<?>> decision) {
+    if (input.orElse(null) instanceof Input.FromAdmin check && check.event().hasStatusCheck()) {
+      onEvent(state, check, decision);
+      return;
+    }
     take(
         state,
         decision,

@@ -32,6 +32,7 @@ final class Reconciliation {
     this.turn = turn;
     openInAdmin.addAll(check.getOpenChildrenList());
     openInAdmin.addAll(check.getLeaseWaitersList());
+    openInAdmin.addAll(check.getDeferredList());
     setSignals = Set.copyOf(check.getSetSignalsList());
   }
 
@@ -97,7 +98,8 @@ final class Reconciliation {
     }
     return switch (run.work()) {
       case LAUNCH_PLAN -> run.attempt().getOutstanding() && isClosed;
-      case DYNAMIC -> run.attempt().getAwaitingLaunchPlans();
+      case DYNAMIC ->
+          run.attempt().getAwaitingLaunchPlans() && !openInAdmin.contains(run.attemptId());
       case GATE -> GateHandler.awaitedSignal(run, turn).filter(setSignals::contains).isPresent();
       default -> false;
     };

@@ -3,6 +3,7 @@ package turboprop.propeller.engine;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
 import flyteidl.core.WorkflowExecution;
+import java.time.Duration;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.ExecutionProgress;
@@ -15,6 +16,9 @@ import turboprop.workflow.Times;
 
 /** Answers a check of an execution that has ended, since admin may never have got its outcome. */
 final class Tombstone {
+  /** Longer than admin is likely to lag, since a replaced outcome cannot be taken back. */
+  private static final Duration BEFORE_REPLACING = Duration.ofMinutes(10);
+
   private Tombstone() {}
 
   static void onCheck(StatusCheck check, Execution execution, Decision<?> decision) {
@@ -31,13 +35,14 @@ final class Tombstone {
       decision.publish(Records.of(stopAll.build(), now));
       replaceOutcome(StateLoss.failure(StateLoss.ADMIN_KNOWS_MORE), check, progress, decision);
     } else if (!progress.hasOutcome()) {
-      // An older release ended it, perhaps a moment ago. The next check will tell.
+      // An older release ended it, perhaps a moment ago. A later check will tell.
       progress.setOutcome(ByteString.EMPTY).setReportedAt(now);
       decision.put(Execution.PROGRESS_ROW, progress.build());
     } else if (Reconciliation.isCurrent(check, progress)) {
       if (!progress.getOutcome().isEmpty()) {
         decision.publish(Records.of(Restoration.parse(Transition.parser(), progress.getOutcome())));
-      } else {
+      } else if (Turn.isAfter(
+          check.getSentAt(), Turn.after(progress.getReportedAt(), BEFORE_REPLACING))) {
         String message = "The execution ended as %s, but Kafka has lost the record of its outcome";
         RunFailure lost = Failures.recordsLost(message.formatted(progress.getPhase()));
         replaceOutcome(lost, check, progress, decision);

@@ -87,7 +87,8 @@ final class EngineShell implements Shell<Execution, Input, Errand<?>> {
     return input instanceof Input.FromAdmin from
         && (from.event().hasAbortRequested()
             ? !from.event().getAbortRequested().hasDeadline()
-            : from.event().getStatusCheck().hasAbortCause());
+            : from.event().getStatusCheck().hasAbortCause()
+                && !from.event().getStatusCheck().getIsChild());
   }
 
   @Override

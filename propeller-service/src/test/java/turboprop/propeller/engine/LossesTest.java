@@ -150,6 +150,22 @@ class LossesTest {
   }
 
   @Test
+  void lostCommitsThatHadOnlyReadChecksHarmNoExecution() {
+    world.gateway.hold("a");
+    world.lose(record -> false);
+    History run = world.launch(TWO_STEPS, 1);
+    world.settle();
+    Runnable failOver = world.backUp();
+    world.pass(A_WHILE);
+    failOver.run();
+    world.replayAsLost();
+
+    world.gateway.attemptAt("a").work();
+    world.finish();
+    assertThat(run.phase()).isEqualTo(WorkflowExecution.Phase.SUCCEEDED);
+  }
+
+  @Test
   void anExecutionWhoseGraphIsUnavailableCanBeTerminated() {
     Flow flow =
         Flow.of(
@@ -185,14 +201,14 @@ class LossesTest {
   }
 
   @Test
-  void aTombstoneWithoutItsOutcomeWaitsForASecondCheckAndThenGivesTheCause() throws Exception {
+  void aTombstoneWithoutItsOutcomeWaitsForAdminToCatchUpAndThenGivesTheCause() throws Exception {
     Execution state = oldTombstone();
     assertThat(check(state, recorded(5), 100)).isEmpty();
-    assertThat(check(state, recorded(5), 101)).isEmpty();
+    assertThat(check(state, recorded(5), 160)).isEmpty();
 
-    List<Transition> answer = check(state, recorded(5), 120);
+    List<Transition> answer = check(state, recorded(5), 720);
     assertThat(answer.get(0).getExecutionChanged().getError().getCode()).isEqualTo("RecordsLost");
-    assertThat(check(state, recorded(5), 140)).isEqualTo(answer);
+    assertThat(check(state, recorded(5), 740)).isEqualTo(answer);
   }
 
   @Test
