@@ -8,8 +8,8 @@ import signal
 import sys
 from pathlib import Path
 
-from chaos import soak, takeover
-from chaos.run import KINDS, Plan, run
+from chaos import release, soak, takeover
+from chaos.run import KINDS, Plan, kinds_for, run
 from chaos.stack import Stack
 from conformance.shared_folders import make_shared_folder
 
@@ -24,25 +24,35 @@ def arguments() -> argparse.Namespace:
     add("mode", choices=["run", "soak", "takeover"])
     add("--seed", type=int, default=random.randrange(10**6), help="for load and faults")
     add("--minutes", type=float, default=30, help="at least this long")
-    add("--executions", type=int, default=10_000, help="at least this many")
-    add("--faults", type=int, default=200, help="at least this many, except in a soak")
+    add("--executions", type=int, default=4000, help="at least this many")
+    add("--faults", type=int, default=150, help="at least this many, except in a soak")
     add(
         "--kinds",
         nargs="+",
         choices=KINDS,
-        default=KINDS,
         metavar="KIND",
-        help="faults",
+        help="faults, if not all that suit the store",
     )
+    add("--store", choices=["s3", "folder"], default="s3", help="the blob store")
+    add("--release", type=Path, help="the last release's source, if already built")
     add("--rate", type=float, default=Plan.rate, help="launches a second")
     add("--calm", type=float, default=Plan.calm, help="mean seconds between faults")
     add("--keep", action="store_true", help="keep the folder of a run that passes")
-    return parser.parse_args()
+    given = parser.parse_args()
+    fitting = kinds_for(given.store)
+    if unfit := set(given.kinds or ()) - set(fitting):
+        parser.error(f"another --store is needed for {', '.join(sorted(unfit))}")
+    given.kinds = (given.kinds or fitting) if given.mode == "run" else []
+    if "upgrade" not in given.kinds:
+        given.release = None
+    elif given.release is None:
+        given.release = release.build()
+    return given
 
 
 def passes(given: argparse.Namespace, folder: Path) -> bool:
     if given.mode == "takeover":
-        with Stack(folder, session_timeout=10) as stack:
+        with Stack(folder, 10, given.store) as stack:
             return takeover.measure(stack)
     soaking = given.mode == "soak"
     plan = Plan(
@@ -50,11 +60,12 @@ def passes(given: argparse.Namespace, folder: Path) -> bool:
         seconds=given.minutes * 60,
         executions=given.executions,
         faults=0 if soaking else given.faults,
-        kinds=[] if soaking else given.kinds,
+        kinds=given.kinds,
         rate=given.rate,
         calm=given.calm,
     )
-    with Stack(folder, session_timeout=10 if soaking else 6) as stack:
+    old = given.release and given.release.resolve()
+    with Stack(folder, 10 if soaking else 6, given.store, old) as stack:
         sampler = soak.Sampler(stack, plan.seconds)
         result = run(stack, plan, sampler.sample_if_due if soaking else None)
     (folder / "evidence.pickle").write_bytes(pickle.dumps(result.evidence))

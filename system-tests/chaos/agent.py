@@ -19,6 +19,7 @@ from flyteidl.service import agent_pb2_grpc as services
 
 from chaos import workflows
 from chaos.links import HOST
+from chaos.stores import Store
 from rig import free_port
 
 
@@ -27,8 +28,10 @@ class Job:
     task: str
     attempt: int
     x: int
+    began: float
     due: float
     stopped: bool = False
+    polled: bool = False
 
 
 class Agent(
@@ -36,11 +39,13 @@ class Agent(
     services.AsyncAgentServiceServicer,
     services.AgentMetadataServiceServicer,
 ):
-    def __init__(self, journal: Path) -> None:
+    def __init__(self, journal: Path, store: Store, *task_types: str) -> None:
         self.port = free_port()
+        self._store = store
+        self._task_types = task_types
         self._journal = os.open(journal, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self._jobs: dict[str, Job] = {}
-        self._server = grpc.server(ThreadPoolExecutor(4))
+        self._server = grpc.server(ThreadPoolExecutor(32))
         services.add_SyncAgentServiceServicer_to_server(self, self._server)
         services.add_AsyncAgentServiceServicer_to_server(self, self._server)
         services.add_AgentMetadataServiceServicer_to_server(self, self._server)
@@ -54,6 +59,13 @@ class Agent(
         self._server.stop(0).wait()
         os.close(self._journal)
 
+    def known_jobs(self) -> dict[str, float]:
+        return {
+            prefix: job.began
+            for prefix, job in self._jobs.copy().items()
+            if job.due == float("inf") and job.polled and not job.stopped
+        }
+
     def ListAgents(self, request: Any, context: Any) -> Any:
         agents = [
             pb.Agent(
@@ -61,7 +73,7 @@ class Agent(
                 is_sync=kind == workflows.SYNC,
                 supported_task_categories=[pb.TaskCategory(name=kind)],
             )
-            for kind in (workflows.SYNC, workflows.ASYNC)
+            for kind in self._task_types
         ]
         return pb.ListAgentsResponse(agents=agents)
 
@@ -81,6 +93,9 @@ class Agent(
                 result = workflows.values("-" * (workflows.LARGE + workflows.number(x)))
             case "chaos.measure":
                 result = workflows.values(len(x.scalar.primitive.string_value))
+            case "chaos.slow":
+                time.sleep(1 + workflows.number(x) % 5)
+                result = workflows.values(workflows.number(x) + 1)
             case _:
                 result = workflows.values(workflows.number(x) + 1)
         resource = pb.Resource(phase=TaskExecution.SUCCEEDED, outputs=result)
@@ -90,17 +105,19 @@ class Agent(
         task = request.template.id.name.removeprefix("chaos.")
         x = workflows.number(request.inputs.literals["x"])
         attempt = request.task_execution_metadata.task_execution_id.retry_attempt
-        seconds = float("inf") if task in ("hold", "overdue") else x % 8 / 10
+        seconds = float("inf") if task in ("hold", "overdue", "far") else x % 8 / 10
         self._write("start", request.output_prefix)
-        self._jobs[request.output_prefix] = Job(task, attempt, x, time.time() + seconds)
+        now = time.time()
+        self._jobs[request.output_prefix] = Job(task, attempt, x, now, now + seconds)
         return pb.CreateTaskResponse(resource_meta=request.output_prefix.encode())
 
     def GetTask(self, request: Any, context: Any) -> Any:
         prefix = request.resource_meta.decode()
         job = self._jobs[prefix]
+        job.polled = True
         resource = pb.Resource(phase=TaskExecution.RUNNING)
         if time.time() >= job.due:
-            resource = _result(job, Path(prefix))
+            resource = _result(job, prefix, self._store)
         elif job.stopped:
             resource = pb.Resource(phase=TaskExecution.ABORTED, message="deleted")
         if resource.phase != TaskExecution.RUNNING:
@@ -124,7 +141,7 @@ class Agent(
         os.write(self._journal, f"{time.time()} {event} {prefix}\n".encode())
 
 
-def _result(job: Job, folder: Path) -> Any:
+def _result(job: Job, prefix: str, store: Store) -> Any:
     if job.task == "broken":
         return pb.Resource(phase=TaskExecution.FAILED, agent_error={"code": "Broken"})
     if job.task == "flaky" and job.attempt == 0:
@@ -135,9 +152,7 @@ def _result(job: Job, folder: Path) -> Any:
         return pb.Resource(phase=TaskExecution.SUCCEEDED, outputs=outputs)
     try:
         if not job.stopped:
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / "draft").write_bytes(workflows.futures(job.x))
-            (folder / "draft").replace(folder / "futures.pb")
+            store.write(f"{prefix}/futures.pb", workflows.futures(job.x))
     except OSError:
         return pb.Resource(phase=TaskExecution.RUNNING, message="the store is away")
     return pb.Resource(phase=TaskExecution.SUCCEEDED)

@@ -1,8 +1,11 @@
 """Calls to whichever admin answers, repeated as a careful client would."""
 
+import io
 import itertools
+import tarfile
 import time
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -12,15 +15,21 @@ from flyteidl.service.signal_pb2_grpc import SignalServiceStub
 
 from chaos import workflows
 from chaos.stack import Stack
+from rig.api import SERVICE
 from rig.processes import PATIENCE
 
 Code = grpc.StatusCode
 _PASSING = {Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.RESOURCE_EXHAUSTED}
 _DEADLINE = 5
+SCHEDULED_PLAN = workflows.identifier("LAUNCH_PLAN", "scheduled")
 
 
 def execution_id(name: str) -> dict[str, str]:
     return {"project": workflows.PROJECT, "domain": workflows.DOMAIN, "name": name}
+
+
+def seconds(timestamp: Any) -> float:
+    return float(timestamp.seconds + timestamp.nanos / 1e9)
 
 
 class Client:
@@ -35,6 +44,9 @@ class Client:
             self._channels.append(channel)
             stubs = AdminServiceStub(channel), SignalServiceStub(channel)
             self._stubs[admin.port] = vars(stubs[0]) | vars(stubs[1])
+            self._stubs[admin.port]["ExplainExecution"] = channel.unary_unary(
+                f"/{SERVICE}/ExplainExecution"
+            )
 
     def close(self) -> None:
         for channel in self._channels:
@@ -66,11 +78,23 @@ class Client:
         )
         self.call("CreateExecution", request, fine=[Code.ALREADY_EXISTS])
 
+    def learn_api(self) -> None:
+        """While every admin is up, and none is the last release's."""
+        self._messages = self._stack.running("admin")[0].api.message
+
+    def stall_causes(self, name: str) -> list[str]:
+        """What `explain` says that the execution waits for."""
+        request = self._messages("turboprop.v1.ExplainExecutionRequest")
+        response = self._messages("turboprop.v1.ExplainExecutionResponse")
+        question = request(id=execution_id(name)).SerializeToString()
+        answer = self.call("ExplainExecution", question, fine=[Code.NOT_FOUND])
+        return [stall.cause for stall in response.FromString(answer or b"").stalls]
+
     def register(self) -> None:
         def create(method: str, request: Any) -> None:
             self.call(method, request, fine=[Code.ALREADY_EXISTS])
 
-        for task in workflows.tasks(self._stack.journal):
+        for task in workflows.tasks(self._stack.journal, self._upload_code()):
             request = task_pb2.TaskCreateRequest(id=task["id"], spec={"template": task})
             create("CreateTask", request)
         for flow in workflows.FLOWS:
@@ -84,3 +108,21 @@ class Client:
                 spec=workflows.launch_plan(flow),
             )
             create("CreateLaunchPlan", request)
+        request = launch_plan_pb2.LaunchPlanCreateRequest(
+            id=SCHEDULED_PLAN, spec=workflows.scheduled_plan()
+        )
+        create("CreateLaunchPlan", request)
+
+    def switch_schedule(self, state: str) -> None:
+        request = launch_plan_pb2.LaunchPlanUpdateRequest(
+            id=SCHEDULED_PLAN, state=state
+        )
+        self.call("UpdateLaunchPlan", request)
+
+    def _upload_code(self) -> str:
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+            archive.add(Path(__file__).with_name("python_task.py"), "python_task.py")
+        uri = f"{self._stack.store.root}/uploads/chaos/code.tar.gz"
+        self._stack.store.write(uri, packed.getvalue())
+        return uri

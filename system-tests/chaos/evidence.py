@@ -11,6 +11,14 @@ class Launch(NamedTuple):
     # The output or error code of a fault-free run. None if only an abort ends it.
     expected: int | str | None
     terminated: bool = False
+    acknowledged_at: float = 0
+
+
+class Signal(NamedTuple):
+    """The signal for a gate that has a timeout."""
+
+    acknowledged_at: float
+    deadline: float
 
 
 class Attempt(NamedTuple):
@@ -40,6 +48,8 @@ class Transition(NamedTuple):
     attempt: int = 0
     code: str = ""
     stop_unconfirmed: bool = False
+    imposed: bool = False
+    restated: bool = False
 
 
 class Execution(NamedTuple):
@@ -53,10 +63,44 @@ class Execution(NamedTuple):
     # The numbers of the transitions that a watcher gets.
     sequences: tuple[int, ...] = ()
     open_parts: tuple[str, ...] = ()
+    created_at: float = 0
+
+
+class Loss(NamedTuple):
+    """PostgreSQL or Kafka lost what it had acknowledged."""
+
+    # The error with which that may end work.
+    code: Literal["StateLost", "RecordsLost"]
+    began: float
+    # When new executions ran on every partition again.
+    ended: float
+    # The executions that had ended before it began.
+    spared: frozenset[str] = frozenset()
+
+
+class Silence(NamedTuple):
+    """Connections went silent. All three figures are seconds."""
+
+    what: str
+    # What probes took just before, and from the silence's start.
+    usual: float
+    resumed: float
+    slowest_health: float
+
+
+class Schedule(NamedTuple):
+    interval: float
+    # It was active for at least this span.
+    began: float
+    ended: float
+    # The nominal time of each of its executions.
+    ticks: tuple[float, ...] = ()
 
 
 @dataclass
 class Evidence:
+    """An execution that admin does not have under its uid is called `name~uid`."""
+
     launches: list[Launch] = field(default_factory=list)
     journal: list[Entry] = field(default_factory=list)
     # By execution, in the topic's order, with repeats.
@@ -64,11 +108,20 @@ class Evidence:
     executions: dict[str, Execution] = field(default_factory=dict)
     # The attempts whose processes are alive at the end.
     processes: list[Attempt] = field(default_factory=list)
-    # Ids under which `task-commands` has two different records.
-    forked_commands: list[str] = field(default_factory=list)
-    # Calls that got a wrong status, and replicas that exited or stayed unready.
+    # The jobs that go on at the end although a gateway had their handles, and their starts.
+    jobs: dict[Attempt, float] = field(default_factory=dict)
+    # The executions, and ids, under which `task-commands` has two different records.
+    forked_commands: list[tuple[str, str]] = field(default_factory=list)
+    # By execution. A gate whose signal was refused, or never sent, has infinite times.
+    signals: dict[str, Signal] = field(default_factory=dict)
+    schedule: Schedule | None = None
+    losses: list[Loss] = field(default_factory=list)
+    silences: list[Silence] = field(default_factory=list)
+    # Calls that got a wrong status, replicas that exited, and waits that were given up.
     incidents: list[str] = field(default_factory=list)
     # Whether any fault could excuse an attempt's failure.
     harsh: bool = True
+    # The executions that had ended before the first such fault.
+    spared: frozenset[str] = frozenset()
     # The fewest executions that count as progress.
     wanted: int = 0

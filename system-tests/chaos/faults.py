@@ -1,74 +1,28 @@
-"""The faults. Each method injects one, heals it, and returns what it hit.
-
-It returns None if the fault found nothing to hit, and is then not counted.
-"""
+"""Faults of processes and of the paths between them, which the services ride out."""
 
 import itertools
-import random
 import resource
 import signal
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
-import psutil
 import psycopg
 from confluent_kafka import (
     ConsumerGroupTopicPartitions,
     KafkaException,
     Producer,
-    TopicPartition,
 )
 from confluent_kafka.admin import AdminClient
 
 from chaos import topics
-from chaos.stack import PARTITIONS, SERVICES, Replica, Stack
+from chaos.injector import Injector
 from rig import eventually
-
-# Two lanes run side by side, so faults of the second overlap those of the first.
-# Each is a deck that is dealt out, shuffled and dealt again.
-PROCESS_FAULTS = {
-    "kill": 3,
-    "pause": 3,
-    "isolate": 2,
-    "restart": 1,
-    "join_and_leave": 1,
-    "rewind": 1,
-    "restart_kafka": 1,
-    "restart_postgres": 1,
-}
-PATH_FAULTS = {
-    "cut": 2,
-    "slow": 2,
-    "lose_commit_answer": 3,
-    "lose_kafka_answer": 1,
-    "lose_create_answer": 1,
-    "flap_agent": 1,
-    "blobs_away": 1,
-    "blobs_full": 1,
-    "garbage": 1,
-}
-# These may fail no attempt.
-GENTLE = {"restart", "join_and_leave", "garbage"}
 
 # In PostgreSQL's protocol, a call of `commit_batch` has this run of binary parameters.
 _COMMIT_BATCH = b"\x00\x01" * 18
 
 
-def deal(deck: dict[str, int], chance: random.Random) -> Iterator[str]:
-    """First each kind once, and then by weight."""
-    cards = list(deck)
-    while cards:
-        yield from chance.sample(cards, len(cards))
-        cards = [kind for kind, weight in deck.items() for _ in range(weight)]
-
-
-class Faults:
-    def __init__(self, stack: Stack, chance: random.Random) -> None:
-        self._stack = stack
-        self._chance = chance
-        self._services: dict[str, Iterator[str]] = {}
-
+class Faults(Injector):
     def kill(self) -> str:
         """It comes back either within its session, or after its partitions have moved."""
         replica = self._replica("kill")
@@ -129,15 +83,9 @@ class Faults:
         return "kill -9" if crash else "clean"
 
     def restart_postgres(self) -> str:
-        """SIGQUIT ends it without a checkpoint, so the start is a crash recovery."""
         postgres = self._stack.postgres
         crash = self._chance.random() < 0.5
-        if crash:
-            lock = postgres.folder / "server" / "data" / "postmaster.pid"
-            server = psutil.Process(int(lock.read_text().split()[0]))
-            server.send_signal(signal.SIGQUIT)
-            eventually(lambda: not lock.exists(), "PostgreSQL to end")
-        postgres.stop()
+        postgres.crash() if crash else postgres.stop()
         self._wait(0, 3)
         postgres.start()
         return "crash" if crash else "clean"
@@ -195,11 +143,14 @@ class Faults:
     def garbage(self) -> str | None:
         """Noise, nothing, and real records that are cut short or on the wrong topic."""
         chance = self._chance
-        real = [
-            value
-            for topic in topics.TOPICS
-            for _, value in itertools.islice(topics.records(self._stack, topic), 2)
-        ]
+        try:
+            real = [
+                record.value
+                for topic in topics.TOPICS
+                for record in itertools.islice(topics.records(self._stack, topic), 2)
+            ]
+        except (KafkaException, TimeoutError):
+            return None
         delivered: list[bool] = []
         producer = Producer(topics.settings(self._stack))
         for topic, partitions in topics.TOPICS.items():
@@ -216,27 +167,17 @@ class Faults:
         waiting = producer.flush(30)
         return "every topic" if not waiting and all(delivered) else None
 
-    def _replica(self, kind: str) -> Replica:
-        """Each kind of fault takes the services in turn."""
-        if kind not in self._services:
-            self._services[kind] = deal(dict.fromkeys(SERVICES, 1), self._chance)
-        service, place = next(self._services[kind]), self._chance.random()
-        replicas = eventually(lambda: self._stack.running(service), f"any {service}")
-        return replicas[int(place * len(replicas))]
-
     def _rewind(self, service: str) -> bool:
         with suppress(psycopg.Error, KafkaException):
             if service != "admin":
                 # The new epoch refuses a commit that is still on its way.
-                change = "offsets = '{}', epoch = epoch + 1"
+                change = "offsets = '{}', epoch = epoch + 1, guarded_epoch = epoch + 1"
                 self._stack.sql(f"update {service}_default.partitions set {change}")
                 return True
             # Kafka refuses this until the sessions of the group's members have expired.
-            starts = [
-                TopicPartition(topics.TRANSITIONS, n, 0) for n in range(PARTITIONS)
-            ]
-            group = ConsumerGroupTopicPartitions("turboprop.admin.transitions", starts)
             kafka = AdminClient(topics.settings(self._stack))
+            starts = topics.starts(self._stack, topics.TRANSITIONS)
+            group = ConsumerGroupTopicPartitions("turboprop.admin.transitions", starts)
             (answer,) = kafka.alter_consumer_group_offsets([group]).values()
             if not any(part.error for part in answer.result().topic_partitions):
                 return True
@@ -246,9 +187,6 @@ class Faults:
     def _outlast_session(self) -> None:
         time.sleep(self._stack.session_timeout)
         self._wait(3, 6)
-
-    def _wait(self, least: float, most: float) -> None:
-        time.sleep(self._chance.uniform(least, most))
 
 
 def _limit_files(pid: int, size: int) -> None:

@@ -1,5 +1,6 @@
-"""A loopback TCP proxy whose connections can be cut, slowed, frozen or left unanswered."""
+"""A loopback TCP proxy whose connections can be cut, slowed, frozen, silenced or left unanswered."""
 
+import re
 import socket
 import threading
 import time
@@ -9,14 +10,18 @@ from contextlib import contextmanager, suppress
 from rig import free_port
 
 HOST = "127.0.0.1"
+_REQUEST = re.compile(rb"(GET|HEAD|PUT|POST|DELETE) /\S* HTTP/1.1\r\n")
+_DENIAL = b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
 
 
 class Link:
     def __init__(self, target: int) -> None:
         self.port = free_port()
-        self._target = target
+        self.target = target
         self._listener = socket.create_server((HOST, self.port))
-        self._sockets: set[socket.socket] = set()
+        # Each client's socket, and the one that leads on to the server.
+        self._connections: dict[socket.socket, socket.socket] = {}
+        self._silent: set[socket.socket] = set()
         self._down = False
         self._delay = 0.0
         self._flowing = threading.Event()
@@ -27,8 +32,9 @@ class Link:
 
     def cut(self) -> None:
         """End the connections that are open now."""
-        for end in list(self._sockets):
-            _hang_up(end)
+        for ends in self._connections.copy().items():
+            for end in ends:
+                _hang_up(end)
 
     @contextmanager
     def down(self) -> Iterator[None]:
@@ -56,6 +62,20 @@ class Link:
         finally:
             self._flowing.set()
 
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        """The connections that are open now swallow everything, for good. New ones work.
+
+        Their clients are never told. The server is at the end, as by its keep-alive.
+        """
+        connections = self._connections.copy()
+        self._silent |= {*connections, *connections.values()}
+        try:
+            yield
+        finally:
+            for server in connections.values():
+                _hang_up(server)
+
     def lose_answer(self, marker: bytes, patience: float) -> bool:
         """Deliver the next request that holds `marker`, and hang up on its answer."""
         self._answer_lost.clear()
@@ -77,12 +97,13 @@ class Link:
 
     def _serve(self, client: socket.socket) -> None:
         with client, socket.socket() as server:
-            self._sockets |= {client, server}
+            self._connections[client] = server
             try:
-                if not self._down and server.connect_ex((HOST, self._target)) == 0:
+                if not self._down and server.connect_ex((HOST, self.target)) == 0:
                     self._relay(client, server)
             finally:
-                self._sockets -= {client, server}
+                del self._connections[client]
+                self._silent -= {client, server}
 
     def _relay(self, client: socket.socket, server: socket.socket) -> None:
         doomed = threading.Event()
@@ -92,7 +113,7 @@ class Link:
             if marker and marker in data:
                 self._marker = None
                 doomed.set()
-            return True
+            return self._admits(client, data)
 
         def passes_answer(_: bytes) -> bool:
             if doomed.is_set():
@@ -103,6 +124,9 @@ class Link:
         self._pump(client, server, passes_request)
         answers.join()
 
+    def _admits(self, client: socket.socket, data: bytes) -> bool:
+        return True
+
     def _pump(
         self,
         source: socket.socket,
@@ -111,15 +135,48 @@ class Link:
     ) -> None:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while (data := source.recv(1 << 16)) and passes(data):
+            while data := source.recv(1 << 16):
+                if source in self._silent:
+                    continue
+                if not passes(data):
+                    break
                 if not self._flowing.is_set():
                     self._flowing.wait()
                 if delay := self._delay:
                     time.sleep(delay)
                 sink.sendall(data)
         self._flowing.wait()
-        _hang_up(source)
-        _hang_up(sink)
+        if source not in self._silent:
+            _hang_up(source)
+            _hang_up(sink)
+
+
+class StoreLink(Link):
+    """A link to an S3 server, which can refuse requests as a bucket's policy would."""
+
+    _refused: bytes | None = None
+
+    @contextmanager
+    def refusing(self, part_of_key: str) -> Iterator[None]:
+        self._refused = part_of_key.encode()
+        try:
+            yield
+        finally:
+            self._refused = None
+
+    def _admits(self, client: socket.socket, data: bytes) -> bool:
+        refused, request = self._refused, _REQUEST.match(data)
+        if not (refused and request and refused in request[0]):
+            return True
+        client.sendall(
+            b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\n"
+            b"Content-Type: application/xml\r\nContent-Length: %d\r\n\r\n%s"
+            % (len(_DENIAL), b"" if request[1] == b"HEAD" else _DENIAL)
+        )
+        # Hanging up on a body that is still coming would reset the connection.
+        while client.recv(1 << 16):
+            pass
+        return False
 
 
 def _hang_up(end: socket.socket) -> None:

@@ -35,7 +35,7 @@ class Sampler:
             self.series[str(replica), "heap MiB"].append(_live_heap(replica))
             self.series[str(replica), "threads"].append(process.num_threads())
             self.series[str(replica), "open files"].append(process.num_fds())
-        self.series["outboxes", "rows"].append(stack.outbox_rows())
+        self.series["outboxes", "rows"].append(stack.queued_rows())
         self.series["temporary folders", "entries"].append(_temporary(stack))
 
 

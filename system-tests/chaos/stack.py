@@ -1,52 +1,47 @@
-"""Kafka, PostgreSQL, an agent and replicas of each service, with a link on every path."""
+"""Kafka, PostgreSQL, a store, agents and replicas of each service, with a link on every path."""
 
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeVar
 
 import psutil
-import psycopg
 
+from chaos import release, workflows
 from chaos.agent import Agent
-from chaos.links import HOST, Link
-from rig import Server, Service, eventually, free_port
+from chaos.backing import FRUGAL, Kafka, Postgres, compile_servers
+from chaos.links import HOST, Link, StoreLink
+from chaos.stores import Bucket, Folder, Store
+from rig import S3, Server, Service, eventually, free_port
 from rig.installation import ServiceName
-from rig.package import JAVA, LAUNCHER, built
-from rig.processes import write_config
+from rig.processes import Config, write_config
 
 SERVICES: tuple[ServiceName, ...] = ("admin", "propeller", "gateway")
 REPLICAS = 2
 PARTITIONS = 4
-# Starts are most of a run's cost, and these options shorten them.
-FRUGAL = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xshare:auto", "-Xmn48m"]
-_LIBRARIES = LAUNCHER.parents[1] / "lib" / "lib"
-
-
-class Backing(Server):
-    """Kafka or PostgreSQL, from the package's libraries."""
-
-    def __init__(self, kind: str, folder: Path, class_path: str) -> None:
-        super().__init__(folder / kind)
-        self._command: list[str | Path] = [JAVA, *FRUGAL, "-XX:+UseSerialGC"]
-        self._command += ["-Xmx384m", "-cp", class_path]
-        self._command += ["-Djava.util.logging.manager=org.jboss.logmanager.LogManager"]
-        self._command += ["Servers", kind, self.folder]
-
-    def command(self) -> Sequence[str | Path]:
-        return self._command
-
-    def is_ready(self) -> bool:
-        return "The server is ready" in self.output()
+STOP_TIMEOUT = 15
+StoreKind = Literal["s3", "folder"]
+AnyLink = TypeVar("AnyLink", bound=Link)
 
 
 class Replica(Service):
-    def __init__(self, name: ServiceName, folder: Path, kafka: Link, postgres: Link):
+    """With a folder as the store, its link `store` is not used."""
+
+    def __init__(
+        self,
+        name: ServiceName,
+        folder: Path,
+        kafka: Link,
+        postgres: Link,
+        store: StoreLink,
+    ) -> None:
         super().__init__(name, folder, folder.parent / "shared.yaml", [])
         self.kafka = kafka
         self.postgres = postgres
+        self.store = store
+        # The built release that it runs instead of this source's build.
+        self.release: Path | None = None
         self.java_options += [*FRUGAL, "-Xmx256m", "-XX:+ExitOnOutOfMemoryError"]
         self.java_options += [f"-Djava.io.tmpdir={folder.parent / 'tmp'}"]
         own = {
@@ -60,8 +55,11 @@ class Replica(Service):
         return self.folder.name
 
     def command(self) -> Sequence[str | Path]:
+        command = list(super().command())
+        if self.release:
+            command[-1] = release.jar(self.release, self.name)
         # Through a pipe, the log goes on while the process may not write to files.
-        return ["bash", "-c", 'exec "$@" > >(cat) 2>&1', "bash", *super().command()]
+        return ["bash", "-c", 'exec "$@" > >(cat) 2>&1', "bash", *command]
 
     @property
     def is_meant_to_run(self) -> bool:
@@ -85,13 +83,22 @@ class Replica(Service):
 class Stack:
     """Tasks write the journal and watch the blob store come and go, so `folder` is a shared one."""
 
-    def __init__(self, folder: Path, session_timeout: int) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        session_timeout: int,
+        store: StoreKind = "s3",
+        release: Path | None = None,
+        warm_starts: bool = True,
+    ) -> None:
         self.folder = folder
         self.session_timeout = session_timeout
-        self.kafka_port = free_port()
-        self.blobs = folder / "blobs"
         self.journal = folder / "journal"
         self.replicas: list[Replica] = []
+        self._store_kind = store
+        self._release = release
+        self._warm_starts = warm_starts
+        self._databases = 0
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
@@ -116,138 +123,121 @@ class Stack:
         for replica in self.running():
             eventually(replica.is_ready, f"{replica} to be ready")
 
-    def sql(self, statement: str) -> list[tuple[Any, ...]]:
-        with psycopg.connect(self._database, autocommit=True) as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else []
+    def sql(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
+        return self.postgres.sql(statement, *values)
 
-    def outbox_rows(self) -> int:
-        schemas = ("admin", "propeller_default", "gateway_default")
-        counts = (f"(select count(*) from {schema}.outbox)" for schema in schemas)
+    def queued_rows(self) -> int:
+        """What the services have yet to send, or have put off."""
+        tables = self.sql(
+            "select schemaname || '.' || tablename from pg_tables"
+            " where tablename in ('outbox', 'deferred', 'deferred_transitions')"
+        )
+        counts = (f"(select count(*) from {table})" for (table,) in tables)
         return int(self.sql(f"select {' + '.join(counts)}")[0][0])
 
     @contextmanager
     def blobs_away(self) -> Iterator[None]:
-        """As if the volume were unmounted."""
-        self._mount("nothing")
-        try:
+        """As if the server were down, or the volume unmounted."""
+        with ExitStack() as outage:
+            if isinstance(self.store, Folder):
+                self.store.mount("nothing")
+                outage.callback(self.store.mount, "volume")
+            for replica in self.replicas:
+                outage.enter_context(replica.store.down())
             yield
-        finally:
-            self._mount("volume")
 
-    def _mount(self, target: str) -> None:
-        draft = self.folder / "blobs.new"
-        draft.symlink_to(target)
-        draft.replace(self.blobs)
+    def new_postgres(self) -> Postgres:
+        """Not yet started."""
+        server = Postgres(self.folder / f"postgres-{self._databases}")
+        self._databases += 1
+        self._exits.callback(server.close)
+        return server
+
+    def fail_over(self, to: Postgres) -> None:
+        self.postgres = to
+        for replica in self.replicas:
+            replica.postgres.target = to.port
 
     def _start(self) -> None:
-        for name in ("volume", "tmp"):
-            (self.folder / name).mkdir(parents=True)
-        self._mount("volume")
+        (self.folder / "tmp").mkdir(parents=True)
         self._exits.callback(self._kill_tasks)
-        self.agent = self._exits.enter_context(Agent(self.journal))
-        self.agent_link = self._link(self.agent.port)
+        self.store = self._start_store()
+        near = Agent(self.journal, self.store, workflows.SYNC, workflows.ASYNC)
+        far = Agent(self.journal, self.store, workflows.FAR)
+        self.agents = [self._exits.enter_context(agent) for agent in (near, far)]
+        self.agent_link = self._own(Link(near.port))
+        self.far_link = self._own(Link(far.port))
 
-        class_path = self._compile()
-        self.kafka = Backing("kafka", self.folder, class_path)
-        self.postgres = Backing("postgres", self.folder, class_path)
+        compile_servers(self.folder)
         names = [(name, n) for name in SERVICES for n in range(REPLICAS + 1)]
-        # A listener for each replica leads it back to its own link.
-        listeners = {port: self._link(port) for port in (free_port() for _ in names)}
-        self._configure_kafka(listeners)
-        self._exits.callback(self.postgres.close)
+        kafka_links = [self._own(Link(free_port())) for _ in names]
+        self.kafka = Kafka(self.folder / "kafka", kafka_links)
+        self.postgres = self.new_postgres()
         self._exits.callback(_kill, self.kafka)
         for server in [self.kafka.spawn(), self.postgres.spawn()]:
             server.wait_until_ready()
 
-        port = self._configure_services()
-        for (name, n), link in zip(names, listeners.values(), strict=True):
-            replica = Replica(name, self.folder / f"{name}-{n}", link, self._link(port))
-            self.replicas.append(replica)
-            self._exits.callback(_kill, replica)
+        write_config(self.folder / "shared.yaml", self._configs())
+        for (name, n), link in zip(names, kafka_links, strict=True):
+            replica = self._add(name, self.folder / f"{name}-{n}", link)
             if n < REPLICAS:
+                replica.release = self._release
                 replica.spawn()
         for replica in self.running():
             replica.wait_until_ready()
 
-    def _link(self, target: int) -> Link:
-        link = Link(target)
+    def _start_store(self) -> Store:
+        if self._store_kind == "folder":
+            return Folder(self.folder)
+        return Bucket(self._exits.enter_context(S3(self.folder / "s3")))
+
+    def _add(self, name: ServiceName, folder: Path, kafka: Link) -> Replica:
+        server = self.store.server if isinstance(self.store, Bucket) else None
+        store = self._own(StoreLink(server.port if server else free_port()))
+        postgres = self._own(Link(self.postgres.port))
+        replica = Replica(name, folder, kafka, postgres, store)
+        if server:
+            connection = {"endpoint": f"http://{HOST}:{store.port}"}
+            replica.configs.append({"storage": {"connection": connection}})
+        self.replicas.append(replica)
+        self._exits.callback(_kill, replica)
+        return replica
+
+    def _own(self, link: AnyLink) -> AnyLink:
         self._exits.callback(link.close)
         return link
 
-    def _compile(self) -> str:
-        built(LAUNCHER, "services")
-        libraries = f"{_LIBRARIES}/boot/*:{_LIBRARIES}/main/*"
-        source = Path(__file__).with_name("Servers.java")
-        options = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", libraries]
-        subprocess.run([f"{JAVA}c", *options, "-d", self.folder, source], check=True)
-        return f"{self.folder}:{libraries}"
-
-    def _configure_kafka(self, links: dict[int, Link]) -> None:
-        controller = free_port()
-        own = {"DIRECT": self.kafka_port, "CONTROLLER": controller}
-        bound = own | {f"L{port}": port for port in links}
-        advertised = own | {f"L{port}": link.port for port, link in links.items()}
-
-        def listeners(ports: dict[str, int]) -> str:
-            return ",".join(f"{name}://{HOST}:{port}" for name, port in ports.items())
-
-        settings = {
-            "process.roles": "broker,controller",
-            "node.id": 1,
-            "listeners": listeners(bound),
-            "advertised.listeners": listeners(advertised),
-            "listener.security.protocol.map": ",".join(f"{n}:PLAINTEXT" for n in bound),
-            "inter.broker.listener.name": "DIRECT",
-            "controller.listener.names": "CONTROLLER",
-            "controller.quorum.voters": f"1@{HOST}:{controller}",
-            "log.dirs": self.kafka.folder / "data",
-            "auto.create.topics.enable": "false",
-            "offsets.topic.replication.factor": 1,
-            "offsets.topic.num.partitions": 1,
-            "broker.session.timeout.ms": 3000,
-            "broker.heartbeat.interval.ms": 500,
-            "initial.broker.registration.timeout.ms": 180000,
-            "group.initial.rebalance.delay.ms": 0,
-            "group.coordinator.threads": 1,
-            "metadata.max.idle.interval.ms": 0,
-            "log.segment.bytes": 16 << 20,
-            "log.index.size.max.bytes": 1 << 20,
-            "log.cleaner.dedupe.buffer.size": 2 << 20,
-            "num.network.threads": 1,
-            "num.io.threads": 2,
-            "metric.reporters": "",
-        }
-        lines = (f"{key}={value}\n" for key, value in settings.items())
-        (self.kafka.folder / "server.properties").write_text("".join(lines))
-
-    def _configure_services(self) -> int:
-        server = self.postgres.folder / "server"
-        port = int((server / "port").read_text())
-        password = (server / "password").read_text()
-        self._database = f"postgresql://turboprop:{password}@{HOST}:{port}/postgres"
+    def _configs(self) -> list[Config]:
         own = {
             "kafka": {
                 "partitions": PARTITIONS,
                 "sessionTimeout": f"{self.session_timeout}s",
             },
-            "database": {"name": "postgres", "password": password},
-            "storage": {"path": str(self.blobs)},
+            "database": {"name": "postgres", "password": self.postgres.password},
             "admin": {"seedProjects": "flytesnacks"},
+            "gateway": {"stopTimeout": f"{STOP_TIMEOUT}s"},
             "process": {
                 "python": sys.executable,
                 "workDir": str(self.folder / "tasks"),
-                "warmStarts": False,
+                "warmStarts": self._warm_starts,
                 "slots": 16,
             },
         }
+        far = {"endpoint": f"{HOST}:{self.far_link.port}", "insecure": True}
         agents = {
             "defaultAgent": {"endpoint": f"{HOST}:{self.agent_link.port}"},
+            "agents": {"far": far},
+            "agentForTaskTypes": {workflows.FAR: "far"},
             "webApi": {"caching": {"resyncInterval": "3s"}},
         }
-        config = {"turboprop": own, "plugins": {"agent-service": agents}}
-        write_config(self.folder / "shared.yaml", [config])
-        return port
+        store: Config = {"turboprop": {"storage": {"path": self.store.root}}}
+        if isinstance(self.store, Bucket):
+            store = self.store.server.config
+        return [{"turboprop": own, "plugins": {"agent-service": agents}}, store]
+
+    def jobs(self) -> dict[str, float]:
+        """By output prefix, the start of each job that goes on and that a gateway has polled."""
+        return {p: at for agent in self.agents for p, at in agent.known_jobs().items()}
 
     def tasks(self) -> list[psutil.Process]:
         """This stack's task processes. They outlive the gateway that started them."""

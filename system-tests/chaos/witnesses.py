@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -11,8 +11,16 @@ from flyteidl.admin.task_execution_pb2 import TaskExecutionListRequest
 
 from chaos import topics, workflows
 from chaos.checker import FINAL
-from chaos.client import Client, execution_id
-from chaos.evidence import Attempt, Entry, Evidence, Execution, Transition
+from chaos.client import SCHEDULED_PLAN, Client, execution_id, seconds
+from chaos.evidence import (
+    Attempt,
+    Entry,
+    Evidence,
+    Execution,
+    Launch,
+    Schedule,
+    Transition,
+)
 from chaos.stack import Stack
 from rig import Api
 
@@ -21,26 +29,53 @@ from rig import Api
 SAMPLE = 10
 
 
-def gather(stack: Stack, client: Client, evidence: Evidence) -> None:
+def gather(
+    stack: Stack, client: Client, archive: topics.Archive, evidence: Evidence
+) -> None:
+    uids = dict(stack.sql("select name, uid from admin.executions"))
+
+    def called(name: str, uid: str) -> str:
+        return name if uids.get(name) == uid else f"{name}~{uid}"
+
+    def attempt(output_prefix: str) -> Attempt:
+        name, uid, node, number = output_prefix.split("/")[-4:]
+        return Attempt(called(name, uid), node, int(number))
+
+    listed = list(_listed(client))
     api = stack.running("admin")[0].api
-    evidence.executions = _executions(client, api)
-    evidence.transitions = _transitions(stack, api)
-    commands: dict[str, int] = {}
-    for id, value in topics.records(stack, topics.COMMANDS):
-        if commands.setdefault(id, hash(value)) != hash(value):
-            evidence.forked_commands.append(id)
+    evidence.executions = _executions(client, api, listed)
+    if evidence.schedule:
+        _add_ticks(listed, evidence, evidence.schedule)
+    archive.read()
+    evidence.transitions = _transitions(archive, api, called)
+    commands: dict[str, bytes] = {}
+    for id, value in archive.values(topics.COMMANDS):
+        if commands.setdefault(id, value) != value:
+            uid = id.split("/")[0]
+            name = next((name for name in uids if uids[name] == uid), None)
+            lost = (name for name in evidence.transitions if name.endswith(f"~{uid}"))
+            evidence.forked_commands.append((name or next(lost, uid), id))
     at = "0"
     for line in stack.journal.read_text().splitlines():
         stamp, event, prefix = line.split(" ", 2)
         # An abort can kill a task's `date`. Its line still came after the one before.
         at = stamp or at
-        evidence.journal.append(Entry(float(at), event, _attempt(prefix)))
-    evidence.processes = [_attempt(task.info["cmdline"][-2]) for task in stack.tasks()]
+        evidence.journal.append(Entry(float(at), event, attempt(prefix)))
+    evidence.processes = [attempt(task.info["cmdline"][-2]) for task in stack.tasks()]
+    evidence.jobs = {attempt(prefix): at for prefix, at in stack.jobs().items()}
 
 
-def _attempt(output_prefix: str) -> Attempt:
-    execution, _uid, node, number = output_prefix.split("/")[-4:]
-    return Attempt(execution, node, int(number))
+def _add_ticks(listed: list[Any], evidence: Evidence, schedule: Schedule) -> None:
+    """An earlier run on the same stack has ticks too, which are left out."""
+    ticks = []
+    for execution in listed:
+        tick = seconds(execution.spec.metadata.scheduled_at)
+        if execution.spec.launch_plan.name == SCHEDULED_PLAN["name"] and (
+            tick >= schedule.began
+        ):
+            ticks.append(tick)
+            evidence.launches.append(Launch(execution.id.name, 1))
+    evidence.schedule = schedule._replace(ticks=tuple(ticks))
 
 
 def _phase(message: Any) -> str:
@@ -48,13 +83,17 @@ def _phase(message: Any) -> str:
     return sys.intern(phases.values_by_number[message.phase].name)
 
 
-def _transitions(stack: Stack, api: Api) -> dict[str, list[Transition]]:
+def _transitions(
+    archive: topics.Archive, api: Api, called: Callable[[str, str], str]
+) -> dict[str, list[Transition]]:
     parse = api.message("turboprop.v1.Transition").FromString
     found = defaultdict(list)
-    for _, value in topics.records(stack, topics.TRANSITIONS):
+    for _, value in archive.values(topics.TRANSITIONS):
         record = parse(value)
-        at = record.occurred_at.seconds + record.occurred_at.nanos / 1e9
-        step = Transition(record.sequence, hash(value), at, "request")
+        step = Transition(
+            record.sequence, hash(value), seconds(record.occurred_at), "request"
+        )
+        step = step._replace(imposed=record.imposed, restated=record.restated)
         kind = record.WhichOneof("kind")
         change = getattr(record, kind)
         if kind == "execution_changed":
@@ -71,7 +110,8 @@ def _transitions(stack: Stack, api: Api) -> dict[str, list[Transition]]:
                 code=change.report.error.code.removeprefix("RetriesExhausted|"),
                 stop_unconfirmed=change.report.stop_unconfirmed,
             )
-        found[record.execution.ref.id.name].append(step)
+        execution = record.execution.ref
+        found[called(execution.id.name, execution.uid)].append(step)
     return dict(found)
 
 
@@ -86,7 +126,7 @@ def _listed(client: Client) -> Iterator[Any]:
         request.token = page.token
 
 
-def _executions(client: Client, api: Api) -> dict[str, Execution]:
+def _executions(client: Client, api: Api, listed: list[Any]) -> dict[str, Execution]:
     def describe(index: int, listed: Any) -> tuple[str, Execution]:
         name, phase, error = (
             listed.id.name,
@@ -96,6 +136,7 @@ def _executions(client: Client, api: Api) -> dict[str, Execution]:
         parent = listed.spec.metadata.parent_node_execution.execution_id.name
         code = error.code.removeprefix("RetriesExhausted|")
         found = Execution(phase, None, code, error.message, parent)
+        found = found._replace(created_at=seconds(listed.closure.created_at))
         if phase in FINAL:
             watched = api.call("WatchExecution", id=execution_id(name))
             found = found._replace(sequences=tuple(t.sequence for t in watched))
@@ -107,7 +148,6 @@ def _executions(client: Client, api: Api) -> dict[str, Execution]:
             found = found._replace(open_parts=tuple(_open_parts(client, listed.id)))
         return name, found
 
-    listed = list(_listed(client))
     with ThreadPoolExecutor(4) as pool:
         return dict(pool.map(describe, range(len(listed)), listed))
 

@@ -1,7 +1,7 @@
 """Small workflows that together have every kind of node, and how each must end.
 
 They are written as protobuf, since importing flytekit would cost more than a short run's
-whole load. Every task and workflow takes `x` and gives `x`.
+whole load. Every task and workflow takes `x`, and all but the shell commands give `x`.
 """
 
 from collections.abc import Callable
@@ -16,21 +16,24 @@ Message = dict[str, Any]
 
 PROJECT, DOMAIN = "flytesnacks", "development"
 SYNC, ASYNC = "chaos_call", "chaos_job"
+# A second agent serves this type, so that it can be away for long and hold up little.
+FAR = "chaos_far"
 # Above this size a value travels through the blob store.
 LARGE = 25 * 1024
 SIGNAL, SIGNAL_VALUE = "go", 1000
+GATE, GATE_SECONDS = "ask", 8
+TICK_SECONDS = 7
 INTEGER, STRING = {"simple": "INTEGER"}, {"simple": "STRING"}
 INPUT = "start-node"
 
-# Arguments: the journal, the inputs file, the output prefix, seconds to take.
+# Arguments: the journal, the output prefix, seconds to take.
 _SCRIPT = """
 ulimit -S -f unlimited
 note() { echo "$(date +%s.%N) $1 $prefix" >> "$journal"; }
-journal=$1 prefix=$3
+journal=$1 prefix=$2
 trap 'note stop; exit 1' TERM
 note start
-sleep "$4" & wait
-until cp "$2" "$prefix/outputs.pb"; do sleep 0.3; done
+sleep "$3" & wait
 note stop
 """
 
@@ -45,6 +48,7 @@ class Flow:
     ends: Callable[[int], int | str | None]
     signalled: bool = False
     terminated: bool = False
+    takes: Message | None = None
 
 
 def identifier(kind: str, name: str) -> Message:
@@ -81,12 +85,32 @@ def _task(name: str, kind: str, types: Message | None = None, **more: Any) -> Me
     }
 
 
-def tasks(journal: Path) -> list[Message]:
+def _python(journal: Path, code: str) -> Message:
+    """What flytekit registers for python_task.py."""
+    arguments = (
+        "-- pyflyte-execute --inputs {{.input}} --output-prefix {{.outputPrefix}}"
+        " --raw-output-data-prefix {{.rawOutputDataPrefix}}"
+        " --checkpoint-path {{.checkpointOutputPrefix}}"
+        " --prev-checkpoint {{.prevCheckpointPrefix}}"
+        " --resolver flytekit.core.python_auto_container.default_task_resolver"
+        " -- task-module python_task task-name add_one"
+    )
+    unpack = ["pyflyte-fast-execute", "--additional-distribution", code]
+    container = {
+        "image": "unused",
+        "args": [*unpack, "--dest-dir", ".", *arguments.split()],
+        "env": [{"key": "CHAOS_JOURNAL", "value": str(journal)}],
+    }
+    return _task("python", "python-task") | {"container": container}
+
+
+def tasks(journal: Path, code: str) -> list[Message]:
     def shell(name: str, seconds: str) -> Message:
-        arguments = [str(journal), "{{.input}}", "{{.outputPrefix}}", seconds]
+        arguments = [str(journal), "{{.outputPrefix}}", seconds]
         command = ["/bin/sh", "-c", _SCRIPT, "sh", *arguments]
         container = {"image": "unused", "command": command}
-        return _task(name, "container") | {"container": container}
+        types = {"inputs": _interface()["inputs"]}
+        return _task(name, "container", types) | {"container": container}
 
     cache: Message = {
         "discoverable": True,
@@ -95,6 +119,7 @@ def tasks(journal: Path) -> list[Message]:
     }
     return [
         _task("step", SYNC),
+        _task("slow", SYNC),
         _task("total", SYNC, _interface(given={"collection_type": INTEGER})),
         _task("inflate", SYNC, _interface(result=STRING)),
         _task("measure", SYNC, _interface(given=STRING)),
@@ -103,6 +128,8 @@ def tasks(journal: Path) -> list[Message]:
         _task("once", ASYNC, retries={"retries": 0}),
         _task("overdue", ASYNC, retries={"retries": 0}, timeout={"seconds": 2}),
         _task("cached", ASYNC, **cache),
+        _task("far", FAR),
+        _python(journal, code),
         shell("shell", "0.5"),
         shell("shell_hold", "3600"),
     ]
@@ -168,13 +195,16 @@ def futures(x: int) -> bytes:
 _SINGLE = {"sub_workflow_ref": identifier("WORKFLOW", "single")}
 _NAP = {"id": "nap", "gate_node": {"sleep": {"duration": {"seconds": 2}}}}
 _ASK = {
-    "id": "ask",
+    "id": GATE,
     "gate_node": {
         "signal": {"signal_id": SIGNAL, "type": INTEGER, "output_variable_name": "x"}
     },
 }
 
+_HURRY = _ASK | {"metadata": {"timeout": {"seconds": GATE_SECONDS}}}
+
 # The last node gives the output. A flow comes after those that it refers to.
+# The load itself launches none that has no weight.
 FLOWS = [
     Flow("single", 30, _chain("step"), lambda x: x + 1),
     Flow("chain", 12, _chain("step", "step", "step"), lambda x: x + 3),
@@ -189,7 +219,21 @@ FLOWS = [
     Flow("dynamic", 3, _chain("expand"), lambda x: x + 2),
     Flow("cached", 4, _chain("cached"), lambda x: x + 1),
     Flow("large", 3, _chain("inflate", "measure"), lambda x: x + LARGE),
-    Flow("process", 2, _chain("shell", "step"), lambda x: x + 1),
+    Flow("length", 0, _chain("measure"), lambda x: None, takes=STRING),
+    Flow(
+        "bulky",
+        1,
+        [_run("inflate", "n0"), _child("length", "n1", "n0")],
+        lambda x: x + LARGE,
+    ),
+    Flow("slow", 3, _chain("slow"), lambda x: x + 1),
+    Flow("python", 1, _chain("python", "step"), lambda x: x + 2),
+    Flow(
+        "process",
+        2,
+        [_run("shell", "n0"), _run("step", "n1") | {"upstream_node_ids": ["n0"]}],
+        lambda x: x + 1,
+    ),
     Flow(
         "sleep",
         3,
@@ -199,10 +243,12 @@ FLOWS = [
     Flow(
         "signal",
         3,
-        [_ASK, _run("step", "n0", "ask")],
+        [_ASK, _run("step", "n0", GATE)],
         lambda x: SIGNAL_VALUE + 1,
         signalled=True,
     ),
+    Flow("deadline", 3, [_HURRY, _run("step", "n0", GATE)], lambda x: SIGNAL_VALUE + 1),
+    Flow("far", 0, _chain("far"), lambda x: None),
     Flow("fail", 2, [_run("hold", "held"), _run("broken", "n0")], lambda x: "Broken"),
     Flow("timeout", 2, _chain("overdue"), lambda x: "TimeoutExpired"),
     Flow("held", 2, _chain("hold"), lambda x: None, terminated=True),
@@ -221,12 +267,13 @@ FLOWS = [
         terminated=True,
     ),
 ]
+BY_NAME = {flow.name: flow for flow in FLOWS}
 
 
 def _template(flow: Flow) -> Message:
     return {
         "id": identifier("WORKFLOW", flow.name),
-        "interface": _interface(),
+        "interface": _interface(given=flow.takes or INTEGER),
         "nodes": flow.nodes,
         "outputs": [{"var": "x", "binding": _of(flow.nodes[-1]["id"])}],
     }
@@ -238,8 +285,19 @@ def workflow(flow: Flow) -> Message:
 
 
 def launch_plan(flow: Flow) -> Message:
-    parameter = {"var": {"type": INTEGER}, "required": True}
+    parameter = {"var": {"type": flow.takes or INTEGER}, "required": True}
     return {
         "workflow_id": identifier("WORKFLOW", flow.name),
         "default_inputs": {"parameters": {"x": parameter}},
+    }
+
+
+def scheduled_plan() -> Message:
+    """Each tick runs `single` on 0."""
+    parameter = {"var": {"type": INTEGER}, "default": scalar(0)}
+    schedule = {"cron_schedule": {"schedule": f"@every {TICK_SECONDS}s"}}
+    return {
+        "workflow_id": identifier("WORKFLOW", "single"),
+        "default_inputs": {"parameters": {"x": parameter}},
+        "entity_metadata": {"schedule": schedule},
     }

@@ -1,8 +1,8 @@
 """The procedures of docs/disasters.md."""
 
-import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import psycopg
@@ -12,15 +12,16 @@ from confluent_kafka import OFFSET_END, TopicPartition
 
 from flows import survival
 from operating.monitoring import total
-from rig import Installation, eventually
-from rig.package import ROOT
+from rig import Installation, Service, eventually, sdk
 from rig.processes import PATIENCE
+from shared_folders import shared_file
+from workflows.journal import Journal
 
 LOSSES = "turboprop_consumer_losses_total"
 HELD = "link5"
 LINKS = [f"link{index}" for index in range(survival.LINKS)]
 RESULT = 10123456789
-MANUAL = (ROOT / "docs" / "disasters.md").read_text()
+TRANSITIONS, STATUS = "turboprop.transitions", "turboprop.default.task-status"
 
 
 @pytest.fixture(scope="module")
@@ -48,27 +49,24 @@ def sql(world, statement):
 
 @contextmanager
 def stopped(world, *services):
-    for service in services:
-        service.stop()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Service.stop, services))
     yield
     for service in services:
         service.spawn()
     world.wait_for_services()
 
 
-def held_run(world, journal):
-    run = world.backend.start(survival.chain, journal=journal.path, hold_at=5)
-    run.until_recorded(journal, "beat", HELD)
-    eventually(lambda: list(run.phases().values()).count("SUCCEEDED") >= 5, "admin")
-    return run
-
-
-def abandon_and_recover(world, run):
-    for command in re.findall(r"^ +turboprop (clusters .*)$", MANUAL, re.MULTILINE):
-        done = world.admin.cli(*command.split())
-        assert done.returncode == 0, done.stderr
-    assert run.failure().code == "ClusterAbandoned"
-    assert run.recover().result() == RESULT
+def held_runs(world, *journals):
+    start = world.backend.start
+    runs = [start(survival.chain, journal=each.path, hold_at=5) for each in journals]
+    for run, journal in zip(runs, journals, strict=True):
+        run.until_recorded(journal, "beat", HELD)
+    eventually(
+        lambda: all([*run.phases().values()].count("SUCCEEDED") >= 5 for run in runs),
+        "admin",
+    )
+    return runs
 
 
 def expire(kafka, topic):
@@ -79,44 +77,46 @@ def expire(kafka, topic):
         deletion.result(PATIENCE)
 
 
-@pytest.mark.parametrize(
-    "away, topic, last_word",
-    [
-        ("propeller", "turboprop.default.task-status", "attempt"),
-        ("admin", "turboprop.transitions", "execution"),
-    ],
-)
-def test_a_service_was_away_for_longer_than_the_retention(
-    world, journal, away, topic, last_word
-):
-    service = getattr(world, away)
-    run = held_run(world, journal)
+def starts(journal):
+    return [journal.names("start").count(link) for link in LINKS]
+
+
+def test_records_that_expired_unread_are_made_up_for(world, journal, shared_path):
+    """Admin misses the end of one execution, and propeller a task's result in another."""
+    other = Journal(str(shared_file(shared_path / "other.jsonl")))
+    runs = held_runs(world, journal, other)
     kafka = world.kafka
-    with stopped(world, service):
-        before = len(kafka.records(topic))
+
+    def has_outcome():
+        parse = sdk.message("turboprop.v1.Transition").FromString
+        changes = (parse(r.value).execution_changed for r in kafka.records(TRANSITIONS))
+        return any(change.HasField("outputs") for change in changes)
+
+    with stopped(world, world.admin):
         journal.release(HELD)
-        ending = LINKS[-1] if last_word == "execution" else HELD
-        eventually(lambda: ending in journal.names("end"), "the work to end")
-        eventually(lambda: len(kafka.records(topic)) > before, "its record")
-        eventually(lambda: is_quiet(world), "the cluster to have said everything")
-        expire(kafka, topic)
+        eventually(has_outcome, "the first execution to end")
+        world.propeller.stop()
+        other.release(HELD)
+        eventually(lambda: HELD in other.names("end"), "the second one's task to end")
+        eventually(lambda: is_gateway_quiet(world), "its result to be sent")
+        expire(kafka, TRANSITIONS)
+        expire(kafka, STATUS)
+        world.propeller.spawn()
 
-    eventually(lambda: total(service, LOSSES) >= 1, "the loss to be counted")
-    assert f"Kafka has lost records of {topic}-" in service.output()
-    abandon_and_recover(world, run)
-    assert [journal.names("start").count(link) for link in LINKS[:5]] == [1] * 5
+    assert [run.result() for run in runs] == [RESULT, RESULT]
+    assert starts(journal) == starts(other) == [1] * len(LINKS)
+    for service, topic in [(world.admin, TRANSITIONS), (world.propeller, STATUS)]:
+        assert total(service, LOSSES) >= 1
+        assert f"Kafka has lost records of {topic}-" in service.output()
 
 
-def is_quiet(world):
-    busy = "select from gateway_default.standings where expires_millis is null"
-    outboxes = (f"select from {s}_default.outbox" for s in ("gateway", "propeller"))
-    return not sql(world, f"select exists({' union all '.join([busy, *outboxes])})")[0][
-        0
-    ]
+def is_gateway_quiet(world):
+    busy = "select 1 from gateway_default.standings where expires_millis is null"
+    return not sql(world, f"{busy} union all select 1 from gateway_default.outbox")
 
 
 def test_backups_are_restored_with_and_without_kafka(world, journal, tmp_path):
-    run = held_run(world, journal)
+    (run,) = held_runs(world, journal)
     backup = tmp_path / "backup"
     backup.mkdir()
     parts = ["postgres", "kafka", "blobs", "tasks"]
@@ -131,7 +131,6 @@ def test_backups_are_restored_with_and_without_kafka(world, journal, tmp_path):
             copy(world.data, backup, part)
         shutil.rmtree(world.data / "kafka")
         world.start()
-        sql(world, re.search(r"```sql(.*?)```", MANUAL, re.DOTALL)[1])
     journal.release(HELD)
     eventually(lambda: HELD in journal.names("end"), "the held task")
     assert run.result() == RESULT
@@ -142,8 +141,8 @@ def test_backups_are_restored_with_and_without_kafka(world, journal, tmp_path):
             copy(backup, world.data, part)
         world.start()
     assert run.result() == RESULT
-    assert [journal.names("start").count(link) for link in LINKS[:5]] == [1] * 5
-    assert journal.names("start").count(LINKS[-1]) == 2, "the backup was not used"
+    assert starts(journal)[:5] == [1] * 5
+    assert starts(journal)[-1] == 2, "the backup was not used"
     assert [total(service, LOSSES) for service in world.services] == [0, 0, 0]
 
 
