@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+import fsspec
 import grpc
 import pytest
 from flyteidl.admin import common_pb2, execution_pb2, node_execution_pb2
@@ -27,6 +28,7 @@ from flytekit.configuration import (
 from flytekit.core.workflow import WorkflowBase
 from flytekit.exceptions.base import FlyteException
 from flytekit.extend import get_serializable
+from flytekit.remote.remote_fs import get_flyte_fs
 
 from workflows import agent_tasks
 
@@ -138,6 +140,8 @@ class Backend:
 
     def launch(self, entity, inputs, version=None, **options):
         """Start an execution; `options` are those of FlyteRemote.execute."""
+        # flytekit uploads local inputs through the FlyteRemote that was made last.
+        fsspec.register_implementation("flyte", get_flyte_fs(self.remote), clobber=True)
         execution = self.remote.execute(
             self.fetch(entity, version),
             inputs,
