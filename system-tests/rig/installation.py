@@ -12,7 +12,7 @@ import yaml
 
 from rig.api import Api
 from rig.kafka import Kafka
-from rig.package import JAVA, LAUNCHER, built, service_jar, turboprop
+from rig.package import JAVA, LAUNCHER, archive_options, built, service_jar, turboprop
 from rig.processes import Config, HttpServer, Server, free_port, write_config
 
 ServiceName = Literal["admin", "propeller", "gateway"]
@@ -28,6 +28,7 @@ class Service(HttpServer):
         self.java_options = [
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
+            *archive_options(name),
             *self.env.get("JAVA_OPTS", "").split(),
         ]
         self.port = free_port()

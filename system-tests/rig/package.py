@@ -34,6 +34,17 @@ def service_jar(service: str) -> Path:
     return built(jar, "services")
 
 
+def class_archive(service: str) -> Path:
+    """Where `python -m rig.archives` saves the classes of this build of a service."""
+    jar = service_jar(service)
+    return jar.parents[1] / f"classes-{jar.stat().st_mtime_ns}.jsa"
+
+
+def archive_options(service: str) -> list[str]:
+    archive = class_archive(service)
+    return [f"-XX:SharedArchiveFile={archive}"] if archive.exists() else []
+
+
 def turboprop(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
     """Run a command that ends by itself."""
     command = [built(LAUNCHER, "package"), *arguments]

@@ -9,11 +9,12 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from conformance.shared_folders import shared_folder
+from rig.conda import cache
 from rig.package import LAUNCHER, built
 
 
@@ -65,16 +66,21 @@ class User:
 @contextmanager
 def ordinary_user() -> Iterator[User]:
     """The current user, unless that is root. Then it is `nobody`, with a home, and with
-    copies of Python and the package, since those may lie where only root can read."""
+    copies of Python and the package if those lie where only root can read."""
     if os.geteuid() != 0:
         yield User()
         return
     account = pwd.getpwnam("nobody")
     with shared_folder() as folder:
         home = folder / "home"
-        home.mkdir()
-        os.chown(home, account.pw_uid, account.pw_gid)
-        package = _link_tree(built(LAUNCHER, "package").parents[1], folder / "package")
+        (home / ".cache" / "turboprop").mkdir(parents=True)
+        package = built(LAUNCHER, "package").parents[1]
+        if _is_public(package):
+            _copy_class_archives(package, home / ".cache" / "turboprop")
+        else:
+            package = _link_tree(package, folder / "package")
+        for own in [home, *home.rglob("*")]:
+            os.chown(own, account.pw_uid, account.pw_gid)
         python = _copy_packages(_copy_python(folder / "python"), folder / "venv")
         path = [each for each in os.get_exec_path() if _is_public(Path(each))]
         variables = {
@@ -95,6 +101,16 @@ def _is_public(folder: Path) -> bool:
     return folder.is_dir() and all(
         each.stat().st_mode & stat.S_IXOTH for each in [folder, *folder.parents]
     )
+
+
+def _copy_class_archives(package: Path, target: Path) -> None:
+    """Those that root has saved since the build. The launcher takes only a user's own."""
+    built_at = (package / "lib" / "quarkus-run.jar").stat().st_mtime
+    for archive in cache().glob("*.jsa"):
+        # Another start may be clearing away the archives of an older build.
+        with suppress(FileNotFoundError):
+            if archive.stat().st_mtime > built_at:
+                shutil.copy(archive, target)
 
 
 def _copy_python(prefix: Path) -> Path:

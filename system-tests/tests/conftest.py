@@ -17,14 +17,29 @@ from rig.users import ordinary_user
 from shared_folders import shared_file, shared_folder
 
 PACKAGES = [CONFORMANCE / "workflows", Path(__file__).parent / "flows"]
+# These begin first, in this order, so that no worker is left alone with one at the end.
+LONGEST = [
+    "local",
+    "test_chaos.py",
+    "test_wheel.py",
+    "test_crashes.py",
+    "test_sandbox.py",
+    "test_disasters.py",
+]
 
 
-@pytest.hookimpl(tryfirst=True)
+def group_of(item):
+    return item.path.relative_to(Path(__file__).parent).parts[0]
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """The tests of one file or folder share servers, so one worker runs them all."""
     for item in items:
-        group = item.path.relative_to(Path(__file__).parent).parts[0]
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    yield
+    rank = {group: place for place, group in enumerate(LONGEST)}
+    items.sort(key=lambda item: (rank.get(group_of(item), len(rank)), group_of(item)))
 
 
 @pytest.fixture(scope="session")

@@ -10,21 +10,35 @@ import pytest
 from flows import outcomes, survival
 from harness import eventually
 from rig import Installation, Sandbox
+from shared_folders import shared_file
+from workflows.journal import Journal
 
 SERVICES = ["admin", "propeller", "gateway"]
 HELD = "link5"
 
 
-def crash_and_finish(backend, journal, server, *, task_ends_while_down):
-    run = backend.start(survival.chain, journal=journal.path, hold_at=5)
-    run.until_recorded(journal, "beat", HELD)
-    server.kill()
-    if task_ends_while_down:
-        journal.release(HELD)
-    server.start()
-    if not task_ends_while_down:
-        journal.release(HELD)
+@pytest.fixture
+def journals(shared_path):
+    return [Journal(str(shared_file(shared_path / f"{n}.jsonl"))) for n in range(2)]
 
+
+def crash_and_finish(backend, journals, server):
+    """One chain's task ends while the server is down, and the other's after it is back."""
+    runs = [backend.start(survival.chain, journal=j.path, hold_at=5) for j in journals]
+    for run, journal in zip(runs, journals, strict=True):
+        run.until_recorded(journal, "beat", HELD)
+    early, late = journals
+    server.kill()
+    early.release(HELD)
+    eventually(lambda: early.read("end", HELD), "the task to end unwatched")
+    server.start()
+    late.release(HELD)
+
+    for run, journal in zip(runs, journals, strict=True):
+        assert_each_link_ran_once(run, journal)
+
+
+def assert_each_link_ran_once(run, journal):
     assert run.result() == 10123456789
     links = [f"link{index}" for index in range(survival.LINKS)]
     assert journal.names("end") == links, "a finished task ran again"
@@ -36,20 +50,9 @@ def crash_and_finish(backend, journal, server, *, task_ends_while_down):
     assert set(run.phases().values()) == {"SUCCEEDED"}
 
 
-@pytest.fixture(scope="module")
-def own_sandbox(user, folder_of):
-    with folder_of(user) as folder, Sandbox(folder, user=user) as running:
-        yield running
-
-
-@pytest.mark.parametrize("task_ends_while_down", [False, True])
-def test_sandbox_is_killed(own_sandbox, connect, journal, task_ends_while_down):
-    crash_and_finish(
-        connect(own_sandbox),
-        journal,
-        own_sandbox,
-        task_ends_while_down=task_ends_while_down,
-    )
+def test_sandbox_is_killed(user, user_path, connect, journals):
+    with Sandbox(user_path, user=user) as sandbox:
+        crash_and_finish(connect(sandbox), journals, sandbox)
 
 
 @pytest.fixture(scope="module")
@@ -71,17 +74,9 @@ def test_separate_service_reports_health_and_metrics(services, name):
     assert "\nturboprop_" in metrics
 
 
-@pytest.mark.parametrize("task_ends_while_down", [False, True])
 @pytest.mark.parametrize("name", SERVICES)
-def test_separate_service_is_killed(
-    services, connect, journal, name, task_ends_while_down
-):
-    crash_and_finish(
-        connect(services["admin"]),
-        journal,
-        services[name],
-        task_ends_while_down=task_ends_while_down,
-    )
+def test_separate_service_is_killed(services, connect, journals, name):
+    crash_and_finish(connect(services["admin"]), journals, services[name])
 
 
 def test_a_signal_set_in_time_counts_although_propeller_returns_late(services, connect):

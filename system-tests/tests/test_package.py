@@ -60,9 +60,9 @@ def test_pyflyte_run_with_no_configuration(launcher, tmp_path, connect):
     home.mkdir()
     shutil.copy(script.__file__, home)
     path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
-    sandbox = Unconfigured(
-        tmp_path, launcher=launcher, env={"HOME": str(home), "PATH": path}
-    )
+    env = {"HOME": str(home), "PATH": path}
+    # With a heap of its own it saves no classes, which would delay the stop.
+    sandbox = Unconfigured(tmp_path, launcher=launcher, env=env, heap="1g")
     sandbox.env = {k: v for k, v in sandbox.env.items() if not k.startswith("FLYTE")}
     sandbox.port, sandbox.data = 30080, home / ".turboprop"
 

@@ -17,13 +17,13 @@ def backend(user_backend):
 
 
 @pytest.fixture(scope="module")
-def folder(user, folder_of):
-    with folder_of(user) as folder:
+def folder(ordinary, folder_of):
+    with folder_of(ordinary) as folder:
         yield folder
 
 
 @pytest.fixture(scope="module")
-def tight(folder, user, connect):
+def tight(folder, ordinary, connect):
     """A sandbox with one slot, secrets, and offloading from 1 MB."""
     (folder / "secrets/db").mkdir(parents=True)
     (folder / "secrets/db/user").write_text("ada\n")
@@ -33,7 +33,7 @@ def tight(folder, user, connect):
         "turboprop": {"process": {"slots": 1, "secretsDir": str(folder / "secrets")}},
         "propeller": {"literal-offloading-config": offloading},
     }
-    with Sandbox(folder, settings, user=user) as sandbox:
+    with Sandbox(folder, settings, user=ordinary) as sandbox:
         yield connect(sandbox)
 
 
@@ -78,8 +78,8 @@ def test_a_deck_is_reported_however_the_task_ends(backend, fail):
     assert "a picture" in Path(run.node("n0").closure.deck_uri).read_text()
 
 
-def test_an_output_of_100_mb_reaches_the_next_task(backend):
-    assert backend.start(contract.large, megabytes=100).result() == 100
+def test_an_output_of_100_mb_reaches_the_next_task(connection):
+    assert connection.start(contract.large, megabytes=100).result() == 100
 
 
 def test_secrets_come_from_a_folder(tight):

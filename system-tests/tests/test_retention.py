@@ -153,27 +153,25 @@ def test_a_cache_entry_outlives_its_writer_until_it_is_evicted(sandbox, backend)
 
 
 def test_finished_executions_expire_by_age(tmp_path, connect, agents, journal):
-    with Sandbox(tmp_path / "sandbox", agents.config) as sandbox:
+    def keeping(max_age):
+        return {"turboprop": {"retention": {"maxAge": max_age, "interval": "200ms"}}}
+
+    with Sandbox(tmp_path / "sandbox", agents.config, keeping("1h")) as sandbox:
         backend = connect(sandbox)
         running = backend.start(control.held, journal=journal.path)
         finished = backend.start(keepsakes.parent, text="old")
         child = finished.child(keepsakes.two_notes, "n0")
         assert finished.result() == "old"
 
-        def restart(max_age):
-            sandbox.stop()
-            retention = {"maxAge": max_age, "interval": "200ms"}
-            sandbox.configs[1:] = [{"turboprop": {"retention": retention}}]
-            sandbox.start()
-
-        restart("1h")
         probe = backend.start(keepsakes.two_notes, text="probe")
         probe.wait()
         delete(sandbox, probe)
         until_left(sandbox, probe)
         assert exists(finished)
 
-        restart("1s")
+        sandbox.stop()
+        sandbox.configs[1:] = [keeping("1s")]
+        sandbox.start()
         until_left(sandbox, finished)
         until_left(sandbox, child)
         assert not exists(finished) and not exists(child)

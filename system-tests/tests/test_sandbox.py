@@ -16,6 +16,12 @@ def backend(user_backend):
     return user_backend
 
 
+@pytest.fixture
+def folder(ordinary, folder_of):
+    with folder_of(ordinary) as folder:
+        yield folder
+
+
 def processes_of(sandbox):
     """All that it started, including PostgreSQL, which is no descendant."""
     pid_file = sandbox.data / "postgres" / "data" / "postmaster.pid"
@@ -74,19 +80,24 @@ def test_ctrl_c_during_the_start_leaves_nothing(user, user_path):
         sandbox.close()
 
 
-def test_a_clean_stop_saves_the_classes_for_the_next_start(user, user_path):
-    cache = user_path / "it's a cache"
+def test_a_clean_stop_saves_the_classes_for_the_next_start(ordinary, folder):
+    cache = folder / "it's a cache"
     env = {"XDG_CACHE_HOME": str(cache), "JAVA_OPTS": ""}
-    with Sandbox(user_path, env=env, user=user) as sandbox:
+    with Sandbox(folder, env=env, user=ordinary) as sandbox:
         sandbox.stop()
         [archive] = cache.glob("turboprop/sandbox-*")
         assert archive.suffix == ".jsa"
         assert sandbox.output().endswith("quicker.\nTurboprop has stopped.\n")
 
-        sandbox.env["JAVA_OPTS"] = f"-Xlog:class+load:file={user_path}/classes"
+        sandbox.env["JAVA_OPTS"] = f"-Xlog:class+load:file={folder}/classes"
         sandbox.start()
-        loaded = (user_path / "classes").read_text()
+        loaded = (folder / "classes").read_text()
         assert "kafka.server.BrokerServer source: shared objects file" in loaded
+
+        ordinary.run(ordinary.launcher, "--version", cwd=folder, env=sandbox.env)
+        loaded = (folder / "classes").read_text()
+        assert "BrokerServer" not in loaded, "this is still the sandbox's list"
+        assert "turboprop.sandbox.Main source: shared objects file" in loaded
 
 
 def test_everything_listens_on_loopback_only(user_sandbox):
@@ -95,8 +106,8 @@ def test_everything_listens_on_loopback_only(user_sandbox):
     assert {address.ip.removeprefix("::ffff:") for address in found} == {"127.0.0.1"}
 
 
-def test_output_of_100_mb(backend):
-    run = backend.start(survival.large, text="0123456789", times=10_000_000)
+def test_output_of_100_mb(connection):
+    run = connection.start(survival.large, text="0123456789", times=10_000_000)
     text, length = run.result()
     assert length == 100_000_000
     intact = (

@@ -61,6 +61,7 @@ def bare(folder):
         "PATH": str(tools),
         "JAVA_HOME": str(folder / "no-such-java"),
         "JAVA_OPTS": "",
+        "PYTHONDONTWRITEBYTECODE": "",
         "XDG_CACHE_HOME": str(folder / "cache"),
     }
 

@@ -17,11 +17,12 @@ from rig.installation import ServiceName
 from rig.processes import Config, HttpServer
 
 PARTITIONS = 16
-# The launcher and the rig stop at C1 and choose the serial collector. Later options win.
+# The launcher and the rig stop at C1, choose the serial collector and use saved classes.
+# Later options win.
 _OPTIMISING = "-XX:TieredStopAtLevel=4"
 _AS_IN_THE_IMAGES = [
     *(_OPTIMISING, "-XX:-UseSerialGC", "-XX:+UseG1GC"),
-    "-XX:+ExitOnOutOfMemoryError",
+    *("-XX:+ExitOnOutOfMemoryError", "-XX:SharedArchiveFile="),
 ]
 
 
