@@ -6,6 +6,8 @@ PYTHON ?= python3
 VENV ?= .venv
 # Passed to pytest, as in: make conformance ARGS='-m basics'
 ARGS ?=
+# Of the system tests. Each waits for much of its time, so two cores have room for three.
+WORKERS ?= 3
 
 VERSION := $(shell sed -n 's|^  <version>\(.*\)</version>|\1|p' pom.xml)
 PACKAGE := dist/turboprop-$(VERSION)
@@ -13,7 +15,8 @@ TOOLS := "$(abspath $(VENV))"/bin
 PYTHON_READY := $(if $(filter .venv,$(VENV)),.venv/installed)
 SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/assemble-sdk deploy/check-prerequisites \
 	system-tests/bench/run system-tests/rig/install-minio system-tests/rig/install-promtool
-CONSOLE := npm --prefix admin-service/src/main/webui --silent run
+WEBUI := admin-service/src/main/webui
+CONSOLE := npm --prefix $(WEBUI) --silent run
 FUZZ_TOOLS := com.code-intelligence:jazzer:0.30.0 com.code-intelligence:jazzer-api:0.30.0 org.assertj:assertj-core:3.27.7
 ENGINES ?= turboprop temporal restate
 # For `make images`: docker or podman, the base image if not the Dockerfile's, and the start of each image's name.
@@ -26,9 +29,17 @@ SCRIPTS += deploy/image/serve deploy/image/probe $(addprefix system-tests/images
 
 export AWS_EC2_METADATA_DISABLED := true
 
+# Targets run in the order in which they are named, except for those given to SIDE_BY_SIDE.
+# Those have no prerequisites: make can overlook that one has ended until the other target has too.
+ifndef PARALLEL
 .NOTPARALLEL:
+endif
+SIDE_BY_SIDE := --no-print-directory --jobs=2 PARALLEL=yes
+IN_ORDER := --no-print-directory PARALLEL=
+
 .PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
-	system-tests chaos soak takeover fuzz fixture images test-images clean prerequisites
+	system-tests chaos soak takeover fuzz fixture images test-images clean prerequisites \
+	test-build test-built test-compile test-scripts test-java test-package lint-python lint-console lint-java console-tests java-tests
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -36,7 +47,28 @@ help: ## List the targets
 demo: package $(PYTHON_READY) ## Build, start a sandbox, run an example and print its result
 	@$(TOOLS)/python examples/demo.py $(PACKAGE)/bin/turboprop
 
-test: lint unit-tests archive wheel-file conformance system-tests ## Run every check and test
+test: test-build test-built ## Run every check and test
+
+# Both of its halves need the console's packages, and must not install them at once.
+test-build: prerequisites
+	node $(WEBUI)/build.mjs prepare
+	$(MAKE) $(SIDE_BY_SIDE) test-compile test-scripts
+
+test-compile:
+	$(MAKE) $(IN_ORDER) services
+
+test-scripts:
+	$(MAKE) $(IN_ORDER) lint-python lint-console console-tests
+
+test-built:
+	$(MAKE) $(SIDE_BY_SIDE) test-java test-package
+
+# It compiles only the tests, and so changes nothing that test-package is running.
+test-java:
+	$(MAKE) $(IN_ORDER) lint-java java-tests JAVA_TEST_OPTIONS=-Dmaven.main.skip
+
+test-package:
+	$(MAKE) $(IN_ORDER) archive wheel-file conformance system-tests
 
 test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods and S3
 	cd system-tests && $(TOOLS)/python -m rig --cluster
@@ -121,24 +153,34 @@ services: prerequisites ## Build the command, and each service in its target/qua
 	$(MVN) package -Dmaven.test.skip
 	$(assemble)
 
-unit-tests: export TURBOPROP_TEST_PYTHON := $(abspath $(VENV))/bin/python
-unit-tests: prerequisites $(PYTHON_READY) ## Build everything and run the Java and TypeScript tests
-	$(filter-out -q,$(MVN)) package
+unit-tests: console-tests java-tests ## Run the TypeScript and Java tests
+
+console-tests: prerequisites
 	$(CONSOLE) test
-	$(assemble)
+
+java-tests: export TURBOPROP_TEST_PYTHON := $(abspath $(VENV))/bin/python
+java-tests: prerequisites $(PYTHON_READY)
+	$(filter-out -q,$(MVN)) test $(JAVA_TEST_OPTIONS)
 
 conformance: $(PYTHON_READY) ## Run the conformance suite against a fresh sandbox, as last built
 	cd system-tests && $(TOOLS)/python -m rig $(ARGS)
 
 system-tests: $(PYTHON_READY) ## Run the system tests against what was last built
-	cd system-tests && $(TOOLS)/pytest -n 2 $(ARGS)
+	cd system-tests && $(TOOLS)/python -m rig.archives
+	cd system-tests && $(TOOLS)/pytest -n $(WORKERS) $(ARGS)
 
-lint: prerequisites $(PYTHON_READY) ## Check formatting, Python, TypeScript and shell scripts
+lint: lint-python lint-console lint-java ## Check formatting, Python, TypeScript and shell scripts
+
+lint-python: $(PYTHON_READY)
 	$(TOOLS)/ruff format --check --quiet
 	$(TOOLS)/ruff check --quiet
 	$(TOOLS)/mypy
 	$(TOOLS)/shellcheck $(SCRIPTS)
+
+lint-console: prerequisites
 	$(CONSOLE) lint
+
+lint-java: prerequisites
 	$(MVN) spotless:check
 
 format: prerequisites $(PYTHON_READY) ## Format Java, Python and TypeScript
