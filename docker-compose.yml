@@ -1,4 +1,4 @@
-# Turboprop as separate services on one machine, with no sign-in. See docs/deployment.md.
+# Turboprop as separate services on one machine, with no sign-in. See docs/operating/deployment.md.
 #
 #   make images
 #   docker compose up --wait

@@ -1,4 +1,4 @@
-# Every image, from what `make services` built. See docs/deployment.md.
+# Every image, from what `make services` built. See docs/operating/deployment.md.
 
 # Java 17 or later, bash and useradd. The images with Python also need apt.
 ARG BASE_IMAGE=eclipse-temurin:17-jre-noble

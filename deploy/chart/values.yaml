@@ -1,4 +1,4 @@
-# docs/deployment.md explains the chart. It creates no Secret: `secret` names one in the release's namespace.
+# docs/operating/deployment.md explains the chart. It creates no Secret: `secret` names one in the release's namespace.
 
 image:
   # Required. Where you pushed the images, which are PREFIX/admin, PREFIX/propeller and PREFIX/gateway.
@@ -104,7 +104,7 @@ log: {format: json, level: info}
 # An OTLP/HTTP collector, such as http://collector:4318.
 tracing: {endpoint: "", sampleRatio: 1}
 
-# Any settings of docs/configuration.md, for all services. They beat those that the chart derives.
+# Any settings of docs/reference/configuration.md, for all services. They beat those that the chart derives.
 config: {}
 # A file of further settings that are secret. It beats `config`.
 secretConfig: {secret: "", key: config.yaml}

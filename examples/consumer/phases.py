@@ -2,7 +2,7 @@
 
     python phases.py BROKER
 
-It reads the whole topic into memory, and then stops. docs/events.md shows how to
+It reads the whole topic into memory, and then stops. docs/using/events.md shows how to
 generate `turboprop.v1`.
 """
 

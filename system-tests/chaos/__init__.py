@@ -1,1 +1,1 @@
-"""Runs replicated services under load and faults, and checks docs/guarantees.md."""
+"""Runs replicated services under load and faults, and checks docs/reference/guarantees.md."""

@@ -1,4 +1,4 @@
-"""Holds a run's evidence against docs/guarantees.md. No I/O."""
+"""Holds a run's evidence against docs/reference/guarantees.md. No I/O."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ CLUSTER_RESOURCES = Path(__file__).parent / "cluster-resources"
 # The node starts every pod at once.
 SLOTS = 8
 
-# What docs/kubernetes.md says the gateway needs, and no more.
+# What docs/operating/kubernetes.md says the gateway needs, and no more.
 RIGHTS = {
     "pods": "get list watch create patch delete",
     "pods/log": "get",

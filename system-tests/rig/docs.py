@@ -59,7 +59,7 @@ class Example:
 
 
 def examples(page: str, *languages: str) -> list[Example]:
-    """The fenced blocks of a page such as `docs/api.md`, in order: all, or those named."""
+    """The fenced blocks of a page such as `docs/reference/api.md`, in order: all, or those named."""
     found = []
     heading = ""
     for part in PART.finditer((ROOT / page).read_text()):

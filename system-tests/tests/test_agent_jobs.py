@@ -47,7 +47,7 @@ def metric(server, name):
 
 
 def test_the_manual_quotes_the_example():
-    manual = (ROOT / "docs" / "agents.md").read_text()
+    manual = (ROOT / "docs/using/agents.md").read_text()
     assert (EXAMPLE / "shouter.py").read_text().split("\n", 2)[2] in manual
     assert (EXAMPLE / "agents.yaml").read_text() in manual
 

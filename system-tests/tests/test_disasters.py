@@ -1,4 +1,4 @@
-"""The procedures of docs/disasters.md."""
+"""The procedures of docs/operating/disasters.md."""
 
 import shutil
 import subprocess

@@ -105,6 +105,6 @@ def test_the_manuals_examples(sandbox, url):
         "`logs`": "element 2, try 0",
         "`events`": "node first succeeded",
     }
-    for example in examples("docs/command-line.md", "sh"):
+    for example in examples("docs/using/command-line.md", "sh"):
         assert expected.pop(example.heading) in example.run(env=env)
     assert not expected

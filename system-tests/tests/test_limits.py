@@ -1,4 +1,4 @@
-"""The memory limits of docs/limits.md, on a sandbox with a small heap."""
+"""The memory limits of docs/reference/limits.md, on a sandbox with a small heap."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -221,7 +221,7 @@ def test_the_manuals_examples_run(sandbox, tmp_path):
         example.heading: example.run(
             {"localhost:30080": sandbox.endpoint}, cwd=tmp_path
         )
-        for example in examples("docs/api.md", "sh", "python")
+        for example in examples("docs/reference/api.md", "sh", "python")
     }
 
     assert "flytesnacks" in printed["A first call"]
@@ -230,7 +230,7 @@ def test_the_manuals_examples_run(sandbox, tmp_path):
     assert printed["Watching from Python"].split()[-1] == "SUCCEEDED"
     assert printed["Listing"].split() == ["nap-1", "SUCCEEDED"]
     assert json.loads(printed["Errors"]) == json.loads(
-        examples("docs/api.md", "json")[0].code
+        examples("docs/reference/api.md", "json")[0].code
     )
 
 

@@ -1,4 +1,4 @@
-{{- /* Only the gateway calls Kubernetes. docs/kubernetes.md says what each right is for. */}}
+{{- /* Only the gateway calls Kubernetes. docs/operating/kubernetes.md says what each right is for. */}}
 {{- if .Values.cluster.enabled }}
 {{- $account := printf "%s-gateway" (include "turboprop.name" .) }}
 {{- $name := printf "%s.%s" $account .Release.Namespace }}

@@ -31,7 +31,7 @@ def test_the_manuals_examples(loud, client, tmp_path):
     env = {"TURBOPROP_HOME": str(sdk.PACKAGE), "KAFKA": loud.kafka.address}
     generate, listen, *rebuild = (
         example.run({"my-run": run.name}, env, cwd=tmp_path)
-        for example in examples("docs/events.md", "sh", "python")
+        for example in examples("docs/using/events.md", "sh", "python")
     )
     assert generate == ""
     assert listen.splitlines() == [

@@ -144,12 +144,12 @@ def test_retries_outlive_a_restart(loud, client, hooks):
 
 
 def test_the_manuals_settings_and_launch_plan_are_valid(tmp_path):
-    pages = ("docs/notifications.md", "docs/events.md")
+    pages = ("docs/using/notifications.md", "docs/using/events.md")
     file = tmp_path / "settings.yaml"
     file.write_text("---\n".join(e.code for p in pages for e in examples(p, "yaml")))
     checked = turboprop("check-config", file)
     assert checked.returncode == 0, checked.stdout + checked.stderr
-    for example in examples("docs/notifications.md", "python"):
+    for example in examples("docs/using/notifications.md", "python"):
         file = tmp_path / "plan.py"
         file.write_text(example.code)
         subprocess.run([sys.executable, file], check=True, timeout=120)

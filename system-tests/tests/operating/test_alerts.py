@@ -103,4 +103,4 @@ def test_trouble_fires_its_alert_and_no_other(promtool, alert, series):
 @pytest.mark.parametrize("alert", [rule["alert"] for rule in RULES])
 def test_alert_is_tested_and_explained(alert):
     assert alert.removeprefix("Turboprop") in dict(TROUBLES)
-    assert f"| `{alert}` |" in (ROOT / "docs" / "operating.md").read_text()
+    assert f"| `{alert}` |" in (ROOT / "docs/operating/monitoring.md").read_text()

@@ -1,4 +1,4 @@
-"""Walks every RPC that the server lists, and every route, against docs/security.md."""
+"""Walks every RPC that the server lists, and every route, against docs/operating/security.md."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from rig.package import ROOT
 from rig.rest import routes
 from rig.signin import new_key
 
-MANUAL = (ROOT / "docs" / "security.md").read_text()
+MANUAL = (ROOT / "docs/operating/security.md").read_text()
 TABLE = MANUAL.partition("### What each RPC needs")[2].partition("\n#")[0]
 NEEDS = {
     method: row.split("|")[1].strip().strip("`")

@@ -92,7 +92,7 @@ import turboprop.admin.api.Permissions;
 import turboprop.admin.api.Role;
 import turboprop.admin.history.FlyteUrl;
 
-/** The rule of every RPC. A change here is a change to the table in docs/security.md. */
+/** The rule of every RPC. A change here is a change to the table in docs/operating/security.md. */
 final class RuleBook {
   private final Rules rules;
   private final String storeRoot;

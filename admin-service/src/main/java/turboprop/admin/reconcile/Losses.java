@@ -43,7 +43,7 @@ public class Losses {
         execution,
         () ->
             LOG.warnf(
-                "Transitions %s to %s of %s are lost; see docs/disasters.md",
+                "Transitions %s to %s of %s are lost; see docs/operating/disasters.md",
                 missed.getFirst(), missed.getLast(), Records.key(execution.getId())));
   }
 

@@ -171,7 +171,7 @@ class AgentRulesTest {
             .map(key -> key.replaceFirst("^plugins\\.[^.]+\\.(default(Agent|Connector)\\.)?", ""))
             .map(key -> "`" + key + "`")
             .toList();
-    assertThat(Files.readString(Path.of("../docs/configuration.md"))).contains(keys);
+    assertThat(Files.readString(Path.of("../docs/reference/configuration.md"))).contains(keys);
   }
 
   private static PluginSettings plugin(String entries) {

@@ -193,7 +193,7 @@ final class Owner<S, E, F> {
     if (claim.lost().any()) {
       LOG.errorf(
           "PostgreSQL has lost the %s's last commits to partition %d. The executions that they were"
-              + " about fail with StateLost; see docs/disasters.md",
+              + " about fail with StateLost; see docs/operating/disasters.md",
           name, claim.partition());
       metrics.lostCommits.increment();
       inbox.clear();

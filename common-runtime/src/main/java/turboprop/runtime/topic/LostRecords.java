@@ -38,7 +38,7 @@ public final class LostRecords {
     losses.incrementAndGet();
     LOG.errorf(
         "Kafka has lost records of %s: %s. Status checks will make up for them;"
-            + " see docs/disasters.md",
+            + " see docs/operating/disasters.md",
         partition, cause);
   }
 }

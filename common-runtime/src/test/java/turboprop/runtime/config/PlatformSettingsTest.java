@@ -93,7 +93,7 @@ class PlatformSettingsTest {
   void theManualHasEveryKey() throws IOException {
     Configuration configuration = Configuration.parse("f.yaml", "");
     PlatformSettings.read(configuration);
-    assertThat(Files.readString(Path.of("../docs/configuration.md")))
+    assertThat(Files.readString(Path.of("../docs/reference/configuration.md")))
         .contains(configuration.askedKeys().stream().map(key -> "`" + key + "`").toList());
   }
 

@@ -18,7 +18,7 @@ import turboprop.runtime.config.Configuration;
 import turboprop.sandbox.Product;
 
 class AllSettingsTest {
-  private static final Path REFERENCE = Path.of("../../docs/configuration.md");
+  private static final Path REFERENCE = Path.of("../../docs/reference/configuration.md");
 
   /** The keys within an entry of a map or list are asked for only if there is such an entry. */
   private static final Path ONE_OF_EACH = Path.of("src/test/resources/one-of-each.yaml");
