@@ -1,4 +1,4 @@
-"""python -m chaos [run|soak|takeover]: see docs/reference/guarantees.md."""
+"""python -m chaos [run|soak|takeover]: see docs/internals/fault-testing.md."""
 
 import argparse
 import pickle
