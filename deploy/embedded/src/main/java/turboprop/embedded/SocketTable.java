@@ -12,6 +12,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
@@ -33,15 +34,23 @@ final class SocketTable implements Peers.Source {
   private static final int USER = 7;
   private static final int INODE = 9;
 
+  /**
+   * The client's end of a connection. Finding it ends the search, so clients that have given up do
+   * not slow a busy server further.
+   *
+   * @param user empty if its process has closed it, since it may then show user 0 whoever made it
+   */
+  record Row(OptionalLong user) {}
+
   @Override
   public OptionalLong userOf(Connection connection) throws IOException {
     List<Path> tables = TABLES.stream().filter(Files::exists).toList();
     for (int reading = 0; reading < READINGS; reading++) {
       for (Path table : tables) {
         try (BufferedReader rows = Files.newBufferedReader(table, US_ASCII)) {
-          OptionalLong user = find(connection, rows);
-          if (user.isPresent()) {
-            return user;
+          Optional<Row> found = find(connection, rows);
+          if (found.isPresent()) {
+            return found.get().user();
           }
         }
       }
@@ -49,22 +58,23 @@ final class SocketTable implements Peers.Source {
     return OptionalLong.empty();
   }
 
-  /** A socket that its process has closed has no inode, and may show user 0 whoever made it. */
-  static OptionalLong find(Connection connection, BufferedReader rows) throws IOException {
+  static Optional<Row> find(Connection connection, BufferedReader rows) throws IOException {
     String port = ":%04X ".formatted(connection.client().getPort());
+    Optional<Row> closed = Optional.empty();
     for (String row = rows.readLine(); row != null; row = rows.readLine()) {
       if (!row.contains(port)) {
         continue;
       }
       String[] fields = row.strip().split(" +");
-      if (CONNECTED.contains(fields[STATE])
-          && !fields[INODE].equals("0")
-          && address(fields[OWN_END]).equals(connection.client())
+      if (address(fields[OWN_END]).equals(connection.client())
           && address(fields[OTHER_END]).equals(connection.server())) {
-        return OptionalLong.of(Long.parseLong(fields[USER]));
+        if (CONNECTED.contains(fields[STATE]) && !fields[INODE].equals("0")) {
+          return Optional.of(new Row(OptionalLong.of(Long.parseLong(fields[USER]))));
+        }
+        closed = Optional.of(new Row(OptionalLong.empty()));
       }
     }
-    return OptionalLong.empty();
+    return closed;
   }
 
   /** The host is in 32-bit words of the machine's byte order. Java unwraps an IPv4-mapped one. */

@@ -80,7 +80,9 @@ class PeersTest {
   }
 
   private static OptionalLong inTable(String rows) throws IOException {
-    return SocketTable.find(SAMPLE, new BufferedReader(new StringReader(rows)));
+    return SocketTable.find(SAMPLE, new BufferedReader(new StringReader(rows)))
+        .map(SocketTable.Row::user)
+        .orElse(OptionalLong.empty());
   }
 
   private static String row(String own, String other, String state, long user, int inode) {
