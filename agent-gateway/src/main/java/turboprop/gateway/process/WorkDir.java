@@ -3,6 +3,7 @@ package turboprop.gateway.process;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.util.Objects.requireNonNull;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.OverlappingFileLockException;
@@ -20,8 +21,10 @@ import turboprop.gateway.task.Attempt;
  * The folder that the gateways of one host share.
  *
  * @param id tells this folder from another host's, which a host name does not do for good
+ * @param modules the gateway's own Python modules, which are on the path of every task. The folder
+ *     is named by their content, since gateways and tasks of another release may be using theirs
  */
-record WorkDir(Path path, String id) {
+record WorkDir(Path path, String id, Path modules) {
   /** The files of {@code src/main/python}, which a jar cannot list. */
   static final List<String> PYTHON_FILES =
       List.of(
@@ -47,19 +50,20 @@ record WorkDir(Path path, String id) {
           "turboprop_warm.py");
 
   static WorkDir open(Path path) throws IOException {
-    for (String folder : List.of("attempts", "bin", "environments", "gpus", "images")) {
+    for (String folder : List.of("attempts", "environments", "gpus", "images", "modules")) {
       Folders.createPrivate(path.resolve(folder));
     }
-    var workDir = new WorkDir(path.toRealPath(), readOrChooseId(path));
+    var all = new ByteArrayOutputStream();
+    for (String file : PYTHON_FILES) {
+      all.writeBytes(source(file));
+    }
+    Path real = path.toRealPath();
+    Path modules = real.resolve("modules/" + UUID.nameUUIDFromBytes(all.toByteArray()));
+    var workDir = new WorkDir(real, readOrChooseId(path), modules);
     for (String file : PYTHON_FILES) {
       workDir.install(file);
     }
     return workDir;
-  }
-
-  /** The gateway's own Python modules, which are on the path of every task. */
-  Path modules() {
-    return path.resolve("bin");
   }
 
   Path environments() {
@@ -134,13 +138,16 @@ record WorkDir(Path path, String id) {
   /** A file that is up to date is left alone, since a change would end other gateways' servers. */
   private void install(String name) throws IOException {
     Path file = modules().resolve(name);
+    byte[] content = source(name);
+    if (Files.notExists(file) || !Arrays.equals(content, Files.readAllBytes(file))) {
+      Files.createDirectories(file.getParent());
+      Files.move(Files.write(Files.createTempFile(path, "draft", null), content), file, ATOMIC_MOVE);
+    }
+  }
+
+  private static byte[] source(String name) throws IOException {
     try (InputStream source = requireNonNull(WorkDir.class.getResourceAsStream("python/" + name))) {
-      byte[] content = source.readAllBytes();
-      if (Files.notExists(file) || !Arrays.equals(content, Files.readAllBytes(file))) {
-        Files.createDirectories(file.getParent());
-        Files.move(
-            Files.write(Files.createTempFile(path, "draft", null), content), file, ATOMIC_MOVE);
-      }
+      return source.readAllBytes();
     }
   }
 
