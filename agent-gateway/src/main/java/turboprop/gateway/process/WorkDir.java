@@ -141,7 +141,8 @@ record WorkDir(Path path, String id, Path modules) {
     byte[] content = source(name);
     if (Files.notExists(file) || !Arrays.equals(content, Files.readAllBytes(file))) {
       Files.createDirectories(file.getParent());
-      Files.move(Files.write(Files.createTempFile(path, "draft", null), content), file, ATOMIC_MOVE);
+      Files.move(
+          Files.write(Files.createTempFile(path, "draft", null), content), file, ATOMIC_MOVE);
     }
   }
 
