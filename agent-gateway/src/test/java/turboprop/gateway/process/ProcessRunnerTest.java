@@ -242,6 +242,19 @@ class ProcessRunnerTest {
   }
 
   @Test
+  void theModulesOfAnotherReleaseAreLeftAlone() throws IOException {
+    Path folder = root.resolve("shared");
+    Path older = Files.createDirectories(folder.resolve("bin")).resolve("turboprop_supervisor.py");
+    Files.writeString(older, "older");
+
+    Path modules = WorkDir.open(folder).modules();
+
+    assertThat(older).hasContent("older");
+    assertThat(modules.resolve("turboprop_supervisor.py")).isNotEmptyFile();
+    assertThat(WorkDir.open(folder).modules()).isEqualTo(modules);
+  }
+
+  @Test
   void everyPythonFileIsInstalled() throws IOException {
     Path source = Path.of("src/main/python");
     try (Stream<Path> files = Files.walk(source)) {
