@@ -1,5 +1,6 @@
 package turboprop.runtime.telemetry;
 
+import com.google.protobuf.Timestamp;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -7,8 +8,6 @@ import java.util.List;
 import java.util.Set;
 import org.jboss.logging.Logger;
 import turboprop.v1.Stall;
-import turboprop.workflow.Text;
-import turboprop.workflow.Times;
 
 /**
  * The executions that one service cannot move right now, and why. Heartbeats carry them to admin,
@@ -17,7 +16,7 @@ import turboprop.workflow.Times;
 public final class Stalls {
   private static final Logger LOG = Logger.getLogger(Stalls.class);
   private static final int MAX_REPORTED = 200;
-  private static final int MAX_CAUSE_CHARS = 500;
+  private static final int MAX_CAUSE_CHARS = 1000;
 
   /** Oldest first. */
   private final Set<Entry> entries = new LinkedHashSet<>();
@@ -54,7 +53,7 @@ public final class Stalls {
     public void because(String why) {
       boolean isNew;
       synchronized (Stalls.this) {
-        cause = Text.shorten(why, MAX_CAUSE_CHARS);
+        cause = why.substring(0, Math.min(why.length(), MAX_CAUSE_CHARS));
         isNew = entries.add(this);
       }
       if (isNew) {
@@ -72,7 +71,7 @@ public final class Stalls {
       return Stall.newBuilder()
           .setExecutionUid(entity.substring(entity.lastIndexOf('/') + 1))
           .setCause(cause)
-          .setSince(Times.timestamp(since))
+          .setSince(Timestamp.newBuilder().setSeconds(since.getEpochSecond()))
           .build();
     }
   }
