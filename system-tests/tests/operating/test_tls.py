@@ -54,7 +54,8 @@ def test_mistake_stops_the_start_with_one_line(mistaken, mistake):
 
 
 def test_admin_listens_over_tls(world):
-    eventually(lambda: "LISTEN" in world.postgres_log.read_text(), "admin's LISTEN")
+    statement = "listen turboprop_transitions"
+    eventually(lambda: statement in world.postgres_log.read_text(), "admin to listen")
 
 
 def test_pool_checks_the_certificate_too(world):
