@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
 import flyteidl.core.TaskTemplate;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -76,12 +77,17 @@ final class Launcher implements AutoCloseable {
     }
   }
 
-  /** Writes the attempt's files, and gives what its supervisor needs to know. */
-  Request prepare(Attempt attempt, AttemptFolder folder) throws IOException {
+  /** Gives the attempt's command line, and writes the files that it mentions. */
+  Uni<List<String>> render(Attempt attempt) {
+    return files.render(attempt, Program.of(attempt).arguments());
+  }
+
+  /** Makes the attempt's folder, and gives what its supervisor needs to know. */
+  Request prepare(Attempt attempt, AttemptFolder folder, List<String> arguments)
+      throws IOException {
     Program program = Program.of(attempt);
     Environment environment = environments.of(attempt, program, step -> {}).await().indefinitely();
     folder.create();
-    List<String> arguments = files.render(attempt, program.arguments()).await().indefinitely();
     var secrets = new Secrets(settings.secretsDir(), attempt.template());
     Map<String, String> variables =
         environment

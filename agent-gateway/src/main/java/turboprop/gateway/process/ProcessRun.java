@@ -6,8 +6,12 @@ import io.smallrye.mutiny.Uni;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import turboprop.gateway.runner.Observer;
 import turboprop.gateway.runner.Run;
@@ -34,6 +38,7 @@ final class ProcessRun implements Run {
   private final Observer observer;
   private final LogShipper log;
 
+  private @Nullable Future<?> rendering;
   private @Nullable Thread interruptible;
   private @Nullable ProcessHandle supervisor;
   private boolean stopping;
@@ -89,6 +94,9 @@ final class ProcessRun implements Run {
   @Override
   public synchronized void stop() {
     stopping = true;
+    if (rendering != null) {
+      rendering.cancel(false);
+    }
     if (supervisor != null) {
       supervisor.destroy();
     }
@@ -112,11 +120,36 @@ final class ProcessRun implements Run {
     if (folder.isClaimed()) {
       return;
     }
-    Launcher.Request request = interruptibly(() -> shared.launcher().prepare(attempt, folder));
+    Optional<List<String>> arguments = interruptibly(this::renderUnlessStopped);
+    if (arguments.isEmpty()) {
+      folder.claimForNobody();
+      return;
+    }
+    Launcher.Request request =
+        interruptibly(() -> shared.launcher().prepare(attempt, folder, arguments.get()));
     if (isStopping()) {
       folder.claimForNobody();
     } else {
       shared.launcher().launch(request, folder);
+    }
+  }
+
+  /** The store may refuse the inputs for ever, and a stopped attempt must not keep its slot. */
+  private Optional<List<String>> renderUnlessStopped() {
+    CompletableFuture<List<String>> arguments =
+        shared.launcher().render(attempt).subscribeAsCompletionStage();
+    synchronized (this) {
+      rendering = arguments;
+      if (stopping) {
+        arguments.cancel(false);
+      }
+    }
+    try {
+      return Optional.of(Uni.createFrom().completionStage(arguments).await().indefinitely());
+    } catch (CancellationException stopped) {
+      return Optional.empty();
+    } finally {
+      arguments.cancel(false);
     }
   }
 

@@ -119,6 +119,19 @@ class ProcessLifetimeTest {
   }
 
   @Test
+  void aStopEndsAnAttemptWhoseInputsCannotBeStored() throws IOException {
+    Files.createSymbolicLink(root.resolve("store/metadata"), Path.of("nowhere"));
+    var task = rig.start(attempt("n0", script("cat {{.input}}")));
+    eventually(() -> rig.files.stalls().executions() == 1);
+
+    task.run.stop();
+
+    assertThat(task.end().getPhase()).isEqualTo(Phase.ABORTED);
+    assertThat(task.end().getStopUnconfirmed()).isFalse();
+    eventually(() -> rig.files.stalls().executions() == 0);
+  }
+
+  @Test
   void tasksStoppedOnExitCountAsLost() {
     Attempt attempt = gated();
     Placement placement;

@@ -40,6 +40,7 @@ final class Rig implements AutoCloseable {
       System.getenv().getOrDefault("TURBOPROP_TEST_PYTHON", "../.venv/bin/python");
 
   final ProcessRunner runner;
+  final TaskFiles files;
   private final LocalBlobStore store;
 
   /**
@@ -68,12 +69,13 @@ final class Rig implements AutoCloseable {
     environment.put("PYTHONPATH", root.resolve("packages").toString());
     environment.putAll(variables);
     store = new LocalBlobStore(root.resolve("store"));
+    files = new TaskFiles(store);
     runner =
         new ProcessRunner(
             ProcessSettings.read(configuration),
             TaskEnvironment.read(configuration),
             store,
-            new TaskFiles(store),
+            files,
             environment);
   }
 

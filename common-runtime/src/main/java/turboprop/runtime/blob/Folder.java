@@ -16,6 +16,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -66,8 +67,16 @@ final class Folder {
     }
   }
 
+  /** A folder that cannot be entered may well hold the file, so that is a failure. */
   static OptionalLong size(Path file) throws IOException {
-    return Files.isRegularFile(file) ? OptionalLong.of(Files.size(file)) : OptionalLong.empty();
+    try {
+      BasicFileAttributes found = Files.readAttributes(file, BasicFileAttributes.class);
+      return found.isRegularFile() ? OptionalLong.of(found.size()) : OptionalLong.empty();
+    } catch (AccessDeniedException e) {
+      throw e;
+    } catch (FileSystemException missing) {
+      return OptionalLong.empty();
+    }
   }
 
   static ByteString read(Path file) throws IOException {
