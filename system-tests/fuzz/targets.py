@@ -81,7 +81,7 @@ NODES = [
 TARGETS = {
     "filters": Target(
         "admin-service",
-        "turboprop.admin.listing.FilterFuzzer",
+        "turboprop.admin.base.listing.FilterFuzzer",
         texts(
             "eq(name,a)+value_in(phase,RUNNING;2)+contains(tag.key,%)\nat\n20",
             "gte(at,2025-01-31T12:30:01.5+02:00)+lt(duration,1h30m)+ne(tries,-3)",
@@ -89,22 +89,22 @@ TARGETS = {
     ),
     "flyte-urls": Target(
         "admin-service",
-        "turboprop.admin.history.FlyteUrlFuzzer",
+        "turboprop.admin.read.execution.FlyteUrlFuzzer",
         texts("flyte://v1/p/d/run/n0/0/o/name", "flyte://v1/p/d/run/n0/i"),
     ),
     "signed-urls": Target(
         "admin-service",
-        "turboprop.admin.dataproxy.local.GrantFuzzer",
+        "turboprop.admin.read.data.local.GrantFuzzer",
         texts("/blobs/60/00/a b", "/blobs/a%2F?expires=60&md5=0&signature=00"),
     ),
     "schedules": Target(
         "admin-service",
-        "turboprop.admin.timetable.CronFuzzer",
+        "turboprop.admin.catalog.timetable.CronFuzzer",
         texts("CRON_TZ=Europe/Berlin */5 2 1-29 FEB MON,5", "@every 1h30m", "@daily"),
     ),
     "json": Target(
         "admin-service",
-        "turboprop.admin.json.JsonFuzzer",
+        "turboprop.admin.edge.json.JsonFuzzer",
         texts(
             """{"name": "a", "spec": {"metadata": {"mode": 1, "scheduledAt":
             "2025-01-01T00:00:00Z"}, "interruptible": true}, "inputs": {"literals": {

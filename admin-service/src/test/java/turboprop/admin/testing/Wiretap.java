@@ -16,7 +16,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
-import turboprop.admin.api.Messages;
+import turboprop.admin.edge.grpc.Messages;
 import turboprop.runtime.config.PlatformSettings;
 
 /** Reads topics from their start. */

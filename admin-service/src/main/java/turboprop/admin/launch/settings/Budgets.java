@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.base.error.InvalidRequest;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Scalars;
 import turboprop.runtime.config.Section;

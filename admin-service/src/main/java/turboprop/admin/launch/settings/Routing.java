@@ -7,9 +7,9 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import turboprop.admin.api.InvalidRequest;
-import turboprop.admin.placement.Candidates;
-import turboprop.admin.placement.Topology;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.launch.placement.Candidates;
+import turboprop.admin.launch.placement.Topology;
 import turboprop.state.v1.Demand;
 import turboprop.state.v1.Launch;
 

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import turboprop.admin.rows.Stored;
+import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.AttemptId;
 import turboprop.v1.Stall;

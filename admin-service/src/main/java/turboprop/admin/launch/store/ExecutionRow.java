@@ -7,7 +7,7 @@ import io.vertx.mutiny.sqlclient.Row;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Optional;
-import turboprop.admin.api.Messages;
+import turboprop.admin.edge.grpc.Messages;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.ReplyTo;
 import turboprop.v1.Data;

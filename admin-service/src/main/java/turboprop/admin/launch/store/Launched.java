@@ -7,7 +7,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import turboprop.admin.placement.Candidates;
+import turboprop.admin.launch.placement.Candidates;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Demand;
 import turboprop.state.v1.Launch;

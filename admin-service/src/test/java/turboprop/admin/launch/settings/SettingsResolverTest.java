@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import turboprop.admin.api.InvalidRequest;
+import turboprop.admin.base.error.InvalidRequest;
 import turboprop.runtime.config.ConfigException;
 import turboprop.state.v1.Demand;
 import turboprop.v1.RunSettings;

@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import turboprop.admin.launch.LaunchConfig;
+import turboprop.admin.launch.launcher.LaunchConfig;
 import turboprop.runtime.config.Configuration;
 import turboprop.state.v1.Launch;
 

@@ -1,5 +1,0 @@
-/**
- * Decides when an execution starts: limits, and the queue of those that wait for room. {@link
- * turboprop.admin.admission.Admission} and its queries do the I/O, and the rest is pure.
- */
-package turboprop.admin.admission;

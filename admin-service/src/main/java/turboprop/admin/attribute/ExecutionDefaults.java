@@ -1,8 +1,0 @@
-package turboprop.admin.attribute;
-
-import flyteidl.admin.WorkflowExecutionConfig;
-
-/** A bean that knows what the server's configuration gives an execution when nothing else does. */
-public interface ExecutionDefaults {
-  WorkflowExecutionConfig executionConfig();
-}

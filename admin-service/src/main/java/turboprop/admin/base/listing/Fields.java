@@ -1,0 +1,63 @@
+package turboprop.admin.base.listing;
+
+import com.google.protobuf.Descriptors.EnumDescriptor;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** The fields of one entity that users may name, each with its SQL expression. Immutable. */
+public final class Fields {
+  record Column(String sql, ValueType type) {}
+
+  private final SortedMap<String, Column> byName;
+
+  private Fields(SortedMap<String, Column> byName) {
+    this.byName = byName;
+  }
+
+  public static Fields of() {
+    return new Fields(new TreeMap<>());
+  }
+
+  public Fields text(String name, String sql) {
+    return with(name, sql, ValueType.TEXT);
+  }
+
+  public Fields number(String name, String sql) {
+    return with(name, sql, ValueType.NUMBER);
+  }
+
+  public Fields timestamp(String name, String sql) {
+    return with(name, sql, ValueType.TIMESTAMP);
+  }
+
+  /** A duration. The expression gives it in seconds. */
+  public Fields seconds(String name, String sql) {
+    return with(name, sql, ValueType.SECONDS);
+  }
+
+  /** An enum that is stored by name. Users may give its name or its number. */
+  public Fields enumName(String name, String sql, EnumDescriptor type) {
+    return with(name, sql, ValueType.enumName(type));
+  }
+
+  /** An enum that is stored by number. Users may give its name or its number. */
+  public Fields enumNumber(String name, String sql, EnumDescriptor type) {
+    return with(name, sql, ValueType.enumNumber(type));
+  }
+
+  Optional<Column> find(String name) {
+    return Optional.ofNullable(byName.get(name));
+  }
+
+  Set<String> names() {
+    return byName.keySet();
+  }
+
+  private Fields with(String name, String sql, ValueType type) {
+    var more = new TreeMap<>(byName);
+    more.put(name, new Column(sql, type));
+    return new Fields(more);
+  }
+}

@@ -1,0 +1,167 @@
+package turboprop.admin.base.listing;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import turboprop.admin.edge.grpc.Permissions;
+import turboprop.admin.edge.grpc.Role;
+
+/** One list request on its way to SQL. A handler narrows it, then hands it to {@link Page}. */
+public final class ListQuery {
+  /** A statement with its parameters, from $1. */
+  public record Sql(String text, List<Object> parameters) {}
+
+  /** The field is one of the entity's own, or empty if the condition is of any other kind. */
+  private record Condition(String sql, String field) {}
+
+  private final Listing listing;
+  private final List<Term> terms;
+  private final String orderBy;
+  private final Window window;
+  private final List<Condition> conditions = new ArrayList<>();
+  private final List<Object> parameters = new ArrayList<>();
+
+  ListQuery(Listing listing, List<Term> terms, String orderBy, Window window) {
+    this.listing = listing;
+    this.terms = terms;
+    this.orderBy = orderBy;
+    this.window = window;
+    Map<Listing.Scope, List<String>> byScope = new LinkedHashMap<>();
+    for (Term term : terms) {
+      var scope = listing.scopeOf(term);
+      String test = sql(term, scope.fields());
+      if (listing.isOwn(term)) {
+        conditions.add(new Condition(test, term.name()));
+      } else {
+        byScope.computeIfAbsent(scope, unused -> new ArrayList<>()).add(test);
+      }
+    }
+    byScope.forEach(
+        (scope, tests) -> where(scope.wrapper().replace("%s", String.join(" and ", tests))));
+  }
+
+  /** Adds a condition of the handler's own, in which each ? stands for the next value. */
+  public ListQuery where(String condition, Object... values) {
+    conditions.add(new Condition(bound(condition, values), ""));
+    return this;
+  }
+
+  /** Requires the column to equal the value, unless the value is empty. */
+  public ListQuery whereGiven(String column, String value) {
+    return value.isEmpty() ? this : where(column + " = ?", value);
+  }
+
+  /** Requires the column to name a project that the holder of these permissions may view. */
+  public ListQuery whereVisible(String column, Permissions permissions) {
+    return permissions.allows(Role.VIEWER, Permissions.EVERY_PROJECT)
+        ? this
+        : where(column + " = any(?)", (Object) permissions.projects().toArray(String[]::new));
+  }
+
+  /** Whether the filter names this field of the listed entity, with or without its prefix. */
+  public boolean filtersOn(String field) {
+    return terms.stream().anyMatch(term -> listing.isOwn(term) && term.name().equals(field));
+  }
+
+  /** Whether the filter names nothing but these fields of the listed entity. */
+  public boolean filtersOnlyOn(Set<String> fields) {
+    return terms.stream().allMatch(term -> listing.isOwn(term) && fields.contains(term.name()));
+  }
+
+  /** Whether a term limits this field of the listed entity to some of these values. */
+  public boolean confines(String field, Set<String> values) {
+    return terms.stream()
+        .filter(term -> listing.isOwn(term) && term.name().equals(field))
+        .filter(term -> term.operator() == Operator.EQ || term.operator() == Operator.VALUE_IN)
+        .anyMatch(term -> values.containsAll(List.of(term.value().split(";", -1))));
+  }
+
+  /** The text that a {@code contains} term looks for in this field, given with its prefix. */
+  public Optional<String> searchIn(String field) {
+    return terms.stream()
+        .filter(term -> term.operator() == Operator.CONTAINS && term.field().equals(field))
+        .map(Term::value)
+        .findFirst();
+  }
+
+  /** The statement. It asks for one row more than the page holds, to learn whether any follow. */
+  public Sql select(String columns) {
+    return paged(
+        "select %s from %s where %s".formatted(columns, listing.from(), conditions(any -> true)));
+  }
+
+  /**
+   * The same rows as {@link #select}, found by merging the first rows of several groups. Where an
+   * index has each group in order, the cost does not depend on how large or how old the groups are.
+   * The columns must include those that the list is sorted by.
+   */
+  public Sql selectMerged(String columns, Groups groups) {
+    return paged(
+        """
+        select %1$s from (select * from (%2$s) %3$s where %4$s) grouped cross join lateral (
+          select %1$s from %5$s where %6$s and %7$s order by %8$s limit %9$d) %3$s\
+        """
+            .formatted(
+                columns,
+                bound(groups.query(), groups.values().toArray()),
+                groups.alias(),
+                conditions(groups.fields()::contains),
+                listing.from(),
+                groups.membership(),
+                conditions(field -> !groups.fields().contains(field)),
+                orderBy,
+                window.offset() + window.size() + 1));
+  }
+
+  /** The list's order, as SQL. */
+  public String orderBy() {
+    return orderBy;
+  }
+
+  private Sql paged(String select) {
+    var all = new ArrayList<>(parameters);
+    all.add(window.size() + 1L);
+    all.add(window.offset());
+    return new Sql(
+        "%s order by %s limit $%d offset $%d"
+            .formatted(select, orderBy, all.size() - 1, all.size()),
+        List.copyOf(all));
+  }
+
+  Window window() {
+    return window;
+  }
+
+  private String sql(Term term, Fields fields) {
+    var column =
+        fields
+            .find(term.name())
+            .orElseThrow(() -> term.refusal("the fields are " + fields.names()));
+    String cast = "::" + column.type().sqlType() + (term.operator().takesList() ? "[]" : "");
+    return term.operator().sql(column.sql(), bind(column.type().parameterFor(term)) + cast);
+  }
+
+  private String conditions(Predicate<String> byField) {
+    List<String> chosen =
+        conditions.stream().filter(each -> byField.test(each.field())).map(Condition::sql).toList();
+    return chosen.isEmpty() ? "true" : "(" + String.join(") and (", chosen) + ")";
+  }
+
+  private String bound(String text, Object... values) {
+    var sql = new StringBuilder(text);
+    for (Object value : values) {
+      int mark = sql.indexOf("?");
+      sql.replace(mark, mark + 1, bind(value));
+    }
+    return sql.toString();
+  }
+
+  private String bind(Object value) {
+    parameters.add(value);
+    return "$" + parameters.size();
+  }
+}

@@ -1,0 +1,104 @@
+package turboprop.admin.catalog.project;
+
+import flyteidl.admin.GetDomainsResponse;
+import flyteidl.admin.Labels;
+import flyteidl.admin.Project;
+import flyteidl.admin.ProjectListRequest;
+import flyteidl.admin.ProjectRegisterResponse;
+import flyteidl.admin.ProjectUpdateResponse;
+import flyteidl.service.AdminServiceGrpc;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import jakarta.inject.Singleton;
+import turboprop.admin.base.listing.Fields;
+import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.Page;
+import turboprop.admin.edge.grpc.Caller;
+import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+
+@Singleton
+final class ProjectRpcs implements RpcProvider {
+  private static final Listing PROJECTS =
+      Listing.of(
+          "project",
+          "admin.projects",
+          Fields.of()
+              .text("id", "id")
+              .text("identifier", "id")
+              .text("name", "name")
+              .text("description", "description")
+              .enumNumber("state", "state", Project.ProjectState.getDescriptor())
+              .timestamp("created_at", "created_at")
+              .timestamp("updated_at", "updated_at"),
+          "id");
+
+  private final Projects projects;
+  private final Pool pool;
+
+  ProjectRpcs(Projects projects, @ReactiveDataSource("admin") Pool pool) {
+    this.projects = projects;
+    this.pool = pool;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        AdminServiceGrpc.getRegisterProjectMethod(),
+        (request, caller) ->
+            projects
+                .register(request.getProject())
+                .replaceWith(ProjectRegisterResponse.getDefaultInstance()));
+    rpcs.unary(
+        AdminServiceGrpc.getUpdateProjectMethod(),
+        (edits, caller) ->
+            projects.update(edits).replaceWith(ProjectUpdateResponse.getDefaultInstance()));
+    rpcs.unary(
+        AdminServiceGrpc.getGetProjectMethod(),
+        (request, caller) -> projects.get(request.getId()).map(this::withDomains));
+    rpcs.unary(
+        AdminServiceGrpc.getListProjectsMethod(), (request, caller) -> list(request, caller));
+    rpcs.unary(
+        AdminServiceGrpc.getGetDomainsMethod(),
+        (request, caller) ->
+            Uni.createFrom()
+                .item(GetDomainsResponse.newBuilder().addAllDomains(projects.domains()).build()));
+  }
+
+  private Uni<flyteidl.admin.Projects> list(ProjectListRequest request, Caller caller) {
+    int limit = request.getLimit() == 0 ? Integer.MAX_VALUE : request.getLimit();
+    var query =
+        PROJECTS.query(request.getFilters(), request.getSortBy(), limit, request.getToken());
+    query.whereVisible("id", caller.permissions());
+    if (request.getFilters().isEmpty()) {
+      query.where("state <> ?", Project.ProjectState.ARCHIVED_VALUE);
+    }
+    return Page.fetch(pool, query, "id, name, description, labels, state", this::read)
+        .map(
+            page ->
+                flyteidl.admin.Projects.newBuilder()
+                    .addAllProjects(page.items())
+                    .setToken(page.token())
+                    .build());
+  }
+
+  private Project read(Row row) {
+    return withDomains(
+        Project.newBuilder()
+            .setId(row.getString("id"))
+            .setName(row.getString("name"))
+            .setDescription(row.getString("description"))
+            .setLabels(
+                Messages.parseStored(
+                    Labels.getDefaultInstance(), row.getBuffer("labels").getBytes()))
+            .setStateValue(row.getInteger("state"))
+            .build());
+  }
+
+  private Project withDomains(Project project) {
+    return project.toBuilder().addAllDomains(projects.domains()).build();
+  }
+}

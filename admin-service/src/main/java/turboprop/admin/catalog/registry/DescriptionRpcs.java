@@ -1,0 +1,80 @@
+package turboprop.admin.catalog.registry;
+
+import flyteidl.admin.DescriptionEntity;
+import flyteidl.admin.DescriptionEntityList;
+import flyteidl.admin.DescriptionEntityListRequest;
+import flyteidl.admin.ResourceListRequest;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
+import flyteidl.service.AdminServiceGrpc;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.error.NotFound;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+
+/** The descriptions that tasks and workflows were registered with. */
+@Singleton
+final class DescriptionRpcs implements RpcProvider {
+  private final Shelves shelves;
+
+  DescriptionRpcs(Shelves shelves) {
+    this.shelves = shelves;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        AdminServiceGrpc.getGetDescriptionEntityMethod(),
+        (request, caller) -> get(request.getId()));
+    rpcs.unary(
+        AdminServiceGrpc.getListDescriptionEntitiesMethod(), (request, caller) -> list(request));
+  }
+
+  private Uni<DescriptionEntity> get(Identifier id) {
+    return shelves
+        .get(shelfOf(id.getResourceType()), id)
+        .map(
+            row ->
+                row.toDescription()
+                    .orElseThrow(
+                        () ->
+                            new NotFound(
+                                "The %s has no description".formatted(Names.describe(id)))));
+  }
+
+  private Uni<DescriptionEntityList> list(DescriptionEntityListRequest request) {
+    Names.check(request.getId());
+    var shelf = shelfOf(request.getResourceType());
+    var versions =
+        ResourceListRequest.newBuilder()
+            .setId(request.getId())
+            .setFilters(request.getFilters())
+            .setSortBy(request.getSortBy())
+            .setLimit(request.getLimit())
+            .setToken(request.getToken())
+            .build();
+    return shelves
+        .list(
+            shelf,
+            shelf.query(versions).where("v.description is not null"),
+            row -> row.toDescription().orElseThrow())
+        .map(
+            page ->
+                DescriptionEntityList.newBuilder()
+                    .addAllDescriptionEntities(page.items())
+                    .setToken(page.token())
+                    .build());
+  }
+
+  private static Shelf<? extends DescribedRow> shelfOf(ResourceType type) {
+    return switch (type) {
+      case TASK -> Shelf.TASKS;
+      case WORKFLOW -> Shelf.WORKFLOWS;
+      default ->
+          throw new InvalidRequest(
+              "Only tasks and workflows have descriptions, and resource_type is " + type);
+    };
+  }
+}

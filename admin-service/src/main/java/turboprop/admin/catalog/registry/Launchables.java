@@ -1,0 +1,84 @@
+package turboprop.admin.catalog.registry;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import flyteidl.admin.LaunchPlan;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.Collection;
+import turboprop.v1.LaunchPlanInterfaces;
+import turboprop.workflow.compiler.SingleTaskWorkflow;
+
+/** The catalog as the launch path sees it. A repeated launch costs no query. */
+@Singleton
+public final class Launchables {
+  // Counted as serialized. On the heap it is some ten times that.
+  private static final long CACHE_BYTES = 8L << 20;
+
+  private final Shelves shelves;
+  private final Workflows workflows;
+  private final LaunchPlans plans;
+  private final Cache<Identifier, Launchable> cache =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(CACHE_BYTES)
+          .<Identifier, Launchable>weigher(
+              (id, found) ->
+                  found.plan().getSerializedSize() + found.workflowInterface().getSerializedSize())
+          .build();
+
+  Launchables(Shelves shelves, Workflows workflows, LaunchPlans plans) {
+    this.shelves = shelves;
+    this.workflows = workflows;
+    this.plans = plans;
+  }
+
+  /** Takes a launch plan, or a task, whose workflow and launch plan are generated on first use. */
+  public Uni<Launchable> get(Identifier id) {
+    Launchable cached = cache.getIfPresent(id);
+    if (cached != null) {
+      return Uni.createFrom().item(cached);
+    }
+    return Uni.createFrom()
+        .deferred(
+            () ->
+                id.getResourceType() == ResourceType.TASK
+                    ? planAround(id)
+                    : shelves.get(Shelf.LAUNCH_PLANS, id))
+        .chain(row -> withWorkflow(row.toContent()))
+        .invoke(found -> cache.put(id, found));
+  }
+
+  /** The interfaces of those of the launch plans that are registered. */
+  public Uni<LaunchPlanInterfaces> interfaces(Collection<Identifier> launchPlanIds) {
+    return plans.interfaces(launchPlanIds);
+  }
+
+  private Uni<LaunchPlanRow> planAround(Identifier task) {
+    Names.check(task, ResourceType.TASK);
+    return shelves
+        .find(Shelf.LAUNCH_PLANS, SingleTaskWorkflow.launchPlanId(task))
+        .chain(
+            found ->
+                found.isPresent()
+                    ? Uni.createFrom().item(found.get())
+                    : shelves.get(Shelf.TASKS, task).chain(workflows::around).chain(plans::around));
+  }
+
+  private Uni<Launchable> withWorkflow(LaunchPlan plan) {
+    return shelves
+        .get(Shelf.WORKFLOWS, plan.getSpec().getWorkflowId())
+        .map(
+            workflow -> {
+              var outline = workflow.toOutline();
+              return new Launchable(
+                  plan,
+                  workflow.identifier(),
+                  outline.getInterface(),
+                  outline.getMetadata(),
+                  workflow.closure());
+            });
+  }
+}

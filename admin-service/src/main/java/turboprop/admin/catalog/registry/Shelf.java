@@ -1,0 +1,47 @@
+package turboprop.admin.catalog.registry;
+
+import flyteidl.admin.ResourceListRequest;
+import flyteidl.core.ResourceType;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.Listing;
+
+/** Where one kind of entity is kept. Its listing calls the table {@code v}. */
+record Shelf<R extends VersionRow>(
+    ResourceType type, Class<R> entity, String table, Listing listing) {
+  static final Shelf<TaskRow> TASKS =
+      new Shelf<>(
+          ResourceType.TASK,
+          TaskRow.class,
+          "admin.tasks",
+          Listing.of("task", "admin.tasks v", CatalogFields.task("v"), "v.id"));
+  static final Shelf<WorkflowRow> WORKFLOWS =
+      new Shelf<>(
+          ResourceType.WORKFLOW,
+          WorkflowRow.class,
+          "admin.workflows",
+          Listing.of("workflow", "admin.workflows v", CatalogFields.workflow("v"), "v.id"));
+  static final Shelf<LaunchPlanRow> LAUNCH_PLANS =
+      new Shelf<>(
+          ResourceType.LAUNCH_PLAN,
+          LaunchPlanRow.class,
+          "admin.launch_plans",
+          Listing.of("launch_plan", "admin.launch_plans v", CatalogFields.launchPlan("v"), "v.id")
+              .guarded(
+                  "workflow",
+                  "exists (select from admin.workflows w where w.id = v.workflow_id and %s)",
+                  CatalogFields.workflow("w")));
+
+  ListQuery query(ResourceListRequest request) {
+    var id = request.getId();
+    var query =
+        listing.query(
+            request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken());
+    return within(query, id.getProject(), id.getDomain()).whereGiven("v.name", id.getName());
+  }
+
+  static ListQuery within(ListQuery query, String project, String domain) {
+    Names.require("project", project);
+    Names.require("domain", domain);
+    return query.where("v.project = ? and v.domain = ?", project, domain);
+  }
+}

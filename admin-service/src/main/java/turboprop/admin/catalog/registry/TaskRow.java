@@ -1,0 +1,48 @@
+package turboprop.admin.catalog.registry;
+
+import flyteidl.admin.DescriptionEntity;
+import flyteidl.admin.Task;
+import flyteidl.admin.TaskClosure;
+import flyteidl.core.CompiledTask;
+import flyteidl.core.ResourceType;
+import jakarta.persistence.Entity;
+import jakarta.persistence.Table;
+import java.time.Instant;
+import java.util.Optional;
+import turboprop.admin.edge.grpc.Messages;
+import turboprop.workflow.Times;
+
+@Entity
+@Table(name = "tasks")
+class TaskRow extends DescribedRow {
+  String type;
+  byte[] compiled;
+
+  TaskRow() {}
+
+  TaskRow(CompiledTask task, Optional<DescriptionEntity> description, Instant now) {
+    super(task.getTemplate().getId(), description, now);
+    type = task.getTemplate().getType();
+    compiled = task.toByteArray();
+  }
+
+  @Override
+  ResourceType resourceType() {
+    return ResourceType.TASK;
+  }
+
+  CompiledTask toCompiled() {
+    return Messages.parseStored(CompiledTask.getDefaultInstance(), compiled);
+  }
+
+  Task toTask() {
+    return Task.newBuilder()
+        .setId(identifier())
+        .setShortDescription(shortDescription)
+        .setClosure(
+            TaskClosure.newBuilder()
+                .setCompiledTask(toCompiled())
+                .setCreatedAt(Times.timestamp(createdAt)))
+        .build();
+  }
+}

@@ -1,0 +1,125 @@
+package turboprop.admin.catalog.registry;
+
+import flyteidl.admin.DescriptionEntity;
+import flyteidl.admin.Workflow;
+import flyteidl.admin.WorkflowCreateRequest;
+import flyteidl.admin.WorkflowSpec;
+import flyteidl.core.CompiledWorkflowClosure;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
+import flyteidl.core.TaskTemplate;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.core.Vertx;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import turboprop.admin.catalog.project.Projects;
+import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.config.Configuration;
+import turboprop.v1.LaunchPlanInterfaces;
+import turboprop.workflow.Protos;
+import turboprop.workflow.compiler.Limits;
+import turboprop.workflow.compiler.References;
+import turboprop.workflow.compiler.SingleTaskWorkflow;
+import turboprop.workflow.compiler.WorkflowCompiler;
+
+/** Registers and reads workflows. Work that grows with the graph is kept off the event loop. */
+@Singleton
+final class Workflows {
+  private final Projects projects;
+  private final LaunchPlans plans;
+  private final Shelves shelves;
+  private final Blobs blobs;
+  private final Vertx vertx;
+  private final Limits limits;
+
+  Workflows(
+      Projects projects,
+      LaunchPlans plans,
+      Shelves shelves,
+      Blobs blobs,
+      Vertx vertx,
+      Configuration configuration) {
+    this.projects = projects;
+    this.plans = plans;
+    this.shelves = shelves;
+    this.blobs = blobs;
+    this.vertx = vertx;
+    this.limits = CatalogSettings.read(configuration).limits();
+  }
+
+  Uni<Void> register(WorkflowCreateRequest request) {
+    Identifier id = Names.toRegister(ResourceType.WORKFLOW, request.getId());
+    var spec = request.getSpec();
+    var description = Optional.of(spec.getDescription()).filter(given -> spec.hasDescription());
+    return projects
+        .requireActive(id.getProject(), id.getDomain())
+        .chain(() -> offLoop(() -> References.of(spec.getTemplate(), spec.getSubWorkflowsList())))
+        .chain(references -> compile(id, spec, references))
+        // Looking first spares the store a graph that would be refused.
+        .call(closure -> shelves.find(Shelf.WORKFLOWS, id).call(taken -> refuseIf(taken, closure)))
+        .call(closure -> addIfAbsent(closure, description).call(taken -> refuseIf(taken, closure)))
+        .replaceWithVoid();
+  }
+
+  /** The workflow through which a task runs by itself. It is registered on first use. */
+  Uni<WorkflowRow> around(TaskRow task) {
+    return offLoop(() -> SingleTaskWorkflow.compile(task.toCompiled().getTemplate()))
+        .chain(closure -> addIfAbsent(closure, Optional.empty()))
+        .chain(
+            () -> shelves.get(Shelf.WORKFLOWS, SingleTaskWorkflow.workflowId(task.identifier())));
+  }
+
+  Uni<Workflow> get(Identifier id) {
+    return shelves.get(Shelf.WORKFLOWS, id).chain(row -> closureOf(row).map(row::toWorkflow));
+  }
+
+  private Uni<CompiledWorkflowClosure> compile(
+      Identifier id, WorkflowSpec spec, References references) {
+    return Uni.combine()
+        .all()
+        .unis(
+            shelves.findAll(Shelf.TASKS, references.tasks()),
+            plans.interfaces(references.launchPlans()))
+        .withUni((tasks, interfaces) -> offLoop(() -> compile(id, spec, tasks, interfaces)));
+  }
+
+  private CompiledWorkflowClosure compile(
+      Identifier id, WorkflowSpec spec, List<TaskRow> tasks, LaunchPlanInterfaces interfaces) {
+    List<TaskTemplate> templates =
+        tasks.stream().map(task -> task.toCompiled().getTemplate()).toList();
+    return WorkflowCompiler.compile(
+        id, spec.getTemplate(), spec.getSubWorkflowsList(), templates, interfaces, limits);
+  }
+
+  /** The graph is durable before the row that points to it. */
+  private Uni<Optional<WorkflowRow>> addIfAbsent(
+      CompiledWorkflowClosure closure, Optional<DescriptionEntity> description) {
+    return offLoop(() -> Protos.canonical(closure))
+        .chain(blobs::store)
+        .map(
+            ref ->
+                new WorkflowRow(
+                    closure.getPrimary().getTemplate(), ref, description, Instant.now()))
+        .chain(row -> shelves.addIfAbsent(Shelf.WORKFLOWS, row));
+  }
+
+  private Uni<?> refuseIf(Optional<WorkflowRow> taken, CompiledWorkflowClosure given) {
+    if (taken.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return closureOf(taken.get())
+        .chain(stored -> offLoop(() -> Duplicates.refusal(taken.get().identifier(), stored, given)))
+        .chain(refusal -> Uni.createFrom().failure(refusal));
+  }
+
+  private Uni<CompiledWorkflowClosure> closureOf(WorkflowRow row) {
+    return blobs.read(row.closure(), CompiledWorkflowClosure.parser());
+  }
+
+  private <T> Uni<T> offLoop(Callable<T> work) {
+    return vertx.executeBlocking(work, false);
+  }
+}

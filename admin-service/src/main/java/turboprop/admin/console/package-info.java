@@ -1,2 +1,0 @@
-/** Serves the console's files from the class path. They hold no data, so they need no sign-in. */
-package turboprop.admin.console;

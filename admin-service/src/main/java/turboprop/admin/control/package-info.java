@@ -1,2 +1,0 @@
-/** What an operator can see of the clusters and do to them: list, drain, resume and abandon. */
-package turboprop.admin.control;

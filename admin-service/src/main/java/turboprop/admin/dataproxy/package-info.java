@@ -1,5 +1,0 @@
-/**
- * Lets clients put and get objects in the blob store through signed URLs that expire. {@link
- * turboprop.admin.dataproxy.Transfers} is all that depends on the kind of store.
- */
-package turboprop.admin.dataproxy;

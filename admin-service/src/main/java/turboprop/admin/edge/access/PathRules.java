@@ -1,0 +1,74 @@
+package turboprop.admin.edge.access;
+
+import java.util.List;
+import java.util.Set;
+import turboprop.admin.base.error.PermissionDenied;
+import turboprop.admin.edge.grpc.Identity;
+import turboprop.admin.edge.grpc.Role;
+import turboprop.admin.edge.rest.Route;
+import turboprop.admin.edge.rest.RouteTable;
+
+/**
+ * What each HTTP path needs of its caller, before any body is read. A call of an RPC, by gRPC or
+ * REST, is judged again by the {@link Rules} once its request is known.
+ */
+public final class PathRules {
+  /** The signature in such a URL is its credential. Clients send no token with it. */
+  private static final String SIGNED_URLS = "/blobs/";
+
+  private static final String METRICS = "/q/metrics";
+  private static final Set<String> HEALTH =
+      Set.of(
+          "/healthcheck",
+          "/q/health",
+          "/q/health/live",
+          "/q/health/ready",
+          "/q/health/started",
+          "/q/health/group/serving",
+          "/grpc.health.v1.Health/Check",
+          "/grpc.health.v1.Health/Watch");
+  private static final Set<String> SIGN_IN = Set.of("/login", "/callback", "/logout");
+  private static final Set<String> DESCRIPTIONS =
+      Set.of(
+          RouteTable.OPENAPI,
+          "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+          "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo");
+
+  private final Rules rules;
+  private final boolean publicMetrics;
+
+  public PathRules(Rules rules, boolean publicMetrics) {
+    this.rules = rules;
+    this.publicMetrics = publicMetrics;
+  }
+
+  /** Whether a normalised path is served without a look at any token. */
+  public boolean isOpen(String path) {
+    return HEALTH.contains(path)
+        || path.startsWith(SIGNED_URLS)
+        || (publicMetrics && path.equals(METRICS))
+        || SIGN_IN.contains(path)
+        || isConsole(path)
+        || methodsAt(path).stream().allMatch(rules::isOpen);
+  }
+
+  /** Throws unless this signed-in caller may go on to a path that is not open. */
+  public void check(String path, Identity identity) {
+    if (path.equals(METRICS)) {
+      Need.everywhere(Role.VIEWER).require("Reading metrics", identity);
+    } else if (!DESCRIPTIONS.contains(path) && !methodsAt(path).stream().allMatch(rules::covers)) {
+      throw new PermissionDenied("No role may call " + path);
+    }
+  }
+
+  /** The console's files hold no data. It sends the browser to sign in when the API refuses it. */
+  private static boolean isConsole(String path) {
+    return path.equals("/") || path.equals("/console") || path.startsWith("/console/");
+  }
+
+  /** Never empty: a path that is no REST route is read as gRPC names a method. */
+  private static List<String> methodsAt(String path) {
+    List<String> methods = RouteTable.at(path).stream().map(Route::fullMethodName).toList();
+    return methods.isEmpty() ? List.of(path.substring(1)) : methods;
+  }
+}

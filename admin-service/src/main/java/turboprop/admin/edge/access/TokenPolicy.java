@@ -1,0 +1,82 @@
+package turboprop.admin.edge.access;
+
+import com.google.protobuf.Struct;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import turboprop.admin.base.error.Unauthenticated;
+import turboprop.admin.catalog.project.ProjectRules;
+import turboprop.admin.edge.grpc.Identity;
+import turboprop.admin.edge.grpc.Permissions;
+import turboprop.admin.edge.grpc.Role;
+
+/**
+ * Turns the claims of a verified token into an identity.
+ *
+ * @param requiredScope empty if any scope will do
+ * @param rolesClaim the claim whose values are like {@code vision:launcher}
+ */
+public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGrant> grants) {
+  private static final int MAX_SUBJECT_LENGTH = 255;
+
+  /** Gives permissions to every token in which the claim has the value. */
+  public record RoleGrant(String claim, String value, Permissions permissions) {}
+
+  public TokenPolicy {
+    grants = List.copyOf(grants);
+  }
+
+  public Identity identify(Claims claims, Instant expiry) {
+    String subject = claims.text("sub");
+    if (subject.isEmpty()
+        || subject.length() > MAX_SUBJECT_LENGTH
+        || subject.chars().anyMatch(Character::isISOControl)) {
+      throw new Unauthenticated(
+          "The token's sub claim must have 1 to %d printable characters"
+              .formatted(MAX_SUBJECT_LENGTH));
+    }
+    if (!hasScope(claims)) {
+      throw new Unauthenticated("The token lacks the scope '%s'".formatted(requiredScope));
+    }
+    return new Identity(subject, permissions(claims), expiry, claims.all());
+  }
+
+  /** As in Flyte, a token with neither scopes nor a client, such as an ID token, is exempt. */
+  private boolean hasScope(Claims claims) {
+    List<String> scopes =
+        Stream.of("scope", "scp").flatMap(name -> claims.words(name).stream()).toList();
+    return requiredScope.isEmpty()
+        || scopes.contains(requiredScope)
+        || (scopes.isEmpty() && claims.text("client_id").isEmpty());
+  }
+
+  /** The subject, and the claims that have a say in roles. */
+  Struct decisive(Claims claims) {
+    return claims.only(
+        Stream.concat(Stream.of("sub", rolesClaim), grants.stream().map(RoleGrant::claim)));
+  }
+
+  Permissions permissions(Claims claims) {
+    return Permissions.union(
+        Stream.concat(
+            claims.texts(rolesClaim).stream().flatMap(text -> stated(text).stream()),
+            grants.stream()
+                .filter(grant -> claims.texts(grant.claim()).contains(grant.value()))
+                .map(RoleGrant::permissions)));
+  }
+
+  /** A value of another form is meant for another application. */
+  private static Optional<Permissions> stated(String text) {
+    int colon = text.indexOf(':');
+    String project = text.substring(0, Math.max(colon, 0));
+    return Role.named(text.substring(colon + 1))
+        .filter(role -> namesProjects(project))
+        .map(role -> Permissions.of(role, List.of(project)));
+  }
+
+  /** Whether the text could be a project's id, or stands for every project. */
+  public static boolean namesProjects(String text) {
+    return text.equals(Permissions.EVERY_PROJECT) || ProjectRules.isId(text);
+  }
+}

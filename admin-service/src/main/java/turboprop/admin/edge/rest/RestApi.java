@@ -1,0 +1,207 @@
+package turboprop.admin.edge.rest;
+
+import com.google.common.base.Suppliers;
+import com.google.protobuf.Message;
+import com.google.rpc.Status;
+import io.quarkus.vertx.http.runtime.RouteConstants;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import turboprop.admin.base.error.NotFound;
+import turboprop.admin.base.error.Unsupported;
+import turboprop.admin.edge.grpc.Caller;
+import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.edge.grpc.Rpc;
+import turboprop.admin.edge.grpc.RpcTable;
+import turboprop.admin.edge.grpc.Statuses;
+import turboprop.admin.edge.grpc.StreamErrorFilter;
+import turboprop.admin.edge.http.Gzip;
+import turboprop.admin.edge.http.Refusals;
+import turboprop.admin.edge.http.RequestRoom;
+import turboprop.admin.edge.json.JsonReader;
+
+/** Serves the {@link RouteTable}. Each call goes through the {@link RpcTable}, and so its guard. */
+@Singleton
+final class RestApi {
+  // Bodies have a size limit of their own, so these routes go ahead of Quarkus's.
+  private static final int ORDER = RouteConstants.ROUTE_ORDER_UPLOAD_LIMIT - 1;
+
+  private final RpcTable table;
+  private final Coders coders;
+  private final Bodies bodies;
+  private final Supplier<byte[]> openApi;
+
+  RestApi(
+      RpcTable table,
+      Vertx vertx,
+      RequestRoom room,
+      @ConfigProperty(name = "quarkus.application.version") String version) {
+    this.table = table;
+    this.bodies = new Bodies(room);
+    this.coders = new Coders(vertx);
+    this.openApi = Suppliers.memoize(() -> OpenApi.write(version));
+  }
+
+  void install(@Observes Router router) {
+    router.route().order(ORDER).handler(this::dispatch);
+  }
+
+  private void dispatch(RoutingContext exchange) {
+    String path = exchange.normalizedPath();
+    if (Refusals.isGrpc(exchange.request())) {
+      exchange.next();
+      return;
+    }
+    List<Route> routes = RouteTable.at(path);
+    if (routes.isEmpty() && !path.startsWith("/api/")) {
+      exchange.next();
+      return;
+    }
+    exchange
+        .response()
+        .putHeader(HttpHeaders.CACHE_CONTROL, "no-store")
+        .putHeader("X-Content-Type-Options", "nosniff");
+    StreamErrorFilter.protect(exchange.request().connection());
+    String verb = exchange.request().method().name();
+    routes.stream()
+        .filter(route -> route.verb().equals(verb))
+        .findFirst()
+        .ifPresentOrElse(route -> serve(exchange, route), () -> serveOther(exchange, routes));
+  }
+
+  private void serveOther(RoutingContext exchange, List<Route> others) {
+    HttpServerRequest request = Refusals.dropBody(exchange.request());
+    String asked = request.method() + " " + exchange.normalizedPath();
+    if (asked.equals("GET " + RouteTable.OPENAPI)) {
+      reply(exchange, "OpenAPI", Encoding.JSON, Integer.MAX_VALUE, openApi);
+    } else if (others.isEmpty()) {
+      String text = "There is no route %s. %s lists them".formatted(asked, RouteTable.OPENAPI);
+      Refusals.send(request, new NotFound(text));
+    } else {
+      String verbs = others.stream().map(Route::verb).collect(Collectors.joining(", "));
+      request.response().putHeader(HttpHeaders.ALLOW, verbs);
+      var refusal = new Unsupported("Cannot %s: it takes %s".formatted(asked, verbs));
+      Refusals.send(request, Statuses.of(asked, refusal), 405);
+    }
+  }
+
+  private void serve(RoutingContext exchange, Route route) {
+    String action = route.method().getName();
+    table
+        .find(route.fullMethodName())
+        .ifPresentOrElse(
+            rpc -> call(exchange, route, rpc),
+            () -> fail(exchange, action, new Unsupported(action + " is not implemented")));
+  }
+
+  private <Q extends Message> void call(RoutingContext exchange, Route route, Rpc<Q, ?> rpc) {
+    String action = route.method().getName();
+    Caller caller = Caller.ofThisExchange();
+    Future<byte[]> body = route.hasBody() ? bodies.read(exchange) : noBody(exchange);
+    body.compose(bytes -> coders.convert(bytes.length, () -> parse(exchange, route, rpc, bytes)))
+        .onFailure(failure -> fail(exchange, action, failure))
+        .onSuccess(
+            request -> {
+              if (route.method().isServerStreaming()) {
+                new EventStream(exchange, action, caller, coders).send(rpc.call(request, caller));
+              } else {
+                answer(exchange, action, rpc, request, caller);
+              }
+            });
+  }
+
+  private static Future<byte[]> noBody(RoutingContext exchange) {
+    Refusals.dropBody(exchange.request());
+    return Future.succeededFuture(new byte[0]);
+  }
+
+  @SuppressWarnings("unchecked") // A message's builder builds messages of the same class.
+  private static <Q extends Message> Q parse(
+      RoutingContext exchange, Route route, Rpc<Q, ?> rpc, byte[] body) {
+    HttpServerRequest http = exchange.request();
+    Message.Builder request;
+    if (Encoding.ofRequest(http.getHeader(HttpHeaders.CONTENT_TYPE)) == Encoding.PROTOBUF) {
+      request = Messages.parseRequest(rpc.prototype(), body).toBuilder();
+    } else {
+      request = rpc.prototype().newBuilderForType();
+      JsonReader.merge(body, request);
+    }
+    String query = Objects.requireNonNullElse(http.query(), "");
+    Parameters.bind(route, exchange.normalizedPath(), query, request);
+    String lastEventId = http.getHeader("Last-Event-ID");
+    if (lastEventId != null && !lastEventId.isEmpty()) {
+      Bookmarks.resume(request, lastEventId);
+    }
+    return (Q) request.build();
+  }
+
+  /** The handler runs to its end, so that a client that leaves cannot cut a change in half. */
+  private <Q extends Message> void answer(
+      RoutingContext exchange, String action, Rpc<Q, ?> rpc, Q request, Caller caller) {
+    Context context = Vertx.currentContext();
+    Encoding encoding = encodingOfReply(exchange.request());
+    rpc.call(request, caller)
+        .collect()
+        .last()
+        .emitOn(step -> context.runOnContext(ignored -> step.run()))
+        .subscribe()
+        .with(
+            reply ->
+                reply(
+                    exchange,
+                    action,
+                    encoding,
+                    reply.getSerializedSize(),
+                    () -> encoding.write(reply)),
+            failure -> fail(exchange, action, failure));
+  }
+
+  private void reply(
+      RoutingContext exchange, String action, Encoding encoding, int size, Supplier<byte[]> body) {
+    boolean compress = Coders.isLarge(size) && Gzip.isAccepted(exchange.request());
+    coders
+        .convert(size, () -> compress ? Gzip.quickly(body.get()) : body.get())
+        .onFailure(failure -> fail(exchange, action, failure))
+        .onSuccess(
+            bytes -> {
+              if (compress) {
+                exchange.response().putHeader(HttpHeaders.CONTENT_ENCODING, "gzip");
+              }
+              exchange
+                  .response()
+                  .putHeader(HttpHeaders.CONTENT_TYPE, encoding.mediaType())
+                  .end(Buffer.buffer(bytes));
+            });
+  }
+
+  private static void fail(RoutingContext exchange, String action, Throwable failure) {
+    HttpServerRequest request = exchange.request();
+    Status status = Statuses.of(action, failure);
+    if (encodingOfReply(request) != Encoding.PROTOBUF) {
+      Refusals.send(request, status);
+      return;
+    }
+    Refusals.dropBody(request)
+        .response()
+        .setStatusCode(Refusals.httpCode(status))
+        .putHeader(HttpHeaders.CONTENT_TYPE, Encoding.PROTOBUF.mediaType())
+        .end(Buffer.buffer(status.toByteArray()));
+  }
+
+  private static Encoding encodingOfReply(HttpServerRequest request) {
+    return Encoding.ofReply(
+        request.getHeader(HttpHeaders.ACCEPT), request.getHeader(HttpHeaders.CONTENT_TYPE));
+  }
+}

@@ -1,0 +1,137 @@
+package turboprop.admin.edge.signin;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.json.JsonObject;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Optional;
+import org.jboss.logging.Logger;
+import turboprop.admin.base.error.Unauthenticated;
+import turboprop.admin.base.error.Unavailable;
+import turboprop.admin.edge.grpc.Identity;
+import turboprop.admin.edge.signin.CodeFlow.Tokens;
+import turboprop.admin.read.data.local.SigningKey;
+
+/**
+ * Browsers' sessions. One is the issuer's tokens, sealed in cookies, so any replica can serve it
+ * and its access token is checked like a bearer token. Created on first use.
+ */
+@ApplicationScoped
+class BrowserSessions {
+  static final String CALLBACK = "/callback";
+
+  private static final Logger LOG = Logger.getLogger(BrowserSessions.class);
+  private static final Duration TIME_TO_SIGN_IN = Duration.ofMinutes(15);
+  private static final Duration IDLE_LIFETIME = Duration.ofDays(1);
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private final Issuer issuer;
+  private final CodeFlow flow;
+  private final Seal states;
+  private final Seal sessions;
+
+  /** A refresh token may be good only once, so a page's parallel requests share its renewal. */
+  private final Cache<String, Uni<Tokens>> renewals =
+      CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofSeconds(20)).build();
+
+  BrowserSessions(Issuer issuer, SecuritySettings settings, SigningKey key) {
+    this.issuer = issuer;
+    this.flow =
+        new CodeFlow(issuer, settings.issuer().orElseThrow(), settings.tokens().requiredScope());
+    this.states = new Seal(() -> key.derive("sign-in state"));
+    this.sessions = new Seal(() -> key.derive("session"));
+  }
+
+  /** Answers the issuer's page to go to. Several tabs may be on their way at once. */
+  Uni<String> begin(Browser browser, String returnPath) {
+    String mark = browser.mark().orElseGet(BrowserSessions::secret);
+    browser.keepMark(mark, TIME_TO_SIGN_IN);
+    String verifier = secret();
+    var state = JsonObject.of("mark", mark, "verifier", verifier, "path", returnPath);
+    String envelope = states.close(state, Instant.now().plus(TIME_TO_SIGN_IN));
+    return flow.signInUrl(browser.origin() + CALLBACK, envelope, verifier);
+  }
+
+  /** Answers the path to return to. */
+  Uni<String> finish(Browser browser, String sealedState, String code) {
+    JsonObject state =
+        states
+            .open(sealedState, Instant.now())
+            .filter(opened -> browser.mark().equals(Optional.of(opened.getString("mark"))))
+            .orElseThrow(
+                () ->
+                    new Unauthenticated(
+                        "This browser began no such sign-in at %s in the last %d minutes"
+                            .formatted(browser.origin(), TIME_TO_SIGN_IN.toMinutes())));
+    return flow.redeem(code, browser.origin() + CALLBACK, state.getString("verifier"))
+        .chain(tokens -> keep(browser, tokens))
+        .replaceWith(state.getString("path"));
+  }
+
+  Uni<Identity> identify(Browser browser) {
+    JsonObject session =
+        open(browser).orElseThrow(() -> new Unauthenticated("Sign in: this call needs a token"));
+    browser.requireOwnPageForChanges();
+    String refresh = session.getString("refresh");
+    if (refresh.isEmpty() || Instant.now().getEpochSecond() < session.getLong("renew")) {
+      return issuer.verify(session.getString("access"));
+    }
+    return renewal(refresh).chain(tokens -> keep(browser, tokens));
+  }
+
+  /** Answers the issuer's page for signing out, if it has one and is up. */
+  Uni<Optional<String>> end(Browser browser) {
+    browser.keepSession("");
+    String refresh = open(browser).map(session -> session.getString("refresh")).orElse("");
+    Uni<?> revoked = refresh.isEmpty() ? Uni.createFrom().voidItem() : flow.revoke(refresh);
+    return revoked
+        .onFailure()
+        .invoke(failure -> LOG.debugf("Cannot revoke a refresh token: %s", failure.getMessage()))
+        .onFailure()
+        .recoverWithNull()
+        .chain(flow::signOutUrl)
+        .onFailure(Unavailable.class)
+        .recoverWithItem(Optional.empty());
+  }
+
+  private Optional<JsonObject> open(Browser browser) {
+    return browser.session().flatMap(envelope -> sessions.open(envelope, Instant.now()));
+  }
+
+  private Uni<Tokens> renewal(String refresh) {
+    return renewals
+        .asMap()
+        .computeIfAbsent(
+            refresh,
+            token ->
+                flow.refresh(token)
+                    .onFailure(Unavailable.class)
+                    .invoke(() -> renewals.invalidate(token))
+                    .memoize()
+                    .indefinitely());
+  }
+
+  private Uni<Identity> keep(Browser browser, Tokens tokens) {
+    return issuer
+        .verify(tokens.access())
+        .invoke(
+            identity -> {
+              long renew = identity.expiry().minus(Issuer.CLOCK_SKEW).getEpochSecond();
+              var session =
+                  JsonObject.of(
+                      "access", tokens.access(), "refresh", tokens.refresh(), "renew", renew);
+              browser.keepSession(sessions.close(session, Instant.now().plus(IDLE_LIFETIME)));
+            });
+  }
+
+  private static String secret() {
+    byte[] bytes = new byte[32];
+    RANDOM.nextBytes(bytes);
+    return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
+  }
+}

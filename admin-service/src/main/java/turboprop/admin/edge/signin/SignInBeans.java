@@ -1,0 +1,52 @@
+package turboprop.admin.edge.signin;
+
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.context.ApplicationScoped;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import turboprop.admin.edge.access.PathRules;
+import turboprop.admin.edge.access.Rules;
+import turboprop.admin.edge.access.ScheduleRoles;
+import turboprop.admin.edge.grpc.Guard;
+import turboprop.admin.edge.grpc.Identity;
+import turboprop.admin.edge.grpc.ScheduleGuard;
+import turboprop.admin.edge.http.Doorkeeper;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.config.Configuration;
+
+/** The one place that knows that, with sign-in off, anybody may do anything. */
+final class SignInBeans {
+  @Produces
+  @Singleton
+  SecuritySettings settings(Configuration configuration) {
+    return SecuritySettings.read(configuration);
+  }
+
+  @Produces
+  @Singleton
+  Guard guard(SecuritySettings settings, BlobStore store) {
+    return settings.issuer().isPresent()
+        ? Rules.forStore(store.root())
+        : (method, request, identity) -> {};
+  }
+
+  @Produces
+  @ApplicationScoped
+  ScheduleGuard scheduleGuard(SecuritySettings settings) {
+    return new ScheduleRoles(settings.issuer().map(issuer -> settings.tokens()));
+  }
+
+  @Produces
+  @Singleton
+  Doorkeeper doorkeeper(
+      SecuritySettings settings, BlobStore store, Issuer issuer, BrowserSessions sessions) {
+    if (settings.issuer().isEmpty()) {
+      return (request, path, origin) -> Uni.createFrom().item(Identity.ANYBODY);
+    }
+    return new TokenDoorkeeper(
+        new PathRules(Rules.forStore(store.root()), settings.publicMetrics()),
+        settings.issuer().get().tokenHeader(),
+        issuer,
+        sessions);
+  }
+}

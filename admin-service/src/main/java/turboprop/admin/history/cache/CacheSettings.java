@@ -1,0 +1,22 @@
+package turboprop.admin.history.cache;
+
+import java.time.Duration;
+import java.util.Optional;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.Section;
+
+/**
+ * How the task cache is configured.
+ *
+ * @param maxAge empty if entries never expire
+ */
+public record CacheSettings(Optional<Duration> maxAge) {
+  public static CacheSettings read(Configuration configuration) {
+    Section section = configuration.section("catalog-cache");
+    Duration maxAge = section.duration("max-cache-age", Duration.ZERO);
+    if (maxAge.isNegative()) {
+      throw section.invalid("max-cache-age", "it must not be negative");
+    }
+    return new CacheSettings(maxAge.isZero() ? Optional.empty() : Optional.of(maxAge));
+  }
+}

@@ -1,0 +1,76 @@
+package turboprop.admin.history.notification;
+
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.ext.mail.LoginOption;
+import io.vertx.ext.mail.MailClient;
+import io.vertx.ext.mail.MailConfig;
+import io.vertx.ext.mail.MailMessage;
+import io.vertx.ext.mail.SMTPException;
+import io.vertx.ext.mail.StartTLSOptions;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/** Sends each notice as a mail of its own, so that one bad address costs the others nothing. */
+final class MailServer implements Receiver {
+  private final MailSettings settings;
+  private final MailClient client;
+
+  MailServer(Vertx vertx, MailSettings settings, Duration timeout) {
+    this.settings = settings;
+    this.client = MailClient.create(vertx, config(settings, (int) timeout.toMillis()));
+  }
+
+  @Override
+  public Future<Void> deliver(Notice notice) {
+    MailMessage mail =
+        new MailMessage()
+            .setFrom(settings.sender())
+            .setTo(notice.address())
+            .setSubject(notice.subject())
+            .addHeader("Message-ID", "<%s@%s>".formatted(notice.id(), settings.senderDomain()))
+            .addHeader("Auto-Submitted", "auto-generated");
+    return client
+        .sendMail(notice.html() ? mail.setHtml(notice.body()) : mail.setText(notice.body()))
+        .<Void>mapEmpty()
+        .recover(failure -> Future.failedFuture(judged(failure)));
+  }
+
+  /** Any other refusal, as of the password, is one that the operator can mend in time. */
+  private static Throwable judged(Throwable failure) {
+    return failure instanceof SMTPException reply
+            && reply.getReplyCode() >= 550
+            && String.valueOf(reply.getMessage()).startsWith("recipient address")
+        ? new Rejected(reply.getReplyMessage())
+        : failure;
+  }
+
+  private static MailConfig config(MailSettings settings, int timeoutMillis) {
+    MailSettings.Server server = settings.server();
+    MailConfig config = new MailConfig(server.host(), server.port());
+    config.setOwnHostname(settings.senderDomain());
+    config.setKeepAlive(false);
+    config.setMaxPoolSize(Lane.WIDTH);
+    config.setConnectTimeout(timeoutMillis);
+    config.setIdleTimeout(timeoutMillis);
+    config.setIdleTimeoutUnit(TimeUnit.MILLISECONDS);
+    config.setSsl(server.tls() == MailSettings.Tls.IMPLICIT);
+    config.setStarttls(
+        server.tls() == MailSettings.Tls.STARTTLS
+            ? StartTLSOptions.REQUIRED
+            : StartTLSOptions.DISABLED);
+    // The client checks the server's name unless it is told to trust all.
+    config.setTrustAll(server.trustAll());
+    server
+        .trustedCertificates()
+        .ifPresent(
+            file -> config.setTrustOptions(new PemTrustOptions().addCertPath(file.toString())));
+    if (!server.user().isEmpty()) {
+      config.setLogin(LoginOption.REQUIRED);
+      config.setUsername(server.user());
+      config.setPassword(server.password());
+    }
+    return config;
+  }
+}

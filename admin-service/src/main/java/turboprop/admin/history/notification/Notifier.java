@@ -1,0 +1,142 @@
+package turboprop.admin.history.notification;
+
+import flyteidl.admin.NotificationList;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.RowSet;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import turboprop.admin.base.outbox.Chore;
+import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.edge.http.Hosts;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.Transition;
+
+/**
+ * Queues notices in the transaction that ends their execution, which happens once, and has any
+ * replica deliver them. Without a receiver in the settings it does nothing at all.
+ */
+@Singleton
+public class Notifier {
+  private static final Duration HOUSEKEEPING = Duration.ofSeconds(5);
+  private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
+  private static final Duration GLANCE = Duration.ofMillis(10);
+  private static final String WISHES =
+      "select uid, notifications from admin.executions where uid = any($1)";
+
+  private final NotificationSettings settings;
+  private final Composer composer;
+  private final NoticeTable table;
+  private final Tally tally;
+  private final Vertx vertx;
+  private final List<Lane> lanes = new ArrayList<>();
+  private final Chore housekeeping = new Chore("tend the notifications", this::tend);
+
+  Notifier(
+      Configuration configuration,
+      @ReactiveDataSource("admin") Pool pool,
+      Vertx vertx,
+      MeterRegistry metrics) {
+    this.settings = NotificationSettings.read(configuration);
+    this.composer = new Composer(settings, Hosts.read(configuration).publicUrl());
+    this.table = new NoticeTable(pool);
+    this.tally = new Tally(metrics);
+    this.vertx = vertx;
+    Duration timeout = settings.timeout();
+    settings
+        .mail()
+        .ifPresent(mail -> open(MailSettings.RECEIVER, new MailServer(vertx, mail, timeout)));
+    settings.webhooks().forEach(hook -> open(hook.receiver(), new Webhook(vertx, hook, timeout)));
+  }
+
+  void start(@Observes StartupEvent event) {
+    if (!settings.isOff()) {
+      lanes.forEach(lane -> lane.start(vertx));
+      housekeeping.repeat(vertx, HOUSEKEEPING);
+    }
+  }
+
+  /** An attempt that is cut off is made again, so those in flight get a moment to finish. */
+  void stop(@Observes ShutdownEvent event) {
+    housekeeping.stop();
+    lanes.forEach(Lane::stop);
+    long deadline = System.nanoTime() + TIME_TO_STOP.toNanos();
+    while (!lanes.stream().allMatch(Lane::isIdle) && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(GLANCE.toNanos());
+    }
+  }
+
+  /**
+   * @param outcomes the last transitions of the executions that this transaction ends
+   */
+  public Uni<Void> queue(Transaction transaction, List<Transition> outcomes) {
+    if (settings.isOff() || outcomes.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return Columns.of(outcomes)
+        .texts(outcome -> outcome.getExecution().getRef().getUid())
+        .query(transaction.sql(), WISHES)
+        .map(rows -> compose(transaction, outcomes, rows))
+        .chain(new NoticeTable(transaction.sql())::add);
+  }
+
+  private List<Notice> compose(
+      Transaction transaction, List<Transition> outcomes, RowSet<Row> rows) {
+    Map<String, NotificationList> wishes = new HashMap<>();
+    for (Row row : rows) {
+      wishes.put(
+          row.getString("uid"), Stored.message(row, "notifications", NotificationList.parser()));
+    }
+    List<Notice> notices = new ArrayList<>();
+    for (Transition outcome : outcomes) {
+      ExecutionRef execution = outcome.getExecution().getRef();
+      NotificationList wished =
+          wishes.getOrDefault(execution.getUid(), NotificationList.getDefaultInstance());
+      Composer.Post post = composer.compose(outcome, wished.getNotificationsList());
+      notices.addAll(post.notices());
+      transaction.afterCommit(() -> tally.refused(Records.key(execution.getId()), post.refused()));
+    }
+    for (Lane lane : lanes) {
+      if (notices.stream().anyMatch(notice -> notice.receiver().equals(lane.name()))) {
+        transaction.afterCommit(lane::nudge);
+      }
+    }
+    return notices;
+  }
+
+  private void open(String name, Receiver receiver) {
+    lanes.add(new Lane(name, receiver, settings, table, tally));
+  }
+
+  private Uni<Void> tend() {
+    return table
+        .expire(settings.giveUpAfter())
+        .invoke(
+            expired -> {
+              expired.forEach(entry -> tally.dropped(entry, entry.lastError()));
+              if (expired.size() == NoticeTable.EXPIRY_BATCH) {
+                housekeeping.nudge();
+              }
+            })
+        .chain(table::countByReceiver)
+        .invoke(
+            counts -> lanes.forEach(lane -> lane.showPending(counts.getOrDefault(lane.name(), 0L))))
+        .replaceWithVoid();
+  }
+}

@@ -1,0 +1,101 @@
+package turboprop.admin.history.notification;
+
+import flyteidl.core.WorkflowExecution.Phase;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import javax.crypto.spec.SecretKeySpec;
+import turboprop.runtime.config.Section;
+
+/**
+ * One webhook.
+ *
+ * @param phases the outcomes that it hears of without being named by a notification
+ * @param projects the only ones that it hears of; empty for all
+ * @param domains likewise
+ */
+record WebhookSettings(
+    String name,
+    URI url,
+    SecretKeySpec key,
+    Optional<Path> trustedCertificates,
+    List<Phase> phases,
+    List<String> projects,
+    List<String> domains) {
+  static final String PREFIX = "webhook:";
+
+  private static final int LEAST_KEY_BYTES = 24;
+  private static final List<String> OUTCOMES = List.of("SUCCEEDED", "FAILED", "ABORTED");
+
+  static WebhookSettings of(String name, Section hook) {
+    if (!name.matches("[a-z0-9][a-z0-9-]{0,62}")) {
+      throw hook.invalid("must be named with up to 63 lower-case letters, digits and hyphens");
+    }
+    List<String> phases =
+        hook.strings("phases").stream().map(phase -> phase.toUpperCase(Locale.ROOT)).toList();
+    if (!OUTCOMES.containsAll(phases)) {
+      throw hook.invalid("phases", "must be among %s, got %s".formatted(OUTCOMES, phases));
+    }
+    return new WebhookSettings(
+        name,
+        hook.value("url", WebhookSettings::url)
+            .orElseThrow(() -> hook.invalid("url", "must be set")),
+        hook.value("secret", WebhookSettings::key)
+            .orElseThrow(() -> hook.invalid("secret", "must be set")),
+        hook.value("trustedCertificates", MailSettings::readableFile),
+        phases.stream().map(Phase::valueOf).toList(),
+        hook.strings("projects"),
+        hook.strings("domains"));
+  }
+
+  /** Also how a notification names it among its recipients. */
+  String receiver() {
+    return PREFIX + name;
+  }
+
+  boolean isOpenTo(WorkflowExecutionIdentifier execution) {
+    return (projects.isEmpty() || projects.contains(execution.getProject()))
+        && (domains.isEmpty() || domains.contains(execution.getDomain()));
+  }
+
+  /** Leaves out the address, which often holds a token. So do the refusals below. */
+  @Override
+  public String toString() {
+    return receiver();
+  }
+
+  private static URI url(String text) {
+    String wanted = "must be an http or https URL with a host, and without a user name";
+    try {
+      URI url = new URI(text);
+      if (!text.matches("https?://.+")
+          || url.getHost() == null
+          || url.getUserInfo() != null
+          || url.getPort() > 65535) {
+        throw new IllegalArgumentException(wanted);
+      }
+      return url;
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException(wanted, e);
+    }
+  }
+
+  private static SecretKeySpec key(String text) {
+    String wanted = "must be whsec_ and at least %d bytes in base64".formatted(LEAST_KEY_BYTES);
+    byte[] bytes;
+    try {
+      bytes = Base64.getDecoder().decode(text.replaceFirst("^whsec_", ""));
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(wanted, e);
+    }
+    if (bytes.length < LEAST_KEY_BYTES) {
+      throw new IllegalArgumentException(wanted);
+    }
+    return new SecretKeySpec(bytes, "HmacSHA256");
+  }
+}

@@ -1,0 +1,100 @@
+package turboprop.admin.history.recording;
+
+import flyteidl.event.ExternalResourceInfo;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
+import org.jboss.logging.Logger;
+import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Stored;
+import turboprop.runtime.machine.Records;
+import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.v1.AttemptId;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.Transition;
+import turboprop.workflow.ErrorCodes;
+
+/** Tells operators of each attempt that has ended while its work may go on. */
+final class InDoubtReporter {
+  private static final Logger LOG = Logger.getLogger(InDoubtReporter.class);
+
+  private static final String STOP_UNCONFIRMED = "stop unconfirmed";
+
+  // A map's own attempt stands for its elements.
+  private static final String OPEN =
+      """
+      select a.node_id, a.attempt, null::bytea as summary from admin.task_executions a
+      where a.execution_id = (select id from admin.executions where uid = $1) and not a.ended
+        and not exists (select from admin.map_elements m
+                        where m.execution_id = a.execution_id and m.node_id = a.node_id)
+      union all
+      select node_id, 0, summary from admin.map_elements
+      where execution_id = (select id from admin.executions where uid = $1)
+        and phase not in ('SUCCEEDED', 'FAILED', 'ABORTED')
+      """;
+
+  private final Counter count;
+
+  InDoubtReporter(MeterRegistry metrics) {
+    count = metrics.counter("turboprop.admin.attempts.in.doubt");
+  }
+
+  void note(Transition recorded) {
+    // The end of a graph repeats the error of an attempt inside it.
+    if (recorded.hasAttemptChanged() && !recorded.getAttemptChanged().getAfterGraph()) {
+      note(
+          recorded, recorded.getAttemptChanged().getId(), recorded.getAttemptChanged().getReport());
+    } else if (recorded.hasElementChanged()) {
+      note(
+          recorded, recorded.getElementChanged().getId(), recorded.getElementChanged().getReport());
+    }
+  }
+
+  private void note(Transition recorded, AttemptId attempt, AttemptReport report) {
+    boolean unknown = ErrorCodes.isOutcomeUnknown(report.getError());
+    if (report.getStopUnconfirmed() || unknown) {
+      warn(
+          recorded.getExecution().getRef(),
+          attempt,
+          unknown ? ErrorCodes.original(report.getError()) : STOP_UNCONFIRMED);
+    }
+  }
+
+  /** Admin is about to end the execution without its cluster, so nobody confirms what is open. */
+  Uni<Void> noteOpen(Transaction transaction, ExecutionRef execution) {
+    return transaction
+        .sql()
+        .preparedQuery(OPEN)
+        .execute(Tuple.of(execution.getUid()))
+        .map(rows -> Stored.all(rows, InDoubtReporter::attempt))
+        .invoke(
+            open ->
+                transaction.afterCommit(
+                    () -> open.forEach(attempt -> warn(execution, attempt, STOP_UNCONFIRMED))))
+        .replaceWithVoid();
+  }
+
+  private static AttemptId attempt(Row row) {
+    AttemptId.Builder id =
+        AttemptId.newBuilder()
+            .setNodeId(row.getString("node_id"))
+            .setAttempt(row.getInteger("attempt"));
+    Stored.optional(row, "summary", ExternalResourceInfo.parser())
+        .ifPresent(
+            element -> id.setElement(element.getIndex()).setAttempt(element.getRetryAttempt()));
+    return id.build();
+  }
+
+  private void warn(ExecutionRef execution, AttemptId attempt, String why) {
+    count.increment();
+    ExecutionLog.about(
+        execution,
+        () ->
+            LOG.warnf(
+                "Attempt %s of %s has ended, but its work may still be running: %s",
+                Records.name(attempt), Records.key(execution.getId()), why));
+  }
+}

@@ -1,0 +1,112 @@
+package turboprop.admin.history.recording;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.reactive.messaging.kafka.KafkaClientService;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.context.ApplicationScoped;
+import jakarta.enterprise.event.Observes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.eclipse.microprofile.reactive.messaging.Incoming;
+import org.jboss.logging.Logger;
+import turboprop.admin.history.watch.Watchers;
+import turboprop.runtime.machine.Topics;
+
+/**
+ * Feeds the transitions topic to the recorder. Offsets reach Kafka about once a second, and only
+ * after the database has their records. Whoever reads a partition next therefore misses nothing,
+ * and may overlap with this replica, which the recorder tolerates.
+ */
+@ApplicationScoped
+class TransitionConsumer {
+  private static final Logger LOG = Logger.getLogger(TransitionConsumer.class);
+  private static final String CHANNEL = "admin-transitions";
+  private static final long LINGER_MILLIS = 50;
+  private static final long OFFSET_INTERVAL_MILLIS = 1000;
+
+  private final Map<Integer, Long> unsavedOffsets = new ConcurrentHashMap<>();
+  private final Vertx vertx;
+  private final KafkaClientService kafka;
+  private final BatchRetrier retrier;
+  private final Intake intake;
+  private volatile long offsetTimer;
+
+  TransitionConsumer(
+      Vertx vertx,
+      KafkaClientService kafka,
+      TransitionRecorder recorder,
+      SetAside setAside,
+      Watchers watchers) {
+    this.vertx = vertx;
+    this.kafka = kafka;
+    this.intake = new Intake(this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
+    this.retrier =
+        new BatchRetrier(
+            batch -> recorder.record(batch.stream().map(Arrival::transition).toList()),
+            setAside::keep,
+            watchers::wakeAll);
+  }
+
+  void start(@Observes StartupEvent event) {
+    offsetTimer = vertx.setPeriodic(OFFSET_INTERVAL_MILLIS, timer -> saveOffsets());
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    vertx.cancelTimer(offsetTimer);
+    retrier.stop();
+  }
+
+  @Incoming(CHANNEL)
+  Uni<Void> on(ConsumerRecords<String, byte[]> poll) {
+    List<Arrival> arrivals = new ArrayList<>(poll.count());
+    for (ConsumerRecord<String, byte[]> record : poll) {
+      ByteString value =
+          record.value() == null
+              ? ByteString.EMPTY
+              : UnsafeByteOperations.unsafeWrap(record.value());
+      arrivals.add(new Arrival(record.partition(), record.offset(), record.key(), value));
+    }
+    return intake.accept(arrivals);
+  }
+
+  private Uni<Void> commit(List<Arrival> batch) {
+    return retrier
+        .commit(batch)
+        .invoke(() -> batch.forEach(done -> unsavedOffsets.put(done.partition(), done.offset())));
+  }
+
+  private void saveOffsets() {
+    if (!unsavedOffsets.isEmpty()) {
+      kafka
+          .<String, byte[]>getConsumer(CHANNEL)
+          .runOnPollingThread(this::saveOffsetsWith)
+          .subscribe()
+          .with(sent -> {}, failure -> LOG.debug("Cannot save the offsets", failure));
+    }
+  }
+
+  /** An offset that is lost on the way costs only repeats. */
+  private void saveOffsetsWith(Consumer<String, byte[]> consumer) {
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    unsavedOffsets.forEach(
+        (partition, offset) -> {
+          unsavedOffsets.remove(partition, offset);
+          offsets.put(
+              new TopicPartition(Topics.TRANSITIONS, partition), new OffsetAndMetadata(offset + 1));
+        });
+    offsets.keySet().retainAll(consumer.assignment());
+    consumer.commitAsync(offsets, (saved, failure) -> {});
+  }
+}

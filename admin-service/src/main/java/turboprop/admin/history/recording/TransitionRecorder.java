@@ -1,0 +1,300 @@
+package turboprop.admin.history.recording;
+
+import flyteidl.core.WorkflowExecution;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.RowSet;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.history.cache.TaskCache;
+import turboprop.admin.history.notification.Notifier;
+import turboprop.admin.history.reconcile.Losses;
+import turboprop.admin.history.signal.Signals;
+import turboprop.admin.history.watch.Watchers;
+import turboprop.admin.launch.launcher.Consequences;
+import turboprop.admin.launch.launcher.EagerChildren;
+import turboprop.admin.launch.store.DeferredTable;
+import turboprop.admin.operate.telemetry.Outcomes;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.machine.Records;
+import turboprop.state.v1.Launch;
+import turboprop.v1.AttemptId;
+import turboprop.v1.ChildAbortRequested;
+import turboprop.v1.ChildLaunchRequested;
+import turboprop.v1.ExecutionAccepted;
+import turboprop.v1.ExecutionChanged;
+import turboprop.v1.ExecutionInfo;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.Transition;
+import turboprop.workflow.Times;
+
+/**
+ * Stores transitions and does what they ask, all in one transaction under the locks of their
+ * executions. A transition takes effect once, however often and on whichever replica it arrives.
+ */
+@ApplicationScoped
+public class TransitionRecorder {
+  // A plan made while a table is small reads all of it, and a prepared statement keeps that plan
+  // until the table is next analyzed. Under load that is thousands of rows later.
+  private static final String SETTINGS =
+      """
+      select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
+      """;
+
+  private static final String LOCK =
+      """
+      select id, uid, last_sequence, missed_from, missed_through, phase, reply_to, has_claimed
+      from admin.executions where uid = any($1) order by id for no key update
+      """;
+
+  private static final String LOCK_UNFINISHED =
+      """
+      select greatest(last_sequence, own_sequence) as sequence, launch, cluster
+      from admin.executions where uid = $1 and not ended for no key update
+      """;
+
+  private final Outbox outbox;
+  private final Consequences consequences;
+  private final EagerChildren eagerChildren;
+  private final TaskCache cache;
+  private final Signals signals;
+  private final Watchers watchers;
+  private final Notifier notifier;
+  private final Outcomes outcomes;
+  private final Losses losses;
+  private final Counter recorded;
+  private final Counter ignored;
+  private final Timer batches;
+  private final InDoubtReporter inDoubt;
+  private volatile Runnable onDeferral = () -> {};
+
+  TransitionRecorder(
+      Outbox outbox,
+      Consequences consequences,
+      EagerChildren eagerChildren,
+      TaskCache cache,
+      Signals signals,
+      Watchers watchers,
+      Notifier notifier,
+      Outcomes outcomes,
+      Losses losses,
+      MeterRegistry metrics) {
+    this.outbox = outbox;
+    this.consequences = consequences;
+    this.eagerChildren = eagerChildren;
+    this.cache = cache;
+    this.signals = signals;
+    this.watchers = watchers;
+    this.notifier = notifier;
+    this.outcomes = outcomes;
+    this.losses = losses;
+    this.recorded = metrics.counter("turboprop.admin.transitions.recorded");
+    this.ignored = metrics.counter("turboprop.admin.transitions.ignored");
+    this.batches = metrics.timer("turboprop.admin.transitions.batch");
+    this.inDoubt = new InDoubtReporter(metrics);
+  }
+
+  /** The listener is told once a request is left to {@link DeferredRequests}. */
+  void onDeferral(Runnable listener) {
+    onDeferral = listener;
+  }
+
+  /** Completes with the commit. Each execution's transitions must be in their order. */
+  public Uni<Void> record(List<Transition> transitions) {
+    Timer.Sample clock = Timer.start();
+    return outbox
+        .transact(transaction -> store(transaction, transitions))
+        .invoke(() -> clock.stop(batches));
+  }
+
+  /**
+   * Gives an execution its outcome without its cluster, whose later transitions are then ignored.
+   * Does nothing if it has ended.
+   */
+  public Uni<Void> end(Transaction transaction, String uid, ExecutionChanged outcome) {
+    return transaction
+        .sql()
+        .preparedQuery(LOCK_UNFINISHED)
+        .execute(Tuple.of(uid))
+        .map(rows -> Stored.first(rows).map(row -> ending(row, outcome)).orElse(List.of()))
+        .invoke(last -> last.forEach(transition -> transaction.announce(Records.of(transition))))
+        .call(
+            last ->
+                last.isEmpty() || !outcome.getInDoubt()
+                    ? Uni.createFrom().voidItem()
+                    : inDoubt.noteOpen(transaction, last.get(0).getExecution().getRef()))
+        .chain(last -> store(transaction, last));
+  }
+
+  /** A cluster that never took the execution up has not announced it either. */
+  private static List<Transition> ending(Row execution, ExecutionChanged outcome) {
+    ExecutionAccepted accepted = Stored.message(execution, "launch", Launch.parser()).getAccepted();
+    ExecutionInfo.Builder info = accepted.getInfo().toBuilder();
+    info.getRefBuilder().setCluster(execution.getString("cluster"));
+    long told = execution.getLong("sequence");
+    Transition last =
+        Transition.newBuilder()
+            .setExecution(info)
+            .setSequence(Math.max(told, 1) + 1)
+            .setOccurredAt(Times.timestamp(Instant.now()))
+            .setImposed(true)
+            .setExecutionChanged(outcome)
+            .build();
+    if (told > 0) {
+      return List.of(last);
+    }
+    Transition first =
+        Transition.newBuilder()
+            .setExecution(info)
+            .setSequence(1)
+            .setOccurredAt(accepted.getSettings().getAcceptedAt())
+            .setExecutionChanged(
+                ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.QUEUED))
+            .build();
+    return List.of(first, last);
+  }
+
+  private Uni<Void> store(Transaction transaction, List<Transition> transitions) {
+    return lock(transaction.sql(), transitions)
+        .map(executions -> new FoldedBatch(executions, transitions))
+        .call(folded -> write(transaction, folded))
+        .call(folded -> cache.serve(transaction, folded.cache()))
+        .call(folded -> serveInOrder(transaction, folded.requests()))
+        .call(folded -> notifier.queue(transaction, folded.outcomes()))
+        .invoke(folded -> folded.unknown().forEach(each -> losses.abortUnknown(transaction, each)))
+        .invoke(folded -> transaction.afterCommit(() -> count(folded)))
+        .replaceWithVoid();
+  }
+
+  private static Uni<RowSet<Row>> lock(SqlClient sql, List<Transition> transitions) {
+    Set<String> uids =
+        transitions.stream()
+            .map(transition -> transition.getExecution().getRef().getUid())
+            .collect(Collectors.toSet());
+    return Uni.combine()
+        .all()
+        .unis(
+            sql.preparedQuery(SETTINGS).execute(),
+            Columns.of(uids).texts(uid -> uid).query(sql, LOCK))
+        .with((settings, executions) -> executions);
+  }
+
+  /** The connection pipelines the statements, so together they cost one round trip. */
+  private Uni<?> write(Transaction transaction, FoldedBatch folded) {
+    List<ExecutionTrack> tracks = folded.tracks();
+    List<Uni<Void>> statements =
+        new ArrayList<>(RecordWriter.statements(transaction.sql(), tracks));
+    statements.add(
+        watchers.announce(transaction, tracks.stream().map(ExecutionTrack::recorded).toList()));
+    folded.gates().forEach(gate -> statements.add(declareSignal(transaction, gate)));
+    return Uni.join().all(statements).andFailFast();
+  }
+
+  private Uni<Void> declareSignal(Transaction transaction, FoldedBatch.Request gate) {
+    Transition transition = gate.transition();
+    ExecutionRef execution = transition.getExecution().getRef();
+    return signals.requested(
+        transaction, gate.executionId(), execution, transition.getSignalRequested());
+  }
+
+  private Uni<?> serveInOrder(Transaction transaction, List<FoldedBatch.Request> requests) {
+    return Multi.createFrom()
+        .iterable(requests)
+        .onItem()
+        .transformToUniAndConcatenate(request -> serve(transaction, request))
+        .collect()
+        .last();
+  }
+
+  private Uni<Void> serve(Transaction transaction, FoldedBatch.Request request) {
+    Transition transition = request.transition();
+    long id = request.executionId();
+    return switch (transition.getKindCase()) {
+      case CHILD_LAUNCH_REQUESTED -> launchChild(transaction, request);
+      case CHILD_ABORT_REQUESTED ->
+          abortChild(transaction, id, transition.getChildAbortRequested());
+      case EAGER_CHILDREN_ABORT_REQUESTED ->
+          eagerChildren.abortRequested(
+              transaction,
+              id,
+              transition.getExecution().getRef(),
+              transition.getEagerChildrenAbortRequested());
+      case LAUNCH_PLANS_REQUESTED ->
+          defer(
+              transaction,
+              request,
+              Optional.of(transition.getLaunchPlansRequested().getRequester()));
+      case KIND_NOT_SET -> defer(transaction, request, Optional.empty());
+      case BUDGET_OVERRUN -> {
+        consequences.overran(transaction, transition.getBudgetOverrun());
+        yield Uni.createFrom().voidItem();
+      }
+      case EXECUTION_CHANGED -> {
+        consequences.ended(transaction, request.replyTo(), transition);
+        transaction.afterCommit(() -> outcomes.recorded(transition));
+        yield withdrawForgottenRequests(transaction, request)
+            .chain(() -> consequences.abortForgottenChildren(transaction, id, transition));
+      }
+      default -> throw new IllegalArgumentException("Cannot serve " + transition.getKindCase());
+    };
+  }
+
+  /** Small inputs need the blob store only if the launch plan's defaults make them large. */
+  private Uni<Void> launchChild(Transaction transaction, FoldedBatch.Request request) {
+    ChildLaunchRequested launch = request.transition().getChildLaunchRequested();
+    Optional<AttemptId> requester = Optional.of(launch.getRequester());
+    if (launch.hasRecoverFrom() || launch.getInputs().hasBlob()) {
+      return defer(transaction, request, requester);
+    }
+    return consequences
+        .childLaunchRequested(transaction, request.executionId(), launch)
+        .onFailure(BlobStoreUnavailable.class)
+        .recoverWithUni(() -> defer(transaction, request, requester));
+  }
+
+  private Uni<Void> abortChild(Transaction transaction, long parentId, ChildAbortRequested abort) {
+    return DeferredTable.withdraw(transaction.sql(), parentId, abort.getRequester())
+        .chain(() -> consequences.childAbortRequested(transaction, parentId, abort));
+  }
+
+  /** An execution that ends in good order has had an answer to every request for a child. */
+  private static Uni<Void> withdrawForgottenRequests(
+      Transaction transaction, FoldedBatch.Request end) {
+    return end.transition().getExecutionChanged().getInDoubt()
+        ? DeferredTable.withdrawAll(transaction.sql(), end.executionId())
+        : Uni.createFrom().voidItem();
+  }
+
+  private Uni<Void> defer(
+      Transaction transaction, FoldedBatch.Request request, Optional<AttemptId> requester) {
+    transaction.afterCommit(onDeferral);
+    return DeferredTable.insert(
+        transaction.sql(), request.executionId(), requester, request.transition());
+  }
+
+  private void count(FoldedBatch folded) {
+    recorded.increment(folded.recorded());
+    ignored.increment(folded.ignored());
+    for (ExecutionTrack track : folded.tracks()) {
+      ExecutionRef execution = track.recorded().get(0).getExecution().getRef();
+      track.gaps().forEach(gap -> losses.onGap(execution, gap));
+      track.recorded().forEach(losses::onRecorded);
+      track.recorded().forEach(inDoubt::note);
+    }
+  }
+}

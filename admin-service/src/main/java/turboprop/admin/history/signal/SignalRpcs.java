@@ -1,0 +1,86 @@
+package turboprop.admin.history.signal;
+
+import flyteidl.admin.Signal;
+import flyteidl.admin.SignalList;
+import flyteidl.admin.SignalListRequest;
+import flyteidl.admin.SignalSetResponse;
+import flyteidl.core.SignalIdentifier;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import flyteidl.service.SignalServiceGrpc;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import jakarta.inject.Singleton;
+import turboprop.admin.base.listing.Fields;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.Page;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+
+/** SignalService. */
+@Singleton
+class SignalRpcs implements RpcProvider {
+  private static final Listing SIGNALS =
+      Listing.of(
+          "signal",
+          "admin.signals s join admin.executions e on e.id = s.execution_id",
+          Fields.of()
+              .number("id", "s.id")
+              .timestamp("created_at", "s.created_at")
+              .timestamp("updated_at", "s.updated_at")
+              .text("execution_project", "e.project")
+              .text("execution_domain", "e.domain")
+              .text("execution_name", "e.name")
+              .text("signal_id", "s.signal_id"),
+          "s.id");
+
+  private final Pool pool;
+  private final Signals signals;
+
+  SignalRpcs(@ReactiveDataSource("admin") Pool pool, Signals signals) {
+    this.pool = pool;
+    this.signals = signals;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        SignalServiceGrpc.getGetOrCreateSignalMethod(),
+        (request, caller) -> signals.getOrCreate(request.getId(), request.getType()));
+    rpcs.unary(SignalServiceGrpc.getListSignalsMethod(), (request, caller) -> list(request));
+    rpcs.unary(
+        SignalServiceGrpc.getSetSignalMethod(),
+        (request, caller) ->
+            signals
+                .set(request.getId(), request.getValue())
+                .replaceWith(SignalSetResponse.getDefaultInstance()));
+  }
+
+  private Uni<SignalList> list(SignalListRequest request) {
+    WorkflowExecutionIdentifier execution = request.getWorkflowExecutionId();
+    ListQuery query =
+        SIGNALS.query(
+            request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken());
+    ExecutionIds.narrow(query, execution);
+    return Page.fetch(pool, query, "s.name, s.type, s.value", row -> row)
+        .chain(
+            page ->
+                Multi.createFrom()
+                    .iterable(page.items())
+                    .onItem()
+                    .transformToUniAndConcatenate(row -> view(execution, row))
+                    .collect()
+                    .in(SignalList::newBuilder, SignalList.Builder::addSignals)
+                    .map(list -> list.setToken(page.token()).build()));
+  }
+
+  private Uni<Signal> view(WorkflowExecutionIdentifier execution, Row row) {
+    String name = row.getDelegate().getBuffer("name").toString();
+    return signals.view(
+        SignalIdentifier.newBuilder().setExecutionId(execution).setSignalId(name).build(), row);
+  }
+}

@@ -1,0 +1,124 @@
+package turboprop.admin.history.watch;
+
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import turboprop.admin.base.error.ResourceExhausted;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.state.v1.Launch;
+import turboprop.v1.ExecutionInfo;
+import turboprop.v1.Transition;
+import turboprop.v1.TurbopropServiceGrpc;
+import turboprop.v1.WatchExecutionRequest;
+
+/** WatchExecution. Between reads, a stream holds no connection and at most one page. */
+@Singleton
+class WatchRpc implements RpcProvider {
+  private static final int MAX_WATCHES = 50_000;
+  private static final int PAGE = 200;
+  private static final int READ_RETRIES = 6;
+
+  private static final String READ =
+      """
+      select e.uid, e.ended, e.last_sequence, e.cluster,
+        case when not $5 then e.launch end as launch,
+        array(select t.body from admin.transitions t
+              where t.execution_id = e.id and t.sequence >= $4 and (t.own or not $5)
+              order by t.sequence limit %d) as bodies
+      from admin.executions e where %s
+      """
+          .formatted(PAGE, ExecutionIds.NAMED);
+
+  private final Semaphore places = new Semaphore(MAX_WATCHES);
+  private final Pool pool;
+  private final Watchers watchers;
+
+  WatchRpc(@ReactiveDataSource("admin") Pool pool, Watchers watchers) {
+    this.pool = pool;
+    this.watchers = watchers;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.streaming(
+        TurbopropServiceGrpc.getWatchExecutionMethod(),
+        (request, caller) -> Multi.createFrom().deferred(() -> stream(request)));
+  }
+
+  private Multi<Transition> stream(WatchExecutionRequest request) {
+    if (!places.tryAcquire()) {
+      throw new ResourceExhausted(
+          "Cannot watch: this admin has reached its limit of %d open watches"
+              .formatted(MAX_WATCHES));
+    }
+    // The number is unsigned, and one that Java reads as negative lies past every transition.
+    long from = request.getFromSequence() < 0 ? Long.MAX_VALUE : request.getFromSequence();
+    Watch watch =
+        new Watch(next -> read(request, next), Math.max(1, from), request.getExecutionOnly());
+    watchers.add(request.getId(), watch);
+    return Multi.createBy()
+        .repeating()
+        .uni(watch::more)
+        .whilst(news -> !watch.isFinished())
+        .onItem()
+        .transformToMultiAndConcatenate(news -> Multi.createFrom().iterable(shown(request, news)))
+        .onTermination()
+        .invoke(
+            () -> {
+              watchers.remove(request.getId(), watch);
+              places.release();
+            });
+  }
+
+  private static List<Transition> shown(WatchExecutionRequest request, List<Transition> news) {
+    return request.getBrief()
+        ? news.stream().flatMap(each -> Brief.of(each).stream()).toList()
+        : news;
+  }
+
+  private Uni<Watch.Page> read(WatchExecutionRequest request, long from) {
+    WorkflowExecutionIdentifier id = request.getId();
+    Tuple parameters = ExecutionIds.named(id).addLong(from).addBoolean(request.getExecutionOnly());
+    return pool.preparedQuery(READ)
+        .execute(parameters)
+        .onFailure()
+        .retry()
+        .withBackOff(Duration.ofMillis(100), Duration.ofSeconds(2))
+        .atMost(READ_RETRIES)
+        .map(rows -> page(ExecutionIds.found(id, rows)));
+  }
+
+  private static Watch.Page page(Row execution) {
+    ExecutionInfo.Builder described =
+        Stored.optional(execution, "launch", Launch.parser())
+            .orElse(Launch.getDefaultInstance())
+            .getAccepted()
+            .getInfo()
+            .toBuilder();
+    described.getRefBuilder().setCluster(execution.getString("cluster"));
+    ExecutionInfo info = described.build();
+    List<Transition> transitions = new ArrayList<>();
+    for (Buffer body : execution.getDelegate().getArrayOfBuffers("bodies")) {
+      Transition stored = Stored.parse(body, Transition.parser());
+      transitions.add(
+          stored.hasExecution() ? stored : stored.toBuilder().setExecution(info).build());
+    }
+    boolean more = transitions.size() == PAGE;
+    long last = more ? transitions.get(PAGE - 1).getSequence() : execution.getLong("last_sequence");
+    return new Watch.Page(
+        execution.getString("uid"), transitions, last + 1, more, execution.getBoolean("ended"));
+  }
+}

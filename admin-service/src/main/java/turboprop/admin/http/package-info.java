@@ -1,2 +1,0 @@
-/** What every HTTP request passes through, gRPC included, and the health check. No storage. */
-package turboprop.admin.http;

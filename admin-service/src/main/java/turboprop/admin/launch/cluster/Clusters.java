@@ -1,0 +1,158 @@
+package turboprop.admin.launch.cluster;
+
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.common.annotation.Identifier;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import jakarta.interceptor.Interceptor;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import turboprop.admin.launch.placement.Availability;
+import turboprop.admin.launch.placement.Topology;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.topic.TopicSetup;
+import turboprop.v1.Cluster;
+import turboprop.v1.InstanceStatus;
+import turboprop.v1.Stall;
+
+/**
+ * The state of every cluster. Orders are read from the database with each decision, so a drain
+ * binds every replica at once.
+ */
+@Singleton
+public class Clusters {
+  /**
+   * An SQL expression, for a query that has other things to read too. See {@link #availability}.
+   */
+  public static final String ORDERS =
+      "array(select cluster || '=' || standing from admin.cluster_orders)";
+
+  private static final String ORDER =
+      """
+      insert into admin.cluster_orders values ($1, $2)
+      on conflict (cluster) do update set standing = excluded.standing
+      """;
+
+  private final Topology topology;
+  private final Pulse pulse = new Pulse();
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private final HeartbeatReader reader;
+
+  Clusters(Topology topology, @Identifier("default-kafka-broker") Map<String, Object> broker) {
+    this.topology = topology;
+    this.reader = new HeartbeatReader(broker, pulse, () -> listeners.forEach(Runnable::run));
+  }
+
+  void start(
+      @Observes @Priority(Interceptor.Priority.PLATFORM_BEFORE + 1) StartupEvent event,
+      TopicSetup topics,
+      PlatformSettings platform) {
+    topology.clusters().stream()
+        .filter(cluster -> !cluster.equals(platform.cluster()))
+        .forEach(topics::ensureCluster);
+    reader.start();
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    reader.stop();
+  }
+
+  /** False for a moment after the start. Until then no cluster takes work, and none is blamed. */
+  public boolean isInformed() {
+    return reader.isCaughtUp();
+  }
+
+  /** The listener is told when a cluster may have become able to take work. It must not block. */
+  public void onRecovery(Runnable listener) {
+    listeners.add(listener);
+  }
+
+  public Uni<Availability> availability(SqlClient sql) {
+    return sql.preparedQuery("select " + ORDERS)
+        .execute()
+        .map(rows -> availability(rows.iterator().next().getArrayOfStrings(0)));
+  }
+
+  /**
+   * @param orders the value of {@link #ORDERS}
+   */
+  public Availability availability(String[] orders) {
+    Instant now = Instant.now();
+    Map<String, String> outages = new HashMap<>();
+    for (String cluster : topology.clusters()) {
+      Optional<String> outage =
+          isInformed() ? pulse.outage(cluster, now) : Optional.of("is yet to be heard from");
+      outage.ifPresent(lack -> outages.put(cluster, lack));
+    }
+    return new Availability(
+        topology,
+        Arrays.stream(orders)
+            .map(order -> order.split("="))
+            .collect(Collectors.toMap(order -> order[0], order -> Cluster.State.valueOf(order[1]))),
+        outages);
+  }
+
+  /** The clusters that are up, and have no instance of a release that cannot read a check. */
+  public List<String> takingChecks() {
+    Instant now = Instant.now();
+    List<String> older =
+        Stream.of(InstanceStatus.Service.PROPELLER, InstanceStatus.Service.GATEWAY)
+            .flatMap(service -> pulse.alive(service, now).stream())
+            .filter(instance -> !instance.getTakesChecks())
+            .map(InstanceStatus::getCluster)
+            .toList();
+    return topology.clusters().stream()
+        .filter(cluster -> pulse.outage(cluster, now).isEmpty() && !older.contains(cluster))
+        .toList();
+  }
+
+  public List<InstanceStatus> alive(InstanceStatus.Service service) {
+    return pulse.alive(service, Instant.now());
+  }
+
+  /** What live propellers and gateways say that this execution waits for. */
+  public List<Stall> stallsOf(String uid) {
+    return Stream.of(InstanceStatus.Service.PROPELLER, InstanceStatus.Service.GATEWAY)
+        .flatMap(service -> alive(service).stream())
+        .flatMap(
+            instance ->
+                instance.getStallsList().stream()
+                    .filter(stall -> stall.getExecutionUid().equals(uid))
+                    .map(stall -> named(instance.getService(), stall)))
+        .toList();
+  }
+
+  private static Stall named(InstanceStatus.Service service, Stall stall) {
+    return stall.toBuilder().setService(service.name().toLowerCase(Locale.ROOT)).build();
+  }
+
+  public Optional<Instant> lastHeard(String cluster) {
+    return pulse.lastHeard(cluster);
+  }
+
+  /**
+   * @param standing DRAINING or ABANDONED
+   */
+  public Uni<Void> order(SqlClient sql, String cluster, Cluster.State standing) {
+    return sql.preparedQuery(ORDER).execute(Tuple.of(cluster, standing.name())).replaceWithVoid();
+  }
+
+  public Uni<Void> liftOrder(SqlClient sql, String cluster) {
+    return sql.preparedQuery("delete from admin.cluster_orders where cluster = $1")
+        .execute(Tuple.of(cluster))
+        .replaceWithVoid();
+  }
+}

@@ -1,0 +1,90 @@
+package turboprop.admin.launch.launcher;
+
+import flyteidl.core.CompiledWorkflowClosure;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.inject.Singleton;
+import java.util.List;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.launch.admission.AdmissionLimits;
+import turboprop.admin.launch.store.ExecutionRow;
+import turboprop.runtime.blob.Blobs;
+import turboprop.v1.NodeChanged;
+import turboprop.v1.Transition;
+
+/**
+ * Checks a launch's claim to come from an eager task, which is only a label that anyone can set.
+ */
+@Singleton
+final class EagerParents {
+  private static final String OPEN_NODES =
+      """
+      select t.body from admin.node_executions n
+      join admin.transitions t on t.execution_id = $1 and t.sequence = n.last_sequence
+      where n.execution_id = $1 and not n.ended
+      """;
+
+  private static final String UNFINISHED_CHILDREN =
+      """
+      select count(*) from admin.executions
+      where parent_id = $1 and not ended and reply_to is null and not takes_place
+      """;
+
+  private final Blobs blobs;
+  private final int limit;
+
+  EagerParents(Blobs blobs, AdmissionLimits limits) {
+    this.blobs = blobs;
+    this.limit = limits.ofEagerParent();
+  }
+
+  /**
+   * A record that has no open node of a running execution is behind. Only then does a task in the
+   * registered graph count.
+   */
+  Uni<Boolean> runsEagerTask(SqlClient sql, ExecutionRow parent) {
+    if (parent.hasEnded() || !parent.launched().isPlaced()) {
+      return Uni.createFrom().item(false);
+    }
+    return openNodes(sql, parent.id())
+        .chain(
+            open -> open.isEmpty() ? hasEagerTask(parent) : Uni.createFrom().item(anyEager(open)));
+  }
+
+  /** Whether one more child would start without waiting for the others. */
+  Uni<Boolean> hasRoom(SqlClient sql, ExecutionRow parent) {
+    return sql.preparedQuery(UNFINISHED_CHILDREN)
+        .execute(Tuple.of(parent.id()))
+        .map(rows -> limit == 0 || rows.iterator().next().getLong(0) < limit);
+  }
+
+  static Uni<Boolean> hasOpenEagerNode(SqlClient sql, long execution) {
+    return openNodes(sql, execution).map(EagerParents::anyEager);
+  }
+
+  private static boolean anyEager(List<NodeChanged> nodes) {
+    return nodes.stream().anyMatch(NodeChanged::getIsEager);
+  }
+
+  private static Uni<List<NodeChanged>> openNodes(SqlClient sql, long execution) {
+    return sql.preparedQuery(OPEN_NODES)
+        .execute(Tuple.of(execution))
+        .map(
+            rows ->
+                rows.stream()
+                    .map(row -> Stored.message(row, "body", Transition.parser()).getNodeChanged())
+                    .toList());
+  }
+
+  private Uni<Boolean> hasEagerTask(ExecutionRow parent) {
+    return blobs
+        .read(
+            parent.launched().launch().getAccepted().getWorkflow(),
+            CompiledWorkflowClosure.parser())
+        .map(
+            graph ->
+                graph.getTasksList().stream()
+                    .anyMatch(task -> task.getTemplate().getMetadata().getIsEager()));
+  }
+}

@@ -1,0 +1,26 @@
+package turboprop.admin.launch.launcher;
+
+import java.util.Optional;
+import java.util.TreeSet;
+import turboprop.admin.edge.grpc.Identity;
+import turboprop.admin.edge.grpc.Permissions;
+import turboprop.v1.Access;
+
+/**
+ * For whom an execution is launched.
+ *
+ * @param principal empty for a schedule, and where sign-in is off
+ * @param permissions empty where sign-in is off
+ */
+public record Initiator(String principal, Optional<Permissions> permissions) {
+  static Initiator of(Identity caller) {
+    return new Initiator(
+        caller.subject(), Optional.of(caller.permissions()).filter(held -> caller.isSignedIn()));
+  }
+
+  /** Every role includes that of a viewer. */
+  Optional<Access> access() {
+    return permissions.map(
+        held -> Access.newBuilder().addAllViewableProjects(new TreeSet<>(held.projects())).build());
+  }
+}

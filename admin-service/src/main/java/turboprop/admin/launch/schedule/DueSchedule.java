@@ -1,0 +1,28 @@
+package turboprop.admin.launch.schedule;
+
+import com.google.protobuf.Struct;
+import flyteidl.admin.Schedule;
+import flyteidl.core.Identifier;
+import java.time.Instant;
+import java.util.Optional;
+import turboprop.admin.catalog.timetable.Timetable;
+
+/**
+ * A schedule that was due, and that this replica has taken up for a while.
+ *
+ * @param claims what was kept of its activator's token
+ * @param pending its earliest tick that is not yet dealt with
+ * @param now by the database's clock, which all replicas share
+ */
+record DueSchedule(
+    long key,
+    Identifier plan,
+    Schedule schedule,
+    Optional<Struct> claims,
+    Instant pending,
+    int failures,
+    Instant now) {
+  Timetable timetable() {
+    return Timetable.of(schedule).orElseThrow();
+  }
+}

@@ -1,0 +1,195 @@
+package turboprop.admin.operate.control;
+
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import turboprop.admin.base.error.FailedPrecondition;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.error.NotFound;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.admin.launch.admission.Admission;
+import turboprop.admin.launch.admission.AdmissionLimits;
+import turboprop.admin.launch.cluster.Clusters;
+import turboprop.admin.launch.placement.Topology;
+import turboprop.v1.Cluster;
+import turboprop.v1.GetComputeResponse;
+import turboprop.v1.InstanceStatus;
+import turboprop.v1.ListAgentDeploymentsResponse;
+import turboprop.v1.ListClustersResponse;
+import turboprop.v1.SlotUsage;
+import turboprop.v1.TurbopropServiceGrpc;
+import turboprop.v1.UpdateClusterRequest;
+import turboprop.v1.UpdateClusterResponse;
+import turboprop.workflow.Times;
+
+/** The calls behind {@code turboprop clusters} and {@code turboprop agents}. */
+@Singleton
+class ClusterRpcs implements RpcProvider {
+  private static final String LOAD =
+      "select cluster, count(*) from admin.executions where not ended and cluster <> '' group by cluster";
+
+  private final Pool pool;
+  private final Topology topology;
+  private final AdmissionLimits limits;
+  private final Clusters clusters;
+  private final Admission admission;
+  private final Abandonment abandonment;
+
+  ClusterRpcs(
+      @ReactiveDataSource("admin") Pool pool,
+      Topology topology,
+      AdmissionLimits limits,
+      Clusters clusters,
+      Admission admission,
+      Abandonment abandonment) {
+    this.pool = pool;
+    this.topology = topology;
+    this.limits = limits;
+    this.clusters = clusters;
+    this.admission = admission;
+    this.abandonment = abandonment;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        TurbopropServiceGrpc.getListClustersMethod(),
+        (request, caller) ->
+            list().map(all -> ListClustersResponse.newBuilder().addAllClusters(all).build()));
+    rpcs.unary(TurbopropServiceGrpc.getUpdateClusterMethod(), (request, caller) -> update(request));
+    rpcs.unary(
+        TurbopropServiceGrpc.getListAgentDeploymentsMethod(),
+        (request, caller) ->
+            Uni.createFrom()
+                .item(
+                    ListAgentDeploymentsResponse.newBuilder()
+                        .addAllGateways(clusters.alive(InstanceStatus.Service.GATEWAY))
+                        .build()));
+    rpcs.unary(
+        TurbopropServiceGrpc.getGetComputeMethod(),
+        (request, caller) -> Uni.createFrom().item(this::compute));
+  }
+
+  /** An image serves every gateway, so one gateway with pods is enough to need it. */
+  private GetComputeResponse compute() {
+    List<InstanceStatus> gateways = clusters.alive(InstanceStatus.Service.GATEWAY);
+    boolean allClustersSay =
+        gateways.stream().map(InstanceStatus::getCluster).toList().containsAll(topology.clusters());
+    return GetComputeResponse.newBuilder()
+        .setBuildsEnvironments(
+            allClustersSay && gateways.stream().allMatch(InstanceStatus::getBuildsEnvironments))
+        .build();
+  }
+
+  private Uni<UpdateClusterResponse> update(UpdateClusterRequest request) {
+    String id = known(request.getId());
+    return get(id)
+        .chain(cluster -> apply(request.getAction(), cluster))
+        .chain(
+            ended ->
+                get(id)
+                    .map(
+                        cluster ->
+                            UpdateClusterResponse.newBuilder()
+                                .setCluster(cluster)
+                                .setEndedExecutions(ended)
+                                .build()));
+  }
+
+  /** Answers how many executions that ended. */
+  private Uni<Long> apply(UpdateClusterRequest.Action action, Cluster cluster) {
+    String id = cluster.getId();
+    return switch (action) {
+      case DRAIN -> clusters.order(pool, id, Cluster.State.DRAINING).replaceWith(0L);
+      case RESUME -> clusters.liftOrder(pool, id).invoke(admission::nudge).replaceWith(0L);
+      case ABANDON -> {
+        if (cluster.getState() == Cluster.State.HEALTHY || !clusters.isInformed()) {
+          throw new FailedPrecondition(
+              "Cannot abandon cluster %s: it is not known to be down. To abandon it anyway, drain it first"
+                  .formatted(id));
+        }
+        yield clusters.order(pool, id, Cluster.State.ABANDONED).chain(abandonment::endAll);
+      }
+      case ACTION_UNSPECIFIED, UNRECOGNIZED ->
+          throw new InvalidRequest(
+              "Cannot update cluster %s: the action must be DRAIN, RESUME or ABANDON"
+                  .formatted(id));
+    };
+  }
+
+  private String known(String id) {
+    try {
+      return topology.knownCluster(id);
+    } catch (IllegalArgumentException e) {
+      throw new NotFound("Cannot update the cluster: " + e.getMessage());
+    }
+  }
+
+  private Uni<Cluster> get(String id) {
+    return list()
+        .map(
+            all ->
+                all.stream()
+                    .filter(cluster -> cluster.getId().equals(id))
+                    .findFirst()
+                    .orElseThrow());
+  }
+
+  private Uni<List<Cluster>> list() {
+    return load()
+        .chain(
+            load ->
+                clusters
+                    .availability(pool)
+                    .map(
+                        availability ->
+                            topology.clusters().stream()
+                                .map(
+                                    id ->
+                                        describe(
+                                            id, availability.state(id), load.getOrDefault(id, 0L)))
+                                .toList()));
+  }
+
+  private Uni<Map<String, Long>> load() {
+    return pool.preparedQuery(LOAD)
+        .execute()
+        .map(
+            rows ->
+                rows.stream()
+                    .collect(Collectors.toMap(row -> row.getString(0), row -> row.getLong(1))));
+  }
+
+  private Cluster describe(String id, Cluster.State state, long running) {
+    List<InstanceStatus> gateways = alive(InstanceStatus.Service.GATEWAY, id);
+    List<SlotUsage> slots = gateways.stream().map(InstanceStatus::getSlots).toList();
+    Cluster.Builder cluster =
+        Cluster.newBuilder()
+            .setId(id)
+            .setState(state)
+            .addAllLabels(topology.labelsOf(id))
+            .addAllPools(topology.poolsOf(id))
+            .setPropellers(alive(InstanceStatus.Service.PROPELLER, id).size())
+            .setGateways(gateways.size())
+            .setRunningExecutions(running)
+            .setExecutionLimit(limits.ofCluster(id))
+            .setSlots(
+                SlotUsage.newBuilder()
+                    .setTotal(slots.stream().mapToInt(SlotUsage::getTotal).sum())
+                    .setUsed(slots.stream().mapToInt(SlotUsage::getUsed).sum())
+                    .setWaiting(slots.stream().mapToInt(SlotUsage::getWaiting).sum()));
+    clusters.lastHeard(id).map(Times::timestamp).ifPresent(cluster::setLastHeartbeat);
+    return cluster.build();
+  }
+
+  private List<InstanceStatus> alive(InstanceStatus.Service service, String cluster) {
+    return clusters.alive(service).stream()
+        .filter(status -> status.getCluster().equals(cluster))
+        .toList();
+  }
+}

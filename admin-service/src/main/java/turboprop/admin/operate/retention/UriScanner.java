@@ -1,0 +1,48 @@
+package turboprop.admin.operate.retention;
+
+import com.google.protobuf.ByteString;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Finds URIs in serialized values. It looks at bytes, not at fields, so that it also finds those in
+ * JSON, MessagePack and plain strings. A false find only keeps data for longer.
+ */
+final class UriScanner {
+  /** No find is longer. */
+  static final int LONGEST = 8192;
+
+  /** It consumes the slash alone, as an execution's name may look like a uid too. */
+  private static final Pattern POINTER =
+      Pattern.compile(
+          "/(?=([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/([\\w.-]{1,80})[@/])?)");
+
+  private final Pattern message;
+
+  UriScanner(String storeRoot) {
+    String root = Pattern.quote(letters(ByteString.copyFromUtf8(storeRoot)));
+    message = Pattern.compile(root + "/(?:metadata|content)/[\\w@./-]{1,1024}?\\.pb");
+  }
+
+  /**
+   * @param before only what starts before this offset counts, as what follows may be cut off
+   * @param messages gets the URIs of stored messages, which may mention more
+   */
+  void find(ByteString bytes, int before, Consumer<Pointer> pointers, Consumer<String> messages) {
+    String text = letters(bytes);
+    for (Matcher found = POINTER.matcher(text); found.find() && found.start() < before; ) {
+      String part = found.group(2);
+      pointers.accept(new Pointer(found.group(1), part == null ? Pointer.EVERYTHING : part));
+    }
+    for (Matcher found = message.matcher(text); found.find() && found.start() < before; ) {
+      messages.accept(bytes.substring(found.start(), found.end()).toStringUtf8());
+    }
+  }
+
+  /** One character for each byte. */
+  private static String letters(ByteString bytes) {
+    return bytes.toString(StandardCharsets.ISO_8859_1);
+  }
+}

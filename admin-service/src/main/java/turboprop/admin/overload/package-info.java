@@ -1,2 +1,0 @@
-/** Refuses new executions, before they cost anything, when too many come or wait. It only reads. */
-package turboprop.admin.overload;

@@ -1,2 +1,0 @@
-/** Projects and domains. Owns the table {@code projects}, and depends on no other feature. */
-package turboprop.admin.project;

@@ -1,0 +1,104 @@
+package turboprop.admin.read.data;
+
+import flyteidl.service.CreateDownloadLocationRequest;
+import flyteidl.service.CreateDownloadLocationResponse;
+import flyteidl.service.CreateUploadLocationRequest;
+import flyteidl.service.CreateUploadLocationResponse;
+import flyteidl.service.DataProxyServiceGrpc;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.util.Map;
+import turboprop.admin.base.error.AlreadyExists;
+import turboprop.admin.catalog.project.Projects;
+import turboprop.admin.edge.grpc.Caller;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.config.Configuration;
+
+@Singleton
+@SuppressWarnings("deprecation") // Flyte deprecates CreateDownloadLocation, and clients call it.
+final class DataProxyRpcs implements RpcProvider {
+  private final Projects projects;
+  private final BlobStore store;
+  private final Transfers transfers;
+  private final Downloads downloads;
+  private final DataProxySettings settings;
+
+  DataProxyRpcs(
+      Projects projects,
+      BlobStore store,
+      Transfers transfers,
+      Downloads downloads,
+      Configuration configuration) {
+    this.projects = projects;
+    this.store = store;
+    this.transfers = transfers;
+    this.downloads = downloads;
+    this.settings = DataProxySettings.read(configuration);
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(DataProxyServiceGrpc.getCreateUploadLocationMethod(), this::upload);
+    rpcs.unary(DataProxyServiceGrpc.getCreateDownloadLocationMethod(), this::download);
+  }
+
+  private Uni<CreateUploadLocationResponse> upload(
+      CreateUploadLocationRequest request, Caller caller) {
+    return projects
+        .requireActive(request.getProject(), request.getDomain())
+        .map(project -> store.root() + "/" + UploadKeys.of(request))
+        .call(uri -> refuseOtherContent(request, uri))
+        .chain(uri -> location(request, uri, caller));
+  }
+
+  /** Only a path that the client chose can be taken by other content. */
+  private Uni<?> refuseOtherContent(CreateUploadLocationRequest request, String uri) {
+    if (request.getFilenameRoot().isEmpty() || request.getFilename().isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return transfers
+        .md5Of(uri)
+        .invoke(
+            stored -> {
+              if (stored.isPresent() && !stored.get().equals(request.getContentMd5())) {
+                throw new AlreadyExists(
+                    "Cannot upload to %s: it exists, and content_md5 is not its MD5"
+                        .formatted(uri));
+              }
+            });
+  }
+
+  private Uni<CreateUploadLocationResponse> location(
+      CreateUploadLocationRequest request, String uri, Caller caller) {
+    var expiry = SignedUrl.expiry(request.getExpiresIn(), settings.uploadExpiry());
+    var md5 = request.getContentMd5();
+    // flytectl ignores the reply's headers, so only a client that asks for them is held to any.
+    Map<String, String> headers =
+        request.getAddContentMd5Metadata() ? transfers.md5Headers(md5) : Map.of();
+    return transfers
+        .uploadUrl(uri, md5, headers, expiry, caller.origin())
+        .map(url -> new SignedUrl(url, expiry))
+        .map(
+            signed ->
+                CreateUploadLocationResponse.newBuilder()
+                    .setNativeUrl(uri)
+                    .setSignedUrl(signed.url())
+                    .setExpiresAt(signed.expiresAt())
+                    .putAllHeaders(headers)
+                    .build());
+  }
+
+  private Uni<CreateDownloadLocationResponse> download(
+      CreateDownloadLocationRequest request, Caller caller) {
+    return downloads
+        .sign(request.getNativeUrl(), request.getExpiresIn(), caller)
+        .map(
+            signed ->
+                CreateDownloadLocationResponse.newBuilder()
+                    .setSignedUrl(signed.url())
+                    .setExpiresAt(signed.expiresAt())
+                    .build());
+  }
+}

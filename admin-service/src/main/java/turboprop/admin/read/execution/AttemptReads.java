@@ -1,0 +1,89 @@
+package turboprop.admin.read.execution;
+
+import flyteidl.admin.TaskExecution;
+import flyteidl.admin.TaskExecutionGetDataResponse;
+import flyteidl.admin.TaskExecutionList;
+import flyteidl.admin.TaskExecutionListRequest;
+import flyteidl.core.NodeExecutionIdentifier;
+import flyteidl.core.TaskExecutionIdentifier;
+import flyteidl.service.AdminServiceGrpc;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.inject.Singleton;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.Page;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.edge.grpc.Caller;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+
+/** Getting and listing task executions and their data. A node and a number identify one. */
+@Singleton
+class AttemptReads implements RpcProvider {
+  private final Pool pool;
+  private final History history;
+  private final DataReplies replies;
+
+  AttemptReads(@ReactiveDataSource("admin") Pool pool, History history, DataReplies replies) {
+    this.pool = pool;
+    this.history = history;
+    this.replies = replies;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        AdminServiceGrpc.getGetTaskExecutionMethod(),
+        (request, caller) -> find(request.getId()).chain(found -> view(found.subject())));
+    rpcs.unary(AdminServiceGrpc.getListTaskExecutionsMethod(), (request, caller) -> list(request));
+    rpcs.unary(
+        AdminServiceGrpc.getGetTaskExecutionDataMethod(),
+        (request, caller) -> find(request.getId()).chain(found -> data(found, caller)));
+  }
+
+  private Uni<History.WithData<StoredAttempt>> find(TaskExecutionIdentifier id) {
+    return history.attempt(id.getNodeExecutionId(), id.getRetryAttempt());
+  }
+
+  private Uni<TaskExecution> view(StoredAttempt attempt) {
+    return history.elements(attempt).map(attempt::view);
+  }
+
+  private Uni<TaskExecutionList> list(TaskExecutionListRequest request) {
+    NodeExecutionIdentifier node = request.getNodeExecutionId();
+    ListQuery query =
+        Listings.ATTEMPTS
+            .query(
+                request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
+            .where("n.node_id = ?", History.nodeKey(node));
+    ExecutionIds.narrow(query, node.getExecutionId());
+    return Page.fetch(pool, query, StoredAttempt.COLUMNS, row -> StoredAttempt.of(node, row))
+        .chain(this::withElements);
+  }
+
+  private Uni<TaskExecutionList> withElements(Page<StoredAttempt> page) {
+    return Multi.createFrom()
+        .iterable(page.items())
+        .onItem()
+        .transformToUniAndConcatenate(this::view)
+        .collect()
+        .in(TaskExecutionList::newBuilder, TaskExecutionList.Builder::addTaskExecutions)
+        .map(list -> list.setToken(page.token()).build());
+  }
+
+  @SuppressWarnings("deprecation") // See DataReplies.
+  private Uni<TaskExecutionGetDataResponse> data(
+      History.WithData<StoredAttempt> found, Caller caller) {
+    StoredAttempt attempt = found.subject();
+    TaskExecutionGetDataResponse.Builder reply =
+        TaskExecutionGetDataResponse.newBuilder()
+            .setFlyteUrls(
+                FlyteUrl.of(attempt.id(), FlyteUrl.Part.INPUTS)
+                    .siblings(attempt.latest().getReport().getDeckUri()));
+    var inputs = new DataReplies.Slot(reply::setFullInputs, reply::setInputs);
+    var outputs = new DataReplies.Slot(reply::setFullOutputs, reply::setOutputs);
+    return replies.fill(found.data(), 0, inputs, outputs, caller).replaceWith(reply::build);
+  }
+}

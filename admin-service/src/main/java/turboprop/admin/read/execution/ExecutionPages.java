@@ -1,0 +1,151 @@
+package turboprop.admin.read.execution;
+
+import flyteidl.admin.Execution;
+import flyteidl.admin.ExecutionState;
+import flyteidl.admin.ResourceListRequest;
+import flyteidl.core.ResourceType;
+import flyteidl.core.WorkflowExecution;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Tuple;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import turboprop.admin.base.listing.Groups;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.Page;
+import turboprop.admin.base.rows.Phases;
+import turboprop.admin.base.rows.Stored;
+
+/**
+ * Finds a page of executions without reading the whole record. It picks the page's ids first, from
+ * an index alone where it can, and then reads only their rows.
+ */
+final class ExecutionPages {
+  /** A search that matches more names than this is likely to fill a page from the newest rows. */
+  static final int MAX_NAMES = 200;
+
+  private static final String KEYS = "e.id, e.created_at";
+  private static final String ROWS =
+      "select %s from admin.executions e where e.id = any(array(select id from (%s) page)) order by %s";
+
+  private static final Set<String> KIND = Set.of("phase", "mode", "state");
+  private static final Set<String> KIND_AND_AGE =
+      Set.of("phase", "mode", "state", "created_at", "execution_created_at");
+
+  private static final Set<String> UNFINISHED =
+      Stream.of(WorkflowExecution.Phase.values())
+          .filter(phase -> !Phases.isFinal(phase))
+          .map(Enum::name)
+          .collect(Collectors.toUnmodifiableSet());
+
+  /** Skips through executions_by_kind, from each combination that occurs to the next. */
+  private static final String KINDS =
+      """
+      with recursive kinds as (
+        (select project, domain, phase, mode, state from admin.executions
+         where project = ? and domain = ? order by phase, mode, state limit 1)
+        union all
+        select next.* from kinds k cross join lateral (
+          select project, domain, phase, mode, state from admin.executions
+          where project = k.project and domain = k.domain
+            and (phase, mode, state) > (k.phase, k.mode, k.state)
+          order by phase, mode, state limit 1) next)
+      select phase, mode, state from kinds
+      """;
+
+  /** Of every project, because an execution may run what another project has registered. */
+  private static final String NAMES =
+      "select name from admin.named_entities where resource_type = $1 and strpos(name, $2) > 0 limit "
+          + (MAX_NAMES + 1);
+
+  /** A name that executions are indexed by. The catalog has each of its values. */
+  private record Name(String field, ResourceType type, String column) {}
+
+  private static final List<Name> SEARCHABLE =
+      List.of(
+          new Name("workflow.name", ResourceType.WORKFLOW, "e.workflow_name"),
+          new Name("launch_plan.name", ResourceType.LAUNCH_PLAN, "e.launch_name"),
+          new Name("task.name", ResourceType.TASK, "e.launch_name"));
+
+  private final Pool pool;
+
+  ExecutionPages(Pool pool) {
+    this.pool = pool;
+  }
+
+  Uni<Page<Execution>> fetch(ResourceListRequest request) {
+    ListQuery query = query(request);
+    return groups(request, query)
+        .map(groups -> groups.map(each -> query.selectMerged(KEYS, each)))
+        .map(merged -> merged.orElseGet(() -> query.select(KEYS)))
+        .chain(keys -> Page.fetch(pool, query, rowsOf(keys, query), ExecutionRows::listed));
+  }
+
+  private static ListQuery query(ResourceListRequest request) {
+    ListQuery query =
+        Listings.EXECUTIONS
+            .query(
+                request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
+            .where("e.project = ?", request.getId().getProject())
+            .where("e.domain = ?", request.getId().getDomain())
+            .whereGiven("e.name", request.getId().getName());
+    return query.filtersOn("state")
+        ? query
+        : query.where("e.state = " + ExecutionState.EXECUTION_ACTIVE_VALUE);
+  }
+
+  /** The groups that an index has in the list's order, if the filter picks some. */
+  private Uni<Optional<Groups>> groups(ResourceListRequest request, ListQuery query) {
+    String order = request.getSortBy().getKey();
+    boolean isByAge = order.equals("created_at") || order.equals("execution_created_at");
+    if (!isByAge || !request.getId().getName().isEmpty()) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    for (Name name : SEARCHABLE) {
+      Optional<String> text = query.searchIn(name.field());
+      if (text.isPresent()) {
+        // A name's history only grows, while the number of unfinished executions is limited.
+        return query.confines("phase", UNFINISHED)
+            ? Uni.createFrom().item(Optional.of(kinds(request)))
+            : named(name, text.get());
+      }
+    }
+    boolean isByKind =
+        KIND.stream().anyMatch(query::filtersOn) && query.filtersOnlyOn(KIND_AND_AGE);
+    return Uni.createFrom().item(isByKind ? Optional.of(kinds(request)) : Optional.empty());
+  }
+
+  private static Groups kinds(ResourceListRequest request) {
+    return new Groups(
+        "e",
+        KINDS,
+        List.of(request.getId().getProject(), request.getId().getDomain()),
+        KIND,
+        "(e.phase, e.mode, e.state) = (grouped.phase, grouped.mode, grouped.state)");
+  }
+
+  private Uni<Optional<Groups>> named(Name name, String text) {
+    return pool.preparedQuery(NAMES)
+        .execute(Tuple.of(name.type().getNumber(), text))
+        .map(rows -> Stored.all(rows, row -> row.getString(0)))
+        .map(all -> all.size() > MAX_NAMES ? Optional.empty() : Optional.of(named(name, all)));
+  }
+
+  private static Groups named(Name name, List<String> values) {
+    Object distinct = values.stream().distinct().toArray(String[]::new);
+    return new Groups(
+        "e",
+        "select unnest(?::text[]) as name",
+        List.of(distinct),
+        Set.of(),
+        name.column() + " = grouped.name");
+  }
+
+  private static ListQuery.Sql rowsOf(ListQuery.Sql keys, ListQuery query) {
+    return new ListQuery.Sql(
+        ROWS.formatted(ExecutionRows.COLUMNS, keys.text(), query.orderBy()), keys.parameters());
+  }
+}

@@ -1,0 +1,152 @@
+package turboprop.admin.read.execution;
+
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.ExecutionState;
+import flyteidl.admin.LaunchPlanState;
+import flyteidl.core.CatalogCacheStatus;
+import flyteidl.core.ExecutionError;
+import flyteidl.core.NodeExecution;
+import flyteidl.core.TaskExecution;
+import flyteidl.core.WorkflowExecution;
+import turboprop.admin.base.listing.Fields;
+import turboprop.admin.base.listing.Listing;
+import turboprop.admin.catalog.registry.CatalogFields;
+
+/**
+ * What users may filter and sort executions {@code e}, nodes {@code n} and attempts {@code a} by.
+ */
+final class Listings {
+  static final String NODE_TABLES =
+      "admin.executions e join admin.node_executions n on n.execution_id = e.id";
+  static final String ATTEMPT_TABLES =
+      NODE_TABLES
+          + " join admin.task_executions a on a.execution_id = e.id and a.node_id = n.node_id";
+
+  private static final Fields OF_EXECUTION =
+      Fields.of()
+          .text("execution_project", "e.project")
+          .text("execution_domain", "e.domain")
+          .text("execution_name", "e.name");
+
+  private static final Fields EXECUTION =
+      timed("execution", "e")
+          .number("id", "e.id")
+          .enumName("phase", "e.phase", WorkflowExecution.Phase.getDescriptor())
+          .enumNumber("mode", "e.mode", ExecutionMetadata.ExecutionMode.getDescriptor())
+          .enumNumber("state", "e.state", ExecutionState.getDescriptor())
+          .text("user", "e.principal")
+          .text("cluster", "e.cluster")
+          .seconds("duration", "coalesce(e.duration, 0) / 1e9")
+          .enumName("error_kind", "e.error_kind", ExecutionError.ErrorKind.getDescriptor())
+          .text("error_code", "e.error_code")
+          .text("abort_cause", "coalesce(e.abort_cause, '')")
+          .text("launch_entity", "e.launch_entity");
+
+  private static final Fields NODE =
+      timed("node_execution", "n")
+          .number("id", "n.first_sequence")
+          .text("node_id", "n.node_id")
+          .enumName("phase", "n.phase", NodeExecution.Phase.getDescriptor())
+          .seconds("duration", duration("n"))
+          .enumName("error_kind", "n.error_kind", ExecutionError.ErrorKind.getDescriptor())
+          .text("error_code", "n.error_code")
+          .enumName("cache_status", "n.cache_status", CatalogCacheStatus.getDescriptor());
+
+  private static final Fields ATTEMPT =
+      timed("task_execution", "a")
+          .number("id", "a.attempt")
+          .text("project", "a.task_project")
+          .text("domain", "a.task_domain")
+          .text("name", "a.task_name")
+          .text("version", "a.task_version")
+          .text("node_id", "a.node_id")
+          .number("retry_attempt", "a.attempt")
+          .enumName("phase", "a.phase", TaskExecution.Phase.getDescriptor())
+          .number("phase_version", "a.reports - 1")
+          .seconds("duration", duration("a"));
+
+  private static final String TAGGED =
+      "exists (select from admin.execution_tags g where g.execution_id = e.id and %s)";
+
+  static final Listing EXECUTIONS =
+      Listing.of("execution", "admin.executions e", EXECUTION, "e.id")
+          .guarded("launch_plan", "e.launch_entity = 'launch_plan' and %s", launchPlan())
+          .guarded("task", "e.launch_entity = 'task' and %s", task("e.launch_"))
+          .joined("workflow", workflow())
+          .guarded(
+              "execution_tag", TAGGED, Fields.of().text("key", "g.key").text("value", "g.value"))
+          .guarded("admin_tag", TAGGED, Fields.of().text("name", "g.key"));
+
+  static final Listing NODES =
+      Listing.of("node_execution", NODE_TABLES, NODE, "n.first_sequence")
+          .joined("execution", EXECUTION);
+
+  static final Listing ATTEMPTS =
+      Listing.of("task_execution", ATTEMPT_TABLES, ATTEMPT, "a.attempt")
+          .joined("execution", EXECUTION)
+          .joined("node_execution", NODE)
+          .joined("task", task("a.task_"));
+
+  /**
+   * The catalog's entry that a row names in four columns. Filters on the identifier use those
+   * columns, which are indexed and also name a dynamic graph's unregistered tasks.
+   */
+  private record Entity(String table, String prefix) {
+    Fields fields(String updatedAt) {
+      return Fields.of()
+          .text("project", prefix + "project")
+          .text("domain", prefix + "domain")
+          .text("name", prefix + "name")
+          .text("version", prefix + "version")
+          .number("id", column("id"))
+          .timestamp("created_at", column("created_at"))
+          .timestamp("updated_at", column(updatedAt));
+    }
+
+    String column(String name) {
+      return """
+          (select r.%1$s from admin.%2$s r where (r.project, r.domain, r.name, r.version)
+           = (%3$sproject, %3$sdomain, %3$sname, %3$sversion))\
+          """
+          .formatted(name, table, prefix);
+    }
+  }
+
+  private Listings() {}
+
+  private static Fields launchPlan() {
+    Entity plan = new Entity("launch_plans", "e.launch_");
+    return plan.fields("updated_at")
+        .enumNumber("state", plan.column("state"), LaunchPlanState.getDescriptor())
+        .text("schedule_type", plan.column("schedule_type"))
+        .text("launch_condition_type", CatalogFields.launchCondition(plan.column("schedule_type")));
+  }
+
+  private static Fields workflow() {
+    Entity workflow = new Entity("workflows", "e.workflow_");
+    return workflow
+        .fields("created_at")
+        .text("short_description", workflow.column("short_description"));
+  }
+
+  private static Fields task(String prefix) {
+    Entity task = new Entity("tasks", prefix);
+    return task.fields("created_at")
+        .text("type", task.column("type"))
+        .text("short_description", task.column("short_description"));
+  }
+
+  private static Fields timed(String entity, String table) {
+    return OF_EXECUTION
+        .timestamp("created_at", table + ".created_at")
+        .timestamp("updated_at", table + ".updated_at")
+        .timestamp("started_at", table + ".started_at")
+        .timestamp(entity + "_created_at", table + ".created_at")
+        .timestamp(entity + "_updated_at", table + ".updated_at");
+  }
+
+  private static String duration(String table) {
+    return "coalesce(case when T.ended then extract(epoch from T.updated_at - T.started_at) end, 0)"
+        .replace("T.", table + ".");
+  }
+}

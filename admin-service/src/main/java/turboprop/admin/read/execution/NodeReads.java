@@ -1,0 +1,147 @@
+package turboprop.admin.read.execution;
+
+import flyteidl.admin.DynamicNodeWorkflowResponse;
+import flyteidl.admin.DynamicWorkflowNodeMetadata;
+import flyteidl.admin.NodeExecutionForTaskListRequest;
+import flyteidl.admin.NodeExecutionGetDataResponse;
+import flyteidl.admin.NodeExecutionList;
+import flyteidl.admin.NodeExecutionListRequest;
+import flyteidl.core.CompiledWorkflowClosure;
+import flyteidl.core.NodeExecutionIdentifier;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import flyteidl.service.AdminServiceGrpc;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.inject.Singleton;
+import turboprop.admin.base.error.NotFound;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.Page;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.edge.grpc.Caller;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.runtime.blob.Blobs;
+import turboprop.v1.BlobRef;
+
+/** Getting and listing node executions, their data and their dynamic graphs. */
+@Singleton
+class NodeReads implements RpcProvider {
+  private final Pool pool;
+  private final History history;
+  private final DataReplies replies;
+  private final Blobs blobs;
+
+  NodeReads(
+      @ReactiveDataSource("admin") Pool pool, History history, DataReplies replies, Blobs blobs) {
+    this.pool = pool;
+    this.history = history;
+    this.replies = replies;
+    this.blobs = blobs;
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.unary(
+        AdminServiceGrpc.getGetNodeExecutionMethod(),
+        (request, caller) -> history.node(request.getId()).map(node -> node.subject().full()));
+    rpcs.unary(AdminServiceGrpc.getListNodeExecutionsMethod(), (request, caller) -> list(request));
+    rpcs.unary(
+        AdminServiceGrpc.getListNodeExecutionsForTaskMethod(),
+        (request, caller) -> listForTask(request));
+    rpcs.unary(
+        AdminServiceGrpc.getGetNodeExecutionDataMethod(),
+        (request, caller) -> history.node(request.getId()).chain(node -> data(node, caller)));
+    rpcs.unary(
+        AdminServiceGrpc.getGetDynamicNodeWorkflowMethod(),
+        (request, caller) -> graph(request.getId()));
+  }
+
+  private Uni<NodeExecutionList> list(NodeExecutionListRequest request) {
+    WorkflowExecutionIdentifier execution = request.getWorkflowExecutionId();
+    String parentId = request.getUniqueParentId();
+    ListQuery query =
+        Listings.NODES
+            .query(
+                request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
+            .where("n.parent_node_id = ?", Stored.text(parentId));
+    NodeExecutionIdentifier parent =
+        NodeExecutionIdentifier.newBuilder().setExecutionId(execution).setNodeId(parentId).build();
+    // Only an empty page can be that of a parent that does not exist.
+    return page(execution, query)
+        .call(
+            list ->
+                parentId.isEmpty() || list.getNodeExecutionsCount() > 0
+                    ? Uni.createFrom().voidItem()
+                    : history.node(parent));
+  }
+
+  private Uni<NodeExecutionList> listForTask(NodeExecutionForTaskListRequest request) {
+    NodeExecutionIdentifier parent = request.getTaskExecutionId().getNodeExecutionId();
+    int attempt = request.getTaskExecutionId().getRetryAttempt();
+    ListQuery query =
+        Listings.NODES
+            .query(
+                request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
+            .where("n.parent_node_id = ?", History.nodeKey(parent))
+            .where("n.parent_attempt = ?", attempt);
+    return history.attempt(parent, attempt).chain(() -> page(parent.getExecutionId(), query));
+  }
+
+  private Uni<NodeExecutionList> page(WorkflowExecutionIdentifier execution, ListQuery query) {
+    ExecutionIds.narrow(query, execution);
+    return Page.fetch(
+            pool, query, StoredNode.COLUMNS, row -> StoredNode.of(execution, row).listed())
+        .map(
+            page ->
+                NodeExecutionList.newBuilder()
+                    .addAllNodeExecutions(page.items())
+                    .setToken(page.token())
+                    .build());
+  }
+
+  @SuppressWarnings("deprecation") // See DataReplies.
+  private Uni<NodeExecutionGetDataResponse> data(
+      History.WithData<StoredNode> found, Caller caller) {
+    StoredNode node = found.subject();
+    NodeExecutionGetDataResponse.Builder reply =
+        NodeExecutionGetDataResponse.newBuilder()
+            .setFlyteUrls(
+                FlyteUrl.of(node.id(), FlyteUrl.Part.INPUTS).siblings(node.latest().getDeckUri()));
+    var inputs = new DataReplies.Slot(reply::setFullInputs, reply::setInputs);
+    var outputs = new DataReplies.Slot(reply::setFullOutputs, reply::setOutputs);
+    long graphBytes = node.graphForReply().map(BlobRef::getSize).orElse(0L);
+    return replies
+        .fill(found.data(), graphBytes, inputs, outputs, caller)
+        .call(() -> addGraph(node, reply))
+        .replaceWith(reply::build);
+  }
+
+  private Uni<?> addGraph(StoredNode node, NodeExecutionGetDataResponse.Builder reply) {
+    if (node.graphForReply().isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return blobs
+        .read(node.graphForReply().get(), CompiledWorkflowClosure.parser())
+        .invoke(
+            graph ->
+                reply.setDynamicWorkflow(
+                    DynamicWorkflowNodeMetadata.newBuilder()
+                        .setId(graph.getPrimary().getTemplate().getId())
+                        .setCompiledWorkflow(graph)
+                        .setDynamicJobSpecUri(node.latest().getFutures().getUri())));
+  }
+
+  private Uni<DynamicNodeWorkflowResponse> graph(NodeExecutionIdentifier id) {
+    return history
+        .node(id)
+        .map(node -> node.subject().graph().orElseThrow(() -> noGraph(id)))
+        .chain(graph -> blobs.read(graph, CompiledWorkflowClosure.parser()))
+        .map(graph -> DynamicNodeWorkflowResponse.newBuilder().setCompiledWorkflow(graph).build());
+  }
+
+  private static NotFound noGraph(NodeExecutionIdentifier id) {
+    return new NotFound("There is no dynamic workflow in " + History.describe(id));
+  }
+}

@@ -1,0 +1,57 @@
+package turboprop.admin.read.log;
+
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Multi;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.inject.Singleton;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import turboprop.admin.base.error.ResourceExhausted;
+import turboprop.admin.edge.grpc.RpcProvider;
+import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.v1.LogChunk;
+import turboprop.v1.ReadLogRequest;
+import turboprop.v1.TurbopropServiceGrpc;
+
+/** ReadLog. Followers stay for long, so they have places of their own and crowd out nobody else. */
+@Singleton
+class LogRpc implements RpcProvider {
+  private static final int MAX_STREAMS = 256;
+
+  private final Semaphore followers = new Semaphore(MAX_STREAMS);
+  private final Semaphore readers = new Semaphore(MAX_STREAMS);
+  private final BlobStore store;
+  private final Origins origins;
+
+  LogRpc(@ReactiveDataSource("admin") Pool pool, BlobStore store) {
+    this.store = store;
+    this.origins = new Origins(pool, store.root());
+  }
+
+  @Override
+  public void register(Rpcs rpcs) {
+    rpcs.streaming(
+        TurbopropServiceGrpc.getReadLogMethod(),
+        (request, caller) -> Multi.createFrom().deferred(() -> stream(request)));
+  }
+
+  private Multi<LogChunk> stream(ReadLogRequest request) {
+    Semaphore places = request.getFollow() ? followers : readers;
+    if (!places.tryAcquire()) {
+      throw new ResourceExhausted(
+          "Cannot read the log: this admin has reached its limit of %d logs being %s at once"
+              .formatted(MAX_STREAMS, request.getFollow() ? "followed" : "read"));
+    }
+    var reading =
+        new Reading(store, () -> origins.find(request.getId(), request.getAttempt()), request);
+    return Multi.createBy()
+        .repeating()
+        .uni(reading::more)
+        .whilst(chunk -> !reading.isFinished())
+        .filter(Optional::isPresent)
+        .map(Optional::orElseThrow)
+        .onTermination()
+        .invoke(() -> places.release());
+  }
+}

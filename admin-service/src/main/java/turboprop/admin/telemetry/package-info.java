@@ -1,2 +1,0 @@
-/** Admin's own gauges and spans. It only reads. */
-package turboprop.admin.telemetry;

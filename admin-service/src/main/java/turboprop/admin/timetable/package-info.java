@@ -1,2 +1,0 @@
-/** When a schedule ticks. Pure: no clock and no storage. */
-package turboprop.admin.timetable;

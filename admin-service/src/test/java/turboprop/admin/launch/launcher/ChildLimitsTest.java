@@ -1,0 +1,116 @@
+package turboprop.admin.launch.launcher;
+
+import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static turboprop.admin.launch.launcher.ParentNodes.request;
+import static turboprop.admin.testing.AdminClient.refused;
+
+import flyteidl.admin.ConcurrencyLimitBehavior;
+import flyteidl.core.Identifier;
+import io.quarkus.test.junit.QuarkusTest;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import turboprop.admin.testing.AdminClient;
+import turboprop.admin.testing.Heartbeater;
+
+@QuarkusTest
+class ChildLimitsTest {
+  /** As in admin.yaml. */
+  private static final int PER_RECURSION = 70;
+
+  private final AdminClient client;
+  private final Launchpad pad;
+  private final Heartbeater heartbeats;
+  private final ParentNodes nodes;
+
+  ChildLimitsTest(AdminClient client, Launchpad pad, Heartbeater heartbeats) {
+    this.client = client;
+    this.pad = pad;
+    this.heartbeats = heartbeats;
+    this.nodes = new ParentNodes(pad);
+  }
+
+  @BeforeEach
+  void clusterIsUp() {
+    heartbeats.up("default");
+  }
+
+  @Test
+  void planThatCallsItselfDoesNotMeetItsOwnLimit() {
+    for (var behaviour :
+        new ConcurrencyLimitBehavior[] {
+          ConcurrencyLimitBehavior.CONCURRENCY_LIMIT_BEHAVIOR_UNSPECIFIED,
+          ConcurrencyLimitBehavior.CONCURRENCY_LIMIT_BEHAVIOR_SKIP
+        }) {
+      Identifier plan =
+          pad.plan(
+              client.newProject(),
+              spec -> spec.getConcurrencyPolicyBuilder().setMax(1).setBehavior(behaviour));
+      var child = nodes.launched(pad.launch(plan), request("child", plan));
+      assertThat(pad.accepted(nodes.launched(child, request("grandchild", plan))).getNextSequence())
+          .isEqualTo(1);
+    }
+  }
+
+  @Test
+  void depthIsLimited() {
+    Identifier plan = pad.plan(client.newProject());
+    var deepest = pad.launch(plan);
+    for (int depth = 0; depth < Drafter.MAX_NESTING; depth++) {
+      deepest = pad.launchLabelled(plan, "eager-exec", deepest.getName());
+    }
+    String name = deepest.getName();
+    refused(INVALID_ARGUMENT, () -> pad.launchLabelled(plan, "eager-exec", name))
+        .contains("depth of child executions is 64");
+    nodes.ask(deepest, request("child", plan));
+    assertThat(nodes.answer(deepest, "child").getError().getMessage())
+        .contains("depth of child executions is 64");
+  }
+
+  @Test
+  void recursionIsLimitedHoweverShallowItIs() {
+    Identifier plan = pad.plan(client.newProject());
+    Identifier other = pad.plan(plan.getProject());
+    var head = pad.launch(plan);
+    var direct = nodes.launched(head, request("direct", plan));
+    var detour = nodes.launched(head, request("detour", other));
+    var member = nodes.launched(direct, request("member", plan));
+    pad.succeed(nodes.launched(member, request("ended", plan)));
+    for (int members = 2; members < PER_RECURSION; members++) {
+      pad.launchLabelled(plan, "eager-exec", detour.getName());
+    }
+
+    nodes.ask(member, request("more", plan));
+    assertThat(nodes.answer(member, "more").getError().getMessage())
+        .contains(head.getName(), "one recursion is 70", "turboprop.admission.perRecursion");
+    refused(INVALID_ARGUMENT, () -> pad.launchLabelled(plan, "eager-exec", detour.getName()))
+        .contains("one recursion is 70");
+
+    var otherHead = nodes.launched(pad.launch(plan), request("other-direct", plan));
+    assertThat(
+            List.of(
+                nodes.launched(head, request("own-child", plan)),
+                nodes.launched(member, request("other-plan", other)),
+                nodes.launched(otherHead, request("other-member", plan))))
+        .allMatch(child -> pad.accepted(child).hasInfo());
+  }
+
+  @Test
+  void limitedPlansThatCallEachOtherDoNotDeadlock() {
+    String project = client.newProject();
+    Identifier ping = pad.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    Identifier pong = pad.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    var first = pad.launch(ping);
+    var second = pad.launch(pong);
+    pad.accepted(second);
+    var early = nodes.launched(first, request("early", pong));
+    assertThat(pad.transition(early, 1).getExecutionChanged().getReason()).contains("limit of 1");
+    var late = nodes.launched(second, request("late", ping));
+
+    pad.succeed(early);
+    assertThat(pad.isPlaced(late)).isFalse();
+    pad.succeed(first);
+    pad.succeed(late);
+  }
+}

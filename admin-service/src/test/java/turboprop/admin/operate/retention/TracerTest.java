@@ -1,0 +1,70 @@
+package turboprop.admin.operate.retention;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import turboprop.runtime.blob.LocalBlobStore;
+
+class TracerTest {
+  private static final String UID = "0a1b2c3d-0000-4000-8000-123456789abc";
+  private static final String OTHER = "fa1b2c3d-0000-4000-8000-123456789abc";
+
+  @TempDir Path folder;
+
+  @Test
+  void aUriNamesANodeOrElseTheWholeExecution() {
+    assertThat(trace("{\"f\":\"s3://b/data/p/d/e/" + UID + "/n0@12/0/ab/x.csv\"}"))
+        .containsExactly(new Pointer(UID, "n0"));
+    assertThat(trace("\0/data/p/d/e/" + UID + "/_N_0.0f/1/x"))
+        .containsExactly(new Pointer(UID, "_N_0.0f"));
+    assertThat(trace("/data/p/d/e/" + UID + "/n0")).containsExactly(new Pointer(UID, ""));
+    assertThat(trace("the id " + UID)).isEmpty();
+  }
+
+  @Test
+  void aNameThatLooksLikeAUidHidesNothing() {
+    assertThat(trace("/data/p/d/" + OTHER + "/" + UID + "/n0/0/x"))
+        .contains(new Pointer(UID, "n0"));
+  }
+
+  @Test
+  void storedMessagesAreFollowedThroughCyclesAndGaps() {
+    String first = folder + "/metadata/p/first.pb";
+    String second = folder + "/content/ab/second.pb";
+    write(first, second + "\0" + folder + "/metadata/p/missing.pb");
+    write(second, first + "\0/data/" + UID + "/n1/0/x");
+
+    assertThat(trace(first)).containsExactly(new Pointer(UID, "n1"));
+  }
+
+  @Test
+  void aUriIsFoundWhereverAWindowEnds() {
+    String uri = folder + "/metadata/large.pb";
+    String pointer = "/" + UID + "/n2/0";
+    for (int end : new int[] {Tracer.WINDOW, Tracer.WINDOW + UriScanner.LONGEST}) {
+      for (int before : new int[] {0, 1, 20, 38, 40, pointer.length()}) {
+        write(uri, " ".repeat(end - before) + pointer);
+        assertThat(trace(uri)).containsExactly(new Pointer(UID, "n2"));
+      }
+    }
+  }
+
+  private void write(String uri, String content) {
+    try (LocalBlobStore store = new LocalBlobStore(folder)) {
+      store.write(uri, ByteString.copyFromUtf8(content)).await().indefinitely();
+    }
+  }
+
+  private Set<Pointer> trace(String value) {
+    Set<Pointer> found = new HashSet<>();
+    try (LocalBlobStore store = new LocalBlobStore(folder)) {
+      new Tracer(store).trace(ByteString.copyFromUtf8(value), new HashSet<>(), found::add);
+    }
+    return found;
+  }
+}
