@@ -24,6 +24,7 @@ import turboprop.admin.base.rows.Stored;
 import turboprop.admin.history.cache.TaskCache;
 import turboprop.admin.history.notification.Notifier;
 import turboprop.admin.history.reconcile.Losses;
+import turboprop.admin.history.reconcile.UnknownExecutions;
 import turboprop.admin.history.signal.Signals;
 import turboprop.admin.history.watch.Watchers;
 import turboprop.admin.launch.launcher.Consequences;
@@ -77,6 +78,7 @@ public class TransitionRecorder {
   private final Notifier notifier;
   private final Outcomes outcomes;
   private final Losses losses;
+  private final UnknownExecutions unknown;
   private final Counter recorded;
   private final Counter ignored;
   private final Timer batches;
@@ -93,6 +95,7 @@ public class TransitionRecorder {
       Notifier notifier,
       Outcomes outcomes,
       Losses losses,
+      UnknownExecutions unknown,
       MeterRegistry metrics) {
     this.outbox = outbox;
     this.consequences = consequences;
@@ -103,6 +106,7 @@ public class TransitionRecorder {
     this.notifier = notifier;
     this.outcomes = outcomes;
     this.losses = losses;
+    this.unknown = unknown;
     this.recorded = metrics.counter("turboprop.admin.transitions.recorded");
     this.ignored = metrics.counter("turboprop.admin.transitions.ignored");
     this.batches = metrics.timer("turboprop.admin.transitions.batch");
@@ -176,7 +180,7 @@ public class TransitionRecorder {
         .call(folded -> cache.serve(transaction, folded.cache()))
         .call(folded -> serveInOrder(transaction, folded.requests()))
         .call(folded -> notifier.queue(transaction, folded.outcomes()))
-        .invoke(folded -> folded.unknown().forEach(each -> losses.abortUnknown(transaction, each)))
+        .invoke(folded -> folded.unknown().forEach(each -> unknown.onTransition(transaction, each)))
         .invoke(folded -> transaction.afterCommit(() -> count(folded)))
         .replaceWithVoid();
   }

@@ -8,12 +8,10 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import jakarta.inject.Singleton;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import turboprop.admin.base.error.AlreadyExists;
 import turboprop.admin.base.outbox.Outbox;
 import turboprop.admin.base.outbox.Transaction;
@@ -122,23 +120,10 @@ class LaunchPath {
 
   private Uni<Ready> decide(
       SqlClient sql, Order order, Launchable target, Surroundings surroundings) {
-    Draft draft = drafter.draft(order, target, surroundings, uid(order), now());
+    Draft draft = drafter.draft(order, target, surroundings, ExecutionUids.of(order), now());
     return recursions
         .admit(sql, order)
         .chain(head -> complete(order, draft, head, surroundings.availability()));
-  }
-
-  /**
-   * A node's child gets the same uid each time. So if the database loses its launch, launching it
-   * again finds the one that the cluster is running.
-   */
-  private static String uid(Order order) {
-    return order
-        .replyTo()
-        .map(node -> node.getParent().getUid() + "/" + order.id().getName())
-        .map(place -> UUID.nameUUIDFromBytes(place.getBytes(StandardCharsets.UTF_8)))
-        .orElseGet(UUID::randomUUID)
-        .toString();
   }
 
   /** Its only I/O is to store inputs that are too large to travel inline. */

@@ -33,6 +33,7 @@ import turboprop.state.v1.Outgoing;
 import turboprop.v1.CacheLookupRequested;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
+import turboprop.v1.ExecutionInfo;
 import turboprop.v1.SignalRequested;
 import turboprop.v1.StatusCheck;
 import turboprop.v1.StatusChecked;
@@ -51,6 +52,7 @@ class StatusChecksTest {
   private final Wiretap wiretap;
   private final Clusters clusters;
   private final StatusChecks checks;
+  private final UnknownExecutions unknown;
 
   StatusChecksTest(
       AdminClient client,
@@ -59,7 +61,8 @@ class StatusChecksTest {
       Stage stage,
       Wiretap wiretap,
       Clusters clusters,
-      StatusChecks checks) {
+      StatusChecks checks,
+      UnknownExecutions unknown) {
     this.client = client;
     this.pad = pad;
     this.nodes = new ParentNodes(pad);
@@ -68,6 +71,7 @@ class StatusChecksTest {
     this.wiretap = wiretap;
     this.clusters = clusters;
     this.checks = checks;
+    this.unknown = unknown;
   }
 
   @BeforeEach
@@ -250,8 +254,31 @@ class StatusChecksTest {
 
   @Test
   void anExecutionThatTheDatabaseHasLostIsAborted() {
-    var id = launch();
-    var info = pad.accepted(id).getInfo();
+    ExecutionInfo lost = loseAndHearOf(launch());
+
+    Stage.until(() -> isAbortedAsUnknown(lost));
+  }
+
+  @Test
+  void aLostChildIsAbortedOnlyIfItsParentDoesNotAskForItAgain() {
+    Identifier plan = pad.plan(client.newProject());
+    var parent = pad.launch(plan);
+    ExecutionInfo wanted = loseAndHearOf(nodes.launched(parent, request("wanted", plan)));
+    ExecutionInfo orphan = loseAndHearOf(nodes.launched(parent, request("orphan", plan)));
+    nodes.launched(parent, request("wanted", plan));
+    start(parent, "after-the-request");
+
+    Instant later = Instant.now().plus(UnknownExecutions.RELAUNCH_TIMEOUT);
+    unknown.abortOverdue(later).await().indefinitely();
+
+    Stage.until(() -> isAbortedAsUnknown(orphan));
+    // An abort for the other child would be in its partition before this check.
+    check(wanted.getRef().getId());
+    assertThat(isAbortedAsUnknown(wanted)).isFalse();
+  }
+
+  private ExecutionInfo loseAndHearOf(WorkflowExecutionIdentifier id) {
+    ExecutionInfo info = pad.accepted(id).getInfo();
     stage.sql("delete from admin.executions where id = $1", rowOf(id));
     var news = Story.task("a", NodeExecution.Phase.RUNNING);
     stage.record(
@@ -261,15 +288,16 @@ class StatusChecksTest {
                 .setSequence(3)
                 .setNodeChanged(news)
                 .build()));
+    return info;
+  }
 
-    Stage.until(
-        () ->
-            wiretap
-                .read(
-                    Topics.executions(info.getRef().getCluster()),
-                    Records.key(id),
-                    ExecutionEvent.getDefaultInstance())
-                .anyMatch(event -> event.getAbortRequested().getCause().startsWith("StateLost")));
+  private boolean isAbortedAsUnknown(ExecutionInfo info) {
+    return wiretap
+        .read(
+            Topics.executions(info.getRef().getCluster()),
+            Records.key(info.getRef().getId()),
+            ExecutionEvent.getDefaultInstance())
+        .anyMatch(event -> event.getAbortRequested().getCause().startsWith("StateLost"));
   }
 
   private WorkflowExecutionIdentifier launch() {

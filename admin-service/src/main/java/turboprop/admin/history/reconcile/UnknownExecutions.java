@@ -1,0 +1,143 @@
+package turboprop.admin.history.reconcile;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jboss.logging.Logger;
+import turboprop.admin.base.outbox.Chore;
+import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.launch.launcher.ExecutionUids;
+import turboprop.admin.launch.placement.Topology;
+import turboprop.runtime.machine.Records;
+import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.v1.AbortRequested;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.Transition;
+import turboprop.workflow.Times;
+
+/**
+ * Aborts the executions whose launch admin's database has lost, since nobody could see or terminate
+ * them. A node's child is given time first: a status check makes its parent ask for it again, which
+ * restores its row. If the replica stops meanwhile, the child's next transition starts that time
+ * anew.
+ */
+@Singleton
+public class UnknownExecutions {
+  static final Duration RELAUNCH_TIMEOUT = Duration.ofMinutes(1);
+
+  private static final Logger LOG = Logger.getLogger(UnknownExecutions.class);
+  private static final int MAX_AWAITED = 10_000;
+  private static final String CAUSE = "StateLost: admin's database has no record of this execution";
+  private static final String STILL_UNKNOWN =
+      "select unnest($1::text[]) except select uid from admin.executions where uid = any($1)";
+
+  private record Child(Transition transition, Instant deadline) {}
+
+  private final Outbox outbox;
+  private final Topology topology;
+  private final StatusChecks checks;
+  private final Counter aborted;
+  private final Map<String, Child> awaited = new ConcurrentHashMap<>();
+  private final Chore sweeps =
+      new Chore("abort unknown children", () -> abortOverdue(Instant.now()));
+
+  UnknownExecutions(Outbox outbox, Topology topology, StatusChecks checks, MeterRegistry metrics) {
+    this.outbox = outbox;
+    this.topology = topology;
+    this.checks = checks;
+    this.aborted = metrics.counter("turboprop.admin.transitions.unknown");
+  }
+
+  void start(@Observes StartupEvent event, Vertx vertx) {
+    sweeps.repeat(vertx, Duration.ofSeconds(5));
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    sweeps.stop();
+  }
+
+  /** Call with the latest transition of an unfinished execution that has no row. */
+  public void onTransition(Transaction transaction, Transition latest) {
+    ExecutionRef execution = latest.getExecution().getRef();
+    if (!topology.clusters().contains(execution.getCluster())) {
+      return;
+    }
+    transaction.afterCommit(checks::noteLoss);
+    if (ExecutionUids.isOfNodesChild(execution.getUid()) && awaited.size() < MAX_AWAITED) {
+      awaited.merge(
+          execution.getUid(),
+          new Child(latest, Instant.now().plus(RELAUNCH_TIMEOUT)),
+          (first, next) -> new Child(next.transition(), first.deadline()));
+    } else {
+      abort(transaction, latest);
+    }
+  }
+
+  Uni<Void> abortOverdue(Instant now) {
+    List<String> overdue =
+        awaited.entrySet().stream()
+            .filter(child -> !child.getValue().deadline().isAfter(now))
+            .map(Map.Entry::getKey)
+            .toList();
+    if (overdue.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return outbox
+        .transact(transaction -> abortUnlessRelaunched(transaction, overdue))
+        .invoke(() -> overdue.forEach(awaited::remove));
+  }
+
+  private Uni<Void> abortUnlessRelaunched(Transaction transaction, List<String> uids) {
+    return transaction
+        .sql()
+        .preparedQuery(STILL_UNKNOWN)
+        .execute(Tuple.tuple().addArrayOfString(uids.toArray(String[]::new)))
+        .invoke(
+            rows -> {
+              for (String uid : Stored.all(rows, row -> row.getString(0))) {
+                Child child = awaited.get(uid);
+                if (child != null) {
+                  abort(transaction, child.transition());
+                }
+              }
+            })
+        .replaceWithVoid();
+  }
+
+  private void abort(Transaction transaction, Transition latest) {
+    ExecutionRef execution = latest.getExecution().getRef();
+    AbortRequested.Builder abort =
+        AbortRequested.newBuilder()
+            .setCause(CAUSE)
+            .setInfo(latest.getExecution())
+            .setNextSequence(latest.getSequence() + 1);
+    ExecutionEvent event =
+        ExecutionEvent.newBuilder().setExecution(execution).setAbortRequested(abort).build();
+    transaction.announce(Records.of(event, Times.timestamp(Instant.now())));
+    transaction.afterCommit(() -> report(execution));
+  }
+
+  private void report(ExecutionRef execution) {
+    aborted.increment();
+    ExecutionLog.about(
+        execution,
+        () ->
+            LOG.warnf(
+                "Aborting %s on cluster %s, since admin's database has no record of it",
+                Records.key(execution.getId()), execution.getCluster()));
+  }
+}
