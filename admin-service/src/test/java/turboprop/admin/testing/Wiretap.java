@@ -16,7 +16,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.runtime.config.PlatformSettings;
 
 /** Reads topics from their start. */
@@ -54,7 +54,7 @@ public class Wiretap {
     consumer.poll(Duration.ofMillis(5)).forEach(seen::add);
     return List.copyOf(seen).stream()
         .filter(record -> record.topic().equals(topic) && key.equals(record.key()))
-        .map(record -> Messages.parseStored(prototype, record.value()))
+        .map(record -> MessageParser.parseStored(prototype, record.value()))
         .distinct();
   }
 

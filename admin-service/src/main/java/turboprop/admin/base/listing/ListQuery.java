@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import turboprop.admin.edge.grpc.Permissions;
-import turboprop.admin.edge.grpc.Role;
+import turboprop.admin.base.api.Permissions;
+import turboprop.admin.base.api.Role;
 
 /** One list request on its way to SQL. A handler narrows it, then hands it to {@link Page}. */
 public final class ListQuery {

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.Publisher;
 import turboprop.state.v1.Outgoing;
@@ -131,6 +131,6 @@ class Courier {
     byte[] stored = row.getBuffer("records").getBytes();
     deliver(
         row.getLong("id"),
-        Messages.parseStored(OutgoingBatch.getDefaultInstance(), stored).getRecordsList());
+        MessageParser.parseStored(OutgoingBatch.getDefaultInstance(), stored).getRecordsList());
   }
 }

@@ -9,7 +9,7 @@ import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 import org.jspecify.annotations.Nullable;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 
 @Entity
 @Table(name = "attributes")
@@ -56,6 +56,6 @@ class AttributeRow {
   }
 
   private MatchingAttributes value() {
-    return Messages.parseStored(MatchingAttributes.getDefaultInstance(), attributes);
+    return MessageParser.parseStored(MatchingAttributes.getDefaultInstance(), attributes);
   }
 }

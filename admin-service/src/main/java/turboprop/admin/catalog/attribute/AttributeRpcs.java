@@ -22,10 +22,10 @@ import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.util.List;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.Role;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.Role;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 
 @Singleton
 final class AttributeRpcs implements RpcProvider {

@@ -7,7 +7,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 import java.time.Instant;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 
 @Entity
 @Table(name = "projects")
@@ -51,7 +51,7 @@ class ProjectRow {
         .setId(id)
         .setName(name)
         .setDescription(description)
-        .setLabels(Messages.parseStored(Labels.getDefaultInstance(), labels))
+        .setLabels(MessageParser.parseStored(Labels.getDefaultInstance(), labels))
         .setStateValue(state)
         .build();
   }

@@ -12,13 +12,13 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.Listing;
 import turboprop.admin.base.listing.Page;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.Messages;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 
 @Singleton
 final class ProjectRpcs implements RpcProvider {
@@ -92,7 +92,7 @@ final class ProjectRpcs implements RpcProvider {
             .setName(row.getString("name"))
             .setDescription(row.getString("description"))
             .setLabels(
-                Messages.parseStored(
+                MessageParser.parseStored(
                     Labels.getDefaultInstance(), row.getBuffer("labels").getBytes()))
             .setStateValue(row.getInteger("state"))
             .build());

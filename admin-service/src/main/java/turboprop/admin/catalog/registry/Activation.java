@@ -11,11 +11,11 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Optional;
 import org.hibernate.reactive.mutiny.Mutiny;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.ScheduleGuard;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.orm.HibernateSessions;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.ScheduleGuard;
 
 /** Keeps at most one version of a launch plan active, and its schedule running exactly as long. */
 @Singleton

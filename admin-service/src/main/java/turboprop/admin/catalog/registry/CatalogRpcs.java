@@ -12,9 +12,9 @@ import flyteidl.admin.WorkflowList;
 import flyteidl.service.AdminServiceGrpc;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.ListQuery;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 
 /** The calls that concern versions of tasks, workflows and launch plans. */
 @Singleton

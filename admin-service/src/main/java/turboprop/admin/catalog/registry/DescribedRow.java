@@ -7,7 +7,7 @@ import jakarta.persistence.MappedSuperclass;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 
 /** A task or workflow, which may be registered with a description. */
 @MappedSuperclass
@@ -30,6 +30,6 @@ abstract class DescribedRow extends VersionRow {
 
   Optional<DescriptionEntity> toDescription() {
     return Optional.ofNullable(description)
-        .map(bytes -> Messages.parseStored(DescriptionEntity.getDefaultInstance(), bytes));
+        .map(bytes -> MessageParser.parseStored(DescriptionEntity.getDefaultInstance(), bytes));
   }
 }

@@ -9,10 +9,10 @@ import flyteidl.core.ResourceType;
 import flyteidl.service.AdminServiceGrpc;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 
 /** The descriptions that tasks and workflows were registered with. */
 @Singleton

@@ -8,7 +8,7 @@ import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.workflow.Times;
 
 @Entity
@@ -51,7 +51,7 @@ class LaunchPlanRow extends VersionRow {
 
   /** The part that never changes. */
   LaunchPlan toContent() {
-    return Messages.parseStored(LaunchPlan.getDefaultInstance(), plan);
+    return MessageParser.parseStored(LaunchPlan.getDefaultInstance(), plan);
   }
 
   LaunchPlan toLaunchPlan() {

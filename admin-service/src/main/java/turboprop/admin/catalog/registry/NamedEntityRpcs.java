@@ -21,14 +21,14 @@ import jakarta.inject.Singleton;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Listing;
 import turboprop.admin.base.listing.Page;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 
 /** Names, each with the description and state that all of its versions share. */

@@ -9,7 +9,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
 import java.util.Optional;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.workflow.Times;
 
 @Entity
@@ -32,7 +32,7 @@ class TaskRow extends DescribedRow {
   }
 
   CompiledTask toCompiled() {
-    return Messages.parseStored(CompiledTask.getDefaultInstance(), compiled);
+    return MessageParser.parseStored(CompiledTask.getDefaultInstance(), compiled);
   }
 
   Task toTask() {

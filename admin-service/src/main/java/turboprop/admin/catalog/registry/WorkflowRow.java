@@ -12,7 +12,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
 import java.util.Optional;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.v1.BlobRef;
 import turboprop.workflow.Times;
 
@@ -56,7 +56,7 @@ class WorkflowRow extends DescribedRow {
   }
 
   WorkflowTemplate toOutline() {
-    return Messages.parseStored(WorkflowTemplate.getDefaultInstance(), outline);
+    return MessageParser.parseStored(WorkflowTemplate.getDefaultInstance(), outline);
   }
 
   Workflow toWorkflow(CompiledWorkflowClosure compiled) {

@@ -2,15 +2,15 @@ package turboprop.admin.edge.access;
 
 import java.util.List;
 import java.util.Set;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.Role;
 import turboprop.admin.base.error.PermissionDenied;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.Role;
-import turboprop.admin.edge.rest.Route;
+import turboprop.admin.edge.rest.RestRoute;
 import turboprop.admin.edge.rest.RouteTable;
 
 /**
  * What each HTTP path needs of its caller, before any body is read. A call of an RPC, by gRPC or
- * REST, is judged again by the {@link Rules} once its request is known.
+ * REST, is judged again by the {@link RpcRules} once its request is known.
  */
 public final class PathRules {
   /** The signature in such a URL is its credential. Clients send no token with it. */
@@ -34,10 +34,10 @@ public final class PathRules {
           "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
           "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo");
 
-  private final Rules rules;
+  private final RpcRules rules;
   private final boolean publicMetrics;
 
-  public PathRules(Rules rules, boolean publicMetrics) {
+  public PathRules(RpcRules rules, boolean publicMetrics) {
     this.rules = rules;
     this.publicMetrics = publicMetrics;
   }
@@ -55,7 +55,7 @@ public final class PathRules {
   /** Throws unless this signed-in caller may go on to a path that is not open. */
   public void check(String path, Identity identity) {
     if (path.equals(METRICS)) {
-      Need.everywhere(Role.VIEWER).require("Reading metrics", identity);
+      RequiredRole.everywhere(Role.VIEWER).require("Reading metrics", identity);
     } else if (!DESCRIPTIONS.contains(path) && !methodsAt(path).stream().allMatch(rules::covers)) {
       throw new PermissionDenied("No role may call " + path);
     }
@@ -68,7 +68,7 @@ public final class PathRules {
 
   /** Never empty: a path that is no REST route is read as gRPC names a method. */
   private static List<String> methodsAt(String path) {
-    List<String> methods = RouteTable.at(path).stream().map(Route::fullMethodName).toList();
+    List<String> methods = RouteTable.at(path).stream().map(RestRoute::fullMethodName).toList();
     return methods.isEmpty() ? List.of(path.substring(1)) : methods;
   }
 }

@@ -58,7 +58,7 @@ final class ProjectReferences {
   /** The engine opens such a value with its own rights, and shows what it finds. */
   private void collectOffloaded(String uri) {
     if (!uri.isEmpty()) {
-      projects.add(StoredObjects.projectOf(uri, storeRoot));
+      projects.add(BlobProjects.projectOf(uri, storeRoot));
     }
   }
 }

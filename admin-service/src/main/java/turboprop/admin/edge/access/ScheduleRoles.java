@@ -4,11 +4,11 @@ import com.google.protobuf.Struct;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.Permissions;
+import turboprop.admin.base.api.Role;
+import turboprop.admin.base.api.ScheduleGuard;
 import turboprop.admin.base.error.PermissionDenied;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.Permissions;
-import turboprop.admin.edge.grpc.Role;
-import turboprop.admin.edge.grpc.ScheduleGuard;
 
 /**
  * Applies today's grants to the claims that a schedule's activator had.
@@ -18,7 +18,7 @@ import turboprop.admin.edge.grpc.ScheduleGuard;
 public record ScheduleRoles(Optional<TokenPolicy> policy) implements ScheduleGuard {
   @Override
   public Optional<Struct> claimsToKeep(Identity activator) {
-    return policy.map(tokens -> tokens.decisive(new Claims(activator.claims())));
+    return policy.map(tokens -> tokens.decisive(new TokenClaims(activator.claims())));
   }
 
   @Override
@@ -26,11 +26,11 @@ public record ScheduleRoles(Optional<TokenPolicy> policy) implements ScheduleGua
     return policy.map(
         tokens ->
             keptClaims
-                .map(claims -> ofActivator(tokens, new Claims(claims), project))
+                .map(claims -> ofActivator(tokens, new TokenClaims(claims), project))
                 .orElseGet(() -> ofUnknownActivator(project)));
   }
 
-  private static Permissions ofActivator(TokenPolicy tokens, Claims claims, String project) {
+  private static Permissions ofActivator(TokenPolicy tokens, TokenClaims claims, String project) {
     Permissions permissions = tokens.permissions(claims);
     if (!permissions.allows(Role.LAUNCHER, project)) {
       throw new PermissionDenied(

@@ -5,11 +5,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.Permissions;
+import turboprop.admin.base.api.Role;
 import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.catalog.project.ProjectRules;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.Permissions;
-import turboprop.admin.edge.grpc.Role;
 
 /**
  * Turns the claims of a verified token into an identity.
@@ -27,7 +27,7 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
     grants = List.copyOf(grants);
   }
 
-  public Identity identify(Claims claims, Instant expiry) {
+  public Identity identify(TokenClaims claims, Instant expiry) {
     String subject = claims.text("sub");
     if (subject.isEmpty()
         || subject.length() > MAX_SUBJECT_LENGTH
@@ -43,7 +43,7 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
   }
 
   /** As in Flyte, a token with neither scopes nor a client, such as an ID token, is exempt. */
-  private boolean hasScope(Claims claims) {
+  private boolean hasScope(TokenClaims claims) {
     List<String> scopes =
         Stream.of("scope", "scp").flatMap(name -> claims.words(name).stream()).toList();
     return requiredScope.isEmpty()
@@ -52,12 +52,12 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
   }
 
   /** The subject, and the claims that have a say in roles. */
-  Struct decisive(Claims claims) {
+  Struct decisive(TokenClaims claims) {
     return claims.only(
         Stream.concat(Stream.of("sub", rolesClaim), grants.stream().map(RoleGrant::claim)));
   }
 
-  Permissions permissions(Claims claims) {
+  Permissions permissions(TokenClaims claims) {
     return Permissions.union(
         Stream.concat(
             claims.texts(rolesClaim).stream().flatMap(text -> stated(text).stream()),

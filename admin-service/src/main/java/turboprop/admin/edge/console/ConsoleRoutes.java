@@ -17,10 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import turboprop.admin.base.api.ApiHosts;
 import turboprop.admin.base.error.NotFound;
+import turboprop.admin.edge.http.ErrorResponses;
 import turboprop.admin.edge.http.Gzip;
-import turboprop.admin.edge.http.Hosts;
-import turboprop.admin.edge.http.Refusals;
 import turboprop.runtime.config.Configuration;
 
 /**
@@ -41,7 +41,7 @@ final class ConsoleRoutes {
           + " form-action 'self'; frame-ancestors 'none'; frame-src 'self'";
 
   /** Holds only files that exist, so the build bounds it. */
-  private final Map<String, Asset> loaded = new ConcurrentHashMap<>();
+  private final Map<String, ConsoleFile> loaded = new ConcurrentHashMap<>();
 
   private final Vertx vertx;
   private final String policy;
@@ -49,7 +49,8 @@ final class ConsoleRoutes {
   ConsoleRoutes(Vertx vertx, Configuration configuration) {
     this.vertx = vertx;
     // The links to decks lead to the public URL, whatever name the page was opened under.
-    this.policy = POLICY + Hosts.read(configuration).publicUrl().map(url -> " " + url).orElse("");
+    this.policy =
+        POLICY + ApiHosts.read(configuration).publicUrl().map(url -> " " + url).orElse("");
   }
 
   void install(@Observes Router router) {
@@ -75,29 +76,29 @@ final class ConsoleRoutes {
             found -> found.isPresent() || isHashed ? Future.succeededFuture(found) : find(PAGE))
         .map(found -> found.orElseThrow(() -> new NotFound("The console has no file " + name)))
         .onSuccess(asset -> send(request, asset, isHashed))
-        .onFailure(failure -> Refusals.send(request, failure));
+        .onFailure(failure -> ErrorResponses.send(request, failure));
   }
 
-  private Future<Optional<Asset>> find(String name) {
-    Asset known = loaded.get(name);
+  private Future<Optional<ConsoleFile>> find(String name) {
+    ConsoleFile known = loaded.get(name);
     if (known != null || !FILE.matcher(name).matches()) {
       return Future.succeededFuture(Optional.ofNullable(known));
     }
     return vertx.executeBlocking(() -> load(name), false);
   }
 
-  private Optional<Asset> load(String name) throws IOException {
+  private Optional<ConsoleFile> load(String name) throws IOException {
     try (InputStream file = ConsoleRoutes.class.getResourceAsStream(BASE + "/" + name)) {
       if (file == null) {
         return Optional.empty();
       }
-      Asset asset = new Asset(name, file.readAllBytes());
+      ConsoleFile asset = new ConsoleFile(name, file.readAllBytes());
       loaded.put(name, asset);
       return Optional.of(asset);
     }
   }
 
-  private void send(HttpServerRequest request, Asset asset, boolean isHashed) {
+  private void send(HttpServerRequest request, ConsoleFile asset, boolean isHashed) {
     HttpServerResponse response =
         request
             .response()

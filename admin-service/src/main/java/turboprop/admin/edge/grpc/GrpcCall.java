@@ -10,6 +10,8 @@ import io.vertx.core.Vertx;
 import java.util.Objects;
 import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.error.InvalidRequest;
 
 /**
@@ -45,7 +47,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
       onFailure(new InvalidRequest("The call carries no request"));
       return;
     }
-    Hangups.whenOver(context, this::onCancel);
+    Disconnects.whenOver(context, this::onCancel);
     rpc.call(request, caller)
         .subscribe()
         .with(this::onSubscribe, this::onItem, this::onFailure, this::onCompletion);
@@ -92,7 +94,8 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
   }
 
   private void onFailure(Throwable failure) {
-    var status = Statuses.of(Objects.requireNonNull(rpc.method().getBareMethodName()), failure);
+    var status =
+        ErrorStatuses.of(Objects.requireNonNull(rpc.method().getBareMethodName()), failure);
     // Go clients take the message from the trailer with the details, where there is one.
     var trailers =
         status.getDetailsCount() == 0

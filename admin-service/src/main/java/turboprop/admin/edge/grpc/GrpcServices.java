@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import turboprop.admin.base.api.Caller;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.TurbopropServiceGrpc;
 

@@ -5,6 +5,8 @@ import io.grpc.MethodDescriptor;
 import io.smallrye.mutiny.Multi;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.MessageParser;
 
 /** One method and its handler, whatever the transport. A unary method yields one reply. */
 public record Rpc<Q extends Message, R extends Message>(
@@ -13,7 +15,7 @@ public record Rpc<Q extends Message, R extends Message>(
   /** Answers a serialized request. Every failure, even one to parse, arrives in the stream. */
   public Multi<R> call(byte[] request, Caller caller) {
     return Multi.createFrom()
-        .deferred(() -> call(Messages.parseRequest(prototype(), request), caller));
+        .deferred(() -> call(MessageParser.parseRequest(prototype(), request), caller));
   }
 
   /** A stream sends nothing after the caller's token has expired. */

@@ -10,16 +10,19 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 
 /**
- * Every RPC that admin answers, by full method name, each behind the {@link Guard}. It does not
- * change after start-up.
+ * Every RPC that admin answers, by full method name, each behind the {@link RpcAuthorizer}. It does
+ * not change after start-up.
  */
 @Singleton
 public final class RpcTable {
   private final Map<String, Rpc<?, ?>> byMethod;
 
-  RpcTable(Instance<RpcProvider> providers, Guard guard) {
+  RpcTable(Instance<RpcProvider> providers, RpcAuthorizer guard) {
     var collector = new Collector(guard);
     providers.forEach(provider -> provider.register(collector));
     byMethod = Map.copyOf(collector.byMethod);
@@ -31,9 +34,9 @@ public final class RpcTable {
 
   private static final class Collector implements Rpcs {
     private final Map<String, Rpc<?, ?>> byMethod = new HashMap<>();
-    private final Guard guard;
+    private final RpcAuthorizer guard;
 
-    Collector(Guard guard) {
+    Collector(RpcAuthorizer guard) {
       this.guard = guard;
     }
 

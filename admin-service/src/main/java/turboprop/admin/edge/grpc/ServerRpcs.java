@@ -7,6 +7,8 @@ import flyteidl.service.AdminServiceGrpc;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.Unsupported;
 
 /** The calls that concern the server itself. */

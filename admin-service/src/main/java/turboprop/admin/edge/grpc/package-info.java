@@ -3,3 +3,5 @@
  * knows no feature: each feature package adds its handlers through an {@link RpcProvider}.
  */
 package turboprop.admin.edge.grpc;
+
+import turboprop.admin.base.api.RpcProvider;

@@ -17,9 +17,9 @@ import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import java.io.IOException;
 import java.util.Optional;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.ResourceExhausted;
-import turboprop.admin.edge.grpc.Messages;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.workflow.Text;
 
@@ -137,14 +137,14 @@ public final class JsonReader {
     while (in.nextToken() == JsonToken.FIELD_NAME) {
       enter(depth + 1);
       Message.Builder entry = target.newBuilderForField(field);
-      entry.setField(key, Scalars.parse(key, in.currentName()));
+      entry.setField(key, ScalarParser.parse(key, in.currentName()));
       in.nextToken();
       target.addRepeatedField(field, entry.setField(value, value(entry, value, depth + 1)).build());
     }
   }
 
   private Object value(Message.Builder owner, FieldDescriptor field, int depth) throws IOException {
-    if (!Scalars.isScalar(field)) {
+    if (!ScalarParser.isScalar(field)) {
       Message.Builder inner = owner.newBuilderForField(field);
       message(inner, depth + 1);
       return inner.build();
@@ -158,7 +158,7 @@ public final class JsonReader {
       case MESSAGE -> enter(depth + 1);
       default -> {}
     }
-    return Scalars.parse(field, in.getText());
+    return ScalarParser.parse(field, in.getText());
   }
 
   private void untyped(Value.Builder value, int depth) throws IOException {
@@ -190,9 +190,9 @@ public final class JsonReader {
 
   private void enter(int depth) {
     countPart();
-    if (depth > Messages.MAX_REQUEST_DEPTH) {
+    if (depth > MessageParser.MAX_REQUEST_DEPTH) {
       throw new IllegalArgumentException(
-          "nests more than %d messages deep".formatted(Messages.MAX_REQUEST_DEPTH));
+          "nests more than %d messages deep".formatted(MessageParser.MAX_REQUEST_DEPTH));
     }
   }
 

@@ -11,10 +11,10 @@ import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.error.Unauthenticated;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.Statuses;
-import turboprop.admin.edge.http.Refusals;
+import turboprop.admin.edge.http.ErrorResponses;
 
 /**
  * One stream of server-sent events. It asks for a message only when the connection can take one,
@@ -32,7 +32,7 @@ final class EventStream {
   private final HttpServerResponse response;
   private final String action;
   private final Caller caller;
-  private final Coders coders;
+  private final BodyConverter coders;
 
   private Flow.@Nullable Subscription replies;
   private Buffer unsent = Buffer.buffer();
@@ -43,7 +43,7 @@ final class EventStream {
   private @Nullable Runnable ending;
   private boolean over;
 
-  EventStream(RoutingContext exchange, String action, Caller caller, Coders coders) {
+  EventStream(RoutingContext exchange, String action, Caller caller, BodyConverter coders) {
     this.exchange = exchange;
     this.response = exchange.response();
     this.action = action;
@@ -102,7 +102,7 @@ final class EventStream {
     received++;
     converting = true;
     coders
-        .convert(reply.getSerializedSize(), () -> Encoding.JSON.write(reply))
+        .convert(reply.getSerializedSize(), () -> BodyEncoding.JSON.write(reply))
         .onComplete(json -> append(reply, json), this::fail);
   }
 
@@ -111,7 +111,7 @@ final class EventStream {
     if (over) {
       return;
     }
-    Bookmarks.of(reply).ifPresent(id -> unsent.appendString("id: " + id + "\n"));
+    EventIds.of(reply).ifPresent(id -> unsent.appendString("id: " + id + "\n"));
     unsent.appendString("data: ").appendBytes(json).appendString("\n\n");
     if (ending != null) {
       ending.run();
@@ -156,10 +156,10 @@ final class EventStream {
     }
     if (received == 0 && !response.headWritten()) {
       stop();
-      Refusals.send(exchange.request(), Statuses.of(action, failure));
+      ErrorResponses.send(exchange.request(), ErrorStatuses.of(action, failure));
       return;
     }
-    byte[] error = Refusals.json(Statuses.of(action, failure));
+    byte[] error = ErrorResponses.json(ErrorStatuses.of(action, failure));
     unsent.appendString("event: error\ndata: ").appendBytes(error).appendString("\n\n");
     finish();
   }

@@ -14,13 +14,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import turboprop.admin.edge.json.Scalars;
+import turboprop.admin.edge.json.ScalarParser;
 
 /** Describes the {@link RouteTable} in OpenAPI 3.1. */
 final class OpenApi {
-  private final Schemas schemas = new Schemas();
+  private final OpenApiSchemas schemas = new OpenApiSchemas();
   private final JsonObject paths = new JsonObject();
-  private final Map<String, Route> firstOfShape = new HashMap<>();
+  private final Map<String, RestRoute> firstOfShape = new HashMap<>();
   private final Map<String, Integer> bindings = new HashMap<>();
 
   private OpenApi() {}
@@ -46,8 +46,8 @@ final class OpenApi {
   }
 
   /** OpenAPI allows one set of parameter names for a path, so its first route lends its own. */
-  private void add(Route route) {
-    Route first =
+  private void add(RestRoute route) {
+    RestRoute first =
         firstOfShape.computeIfAbsent(route.path().replaceAll("\\{[^}]*}", "*"), s -> route);
     if (!paths.containsKey(first.path())) {
       paths.put(first.path(), new JsonObject());
@@ -71,7 +71,7 @@ final class OpenApi {
     paths.getJsonObject(first.path()).put(route.verb().toLowerCase(Locale.ROOT), operation);
   }
 
-  private JsonArray parameters(Route route, List<String> pathNames) {
+  private JsonArray parameters(RestRoute route, List<String> pathNames) {
     Map<String, FieldDescriptor> fields = new LinkedHashMap<>();
     collect("", route.method().getInputType(), new HashSet<>(), fields);
     JsonArray parameters = new JsonArray();
@@ -95,7 +95,7 @@ final class OpenApi {
       return;
     }
     for (FieldDescriptor field : type.getFields()) {
-      if (Scalars.isScalar(field)) {
+      if (ScalarParser.isScalar(field)) {
         fields.put(prefix + field.getName(), field);
       } else if (!field.isRepeated()) {
         collect(prefix + field.getName() + ".", field.getMessageType(), open, fields);
@@ -104,7 +104,7 @@ final class OpenApi {
     open.remove(type);
   }
 
-  private JsonObject responses(Route route) {
+  private JsonObject responses(RestRoute route) {
     Descriptor reply = route.method().getOutputType();
     JsonObject success =
         route.method().isServerStreaming()

@@ -19,17 +19,18 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.ErrorStatuses;
+import turboprop.admin.base.api.HttpBodies;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.error.Unsupported;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.Messages;
 import turboprop.admin.edge.grpc.Rpc;
 import turboprop.admin.edge.grpc.RpcTable;
-import turboprop.admin.edge.grpc.Statuses;
 import turboprop.admin.edge.grpc.StreamErrorFilter;
+import turboprop.admin.edge.http.ErrorResponses;
 import turboprop.admin.edge.http.Gzip;
-import turboprop.admin.edge.http.Refusals;
-import turboprop.admin.edge.http.RequestRoom;
+import turboprop.admin.edge.http.RequestMemory;
 import turboprop.admin.edge.json.JsonReader;
 
 /** Serves the {@link RouteTable}. Each call goes through the {@link RpcTable}, and so its guard. */
@@ -39,18 +40,18 @@ final class RestApi {
   private static final int ORDER = RouteConstants.ROUTE_ORDER_UPLOAD_LIMIT - 1;
 
   private final RpcTable table;
-  private final Coders coders;
-  private final Bodies bodies;
+  private final BodyConverter coders;
+  private final BodyReader bodies;
   private final Supplier<byte[]> openApi;
 
   RestApi(
       RpcTable table,
       Vertx vertx,
-      RequestRoom room,
+      RequestMemory room,
       @ConfigProperty(name = "quarkus.application.version") String version) {
     this.table = table;
-    this.bodies = new Bodies(room);
-    this.coders = new Coders(vertx);
+    this.bodies = new BodyReader(room);
+    this.coders = new BodyConverter(vertx);
     this.openApi = Suppliers.memoize(() -> OpenApi.write(version));
   }
 
@@ -60,11 +61,11 @@ final class RestApi {
 
   private void dispatch(RoutingContext exchange) {
     String path = exchange.normalizedPath();
-    if (Refusals.isGrpc(exchange.request())) {
+    if (ErrorResponses.isGrpc(exchange.request())) {
       exchange.next();
       return;
     }
-    List<Route> routes = RouteTable.at(path);
+    List<RestRoute> routes = RouteTable.at(path);
     if (routes.isEmpty() && !path.startsWith("/api/")) {
       exchange.next();
       return;
@@ -81,23 +82,23 @@ final class RestApi {
         .ifPresentOrElse(route -> serve(exchange, route), () -> serveOther(exchange, routes));
   }
 
-  private void serveOther(RoutingContext exchange, List<Route> others) {
-    HttpServerRequest request = Refusals.dropBody(exchange.request());
+  private void serveOther(RoutingContext exchange, List<RestRoute> others) {
+    HttpServerRequest request = HttpBodies.discard(exchange.request());
     String asked = request.method() + " " + exchange.normalizedPath();
     if (asked.equals("GET " + RouteTable.OPENAPI)) {
-      reply(exchange, "OpenAPI", Encoding.JSON, Integer.MAX_VALUE, openApi);
+      reply(exchange, "OpenAPI", BodyEncoding.JSON, Integer.MAX_VALUE, openApi);
     } else if (others.isEmpty()) {
       String text = "There is no route %s. %s lists them".formatted(asked, RouteTable.OPENAPI);
-      Refusals.send(request, new NotFound(text));
+      ErrorResponses.send(request, new NotFound(text));
     } else {
-      String verbs = others.stream().map(Route::verb).collect(Collectors.joining(", "));
+      String verbs = others.stream().map(RestRoute::verb).collect(Collectors.joining(", "));
       request.response().putHeader(HttpHeaders.ALLOW, verbs);
       var refusal = new Unsupported("Cannot %s: it takes %s".formatted(asked, verbs));
-      Refusals.send(request, Statuses.of(asked, refusal), 405);
+      ErrorResponses.send(request, ErrorStatuses.of(asked, refusal), 405);
     }
   }
 
-  private void serve(RoutingContext exchange, Route route) {
+  private void serve(RoutingContext exchange, RestRoute route) {
     String action = route.method().getName();
     table
         .find(route.fullMethodName())
@@ -106,7 +107,7 @@ final class RestApi {
             () -> fail(exchange, action, new Unsupported(action + " is not implemented")));
   }
 
-  private <Q extends Message> void call(RoutingContext exchange, Route route, Rpc<Q, ?> rpc) {
+  private <Q extends Message> void call(RoutingContext exchange, RestRoute route, Rpc<Q, ?> rpc) {
     String action = route.method().getName();
     Caller caller = Caller.ofThisExchange();
     Future<byte[]> body = route.hasBody() ? bodies.read(exchange) : noBody(exchange);
@@ -123,26 +124,26 @@ final class RestApi {
   }
 
   private static Future<byte[]> noBody(RoutingContext exchange) {
-    Refusals.dropBody(exchange.request());
+    HttpBodies.discard(exchange.request());
     return Future.succeededFuture(new byte[0]);
   }
 
   @SuppressWarnings("unchecked") // A message's builder builds messages of the same class.
   private static <Q extends Message> Q parse(
-      RoutingContext exchange, Route route, Rpc<Q, ?> rpc, byte[] body) {
+      RoutingContext exchange, RestRoute route, Rpc<Q, ?> rpc, byte[] body) {
     HttpServerRequest http = exchange.request();
     Message.Builder request;
-    if (Encoding.ofRequest(http.getHeader(HttpHeaders.CONTENT_TYPE)) == Encoding.PROTOBUF) {
-      request = Messages.parseRequest(rpc.prototype(), body).toBuilder();
+    if (BodyEncoding.ofRequest(http.getHeader(HttpHeaders.CONTENT_TYPE)) == BodyEncoding.PROTOBUF) {
+      request = MessageParser.parseRequest(rpc.prototype(), body).toBuilder();
     } else {
       request = rpc.prototype().newBuilderForType();
       JsonReader.merge(body, request);
     }
     String query = Objects.requireNonNullElse(http.query(), "");
-    Parameters.bind(route, exchange.normalizedPath(), query, request);
+    UrlParameters.bind(route, exchange.normalizedPath(), query, request);
     String lastEventId = http.getHeader("Last-Event-ID");
     if (lastEventId != null && !lastEventId.isEmpty()) {
-      Bookmarks.resume(request, lastEventId);
+      EventIds.resume(request, lastEventId);
     }
     return (Q) request.build();
   }
@@ -151,7 +152,7 @@ final class RestApi {
   private <Q extends Message> void answer(
       RoutingContext exchange, String action, Rpc<Q, ?> rpc, Q request, Caller caller) {
     Context context = Vertx.currentContext();
-    Encoding encoding = encodingOfReply(exchange.request());
+    BodyEncoding encoding = encodingOfReply(exchange.request());
     rpc.call(request, caller)
         .collect()
         .last()
@@ -169,8 +170,12 @@ final class RestApi {
   }
 
   private void reply(
-      RoutingContext exchange, String action, Encoding encoding, int size, Supplier<byte[]> body) {
-    boolean compress = Coders.isLarge(size) && Gzip.isAccepted(exchange.request());
+      RoutingContext exchange,
+      String action,
+      BodyEncoding encoding,
+      int size,
+      Supplier<byte[]> body) {
+    boolean compress = BodyConverter.isLarge(size) && Gzip.isAccepted(exchange.request());
     coders
         .convert(size, () -> compress ? Gzip.quickly(body.get()) : body.get())
         .onFailure(failure -> fail(exchange, action, failure))
@@ -188,20 +193,20 @@ final class RestApi {
 
   private static void fail(RoutingContext exchange, String action, Throwable failure) {
     HttpServerRequest request = exchange.request();
-    Status status = Statuses.of(action, failure);
-    if (encodingOfReply(request) != Encoding.PROTOBUF) {
-      Refusals.send(request, status);
+    Status status = ErrorStatuses.of(action, failure);
+    if (encodingOfReply(request) != BodyEncoding.PROTOBUF) {
+      ErrorResponses.send(request, status);
       return;
     }
-    Refusals.dropBody(request)
+    HttpBodies.discard(request)
         .response()
-        .setStatusCode(Refusals.httpCode(status))
-        .putHeader(HttpHeaders.CONTENT_TYPE, Encoding.PROTOBUF.mediaType())
+        .setStatusCode(ErrorResponses.httpCode(status))
+        .putHeader(HttpHeaders.CONTENT_TYPE, BodyEncoding.PROTOBUF.mediaType())
         .end(Buffer.buffer(status.toByteArray()));
   }
 
-  private static Encoding encodingOfReply(HttpServerRequest request) {
-    return Encoding.ofReply(
+  private static BodyEncoding encodingOfReply(HttpServerRequest request) {
+    return BodyEncoding.ofReply(
         request.getHeader(HttpHeaders.ACCEPT), request.getHeader(HttpHeaders.CONTENT_TYPE));
   }
 }

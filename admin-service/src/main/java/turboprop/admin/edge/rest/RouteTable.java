@@ -18,7 +18,7 @@ import turboprop.v1.TurbopropServiceGrpc;
 public final class RouteTable {
   public static final String OPENAPI = "/api/v1/openapi";
 
-  private static final List<Route> ALL =
+  private static final List<RestRoute> ALL =
       Stream.of(
               AdminServiceGrpc.getServiceDescriptor(),
               SignalServiceGrpc.getServiceDescriptor(),
@@ -34,17 +34,17 @@ public final class RouteTable {
 
   private RouteTable() {}
 
-  static List<Route> all() {
+  static List<RestRoute> all() {
     return ALL;
   }
 
   /** The routes at a normalised path, which differ in their verbs. */
-  public static List<Route> at(String path) {
-    List<String> segments = Route.segments(path);
+  public static List<RestRoute> at(String path) {
+    List<String> segments = RestRoute.segments(path);
     return ALL.stream().filter(route -> route.matches(segments)).toList();
   }
 
-  private static Stream<Route> routes(MethodDescriptor method) {
+  private static Stream<RestRoute> routes(MethodDescriptor method) {
     if (!method.getOptions().hasExtension(AnnotationsProto.http)) {
       return Stream.empty();
     }
@@ -54,7 +54,7 @@ public final class RouteTable {
   }
 
   /** A new version of the IDL that used more of the annotation's grammar would stop here. */
-  private static Route route(MethodDescriptor method, HttpRule rule) {
+  private static RestRoute route(MethodDescriptor method, HttpRule rule) {
     String path =
         switch (rule.getPatternCase()) {
           case GET -> rule.getGet();
@@ -69,7 +69,7 @@ public final class RouteTable {
         || !rule.getResponseBody().isEmpty()) {
       throw new IllegalStateException("Cannot serve %s at %s".formatted(method.getName(), rule));
     }
-    return new Route(
-        method, rule.getPatternCase().name(), Route.segments(path), !rule.getBody().isEmpty());
+    return new RestRoute(
+        method, rule.getPatternCase().name(), RestRoute.segments(path), !rule.getBody().isEmpty());
   }
 }

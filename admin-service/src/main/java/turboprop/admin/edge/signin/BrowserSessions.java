@@ -11,9 +11,9 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.Optional;
 import org.jboss.logging.Logger;
+import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.base.error.Unavailable;
-import turboprop.admin.edge.grpc.Identity;
 import turboprop.admin.edge.signin.CodeFlow.Tokens;
 import turboprop.admin.read.data.local.SigningKey;
 
@@ -30,25 +30,25 @@ class BrowserSessions {
   private static final Duration IDLE_LIFETIME = Duration.ofDays(1);
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  private final Issuer issuer;
+  private final OidcIssuer issuer;
   private final CodeFlow flow;
-  private final Seal states;
-  private final Seal sessions;
+  private final CookieCipher states;
+  private final CookieCipher sessions;
 
   /** A refresh token may be good only once, so a page's parallel requests share its renewal. */
   private final Cache<String, Uni<Tokens>> renewals =
       CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofSeconds(20)).build();
 
-  BrowserSessions(Issuer issuer, SecuritySettings settings, SigningKey key) {
+  BrowserSessions(OidcIssuer issuer, SecuritySettings settings, SigningKey key) {
     this.issuer = issuer;
     this.flow =
         new CodeFlow(issuer, settings.issuer().orElseThrow(), settings.tokens().requiredScope());
-    this.states = new Seal(() -> key.derive("sign-in state"));
-    this.sessions = new Seal(() -> key.derive("session"));
+    this.states = new CookieCipher(() -> key.derive("sign-in state"));
+    this.sessions = new CookieCipher(() -> key.derive("session"));
   }
 
   /** Answers the issuer's page to go to. Several tabs may be on their way at once. */
-  Uni<String> begin(Browser browser, String returnPath) {
+  Uni<String> begin(BrowserCookies browser, String returnPath) {
     String mark = browser.mark().orElseGet(BrowserSessions::secret);
     browser.keepMark(mark, TIME_TO_SIGN_IN);
     String verifier = secret();
@@ -58,7 +58,7 @@ class BrowserSessions {
   }
 
   /** Answers the path to return to. */
-  Uni<String> finish(Browser browser, String sealedState, String code) {
+  Uni<String> finish(BrowserCookies browser, String sealedState, String code) {
     JsonObject state =
         states
             .open(sealedState, Instant.now())
@@ -73,7 +73,7 @@ class BrowserSessions {
         .replaceWith(state.getString("path"));
   }
 
-  Uni<Identity> identify(Browser browser) {
+  Uni<Identity> identify(BrowserCookies browser) {
     JsonObject session =
         open(browser).orElseThrow(() -> new Unauthenticated("Sign in: this call needs a token"));
     browser.requireOwnPageForChanges();
@@ -85,7 +85,7 @@ class BrowserSessions {
   }
 
   /** Answers the issuer's page for signing out, if it has one and is up. */
-  Uni<Optional<String>> end(Browser browser) {
+  Uni<Optional<String>> end(BrowserCookies browser) {
     browser.keepSession("");
     String refresh = open(browser).map(session -> session.getString("refresh")).orElse("");
     Uni<?> revoked = refresh.isEmpty() ? Uni.createFrom().voidItem() : flow.revoke(refresh);
@@ -99,7 +99,7 @@ class BrowserSessions {
         .recoverWithItem(Optional.empty());
   }
 
-  private Optional<JsonObject> open(Browser browser) {
+  private Optional<JsonObject> open(BrowserCookies browser) {
     return browser.session().flatMap(envelope -> sessions.open(envelope, Instant.now()));
   }
 
@@ -116,12 +116,12 @@ class BrowserSessions {
                     .indefinitely());
   }
 
-  private Uni<Identity> keep(Browser browser, Tokens tokens) {
+  private Uni<Identity> keep(BrowserCookies browser, Tokens tokens) {
     return issuer
         .verify(tokens.access())
         .invoke(
             identity -> {
-              long renew = identity.expiry().minus(Issuer.CLOCK_SKEW).getEpochSecond();
+              long renew = identity.expiry().minus(OidcIssuer.CLOCK_SKEW).getEpochSecond();
               var session =
                   JsonObject.of(
                       "access", tokens.access(), "refresh", tokens.refresh(), "renew", renew);

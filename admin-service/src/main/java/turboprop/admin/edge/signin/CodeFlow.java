@@ -25,12 +25,12 @@ final class CodeFlow {
   /** The refresh token is empty if the issuer gave none. */
   record Tokens(String access, String refresh) {}
 
-  private final Issuer issuer;
+  private final OidcIssuer issuer;
   private final BrowserClient client;
   private final String scope;
   private final String audience;
 
-  CodeFlow(Issuer issuer, IssuerSettings settings, String requiredScope) {
+  CodeFlow(OidcIssuer issuer, IssuerSettings settings, String requiredScope) {
     this.issuer = issuer;
     this.client = settings.browserClient();
     this.scope = client.scope(requiredScope);

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
-import turboprop.admin.edge.http.Hosts;
+import turboprop.admin.base.api.ApiHosts;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
@@ -34,7 +34,7 @@ public record IssuerSettings(
       SecuritySettings.readable(configuration.section("turboprop.auth"), "trustedCertificates");
     }
     Section server = app.section("externalAuthServer");
-    Optional<String> publicUrl = Hosts.read(configuration).publicUrl();
+    Optional<String> publicUrl = ApiHosts.read(configuration).publicUrl();
     var commandLine = clientConfig(auth, app.section("thirdPartyConfig.flyteClient"), publicUrl);
     return new IssuerSettings(
         server

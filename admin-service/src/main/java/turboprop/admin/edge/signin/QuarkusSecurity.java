@@ -55,7 +55,8 @@ public final class QuarkusSecurity implements ConfigSourceFactory {
     keys.put("quarkus.oidc.token.allow-opaque-token-introspection", "false");
     // How often tokens with an unknown key can make us fetch the issuer's keys again.
     keys.put("quarkus.oidc.token.forced-jwk-refresh-interval", "30s");
-    keys.put("quarkus.oidc.token.lifespan-grace", String.valueOf(Issuer.CLOCK_SKEW.toSeconds()));
+    keys.put(
+        "quarkus.oidc.token.lifespan-grace", String.valueOf(OidcIssuer.CLOCK_SKEW.toSeconds()));
     issuer
         .trustedCertificates()
         .ifPresent(

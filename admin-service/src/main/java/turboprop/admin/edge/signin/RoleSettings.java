@@ -1,10 +1,10 @@
 package turboprop.admin.edge.signin;
 
 import java.util.List;
+import turboprop.admin.base.api.Permissions;
+import turboprop.admin.base.api.Role;
 import turboprop.admin.edge.access.TokenPolicy;
 import turboprop.admin.edge.access.TokenPolicy.RoleGrant;
-import turboprop.admin.edge.grpc.Permissions;
-import turboprop.admin.edge.grpc.Role;
 import turboprop.runtime.config.Section;
 
 /** Reads which claims give which roles. */

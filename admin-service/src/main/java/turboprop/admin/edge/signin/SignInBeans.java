@@ -4,13 +4,13 @@ import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.ScheduleGuard;
 import turboprop.admin.edge.access.PathRules;
-import turboprop.admin.edge.access.Rules;
+import turboprop.admin.edge.access.RpcRules;
 import turboprop.admin.edge.access.ScheduleRoles;
-import turboprop.admin.edge.grpc.Guard;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.ScheduleGuard;
-import turboprop.admin.edge.http.Doorkeeper;
+import turboprop.admin.edge.grpc.RpcAuthorizer;
+import turboprop.admin.edge.http.RequestAuthenticator;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 
@@ -24,9 +24,9 @@ final class SignInBeans {
 
   @Produces
   @Singleton
-  Guard guard(SecuritySettings settings, BlobStore store) {
+  RpcAuthorizer guard(SecuritySettings settings, BlobStore store) {
     return settings.issuer().isPresent()
-        ? Rules.forStore(store.root())
+        ? RpcRules.forStore(store.root())
         : (method, request, identity) -> {};
   }
 
@@ -38,13 +38,13 @@ final class SignInBeans {
 
   @Produces
   @Singleton
-  Doorkeeper doorkeeper(
-      SecuritySettings settings, BlobStore store, Issuer issuer, BrowserSessions sessions) {
+  RequestAuthenticator doorkeeper(
+      SecuritySettings settings, BlobStore store, OidcIssuer issuer, BrowserSessions sessions) {
     if (settings.issuer().isEmpty()) {
       return (request, path, origin) -> Uni.createFrom().item(Identity.ANYBODY);
     }
-    return new TokenDoorkeeper(
-        new PathRules(Rules.forStore(store.root()), settings.publicMetrics()),
+    return new TokenAuthenticator(
+        new PathRules(RpcRules.forStore(store.root()), settings.publicMetrics()),
         settings.issuer().get().tokenHeader(),
         issuer,
         sessions);

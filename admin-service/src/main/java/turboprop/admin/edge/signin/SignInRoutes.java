@@ -12,11 +12,11 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Optional;
 import java.util.function.Function;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.Unauthenticated;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.Statuses;
-import turboprop.admin.edge.http.Refusals;
+import turboprop.admin.edge.http.ErrorResponses;
 
 /** The pages that a browser passes to sign in and out. With sign-in off they lead straight back. */
 @Singleton
@@ -56,11 +56,11 @@ final class SignInRoutes {
     return escaped.length() <= MAX_PATH_BYTES ? escaped : HOME;
   }
 
-  private Uni<Optional<String>> login(Browser browser) {
+  private Uni<Optional<String>> login(BrowserCookies browser) {
     return sessions.begin(browser, returnPath(browser)).map(Optional::of);
   }
 
-  private Uni<Optional<String>> callback(Browser browser) {
+  private Uni<Optional<String>> callback(BrowserCookies browser) {
     String error = browser.request().getParam("error", "");
     if (!error.isEmpty()) {
       // Anyone can send a browser here, so the page quotes no more than an error's code.
@@ -75,7 +75,7 @@ final class SignInRoutes {
         .map(Optional::of);
   }
 
-  private Uni<Optional<String>> logout(Browser browser) {
+  private Uni<Optional<String>> logout(BrowserCookies browser) {
     if (browser.wasSentByAnotherPage()) {
       throw new PermissionDenied("Another site's page may not sign you out");
     }
@@ -83,8 +83,9 @@ final class SignInRoutes {
   }
 
   /** A step answers where to go next, or nothing if the browser is signed out and stays here. */
-  private void serve(RoutingContext exchange, Function<Browser, Uni<Optional<String>>> step) {
-    var browser = new Browser(exchange.request(), Caller.ofThisExchange().origin());
+  private void serve(
+      RoutingContext exchange, Function<BrowserCookies, Uni<Optional<String>>> step) {
+    var browser = new BrowserCookies(exchange.request(), Caller.ofThisExchange().origin());
     HttpServerResponse response =
         exchange
             .response()
@@ -103,13 +104,13 @@ final class SignInRoutes {
                     url -> response.setStatusCode(302).putHeader(HttpHeaders.LOCATION, url).end(),
                     () -> page(response, "Signed out", "This browser's session has ended.")),
             failure -> {
-              Status status = Statuses.of("Signing in", failure);
-              response.setStatusCode(Refusals.httpCode(status));
+              Status status = ErrorStatuses.of("Signing in", failure);
+              response.setStatusCode(ErrorResponses.httpCode(status));
               page(response, "That did not work", status.getMessage() + ".");
             });
   }
 
-  private static String returnPath(Browser browser) {
+  private static String returnPath(BrowserCookies browser) {
     return returnPath(browser.request().getParam("redirect_url", HOME), browser.origin());
   }
 

@@ -6,19 +6,19 @@ import flyteidl.service.UserInfoResponse;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.function.Function;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.Unsupported;
-import turboprop.admin.edge.access.Claims;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
+import turboprop.admin.edge.access.TokenClaims;
 
 /** Tells clients where to sign in, and who they are. They then talk straight to the issuer. */
 @Singleton
 final class SignInRpcs implements RpcProvider {
   private final SecuritySettings settings;
-  private final Issuer issuer;
+  private final OidcIssuer issuer;
 
-  SignInRpcs(SecuritySettings settings, Issuer issuer) {
+  SignInRpcs(SecuritySettings settings, OidcIssuer issuer) {
     this.settings = settings;
     this.issuer = issuer;
   }
@@ -45,7 +45,7 @@ final class SignInRpcs implements RpcProvider {
 
   /** With sign-in off, every field is empty. */
   private static UserInfoResponse profile(Identity identity) {
-    Claims claims = new Claims(identity.claims());
+    TokenClaims claims = new TokenClaims(identity.claims());
     return UserInfoResponse.newBuilder()
         .setSubject(identity.subject())
         .setName(claims.text("name"))

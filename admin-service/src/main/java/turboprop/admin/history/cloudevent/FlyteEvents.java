@@ -85,7 +85,7 @@ final class FlyteEvents {
     return event.build();
   }
 
-  static TaskExecutionEvent task(Transition transition, Background background) {
+  static TaskExecutionEvent task(Transition transition, EventContext background) {
     TaskExecutionEvent.Builder event =
         transition.hasAttemptChanged() ? attempt(transition) : element(transition, background);
     return event
@@ -136,7 +136,8 @@ final class FlyteEvents {
   }
 
   /** Flyte reports an element as news of the running map that it belongs to. */
-  private static TaskExecutionEvent.Builder element(Transition transition, Background background) {
+  private static TaskExecutionEvent.Builder element(
+      Transition transition, EventContext background) {
     ElementChanged element = transition.getElementChanged();
     AttemptReport report = element.getReport();
     int phase = phaseValue(report);

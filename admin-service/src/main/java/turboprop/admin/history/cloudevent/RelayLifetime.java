@@ -16,7 +16,7 @@ import turboprop.runtime.config.PlatformSettings;
 /** Runs the relay with the service, if CloudEvents are on. */
 @Singleton
 class RelayLifetime {
-  private final Optional<Relay> relay;
+  private final Optional<CloudEventRelay> relay;
 
   RelayLifetime(
       Configuration configuration,
@@ -26,14 +26,17 @@ class RelayLifetime {
       MeterRegistry metrics) {
     relay =
         CloudEventSettings.read(configuration)
-            .map(on -> new Relay(on, platform, kafka, new RecordLookup(pool, on.isV2()), metrics));
+            .map(
+                on ->
+                    new CloudEventRelay(
+                        on, platform, kafka, new HistoryLookup(pool, on.isV2()), metrics));
   }
 
   void start(@Observes StartupEvent event) {
-    relay.ifPresent(Relay::start);
+    relay.ifPresent(CloudEventRelay::start);
   }
 
   void stop(@Observes ShutdownEvent event) {
-    relay.ifPresent(Relay::stop);
+    relay.ifPresent(CloudEventRelay::stop);
   }
 }

@@ -70,11 +70,11 @@ final class Source implements AutoCloseable {
   }
 
   /** Leaves out what is no transition, which the recorder sets aside and reports. */
-  List<RecordLookup.Read> poll() {
-    List<RecordLookup.Read> batch = new ArrayList<>();
+  List<HistoryLookup.Read> poll() {
+    List<HistoryLookup.Read> batch = new ArrayList<>();
     for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-      var position = new RecordLookup.Position(record.partition(), record.offset());
-      parse(record).ifPresent(read -> batch.add(new RecordLookup.Read(position, read)));
+      var position = new HistoryLookup.Position(record.partition(), record.offset());
+      parse(record).ifPresent(read -> batch.add(new HistoryLookup.Read(position, read)));
       hasUnsaved = true;
     }
     return batch;

@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** Sends each notice as a mail of its own, so that one bad address costs the others nothing. */
-final class MailServer implements Receiver {
+final class MailServer implements NoticeReceiver {
   private final MailSettings settings;
   private final MailClient client;
 
@@ -51,7 +51,7 @@ final class MailServer implements Receiver {
     MailConfig config = new MailConfig(server.host(), server.port());
     config.setOwnHostname(settings.senderDomain());
     config.setKeepAlive(false);
-    config.setMaxPoolSize(Lane.WIDTH);
+    config.setMaxPoolSize(DeliveryWorker.WIDTH);
     config.setConnectTimeout(timeoutMillis);
     config.setIdleTimeout(timeoutMillis);
     config.setIdleTimeoutUnit(TimeUnit.MILLISECONDS);

@@ -73,7 +73,7 @@ record MailSettings(
         new MailSettings(
             server(flyte, smtp),
             sender,
-            emailer.string("subject", Template.SUBJECT),
+            emailer.string("subject", MailTemplate.SUBJECT),
             emailer.string("body"),
             allowed(own)));
   }

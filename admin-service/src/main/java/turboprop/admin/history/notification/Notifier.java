@@ -18,11 +18,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import turboprop.admin.base.api.ApiHosts;
 import turboprop.admin.base.outbox.Chore;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
-import turboprop.admin.edge.http.Hosts;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.ExecutionRef;
@@ -41,11 +41,11 @@ public class Notifier {
       "select uid, notifications from admin.executions where uid = any($1)";
 
   private final NotificationSettings settings;
-  private final Composer composer;
+  private final NoticeComposer composer;
   private final NoticeTable table;
-  private final Tally tally;
+  private final DeliveryMetrics tally;
   private final Vertx vertx;
-  private final List<Lane> lanes = new ArrayList<>();
+  private final List<DeliveryWorker> lanes = new ArrayList<>();
   private final Chore housekeeping = new Chore("tend the notifications", this::tend);
 
   Notifier(
@@ -54,9 +54,9 @@ public class Notifier {
       Vertx vertx,
       MeterRegistry metrics) {
     this.settings = NotificationSettings.read(configuration);
-    this.composer = new Composer(settings, Hosts.read(configuration).publicUrl());
+    this.composer = new NoticeComposer(settings, ApiHosts.read(configuration).publicUrl());
     this.table = new NoticeTable(pool);
-    this.tally = new Tally(metrics);
+    this.tally = new DeliveryMetrics(metrics);
     this.vertx = vertx;
     Duration timeout = settings.timeout();
     settings
@@ -75,9 +75,9 @@ public class Notifier {
   /** An attempt that is cut off is made again, so those in flight get a moment to finish. */
   void stop(@Observes ShutdownEvent event) {
     housekeeping.stop();
-    lanes.forEach(Lane::stop);
+    lanes.forEach(DeliveryWorker::stop);
     long deadline = System.nanoTime() + TIME_TO_STOP.toNanos();
-    while (!lanes.stream().allMatch(Lane::isIdle) && System.nanoTime() - deadline < 0) {
+    while (!lanes.stream().allMatch(DeliveryWorker::isIdle) && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(GLANCE.toNanos());
     }
   }
@@ -108,11 +108,11 @@ public class Notifier {
       ExecutionRef execution = outcome.getExecution().getRef();
       NotificationList wished =
           wishes.getOrDefault(execution.getUid(), NotificationList.getDefaultInstance());
-      Composer.Post post = composer.compose(outcome, wished.getNotificationsList());
+      NoticeComposer.Post post = composer.compose(outcome, wished.getNotificationsList());
       notices.addAll(post.notices());
       transaction.afterCommit(() -> tally.refused(Records.key(execution.getId()), post.refused()));
     }
-    for (Lane lane : lanes) {
+    for (DeliveryWorker lane : lanes) {
       if (notices.stream().anyMatch(notice -> notice.receiver().equals(lane.name()))) {
         transaction.afterCommit(lane::nudge);
       }
@@ -120,8 +120,8 @@ public class Notifier {
     return notices;
   }
 
-  private void open(String name, Receiver receiver) {
-    lanes.add(new Lane(name, receiver, settings, table, tally));
+  private void open(String name, NoticeReceiver receiver) {
+    lanes.add(new DeliveryWorker(name, receiver, settings, table, tally));
   }
 
   private Uni<Void> tend() {

@@ -21,7 +21,7 @@ import javax.crypto.Mac;
  * Posts notices, signed as Standard Webhooks prescribes. It reads only the status of an answer, and
  * follows no redirect, which could lead to an address that the operator did not configure.
  */
-final class Webhook implements Receiver {
+final class Webhook implements NoticeReceiver {
   private static final int GONE = 410;
 
   private final WebhookSettings settings;
@@ -32,7 +32,7 @@ final class Webhook implements Receiver {
     HttpClientOptions options =
         new HttpClientOptions()
             .setKeepAlive(false)
-            .setMaxPoolSize(Lane.WIDTH)
+            .setMaxPoolSize(DeliveryWorker.WIDTH)
             .setConnectTimeout((int) timeout.toMillis());
     settings
         .trustedCertificates()

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.state.v1.Demand;
 
 /**
@@ -136,7 +136,7 @@ final class QueueTable {
   }
 
   static Demand demand(Row row) {
-    return Messages.parseStored(Demand.getDefaultInstance(), row.getBuffer("lane").getBytes());
+    return MessageParser.parseStored(Demand.getDefaultInstance(), row.getBuffer("lane").getBytes());
   }
 
   private static Optional<PlanName> plan(Row row) {

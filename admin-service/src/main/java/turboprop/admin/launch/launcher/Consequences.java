@@ -15,11 +15,11 @@ import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import turboprop.admin.base.api.ErrorStatuses;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.outbox.Transaction;
-import turboprop.admin.edge.grpc.Messages;
-import turboprop.admin.edge.grpc.Statuses;
 import turboprop.admin.launch.admission.Admission;
 import turboprop.admin.launch.settings.SettingsResolver;
 import turboprop.admin.launch.store.ExecutionRow;
@@ -73,7 +73,7 @@ public class Consequences {
     if (replyTo != null) {
       transaction.announce(
           ChildAnswers.ended(
-              Messages.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()),
+              MessageParser.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()),
               last,
               Instant.now()));
     }
@@ -198,7 +198,7 @@ public class Consequences {
       ExecutionRow parent,
       ChildLaunchRequested request,
       Throwable failure) {
-    Status status = Statuses.of("Launching a child execution", failure);
+    Status status = ErrorStatuses.of("Launching a child execution", failure);
     if (failure instanceof PgException || status.getCode() == Code.UNAVAILABLE_VALUE) {
       return Uni.createFrom().failure(failure);
     }

@@ -12,9 +12,9 @@ import io.vertx.mutiny.sqlclient.SqlClient;
 import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.util.List;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.catalog.project.ProjectSettings;
 import turboprop.admin.catalog.project.Projects;
-import turboprop.admin.edge.grpc.Messages;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.settings.Attributes;
 import turboprop.runtime.config.Configuration;
@@ -69,7 +69,7 @@ class Gatherer {
   private Surroundings surroundings(List<Row> rows) {
     Row first = rows.get(0);
     return new Surroundings(
-        Messages.parseStored(Labels.getDefaultInstance(), first.getBuffer("labels").getBytes())
+        MessageParser.parseStored(Labels.getDefaultInstance(), first.getBuffer("labels").getBytes())
             .getValuesMap(),
         new Attributes(
             rows.stream()
@@ -85,7 +85,7 @@ class Gatherer {
         .setDomain(row.getString("domain"))
         .setWorkflow(row.getString("workflow"))
         .setAttributes(
-            Messages.parseStored(
+            MessageParser.parseStored(
                 MatchingAttributes.getDefaultInstance(), row.getBuffer("attributes").getBytes()))
         .build();
   }

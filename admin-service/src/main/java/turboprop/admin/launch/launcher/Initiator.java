@@ -2,8 +2,8 @@ package turboprop.admin.launch.launcher;
 
 import java.util.Optional;
 import java.util.TreeSet;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.Permissions;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.Permissions;
 import turboprop.v1.Access;
 
 /**

@@ -14,10 +14,10 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jboss.logging.Logger;
+import turboprop.admin.base.api.ErrorStatuses;
+import turboprop.admin.base.api.ScheduleGuard;
 import turboprop.admin.base.outbox.Chore;
 import turboprop.admin.catalog.registry.Names;
-import turboprop.admin.edge.grpc.ScheduleGuard;
-import turboprop.admin.edge.grpc.Statuses;
 import turboprop.admin.launch.launcher.Initiator;
 import turboprop.admin.launch.launcher.Launcher;
 import turboprop.runtime.config.Configuration;
@@ -92,7 +92,8 @@ final class Scheduler {
         .executeBlocking(() -> tickToLaunch(due), false)
         .chain(tick -> launch(due, tick))
         .onFailure()
-        .recoverWithUni(failure -> postpone(due, Statuses.of("A schedule", failure).getMessage()))
+        .recoverWithUni(
+            failure -> postpone(due, ErrorStatuses.of("A schedule", failure).getMessage()))
         .eventually(this::makeRoom)
         .subscribe()
         .with(
@@ -131,7 +132,7 @@ final class Scheduler {
 
   /** A refusal would be repeated, so it costs the tick. Anything else is tried again. */
   private Uni<Void> failed(DueSchedule due, Tick tick, Throwable failure) {
-    var status = Statuses.of("A scheduled launch", failure);
+    var status = ErrorStatuses.of("A scheduled launch", failure);
     String error = status.getMessage().replace("\0", "");
     if (MAY_PASS.contains(status.getCode())) {
       return postpone(due, error);

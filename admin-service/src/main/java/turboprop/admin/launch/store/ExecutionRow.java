@@ -7,7 +7,7 @@ import io.vertx.mutiny.sqlclient.Row;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Optional;
-import turboprop.admin.edge.grpc.Messages;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.ReplyTo;
 import turboprop.v1.Data;
@@ -78,6 +78,6 @@ public final class ExecutionRow {
 
   private <M extends Message> Optional<M> message(String column, M prototype) {
     return Optional.ofNullable(row.getDelegate().getBuffer(column))
-        .map(bytes -> Messages.parseStored(prototype, bytes.getBytes()));
+        .map(bytes -> MessageParser.parseStored(prototype, bytes.getBytes()));
   }
 }

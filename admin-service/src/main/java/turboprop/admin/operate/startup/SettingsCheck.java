@@ -2,9 +2,9 @@ package turboprop.admin.operate.startup;
 
 import io.quarkus.runtime.Startup;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.ApiHosts;
 import turboprop.admin.catalog.project.ProjectSettings;
 import turboprop.admin.catalog.registry.CatalogSettings;
-import turboprop.admin.edge.http.Hosts;
 import turboprop.admin.edge.signin.SecuritySettings;
 import turboprop.admin.history.cloudevent.CloudEventSettings;
 import turboprop.admin.history.notification.NotificationSettings;
@@ -23,7 +23,7 @@ final class SettingsCheck {
     ProjectSettings.read(configuration);
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);
-    Hosts.read(configuration);
+    ApiHosts.read(configuration);
     SecuritySettings.read(configuration);
     ScheduleSettings.read(configuration);
     RetentionSettings.read(configuration);

@@ -8,11 +8,11 @@ import flyteidl.service.DataProxyServiceGrpc;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.Map;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.AlreadyExists;
 import turboprop.admin.catalog.project.Projects;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 

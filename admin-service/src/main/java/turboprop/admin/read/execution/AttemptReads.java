@@ -12,12 +12,12 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 
 /** Getting and listing task executions and their data. A node and a number identify one. */
 @Singleton

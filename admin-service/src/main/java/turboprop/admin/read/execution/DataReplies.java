@@ -5,7 +5,7 @@ import flyteidl.core.LiteralMap;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.function.Consumer;
-import turboprop.admin.edge.grpc.Caller;
+import turboprop.admin.base.api.Caller;
 import turboprop.admin.read.data.Downloads;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.Data;

@@ -13,12 +13,12 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.catalog.registry.Names;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 
 /** Getting, listing and archiving executions. */
 @Singleton

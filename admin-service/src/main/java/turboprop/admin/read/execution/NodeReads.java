@@ -14,14 +14,14 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.Caller;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
-import turboprop.admin.edge.grpc.Caller;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.BlobRef;
 

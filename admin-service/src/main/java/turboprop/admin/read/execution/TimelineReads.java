@@ -17,11 +17,11 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
+import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
-import turboprop.admin.edge.grpc.RpcProvider;
-import turboprop.admin.edge.grpc.Rpcs;
 import turboprop.workflow.Times;
 
 /** GetExecutionMetrics. */

@@ -12,11 +12,11 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import turboprop.admin.base.api.Identity;
+import turboprop.admin.base.api.Permissions;
+import turboprop.admin.base.api.Role;
 import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.edge.access.TokenPolicy.RoleGrant;
-import turboprop.admin.edge.grpc.Identity;
-import turboprop.admin.edge.grpc.Permissions;
-import turboprop.admin.edge.grpc.Role;
 
 class TokenPolicyTest {
   private final TokenPolicy policy =
@@ -80,6 +80,6 @@ class TokenPolicyTest {
   private Identity identify(String json) throws InvalidProtocolBufferException {
     var claims = Struct.newBuilder();
     JsonFormat.parser().merge(json, claims);
-    return policy.identify(new Claims(claims.build()), Instant.MAX);
+    return policy.identify(new TokenClaims(claims.build()), Instant.MAX);
   }
 }

@@ -24,8 +24,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.error.InvalidRequest;
-import turboprop.admin.edge.grpc.Messages;
 import turboprop.admin.edge.json.JsonWriter.Names;
 import turboprop.v1.Transition;
 
@@ -60,15 +60,15 @@ class JsonTest {
   @Test
   void itNestsExactlyAsDeepAsTheBinaryParser() {
     Literal literal = Literal.getDefaultInstance();
-    for (int depth = 0; depth < Messages.MAX_REQUEST_DEPTH; depth += 2) {
+    for (int depth = 0; depth < MessageParser.MAX_REQUEST_DEPTH; depth += 2) {
       literal = inList(literal);
     }
     Literal deeper = inList(literal);
 
     assertThat(read(literal, write(literal)).toByteString()).isEqualTo(literal.toByteString());
-    assertThat(Messages.parseRequest(literal, literal.toByteArray())).isNotNull();
+    assertThat(MessageParser.parseRequest(literal, literal.toByteArray())).isNotNull();
     assertThatThrownBy(() -> read(deeper, write(deeper))).hasMessageContaining("more than 480");
-    assertThatThrownBy(() -> Messages.parseRequest(deeper, deeper.toByteArray()))
+    assertThatThrownBy(() -> MessageParser.parseRequest(deeper, deeper.toByteArray()))
         .isInstanceOf(InvalidRequest.class);
   }
 

@@ -28,9 +28,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.error.Unavailable;
-import turboprop.admin.edge.grpc.Caller;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.Stage;
 import turboprop.v1.LogChunk;
@@ -45,7 +45,7 @@ class EventStreamTest {
     volatile Multi<? extends Message> replies = Multi.createFrom().empty();
 
     void install(@Observes Router router, Vertx vertx) {
-      var coders = new Coders(vertx);
+      var coders = new BodyConverter(vertx);
       router
           .get(PATH)
           .handler(

@@ -51,9 +51,9 @@ class BrowserSignInTest {
     assertThat(seal(2).open(envelope, expiry)).isEmpty();
   }
 
-  private static Seal seal(int filler) {
+  private static CookieCipher seal(int filler) {
     byte[] key = new byte[32];
     Arrays.fill(key, (byte) filler);
-    return new Seal(() -> key);
+    return new CookieCipher(() -> key);
   }
 }

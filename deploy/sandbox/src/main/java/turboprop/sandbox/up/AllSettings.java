@@ -2,9 +2,9 @@ package turboprop.sandbox.up;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import turboprop.admin.base.api.ApiHosts;
 import turboprop.admin.catalog.project.ProjectSettings;
 import turboprop.admin.catalog.registry.CatalogSettings;
-import turboprop.admin.edge.http.Hosts;
 import turboprop.admin.edge.signin.SecuritySettings;
 import turboprop.admin.history.cache.CacheSettings;
 import turboprop.admin.history.cloudevent.CloudEventSettings;
@@ -43,7 +43,7 @@ final class AllSettings {
     ProjectSettings.read(configuration);
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);
-    Hosts.read(configuration);
+    ApiHosts.read(configuration);
     SecuritySettings.read(configuration);
     ScheduleSettings.read(configuration);
     CacheSettings.read(configuration);

@@ -25,7 +25,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
-import turboprop.admin.edge.http.Refusals;
+import turboprop.admin.base.api.HttpBodies;
 import turboprop.admin.read.data.DataProxySettings;
 import turboprop.admin.read.data.Transfers;
 import turboprop.runtime.blob.BlobStore;
@@ -94,7 +94,7 @@ final class BlobRoutes {
   }
 
   private Uni<Void> get(HttpServerRequest request) {
-    Refusals.dropBody(request.getDelegate());
+    HttpBodies.discard(request.getDelegate());
     var grant = Grant.verify("GET", request.uri(), key.mac(), Instant.now());
     if (!(store instanceof LocalBlobStore) && !LocalTransfers.isPage(grant.key())) {
       return redirect(request, grant);
@@ -181,7 +181,7 @@ final class BlobRoutes {
     }
     var refusal = failure instanceof Refusal known ? known : unavailable(context, failure);
     // The rest of the body is read and dropped: many clients see no reply until they have sent it.
-    Refusals.dropBody(context.request());
+    HttpBodies.discard(context.request());
     response.headers().remove(HttpHeaders.CONTENT_LENGTH);
     response
         .setStatusCode(refusal.status())

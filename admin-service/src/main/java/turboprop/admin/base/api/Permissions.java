@@ -1,0 +1,49 @@
+package turboprop.admin.base.api;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The highest role that someone holds in each project. In any other they may do nothing. */
+public record Permissions(Map<String, Role> roles) {
+  /** Stands for all projects, present and future, and for what belongs to none. */
+  public static final String EVERY_PROJECT = "*";
+
+  public static final Permissions NONE = new Permissions(Map.of());
+  public static final Permissions ALL = of(Role.ADMIN, Set.of(EVERY_PROJECT));
+
+  public Permissions {
+    roles = Map.copyOf(roles);
+  }
+
+  public static Permissions of(Role role, Collection<String> projects) {
+    Map<String, Role> roles = new HashMap<>();
+    projects.forEach(project -> roles.put(project, role));
+    return new Permissions(roles);
+  }
+
+  public static Permissions union(Stream<Permissions> parts) {
+    Map<String, Role> roles = new HashMap<>();
+    parts
+        .flatMap(part -> part.roles.entrySet().stream())
+        .forEach(
+            held -> roles.merge(held.getKey(), held.getValue(), (a, b) -> a.includes(b) ? a : b));
+    return new Permissions(roles);
+  }
+
+  public boolean allows(Role needed, String project) {
+    return holds(needed, EVERY_PROJECT) || holds(needed, project);
+  }
+
+  /** The projects in which any role is held. */
+  public Set<String> projects() {
+    return roles.keySet();
+  }
+
+  private boolean holds(Role needed, String project) {
+    Role held = roles.get(project);
+    return held != null && held.includes(needed);
+  }
+}

@@ -1,0 +1,51 @@
+package turboprop.admin.edge.access;
+
+import com.google.protobuf.Struct;
+import com.google.protobuf.Value;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A verified token's payload. A claim of an unexpected type counts as absent. */
+public record TokenClaims(Struct all) {
+  public String text(String name) {
+    return find(all, name).map(Value::getStringValue).orElse("");
+  }
+
+  /** The texts of a claim that is one text, or a list of them. */
+  List<String> texts(String name) {
+    return find(all, name).stream()
+        .flatMap(
+            value ->
+                value.hasListValue()
+                    ? value.getListValue().getValuesList().stream()
+                    : Stream.of(value))
+        .filter(Value::hasStringValue)
+        .map(Value::getStringValue)
+        .toList();
+  }
+
+  /** As {@link #texts}, each split at its spaces, which is how OAuth writes scopes. */
+  List<String> words(String name) {
+    return texts(name).stream().flatMap(text -> Stream.of(text.split(" ", -1))).toList();
+  }
+
+  /** A payload in which these names find what they find here, and that has nothing else. */
+  Struct only(Stream<String> names) {
+    Struct.Builder kept = Struct.newBuilder();
+    names.forEach(name -> find(all, name).ifPresent(value -> kept.putFields(name, value)));
+    return kept.build();
+  }
+
+  /** A name may have dots in it, as a URL has. Otherwise a dot leads into a nested object. */
+  private static Optional<Value> find(Struct object, String name) {
+    if (object.containsFields(name)) {
+      return Optional.of(object.getFieldsOrThrow(name));
+    }
+    int dot = name.indexOf('.');
+    return dot < 0
+        ? Optional.empty()
+        : find(object, name.substring(0, dot))
+            .flatMap(inner -> find(inner.getStructValue(), name.substring(dot + 1)));
+  }
+}

@@ -1,6 +1,0 @@
-package turboprop.admin.edge.grpc;
-
-/** A bean that answers some of the API's methods. Every such bean is asked once, at start-up. */
-public interface RpcProvider {
-  void register(Rpcs rpcs);
-}

@@ -1,0 +1,154 @@
+package turboprop.admin.history.cloudevent;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jboss.logging.Logger;
+import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.machine.Records;
+
+/**
+ * Reads transitions, waits until the API shows them, publishes them and only then saves its place.
+ * After any failure it starts over from that place, so events repeat and are never lost. It shares
+ * no thread or Kafka client, and so a destination that is away delays nothing else.
+ */
+final class CloudEventRelay {
+  private static final Logger LOG = Logger.getLogger(CloudEventRelay.class);
+  private static final Duration AFTER_FAILURE = Duration.ofSeconds(5);
+  private static final Duration FOR_THE_RECORD = Duration.ofMillis(50);
+  private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
+
+  private final CloudEventSettings settings;
+  private final PlatformSettings platform;
+  private final Map<String, Object> kafka;
+  private final HistoryLookup record;
+  private final Counter published;
+  private final Counter skipped;
+  private final Counter failures;
+  private final Instant since = Instant.now();
+  private final CountDownLatch stopped = new CountDownLatch(1);
+  private final Thread thread = new Thread(this::run, "admin-cloud-events");
+
+  CloudEventRelay(
+      CloudEventSettings settings,
+      PlatformSettings platform,
+      Map<String, Object> kafka,
+      HistoryLookup record,
+      MeterRegistry metrics) {
+    this.settings = settings;
+    this.platform = platform;
+    this.kafka = kafka;
+    this.record = record;
+    this.published = metrics.counter("turboprop.admin.cloud.events.published");
+    this.skipped = metrics.counter("turboprop.admin.cloud.events.skipped");
+    this.failures = metrics.counter("turboprop.admin.cloud.events.failures");
+  }
+
+  void start() {
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  void stop() {
+    stopped.countDown();
+    try {
+      thread.join(TIME_TO_STOP.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    thread.interrupt();
+  }
+
+  private void run() {
+    try {
+      do {
+        relayUntilFailure();
+      } while (carriesOnAfter(AFTER_FAILURE));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void relayUntilFailure() throws InterruptedException {
+    try (Source source = new Source(kafka, platform, since)) {
+      // Joining fixes where the events begin, so it must not wait for the destination.
+      List<HistoryLookup.Read> batch = source.poll();
+      while (!source.hasJoined() && carriesOnAfter(Duration.ZERO)) {
+        batch = source.poll();
+      }
+      try (CloudEventTopic destination = CloudEventTopic.open(settings, platform, kafka)) {
+        while (carriesOnAfter(Duration.ZERO) && publish(batch, destination)) {
+          source.save();
+          batch = source.poll();
+        }
+      }
+    } catch (ExecutionException | RuntimeException e) {
+      if (stopped.getCount() > 0) {
+        failures.increment();
+        LOG.warnf("Cannot publish CloudEvents to %s for now: %s", settings.topic(), e);
+      }
+    }
+  }
+
+  /** False if the service stops first. */
+  private boolean publish(List<HistoryLookup.Read> batch, CloudEventTopic destination)
+      throws ExecutionException, InterruptedException {
+    Optional<List<FlyteCloudEvent>> events = onceRecorded(selected(batch)).map(this::events);
+    if (events.isPresent()) {
+      destination.send(events.get());
+      published.increment(events.get().size());
+    }
+    return events.isPresent();
+  }
+
+  private List<HistoryLookup.Read> selected(List<HistoryLookup.Read> batch) {
+    return batch.stream()
+        .filter(
+            read ->
+                FlyteCloudEvent.subjectOf(read.transition())
+                    .filter(settings.subjects()::contains)
+                    .isPresent())
+        .toList();
+  }
+
+  /** Empty if the service stops first. */
+  private Optional<List<HistoryLookup.Fact>> onceRecorded(List<HistoryLookup.Read> batch)
+      throws InterruptedException {
+    if (batch.isEmpty()) {
+      return Optional.of(List.of());
+    }
+    Optional<List<HistoryLookup.Fact>> facts = Optional.empty();
+    while (facts.isEmpty() && carriesOnAfter(FOR_THE_RECORD)) {
+      facts = record.facts(batch);
+    }
+    return facts;
+  }
+
+  private List<FlyteCloudEvent> events(List<HistoryLookup.Fact> facts) {
+    List<FlyteCloudEvent> events = new ArrayList<>();
+    for (HistoryLookup.Fact fact : facts) {
+      FlyteCloudEvent.of(fact.transition(), fact.background(), settings.isV2())
+          .ifPresentOrElse(events::add, () -> skip(fact));
+    }
+    return events;
+  }
+
+  private void skip(HistoryLookup.Fact fact) {
+    skipped.increment();
+    LOG.errorf(
+        "Skipped the CloudEvent for %s: it is too large, or JSON cannot hold it",
+        Records.of(fact.transition()).getId());
+  }
+
+  private boolean carriesOnAfter(Duration pause) throws InterruptedException {
+    return !stopped.await(pause.toMillis(), TimeUnit.MILLISECONDS);
+  }
+}

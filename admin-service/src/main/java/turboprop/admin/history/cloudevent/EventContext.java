@@ -1,0 +1,22 @@
+package turboprop.admin.history.cloudevent;
+
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.core.Identifier;
+import flyteidl.core.TypedInterface;
+import java.util.Optional;
+
+/**
+ * What Flyte's events say and a transition does not. All of it may be missing.
+ *
+ * @param attempt the latest at the node that the transition is about
+ */
+record EventContext(
+    ExecutionMetadata metadata,
+    Optional<TypedInterface> workflowInterface,
+    Optional<Attempt> attempt) {
+  static final EventContext NONE =
+      new EventContext(ExecutionMetadata.getDefaultInstance(), Optional.empty(), Optional.empty());
+
+  /** A task that only a dynamic graph holds is not registered, and has no known interface. */
+  record Attempt(Identifier task, int number, Optional<TypedInterface> taskInterface) {}
+}

@@ -1,0 +1,194 @@
+package turboprop.admin.history.cloudevent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.protobuf.util.JsonFormat;
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.NodeExecutionEventRequest;
+import flyteidl.admin.TaskExecutionEventRequest;
+import flyteidl.admin.WorkflowExecutionEventRequest;
+import flyteidl.core.NodeExecution;
+import flyteidl.core.TaskExecutionIdentifier;
+import flyteidl.core.WorkflowExecution;
+import flyteidl.event.CloudEventNodeExecution;
+import flyteidl.event.CloudEventTaskExecution;
+import flyteidl.event.CloudEventWorkflowExecution;
+import flyteidl.event.NodeExecutionEvent;
+import flyteidl.event.TaskExecutionEvent;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.history.cloudevent.CloudEventSettings.Subject;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.Transition;
+
+/** One record in Flyte's format: CloudEvents' binary mode, with protobuf's JSON as the data. */
+record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
+  private static final String TYPE_PREFIX = "com.flyte.resource.";
+  private static final String V1_SOURCE = "https://github.com/flyteorg/flyte/flyteadmin";
+  private static final String V1_SCHEMA =
+      "https://github.com/flyteorg/flyteidl/blob/v0.24.14/jsonschema/workflow_execution.json";
+  private static final JsonFormat.Printer PRINTER =
+      JsonFormat.printer().omittingInsignificantWhitespace();
+
+  private record Content(String type, String source, Message data) {}
+
+  /** Empty for what Flyte has no event for, such as a request to admin. */
+  static Optional<Subject> subjectOf(Transition transition) {
+    return switch (transition.getKindCase()) {
+      case EXECUTION_CHANGED -> Optional.of(Subject.WORKFLOW);
+      case NODE_CHANGED -> Optional.of(Subject.NODE);
+      case ATTEMPT_CHANGED, ELEMENT_CHANGED ->
+          transition.getAttemptChanged().getAfterGraph()
+              ? Optional.empty()
+              : Optional.of(Subject.TASK);
+      default -> Optional.empty();
+    };
+  }
+
+  /** What JSON cannot hold, or Kafka would refuse for its size, goes without its bulky parts. */
+  static Optional<FlyteCloudEvent> of(
+      Transition transition, EventContext background, boolean isV2) {
+    return written(transition, background, isV2)
+        .or(() -> written(bare(transition), bare(background), isV2));
+  }
+
+  private static Optional<FlyteCloudEvent> written(
+      Transition transition, EventContext background, boolean isV2) {
+    String id = Records.of(transition).getId();
+    Content content = isV2 ? v2(transition, background) : v1(transition, background, id);
+    Map<String, String> headers = new LinkedHashMap<>();
+    headers.put("ce_specversion", "1.0");
+    headers.put("ce_id", id);
+    headers.put("ce_type", TYPE_PREFIX + content.type());
+    headers.put("ce_source", content.source());
+    headers.put("ce_time", Stored.time(transition.getOccurredAt()).toInstant().toString());
+    headers.put("ce_jsonschemaurl", isV2 ? "" : V1_SCHEMA);
+    headers.put("content-type", "application/json");
+    String key = Records.key(transition.getExecution().getRef().getId());
+    try {
+      return Optional.of(PRINTER.print(content.data()))
+          .filter(json -> json.getBytes(UTF_8).length <= Records.MAX_RECORD_BYTES)
+          .map(json -> new FlyteCloudEvent(key, headers, json));
+    } catch (InvalidProtocolBufferException | IllegalArgumentException notJson) {
+      return Optional.empty();
+    }
+  }
+
+  private static Content v1(Transition transition, EventContext background, String id) {
+    Message request =
+        switch (subjectOf(transition).orElseThrow()) {
+          case WORKFLOW ->
+              WorkflowExecutionEventRequest.newBuilder()
+                  .setRequestId(id)
+                  .setEvent(FlyteEvents.workflow(transition))
+                  .build();
+          case NODE ->
+              NodeExecutionEventRequest.newBuilder()
+                  .setRequestId(id)
+                  .setEvent(FlyteEvents.node(transition))
+                  .build();
+          case TASK ->
+              TaskExecutionEventRequest.newBuilder()
+                  .setRequestId(id)
+                  .setEvent(FlyteEvents.task(transition, background))
+                  .build();
+        };
+    return new Content(request.getDescriptorForType().getFullName(), V1_SOURCE, request);
+  }
+
+  private static Content v2(Transition transition, EventContext background) {
+    String execution = transition.getExecution().getRef().getId().getName();
+    return switch (subjectOf(transition).orElseThrow()) {
+      case WORKFLOW ->
+          new Content(
+              "cloudevents.WorkflowExecution",
+              execution + "/end-node",
+              workflow(transition, background));
+      case NODE ->
+          new Content(
+              "cloudevents.NodeExecution",
+              execution + "/" + transition.getNodeChanged().getNodeId(),
+              node(transition, background));
+      case TASK -> {
+        TaskExecutionEvent event = FlyteEvents.task(transition, background);
+        String node = event.getParentNodeExecutionId().getNodeId();
+        yield new Content(
+            "cloudevents.TaskExecution",
+            execution + "/" + node + "/" + event.getRetryAttempt(),
+            CloudEventTaskExecution.newBuilder()
+                .setRawEvent(event)
+                .putAllLabels(transition.getExecution().getLabelsMap())
+                .build());
+      }
+    };
+  }
+
+  private static Message workflow(Transition transition, EventContext background) {
+    ExecutionMetadata metadata = background.metadata();
+    CloudEventWorkflowExecution.Builder event =
+        CloudEventWorkflowExecution.newBuilder()
+            .setRawEvent(FlyteEvents.workflow(transition))
+            .addAllArtifactIds(metadata.getArtifactIdsList())
+            .setPrincipal(metadata.getPrincipal())
+            .setLaunchPlanId(transition.getExecution().getLaunchPlan())
+            .putAllLabels(transition.getExecution().getLabelsMap());
+    if (metadata.hasReferenceExecution()) {
+      event.setReferenceExecution(metadata.getReferenceExecution());
+    }
+    if (transition.getExecutionChanged().getPhase() == WorkflowExecution.Phase.SUCCEEDED) {
+      background.workflowInterface().ifPresent(event::setOutputInterface);
+    }
+    return event.build();
+  }
+
+  private static Message node(Transition transition, EventContext background) {
+    NodeExecutionEvent raw = FlyteEvents.node(transition);
+    CloudEventNodeExecution.Builder event =
+        CloudEventNodeExecution.newBuilder()
+            .setRawEvent(raw)
+            .addAllArtifactIds(background.metadata().getArtifactIdsList())
+            .setPrincipal(background.metadata().getPrincipal())
+            .setLaunchPlanId(transition.getExecution().getLaunchPlan())
+            .putAllLabels(transition.getExecution().getLabelsMap());
+    if (raw.getPhase() == NodeExecution.Phase.SUCCEEDED && background.attempt().isPresent()) {
+      EventContext.Attempt last = background.attempt().get();
+      event.setTaskExecId(
+          TaskExecutionIdentifier.newBuilder()
+              .setTaskId(last.task())
+              .setNodeExecutionId(raw.getId())
+              .setRetryAttempt(last.number()));
+      last.taskInterface().ifPresent(event::setOutputInterface);
+    }
+    return event.build();
+  }
+
+  private static Transition bare(Transition transition) {
+    Transition.Builder bare = transition.toBuilder();
+    switch (transition.getKindCase()) {
+      case EXECUTION_CHANGED -> bare.getExecutionChangedBuilder().clearOutputs();
+      case NODE_CHANGED -> bare.getNodeChangedBuilder().clearInputs().clearOutputs();
+      case ATTEMPT_CHANGED -> strip(bare.getAttemptChangedBuilder().getReportBuilder());
+      case ELEMENT_CHANGED -> strip(bare.getElementChangedBuilder().getReportBuilder());
+      default -> {}
+    }
+    return bare.build();
+  }
+
+  private static EventContext bare(EventContext background) {
+    return new EventContext(
+        background.metadata().toBuilder().clearArtifactIds().build(),
+        Optional.empty(),
+        background
+            .attempt()
+            .map(last -> new EventContext.Attempt(last.task(), last.number(), Optional.empty())));
+  }
+
+  private static void strip(AttemptReport.Builder report) {
+    report.clearOutputs().clearCustomInfo().clearLogs();
+  }
+}

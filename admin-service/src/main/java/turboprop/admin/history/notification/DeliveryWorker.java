@@ -1,0 +1,124 @@
+package turboprop.admin.history.notification;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jboss.logging.Logger;
+import turboprop.admin.base.outbox.Chore;
+import turboprop.admin.history.notification.NoticeTable.Entry;
+
+/**
+ * Works off one receiver's notices. Lanes share no slot, and an attempt holds no database
+ * connection, so a receiver that hangs delays only its own notices.
+ */
+final class DeliveryWorker {
+  static final int WIDTH = 8;
+
+  private static final Logger LOG = Logger.getLogger(DeliveryWorker.class);
+  private static final Duration ROUND = Duration.ofSeconds(1);
+  private static final Duration TIME_TO_NOTE_THE_RESULT = Duration.ofSeconds(15);
+
+  private final String name;
+  private final NoticeReceiver receiver;
+  private final NotificationSettings settings;
+  private final NoticeTable table;
+  private final DeliveryMetrics tally;
+  private final AtomicLong pending;
+  private final AtomicInteger inFlight = new AtomicInteger();
+  private final Chore rounds = new Chore("look for notifications to send", this::round);
+  private volatile boolean isClaiming;
+
+  DeliveryWorker(
+      String name,
+      NoticeReceiver receiver,
+      NotificationSettings settings,
+      NoticeTable table,
+      DeliveryMetrics tally) {
+    this.name = name;
+    this.receiver = receiver;
+    this.settings = settings;
+    this.table = table;
+    this.tally = tally;
+    this.pending = tally.open(name);
+  }
+
+  String name() {
+    return name;
+  }
+
+  void start(Vertx vertx) {
+    rounds.repeat(vertx, ROUND);
+  }
+
+  void nudge() {
+    rounds.nudge();
+  }
+
+  void stop() {
+    rounds.stop();
+  }
+
+  boolean isIdle() {
+    return !isClaiming && inFlight.get() == 0;
+  }
+
+  void showPending(long count) {
+    pending.set(count);
+  }
+
+  private Uni<Void> round() {
+    int room = WIDTH - inFlight.get();
+    if (room <= 0) {
+      return Uni.createFrom().voidItem();
+    }
+    isClaiming = true;
+    return table
+        .claim(name, room, attemptTimeout().plus(TIME_TO_NOTE_THE_RESULT), settings.giveUpAfter())
+        .invoke(claimed -> claimed.forEach(this::attempt))
+        .onTermination()
+        .invoke(() -> isClaiming = false)
+        .replaceWithVoid();
+  }
+
+  /** The time-out applies to connecting and to the answer, each by itself. */
+  private Duration attemptTimeout() {
+    return settings.timeout().multipliedBy(2);
+  }
+
+  private void attempt(Entry entry) {
+    inFlight.incrementAndGet();
+    Uni.createFrom()
+        .completionStage(() -> receiver.deliver(entry.notice()).toCompletionStage())
+        .ifNoItem()
+        .after(attemptTimeout())
+        .fail()
+        .onItemOrFailure()
+        .transformToUni(
+            (sent, failure) -> failure == null ? delivered(entry) : failed(entry, failure))
+        .onTermination()
+        .invoke(inFlight::decrementAndGet)
+        .subscribe()
+        .with(
+            noted -> nudge(),
+            cause ->
+                LOG.warnf("Cannot note an attempt at %s, and will repeat it: %s", name, cause));
+  }
+
+  private Uni<Void> delivered(Entry entry) {
+    return table.remove(entry).invoke(() -> tally.delivered(entry.notice()));
+  }
+
+  private Uni<Void> failed(Entry entry, Throwable failure) {
+    String message = failure.getMessage();
+    String error =
+        DeliveryMetrics.oneLine(message == null ? failure.getClass().getSimpleName() : message);
+    if (failure instanceof NoticeReceiver.Rejected) {
+      return table.remove(entry).invoke(() -> tally.dropped(entry, error));
+    }
+    return table
+        .postpone(entry, settings.pauseAfter(entry.attempts()), error)
+        .invoke(() -> tally.failed(entry, error));
+  }
+}
