@@ -54,7 +54,8 @@ public final class Protos {
   /** The number of objects that the message is made of, as {@link #parse} counts them. */
   public static long parts(Message message) {
     try {
-      return Parts.count(message.getDescriptorForType(), message.toByteString().newCodedInput());
+      return MessageParts.count(
+          message.getDescriptorForType(), message.toByteString().newCodedInput());
     } catch (IOException e) {
       throw new AssertionError("A message's own bytes could not be read", e);
     }
@@ -64,7 +65,7 @@ public final class Protos {
       throws InvalidProtocolBufferException {
     long parts;
     try {
-      parts = Parts.count(prototype.getDescriptorForType(), bytes.newCodedInput());
+      parts = MessageParts.count(prototype.getDescriptorForType(), bytes.newCodedInput());
     } catch (IOException e) {
       throw new InvalidProtocolBufferException(e);
     }

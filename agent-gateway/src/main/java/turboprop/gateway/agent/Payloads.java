@@ -14,7 +14,7 @@ import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskFiles;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Data;
-import turboprop.workflow.types.Values;
+import turboprop.workflow.types.ValueChecks;
 
 /** Gathers what goes to an agent and stores what comes back. Small values touch no file. */
 final class Payloads {
@@ -74,7 +74,7 @@ final class Payloads {
 
   private static void requireDeclaredTypes(Attempt attempt, LiteralMap outputs) {
     VariableMap declared = attempt.template().getInterface().getOutputs();
-    List<String> faults = Values.checkOutputs(outputs, declared);
+    List<String> faults = ValueChecks.checkOutputs(outputs, declared);
     if (!faults.isEmpty() && !(attempt.id().hasElement() && fitAsElements(outputs, declared))) {
       throw new AttemptFailure(
           Reports.permanentUserFailure(
@@ -95,6 +95,6 @@ final class Payloads {
                     list.getType().hasCollectionType()
                         ? list.toBuilder().setType(list.getType().getCollectionType()).build()
                         : list));
-    return Values.checkOutputs(outputs, elements.build()).isEmpty();
+    return ValueChecks.checkOutputs(outputs, elements.build()).isEmpty();
   }
 }

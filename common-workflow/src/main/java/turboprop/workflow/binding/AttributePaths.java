@@ -33,7 +33,7 @@ final class AttributePaths {
       return value;
     }
     if (Literals.isMsgpack(value)) {
-      return Msgpack.follow(value.getScalar().getBinary().getValue(), reached.rest());
+      return MsgpackPaths.follow(value.getScalar().getBinary().getValue(), reached.rest());
     }
     if (value.getScalar().hasGeneric()) {
       return followInStruct(value.getScalar().getGeneric(), reached.rest());

@@ -55,7 +55,7 @@ public final class Bindings {
   }
 
   /** For callers that have opened no offloaded value. */
-  public static LiteralMap resolve(List<Binding> bindings, Upstream upstream) {
+  public static LiteralMap resolve(List<Binding> bindings, UpstreamOutputs upstream) {
     return resolve(bindings, upstream, uri -> Optional.empty());
   }
 
@@ -66,7 +66,9 @@ public final class Bindings {
    * @throws BindingException if an output, key or index does not exist
    */
   public static LiteralMap resolve(
-      List<Binding> bindings, Upstream upstream, Function<String, Optional<Literal>> opened) {
+      List<Binding> bindings,
+      UpstreamOutputs upstream,
+      Function<String, Optional<Literal>> opened) {
     var paths = new AttributePaths(opened);
     LiteralMap.Builder resolved = LiteralMap.newBuilder();
     for (Binding binding : bindings) {
@@ -85,7 +87,9 @@ public final class Bindings {
    * another, so read them and ask again until none is left.
    */
   public static SortedSet<String> unopened(
-      List<Binding> bindings, Upstream upstream, Function<String, Optional<Literal>> opened) {
+      List<Binding> bindings,
+      UpstreamOutputs upstream,
+      Function<String, Optional<Literal>> opened) {
     var paths = new AttributePaths(opened);
     var uris = new TreeSet<String>();
     for (Promise promise : Promise.allIn(bindings)) {
@@ -98,7 +102,7 @@ public final class Bindings {
     return uris;
   }
 
-  private static Literal valueOf(BindingData data, Upstream upstream, AttributePaths paths) {
+  private static Literal valueOf(BindingData data, UpstreamOutputs upstream, AttributePaths paths) {
     return switch (data.getValueCase()) {
       case SCALAR -> Literals.of(data.getScalar());
       case OFFLOADED_METADATA ->
@@ -120,7 +124,7 @@ public final class Bindings {
     };
   }
 
-  private static Literal keep(Promise promise, Upstream upstream, AttributePaths paths) {
+  private static Literal keep(Promise promise, UpstreamOutputs upstream, AttributePaths paths) {
     Literal output =
         output(promise, upstream)
             .orElseThrow(
@@ -135,7 +139,7 @@ public final class Bindings {
     }
   }
 
-  private static Optional<Literal> output(Promise promise, Upstream upstream) {
+  private static Optional<Literal> output(Promise promise, UpstreamOutputs upstream) {
     return upstream
         .outputs(promise.nodeId())
         .map(outputs -> outputs.getLiteralsMap().get(promise.output()));

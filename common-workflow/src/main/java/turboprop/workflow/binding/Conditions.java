@@ -78,7 +78,7 @@ public final class Conditions {
                 () ->
                     new ConditionException(
                         "The branch has no input '%s'".formatted(operand.getVar())));
-    return Msgpack.isNil(value) ? Literals.none() : value;
+    return MsgpackPaths.isNil(value) ? Literals.none() : value;
   }
 
   private static boolean compare(Literal left, Operator operator, Literal right) {

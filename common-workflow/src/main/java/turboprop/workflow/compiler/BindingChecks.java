@@ -16,7 +16,7 @@ import turboprop.workflow.binding.Promise;
 import turboprop.workflow.ids.Ids;
 import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
-import turboprop.workflow.types.Values;
+import turboprop.workflow.types.ValueChecks;
 
 /**
  * Checks bindings against the outputs of the nodes declared so far. A promise of a node that is not
@@ -30,27 +30,29 @@ final class BindingChecks {
   }
 
   /** Checks the arguments of a call. The kind is "input", or "output" for a workflow's results. */
-  void check(List<Binding> bindings, Signature callee, String kind, Report report) {
+  void check(List<Binding> bindings, Signature callee, String kind, ErrorReport report) {
     Map<String, BindingData> bound = byName(bindings, kind, report);
     bound.forEach(
         (name, data) -> {
           String subject = kind + " '" + name + "'";
           LiteralType type = callee.inputs().get(name);
           if (type == null) {
-            report.add(Report.Code.VARIABLE_NAME_NOT_FOUND, "there is no " + subject + " to bind");
+            report.add(
+                ErrorReport.Code.VARIABLE_NAME_NOT_FOUND, "there is no " + subject + " to bind");
           } else {
             checkData(data, type, subject, report);
           }
         });
     for (String name : callee.required()) {
       if (!bound.containsKey(name)) {
-        report.add(Report.Code.PARAMETER_NOT_BOUND, "%s '%s' is not bound".formatted(kind, name));
+        report.add(
+            ErrorReport.Code.PARAMETER_NOT_BOUND, "%s '%s' is not bound".formatted(kind, name));
       }
     }
   }
 
   /** The inputs of a node that takes whatever it is given. Empty if a type cannot be known. */
-  Optional<Map<String, LiteralType>> infer(List<Binding> bindings, Report report) {
+  Optional<Map<String, LiteralType>> infer(List<Binding> bindings, ErrorReport report) {
     Map<String, BindingData> bound = byName(bindings, "input", report);
     Map<String, LiteralType> types = new TreeMap<>();
     bound.forEach((name, data) -> typeOf(data, report).ifPresent(type -> types.put(name, type)));
@@ -58,22 +60,22 @@ final class BindingChecks {
   }
 
   private static Map<String, BindingData> byName(
-      List<Binding> bindings, String kind, Report report) {
+      List<Binding> bindings, String kind, ErrorReport report) {
     Map<String, BindingData> bound = new LinkedHashMap<>();
     for (Binding binding : bindings) {
       if (bound.putIfAbsent(binding.getVar(), binding.getBinding()) != null) {
         report.add(
-            Report.Code.PARAMETER_BOUND_MORE_THAN_ONCE,
+            ErrorReport.Code.PARAMETER_BOUND_MORE_THAN_ONCE,
             "%s '%s' is bound twice".formatted(kind, binding.getVar()));
       }
     }
     return bound;
   }
 
-  private void checkData(BindingData data, LiteralType type, String subject, Report report) {
+  private void checkData(BindingData data, LiteralType type, String subject, ErrorReport report) {
     if (data.hasScalar()) {
-      Values.mismatch(Literals.of(data.getScalar()), type)
-          .ifPresent(why -> report.add(Report.Code.MISMATCHING_TYPES, subject + " " + why));
+      ValueChecks.mismatch(Literals.of(data.getScalar()), type)
+          .ifPresent(why -> report.add(ErrorReport.Code.MISMATCHING_TYPES, subject + " " + why));
     } else if (data.hasCollection() && type.hasCollectionType()) {
       List<BindingData> elements = data.getCollection().getBindingsList();
       for (int i = 0; i < elements.size(); i++) {
@@ -93,12 +95,14 @@ final class BindingChecks {
               given -> {
                 String source =
                     data.hasPromise() ? " from " + Promise.of(data.getPromise()).describe() : "";
-                report.add(Report.Code.MISMATCHING_TYPES, mismatch(subject, type, given) + source);
+                report.add(
+                    ErrorReport.Code.MISMATCHING_TYPES, mismatch(subject, type, given) + source);
               });
     }
   }
 
-  private void checkVariants(BindingData data, LiteralType union, String subject, Report report) {
+  private void checkVariants(
+      BindingData data, LiteralType union, String subject, ErrorReport report) {
     long fitting = Types.variants(union).stream().filter(variant -> fits(data, variant)).count();
     if (fitting != 1) {
       typeOf(data, report)
@@ -106,11 +110,11 @@ final class BindingChecks {
               given -> {
                 if (fitting == 0) {
                   report.add(
-                      Report.Code.INCOMPATIBLE_BINDING_UNION_VALUE,
+                      ErrorReport.Code.INCOMPATIBLE_BINDING_UNION_VALUE,
                       mismatch(subject, union, given));
                 } else {
                   report.add(
-                      Report.Code.AMBIGUOUS_BINDING_UNION_VALUE,
+                      ErrorReport.Code.AMBIGUOUS_BINDING_UNION_VALUE,
                       mismatch(subject, union, given) + ", which fits more than one variant");
                 }
               });
@@ -118,7 +122,7 @@ final class BindingChecks {
   }
 
   private boolean fits(BindingData data, LiteralType type) {
-    var trial = new Report();
+    var trial = new ErrorReport();
     checkData(data, type, "", trial);
     return trial.problems().isEmpty();
   }
@@ -128,7 +132,7 @@ final class BindingChecks {
         .formatted(subject, Types.describe(wanted), Types.describe(given));
   }
 
-  private Optional<LiteralType> typeOf(BindingData data, Report report) {
+  private Optional<LiteralType> typeOf(BindingData data, ErrorReport report) {
     return switch (data.getValueCase()) {
       case SCALAR -> Optional.of(Literals.typeOf(Literals.of(data.getScalar())));
       case OFFLOADED_METADATA -> Optional.of(data.getOffloadedMetadata().getInferredType());
@@ -139,13 +143,13 @@ final class BindingChecks {
           commonType(new TreeMap<>(data.getMap().getBindingsMap()).values(), report)
               .map(Types::mapOf);
       case VALUE_NOT_SET -> {
-        report.add(Report.Code.VALUE_REQUIRED, "a binding has no value");
+        report.add(ErrorReport.Code.VALUE_REQUIRED, "a binding has no value");
         yield Optional.empty();
       }
     };
   }
 
-  private Optional<LiteralType> typeOf(Promise promise, Report report) {
+  private Optional<LiteralType> typeOf(Promise promise, ErrorReport report) {
     Map<String, LiteralType> available = outputs.get(promise.nodeId());
     if (available == null) {
       return Optional.empty();
@@ -153,7 +157,7 @@ final class BindingChecks {
     LiteralType output = available.get(promise.output());
     if (output == null) {
       report.add(
-          Report.Code.VARIABLE_NAME_NOT_FOUND,
+          ErrorReport.Code.VARIABLE_NAME_NOT_FOUND,
           promise.nodeId().equals(Ids.START_NODE)
               ? "the workflow has no input '%s'".formatted(promise.output())
               : "node '%s' has no output '%s'".formatted(promise.nodeId(), promise.output()));
@@ -165,13 +169,13 @@ final class BindingChecks {
     }
     if (type.isEmpty()) {
       report.add(
-          Report.Code.FIELD_NOT_FOUND,
+          ErrorReport.Code.FIELD_NOT_FOUND,
           "there is no %s in %s".formatted(promise.describe(), Types.describe(output)));
     }
     return type;
   }
 
-  private Optional<LiteralType> commonType(Collection<BindingData> elements, Report report) {
+  private Optional<LiteralType> commonType(Collection<BindingData> elements, ErrorReport report) {
     List<LiteralType> types =
         elements.stream().flatMap(element -> typeOf(element, report).stream()).toList();
     return types.size() == elements.size()

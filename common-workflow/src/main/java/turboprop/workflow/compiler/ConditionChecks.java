@@ -25,9 +25,9 @@ final class ConditionChecks {
           SimpleType.DURATION);
 
   private final Map<String, LiteralType> inputs;
-  private final Report report;
+  private final ErrorReport report;
 
-  ConditionChecks(Map<String, LiteralType> inputs, Report report) {
+  ConditionChecks(Map<String, LiteralType> inputs, ErrorReport report) {
     this.inputs = inputs;
     this.report = report;
   }
@@ -39,7 +39,7 @@ final class ConditionChecks {
     } else if (expression.hasComparison()) {
       checkComparison(expression.getComparison());
     } else {
-      report.add(Report.Code.VALUE_REQUIRED, "a case has no condition");
+      report.add(ErrorReport.Code.VALUE_REQUIRED, "a case has no condition");
     }
   }
 
@@ -50,7 +50,7 @@ final class ConditionChecks {
         && right.isPresent()
         && !areComparable(left.get(), comparison.getOperator(), right.get())) {
       report.add(
-          Report.Code.MISMATCHING_TYPES,
+          ErrorReport.Code.MISMATCHING_TYPES,
           "cannot compare %s with %s using %s"
               .formatted(
                   Types.describe(left.get()),
@@ -66,7 +66,7 @@ final class ConditionChecks {
             .or(() -> Optional.ofNullable(inputs.get(operand.getVar())));
     if (type.isEmpty()) {
       report.add(
-          Report.Code.VARIABLE_NAME_NOT_FOUND,
+          ErrorReport.Code.VARIABLE_NAME_NOT_FOUND,
           "a condition uses '%s', which is not an input of the branch".formatted(operand.getVar()));
     }
     return type;

@@ -20,11 +20,11 @@ import turboprop.workflow.types.Types;
 
 /** Checks a node of any kind, and works out the types of its outputs. */
 final class NodeChecks {
-  private final Definitions definitions;
+  private final CalleeSignatures definitions;
   private final BindingChecks bindings;
-  private final Report workflowReport;
+  private final ErrorReport workflowReport;
 
-  NodeChecks(Definitions definitions, BindingChecks bindings, Report workflowReport) {
+  NodeChecks(CalleeSignatures definitions, BindingChecks bindings, ErrorReport workflowReport) {
     this.definitions = definitions;
     this.bindings = bindings;
     this.workflowReport = workflowReport;
@@ -32,7 +32,7 @@ final class NodeChecks {
 
   /** The outputs as other nodes see them. Empty if a reported problem leaves them unknown. */
   Optional<Map<String, LiteralType>> check(Node node) {
-    Report report = workflowReport.at(node);
+    ErrorReport report = workflowReport.at(node);
     checkTimeout(node, report);
     Optional<Map<String, LiteralType>> outputs =
         switch (node.getTargetCase()) {
@@ -46,22 +46,22 @@ final class NodeChecks {
   }
 
   private Optional<Map<String, LiteralType>> call(
-      Node node, Optional<Signature> callee, Report report) {
+      Node node, Optional<Signature> callee, ErrorReport report) {
     callee.ifPresent(signature -> bindings.check(node.getInputsList(), signature, "input", report));
     return callee.map(Signature::outputs);
   }
 
   /** flytekit registers a mapped Python task with lists already, and anything else as it is. */
-  private Optional<Signature> arraySignature(ArrayNode array, Report report) {
+  private Optional<Signature> arraySignature(ArrayNode array, ErrorReport report) {
     Node element = array.getNode();
     boolean isLaunchPlan = element.getWorkflowNode().hasLaunchplanRef();
     if (!element.hasTaskNode() && !isLaunchPlan) {
-      report.add(Report.Code.INVALID_VALUE, "only a task or a launch plan can be mapped");
+      report.add(ErrorReport.Code.INVALID_VALUE, "only a task or a launch plan can be mapped");
       return Optional.empty();
     }
     if (!(array.getMinSuccessRatio() >= 0 && array.getMinSuccessRatio() <= 1)) {
       report.add(
-          Report.Code.INVALID_VALUE,
+          ErrorReport.Code.INVALID_VALUE,
           "min_success_ratio must be from 0 to 1, got " + array.getMinSuccessRatio());
     }
     checkTimeout(element, report);
@@ -71,25 +71,26 @@ final class NodeChecks {
         .map(signature -> takesOneElement ? signature.mapped(array) : signature);
   }
 
-  private Optional<Map<String, LiteralType>> branch(Node node, Report report) {
+  private Optional<Map<String, LiteralType>> branch(Node node, ErrorReport report) {
     IfElseBlock block = node.getBranchNode().getIfElse();
     bindings
         .infer(node.getInputsList(), report)
         .map(inputs -> new ConditionChecks(inputs, report))
         .ifPresent(
             conditions ->
-                Nodes.cases(block).forEach(ifBlock -> conditions.check(ifBlock.getCondition())));
+                InnerNodes.cases(block)
+                    .forEach(ifBlock -> conditions.check(ifBlock.getCondition())));
     if (!block.hasElseNode() && !block.hasError()) {
-      report.add(Report.Code.VALUE_REQUIRED, "a branch needs an else node or an error");
+      report.add(ErrorReport.Code.VALUE_REQUIRED, "a branch needs an else node or an error");
     }
-    List<Node> arms = Nodes.arms(node);
+    List<Node> arms = InnerNodes.arms(node);
     List<Map<String, LiteralType>> outputs = new ArrayList<>();
     arms.forEach(arm -> check(arm).ifPresent(outputs::add));
     return outputs.size() == arms.size() ? Optional.of(shared(outputs, report)) : Optional.empty();
   }
 
   private static Map<String, LiteralType> shared(
-      List<Map<String, LiteralType>> arms, Report report) {
+      List<Map<String, LiteralType>> arms, ErrorReport report) {
     Map<String, LiteralType> shared = new TreeMap<>(arms.get(0));
     arms.forEach(arm -> shared.keySet().retainAll(arm.keySet()));
     shared.forEach(
@@ -101,13 +102,13 @@ final class NodeChecks {
                 .ifPresent(
                     other ->
                         report.add(
-                            Report.Code.MISMATCHING_TYPES,
+                            ErrorReport.Code.MISMATCHING_TYPES,
                             "output '%s' is %s in one arm and %s in another"
                                 .formatted(name, Types.describe(type), Types.describe(other)))));
     return shared;
   }
 
-  private Optional<Map<String, LiteralType>> gate(Node node, Report report) {
+  private Optional<Map<String, LiteralType>> gate(Node node, ErrorReport report) {
     GateNode gate = node.getGateNode();
     Optional<Map<String, LiteralType>> inputs = bindings.infer(node.getInputsList(), report);
     return switch (gate.getConditionCase()) {
@@ -129,46 +130,47 @@ final class NodeChecks {
       }
       case SLEEP -> {
         if (!Times.isValid(gate.getSleep().getDuration())) {
-          report.add(Report.Code.INVALID_VALUE, "the sleep is longer than 10,000 years");
+          report.add(ErrorReport.Code.INVALID_VALUE, "the sleep is longer than 10,000 years");
         }
         yield Optional.of(Map.of());
       }
       case CONDITION_NOT_SET -> {
-        report.add(Report.Code.VALUE_REQUIRED, "the gate does not say what to wait for");
+        report.add(ErrorReport.Code.VALUE_REQUIRED, "the gate does not say what to wait for");
         yield Optional.empty();
       }
     };
   }
 
   private static Map<String, LiteralType> aliased(
-      Map<String, LiteralType> outputs, List<Alias> aliases, Report report) {
+      Map<String, LiteralType> outputs, List<Alias> aliases, ErrorReport report) {
     Set<String> renamed = new HashSet<>();
     for (Alias alias : aliases) {
       if (!outputs.containsKey(alias.getVar())) {
         report.add(
-            Report.Code.VARIABLE_NAME_NOT_FOUND,
+            ErrorReport.Code.VARIABLE_NAME_NOT_FOUND,
             "there is no output '%s' to rename".formatted(alias.getVar()));
       } else if (!renamed.add(alias.getVar())) {
         report.add(
-            Report.Code.DUPLICATE_ALIAS, "output '%s' is renamed twice".formatted(alias.getVar()));
+            ErrorReport.Code.DUPLICATE_ALIAS,
+            "output '%s' is renamed twice".formatted(alias.getVar()));
       }
     }
     Map<String, LiteralType> aliased = Bindings.aliased(outputs, aliases);
     if (aliased.size() < outputs.size()) {
-      report.add(Report.Code.DUPLICATE_ALIAS, "aliases give two outputs the same name");
+      report.add(ErrorReport.Code.DUPLICATE_ALIAS, "aliases give two outputs the same name");
     }
     return aliased;
   }
 
-  private static void checkTimeout(Node node, Report report) {
+  private static void checkTimeout(Node node, ErrorReport report) {
     if (!Times.isValid(node.getMetadata().getTimeout())) {
-      report.add(Report.Code.INVALID_VALUE, "the timeout is longer than 10,000 years");
+      report.add(ErrorReport.Code.INVALID_VALUE, "the timeout is longer than 10,000 years");
     }
   }
 
-  private static void require(boolean condition, String problem, Report report) {
+  private static void require(boolean condition, String problem, ErrorReport report) {
     if (!condition) {
-      report.add(Report.Code.VALUE_REQUIRED, problem);
+      report.add(ErrorReport.Code.VALUE_REQUIRED, problem);
     }
   }
 }

@@ -56,7 +56,7 @@ public final class SingleTaskWorkflow {
         List.of(),
         List.of(task),
         LaunchPlanInterfaces.getDefaultInstance(),
-        Limits.DEFAULT);
+        GraphLimits.DEFAULT);
   }
 
   private static NodeMetadata metadata(TaskTemplate task) {

@@ -47,7 +47,7 @@ public final class TaskCompiler {
       new ResourceChecks(ceilings, problems::add).check(task.getContainer().getResources());
     }
     if (task.hasK8SPod()) {
-      PodSpecs.check(task.getK8SPod().getPodSpec(), ceilings, problems::add);
+      PodSpecChecks.check(task.getK8SPod().getPodSpec(), ceilings, problems::add);
     }
     return problems;
   }

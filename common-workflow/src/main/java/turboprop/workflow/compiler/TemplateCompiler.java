@@ -13,14 +13,14 @@ final class TemplateCompiler {
 
   /** The result is sound only if nothing was reported. */
   static CompiledWorkflow compile(
-      WorkflowTemplate submitted, Definitions definitions, Report report) {
+      WorkflowTemplate submitted, CalleeSignatures definitions, ErrorReport report) {
     WorkflowTemplate template = NormalForm.of(submitted);
     if (template.getNodesCount() == 0) {
-      report.add(Report.Code.NO_NODES_FOUND, "the workflow has no nodes");
+      report.add(ErrorReport.Code.NO_NODES_FOUND, "the workflow has no nodes");
     }
     Signature.problems(template.getInterface())
-        .forEach(problem -> report.add(Report.Code.VALUE_REQUIRED, problem));
-    var graph = new Graph(template, report);
+        .forEach(problem -> report.add(ErrorReport.Code.VALUE_REQUIRED, problem));
+    var graph = new DependencyGraph(template, report);
     checkTypes(template, graph.sortReportingCycles(), definitions, report);
     return CompiledWorkflow.newBuilder()
         .setTemplate(
@@ -36,7 +36,10 @@ final class TemplateCompiler {
 
   /** An approval's outputs have the types of its inputs, so upstream nodes must come first. */
   private static void checkTypes(
-      WorkflowTemplate template, List<Node> upstreamFirst, Definitions definitions, Report report) {
+      WorkflowTemplate template,
+      List<Node> upstreamFirst,
+      CalleeSignatures definitions,
+      ErrorReport report) {
     var bindings = new BindingChecks();
     var nodes = new NodeChecks(definitions, bindings, report);
     // Seen from inside, a workflow gives its inputs and takes its outputs.

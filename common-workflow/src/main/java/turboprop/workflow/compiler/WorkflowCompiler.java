@@ -33,7 +33,7 @@ public final class WorkflowCompiler {
   private final Map<Identifier, WorkflowTemplate> subWorkflows = new TreeMap<>(Identifiers.ORDER);
   private final Map<Identifier, TaskTemplate> tasks = new HashMap<>();
   private final LaunchPlanInterfaces launchPlans;
-  private final Report report = new Report();
+  private final ErrorReport report = new ErrorReport();
 
   private WorkflowCompiler(
       WorkflowTemplate primary,
@@ -49,7 +49,7 @@ public final class WorkflowCompiler {
   /**
    * Compiles a workflow for registration.
    *
-   * @param tasks those of its {@link References} that are registered; likewise {@code launchPlans}
+   * @param tasks those of its {@link CalleeIds} that are registered; likewise {@code launchPlans}
    * @throws ValidationException with every problem, by node
    */
   public static CompiledWorkflowClosure compile(
@@ -58,7 +58,7 @@ public final class WorkflowCompiler {
       List<WorkflowTemplate> subWorkflows,
       List<TaskTemplate> tasks,
       LaunchPlanInterfaces launchPlans,
-      Limits limits) {
+      GraphLimits limits) {
     var compiler =
         new WorkflowCompiler(
             template.toBuilder().setId(id).build(), subWorkflows, tasks, launchPlans);
@@ -77,7 +77,7 @@ public final class WorkflowCompiler {
       DynamicJobSpec spec,
       TaskTemplate parent,
       LaunchPlanInterfaces launchPlans,
-      Limits limits) {
+      GraphLimits limits) {
     WorkflowTemplate template =
         WorkflowTemplate.newBuilder()
             .setId(id)
@@ -109,14 +109,14 @@ public final class WorkflowCompiler {
     WorkflowTemplate other = subWorkflows.put(template.getId(), template);
     if (other != null && !NormalForm.of(other).equals(NormalForm.of(template))) {
       report.add(
-          Report.Code.DUPLICATE_ID,
+          ErrorReport.Code.DUPLICATE_ID,
           "two different sub-workflows have the id " + Identifiers.describe(template.getId()));
     }
   }
 
   private void checkUnregistered(TaskTemplate task) {
     for (String problem : TaskCompiler.problems(task, ResourceCeilings.NONE)) {
-      report.in("task", task.getId().getName()).add(Report.Code.INVALID_VALUE, problem);
+      report.in("task", task.getId().getName()).add(ErrorReport.Code.INVALID_VALUE, problem);
     }
   }
 
@@ -124,22 +124,22 @@ public final class WorkflowCompiler {
   private void checkSize(int maxNodes, int maxNesting) {
     long nodes =
         Stream.concat(Stream.of(primary), subWorkflows.values().stream())
-            .mapToLong(template -> Nodes.withArms(Nodes.roots(template)).size())
+            .mapToLong(template -> InnerNodes.withArms(InnerNodes.roots(template)).size())
             .sum();
     if (nodes > maxNodes) {
       report.add(
-          Report.Code.LIMIT_EXCEEDED,
+          ErrorReport.Code.LIMIT_EXCEEDED,
           "it has %s nodes, more than the limit of %s nodes".formatted(nodes, maxNodes));
     } else {
-      Nesting.check(primary, subWorkflows, maxNesting, report);
+      NestingCheck.check(primary, subWorkflows, maxNesting, report);
     }
     refuseIfReported();
   }
 
   private CompiledWorkflowClosure closure() {
-    var definitions = new Definitions(tasks.values(), subWorkflows.values(), launchPlans);
+    var definitions = new CalleeSignatures(tasks.values(), subWorkflows.values(), launchPlans);
     List<WorkflowTemplate> reachable =
-        References.reachable(primary, List.copyOf(subWorkflows.values()));
+        CalleeIds.reachable(primary, List.copyOf(subWorkflows.values()));
     CompiledWorkflowClosure.Builder closure =
         CompiledWorkflowClosure.newBuilder()
             .setPrimary(TemplateCompiler.compile(primary, definitions, report));
@@ -154,7 +154,7 @@ public final class WorkflowCompiler {
                     : CompiledWorkflow.newBuilder().setTemplate(NormalForm.of(template)).build()));
     refuseIfReported();
 
-    References references = References.in(reachable);
+    CalleeIds references = CalleeIds.in(reachable);
     references
         .tasks()
         .forEach(id -> closure.addTasks(CompiledTask.newBuilder().setTemplate(tasks.get(id))));

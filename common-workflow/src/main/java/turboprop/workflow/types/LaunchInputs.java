@@ -30,7 +30,7 @@ public final class LaunchInputs {
             problems.add(
                 "input '%s' is fixed by the launch plan and cannot be set".formatted(name));
           } else if (expected.containsParameters(name)) {
-            Values.mismatch(value, expected.getParametersOrThrow(name).getVar().getType())
+            ValueChecks.mismatch(value, expected.getParametersOrThrow(name).getVar().getType())
                 .ifPresent(why -> problems.add("input '%s' %s".formatted(name, why)));
           } else {
             problems.add("there is no input '%s'".formatted(name));
@@ -65,7 +65,7 @@ public final class LaunchInputs {
         .forEach(
             (name, value) ->
                 declaredType(workflowInputs, name)
-                    .map(type -> Values.mismatch(value, type))
+                    .map(type -> ValueChecks.mismatch(value, type))
                     .orElse(Optional.of("is not an input of the workflow"))
                     .ifPresent(why -> problems.add("fixed input '%s' %s".formatted(name, why))));
     var expected = new TreeMap<>(defaults.getParametersMap());
@@ -104,8 +104,8 @@ public final class LaunchInputs {
       return Optional.of("refers to an artifact, and artifacts are not supported");
     }
     if (parameter.hasDefault()) {
-      return Values.mismatch(parameter.getDefault(), type)
-          .or(() -> Values.mismatch(parameter.getDefault(), declared));
+      return ValueChecks.mismatch(parameter.getDefault(), type)
+          .or(() -> ValueChecks.mismatch(parameter.getDefault(), declared));
     }
     return parameter.getRequired()
         ? Optional.empty()

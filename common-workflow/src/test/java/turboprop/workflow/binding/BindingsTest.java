@@ -56,7 +56,7 @@ class BindingsTest {
                   Literals.of(Scalar.newBuilder().setGeneric(json("l", List.of(1, "s"))).build()),
               "big", offloaded("outer", Types.listOf(INT))));
 
-  private static final Upstream UPSTREAM =
+  private static final UpstreamOutputs UPSTREAM =
       id ->
           Optional.ofNullable(
               Map.of("n0", OUTPUTS, Ids.START_NODE, literals(Map.of("x", TWO))).get(id));

@@ -26,7 +26,7 @@ public final class CompilerFuzzer {
     try {
       var closure =
           WorkflowCompiler.compileDynamic(
-              ID, spec, Graphs.TASKS.get(0), Graphs.PLANS, Limits.DEFAULT);
+              ID, spec, Graphs.TASKS.get(0), Graphs.PLANS, GraphLimits.DEFAULT);
       assertThat(closure.getPrimary().getTemplate().getId()).isEqualTo(ID);
     } catch (ValidationException refused) {
       assertThat(refused.problems()).isNotEmpty();

@@ -133,7 +133,7 @@ final class Graphs {
   static CompiledWorkflowClosure compile(
       WorkflowTemplate primary, WorkflowTemplate... subWorkflows) {
     return WorkflowCompiler.compile(
-        primary.getId(), primary, List.of(subWorkflows), TASKS, PLANS, Limits.DEFAULT);
+        primary.getId(), primary, List.of(subWorkflows), TASKS, PLANS, GraphLimits.DEFAULT);
   }
 
   static List<String> problems(WorkflowTemplate primary, WorkflowTemplate... subWorkflows) {

@@ -50,7 +50,7 @@ class LargeGraphsTest {
             spec.build(),
             task("parent", Map.of(), Map.of()),
             PLANS,
-            Limits.DEFAULT);
+            GraphLimits.DEFAULT);
 
     assertThat(closure.getPrimary().getConnections().getUpstreamOrThrow("end-node").getIdsList())
         .containsExactly("n99999");
@@ -60,7 +60,7 @@ class LargeGraphsTest {
 
   @Test
   void branchesNestToTheLimitAndCanBeReadBack() throws InvalidProtocolBufferException {
-    WorkflowTemplate deepest = nestedBranches(Limits.MAX_NESTING);
+    WorkflowTemplate deepest = nestedBranches(GraphLimits.MAX_NESTING);
     CompiledWorkflowClosure closure =
         WorkflowCompiler.compile(
             deepest.getId(),
@@ -68,7 +68,7 @@ class LargeGraphsTest {
             List.of(),
             TASKS,
             PLANS,
-            new Limits(1_000, 1_000, Limits.MAX_NESTING));
+            new GraphLimits(1_000, 1_000, GraphLimits.MAX_NESTING));
     assertThat(Protos.parse(CompiledWorkflowClosure.parser(), closure.toByteString()))
         .isEqualTo(closure);
     assertThat(problems(nestedBranches(64))).isEmpty();

@@ -75,7 +75,7 @@ class WorkflowCompilerTest {
     assertThat(compiled.getTemplate().getNodesList())
         .extracting(Node::getId)
         .containsExactly("start-node", "end-node", "n0", "n1", "n2");
-    assertThat(Nodes.arms(compiled.getTemplate().getNodes(3)))
+    assertThat(InnerNodes.arms(compiled.getTemplate().getNodes(3)))
         .extracting(Node::getId)
         .containsExactly("n1-n0", "n1-n1");
     assertThat(compiled.getTemplate().getNodes(2))
@@ -103,9 +103,9 @@ class WorkflowCompilerTest {
         .containsExactly("inc", "show");
     assertThat(closure.getLaunchPlans(0).getTemplate().getInterface())
         .isEqualTo(signature(Map.of("x", INT, "y", INT), Map.of("o0", INT)));
-    assertThat(References.of(primary, List.of(unused, sub)))
+    assertThat(CalleeIds.of(primary, List.of(unused, sub)))
         .isEqualTo(
-            new References(
+            new CalleeIds(
                 List.of(id(ResourceType.TASK, "inc"), id(ResourceType.TASK, "show")),
                 List.of(id(ResourceType.LAUNCH_PLAN, "plan"))));
   }
@@ -295,10 +295,10 @@ class WorkflowCompilerTest {
     Identifier id = id(ResourceType.WORKFLOW, "dynamic_n0");
 
     CompiledWorkflowClosure closure =
-        WorkflowCompiler.compileDynamic(id, spec, parent.build(), PLANS, Limits.DEFAULT);
+        WorkflowCompiler.compileDynamic(id, spec, parent.build(), PLANS, GraphLimits.DEFAULT);
 
-    assertThat(References.of(spec))
-        .isEqualTo(new References(List.of(), List.of(id(ResourceType.LAUNCH_PLAN, "plan"))));
+    assertThat(CalleeIds.of(spec))
+        .isEqualTo(new CalleeIds(List.of(), List.of(id(ResourceType.LAUNCH_PLAN, "plan"))));
     assertThat(closure.getPrimary().getTemplate().getInterface())
         .isEqualTo(signature(Map.of(), Map.of("o0", INT)));
     assertThat(closure.getTasks(0).getTemplate().getContainer().getConfigList())
@@ -310,7 +310,7 @@ class WorkflowCompilerTest {
                     spec,
                     task("parent", Map.of(), Map.of("o0", STRING)),
                     PLANS,
-                    Limits.DEFAULT))
+                    GraphLimits.DEFAULT))
         .hasMessage(
             "Cannot compile workflow p/d/dynamic_n0@v: node 'end-node': output 'o0' must be string, got integer from dn1.o0 [MismatchingTypes]");
   }

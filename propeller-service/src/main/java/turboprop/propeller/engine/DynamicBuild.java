@@ -18,8 +18,8 @@ import turboprop.v1.BlobRef;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.ValidationException;
-import turboprop.workflow.compiler.Limits;
-import turboprop.workflow.compiler.References;
+import turboprop.workflow.compiler.CalleeIds;
+import turboprop.workflow.compiler.GraphLimits;
 import turboprop.workflow.compiler.WorkflowCompiler;
 import turboprop.workflow.types.Types;
 
@@ -28,7 +28,7 @@ import turboprop.workflow.types.Types;
  * values alone, so the stored copy only saves time, and losing it fails nothing.
  */
 record DynamicBuild(
-    Identifier id, TaskTemplate task, RunAttempt attempt, Limits limits, Reach reach) {
+    Identifier id, TaskTemplate task, RunAttempt attempt, GraphLimits limits, Reach reach) {
   private static final String BUILD_FAILED = "DynamicWorkflowBuildFailed";
 
   /** A task can leave a file of any size, and it is read whole. */
@@ -64,7 +64,7 @@ record DynamicBuild(
 
   Outcome perform(Store store) {
     DynamicJobSpec spec = readSpec(store);
-    List<Identifier> launchPlans = References.of(spec).launchPlans();
+    List<Identifier> launchPlans = CalleeIds.of(spec).launchPlans();
     launchPlans.forEach(this::requireViewable);
     if (!launchPlans.isEmpty() && !attempt.hasLaunchPlans()) {
       return new NeedsLaunchPlans(launchPlans);

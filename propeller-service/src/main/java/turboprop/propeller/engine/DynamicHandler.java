@@ -12,7 +12,7 @@ import turboprop.v1.LaunchPlansRequested;
 import turboprop.v1.LaunchPlansResolved;
 import turboprop.v1.Transition;
 import turboprop.workflow.binding.BindingException;
-import turboprop.workflow.types.Values;
+import turboprop.workflow.types.ValueChecks;
 
 /** Runs the graph that a task left, as the rest of that task's attempt. */
 enum DynamicHandler implements Handler {
@@ -92,7 +92,7 @@ enum DynamicHandler implements Handler {
     } catch (BindingException e) {
       throw DynamicBuild.outputsNotFound(String.valueOf(e.getMessage()));
     }
-    List<String> problems = Values.checkOutputs(outputs, declared);
+    List<String> problems = ValueChecks.checkOutputs(outputs, declared);
     if (!problems.isEmpty()) {
       String message = "The dynamic workflow's outputs do not fit its task: ";
       throw new Refusal(

@@ -11,7 +11,7 @@ import turboprop.propeller.engine.plan.Step;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
 import turboprop.workflow.types.Types;
-import turboprop.workflow.types.Values;
+import turboprop.workflow.types.ValueChecks;
 
 /**
  * Holds what a task gave to what it declares, whichever runner it had and however large that is.
@@ -30,7 +30,7 @@ final class OutputCheck {
     return run.work() == RunWork.TASK
         && !run.step.equals(Step.NONE)
         && cached.hasInline()
-        && !Values.checkOutputs(cached.getInline(), declaredBy(run)).isEmpty();
+        && !ValueChecks.checkOutputs(cached.getInline(), declaredBy(run)).isEmpty();
   }
 
   /** Gives the outputs back, or refuses them. */
@@ -49,7 +49,7 @@ final class OutputCheck {
                 opened.putLiterals(name, opened(name, value, type, store));
               }
             });
-    List<String> problems = Values.checkOutputs(opened.build(), declared);
+    List<String> problems = ValueChecks.checkOutputs(opened.build(), declared);
     if (!problems.isEmpty()) {
       throw mismatch(String.join("; ", problems));
     }

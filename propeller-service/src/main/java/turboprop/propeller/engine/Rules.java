@@ -1,7 +1,7 @@
 package turboprop.propeller.engine;
 
 import java.time.Duration;
-import turboprop.workflow.compiler.Limits;
+import turboprop.workflow.compiler.GraphLimits;
 
 /**
  * What an operator can decide about the engine.
@@ -25,7 +25,7 @@ public record Rules(
     int maxNodes,
     int maxMapElements,
     long maxMapOutputBytes,
-    Limits compiler) {
+    GraphLimits compiler) {
 
   public static final Rules DEFAULT =
       new Rules(
@@ -38,5 +38,5 @@ public record Rules(
           1_000_000,
           2_000_000,
           512L << 20,
-          Limits.DEFAULT);
+          GraphLimits.DEFAULT);
 }

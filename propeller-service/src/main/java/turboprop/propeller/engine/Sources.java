@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.function.Function;
 import turboprop.v1.Data;
 import turboprop.workflow.binding.Bindings;
-import turboprop.workflow.binding.Upstream;
+import turboprop.workflow.binding.UpstreamOutputs;
 
 /** Bindings, with the outputs of the nodes that they mention. */
 record Sources(List<Binding> bindings, Map<String, Produced> byNode) {
@@ -31,7 +31,7 @@ record Sources(List<Binding> bindings, Map<String, Produced> byNode) {
         (nodeId, produced) ->
             outputs.put(
                 nodeId, Bindings.aliased(store.open(produced.outputs()), produced.aliases())));
-    Upstream upstream = nodeId -> Optional.ofNullable(outputs.get(nodeId));
+    UpstreamOutputs upstream = nodeId -> Optional.ofNullable(outputs.get(nodeId));
 
     Map<String, Literal> offloaded = new HashMap<>();
     Function<String, Optional<Literal>> opened = uri -> Optional.ofNullable(offloaded.get(uri));

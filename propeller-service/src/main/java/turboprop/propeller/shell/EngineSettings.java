@@ -3,7 +3,7 @@ package turboprop.propeller.shell;
 import turboprop.propeller.engine.Rules;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
-import turboprop.workflow.compiler.Limits;
+import turboprop.workflow.compiler.GraphLimits;
 
 /**
  * The section {@code turboprop.engine}.
@@ -18,7 +18,7 @@ public record EngineSettings(Rules rules, int errandThreads, long cacheBytes) {
   public static EngineSettings read(Configuration configuration) {
     Section engine = configuration.section("turboprop.engine");
     Rules defaults = Rules.DEFAULT;
-    Limits compiler = defaults.compiler();
+    GraphLimits compiler = defaults.compiler();
     Rules rules =
         new Rules(
             engine.integer("systemRetries", defaults.systemRetries(), 0, 1000),
@@ -30,7 +30,7 @@ public record EngineSettings(Rules rules, int errandThreads, long cacheBytes) {
             engine.integer("maxNodes", defaults.maxNodes(), 1, Integer.MAX_VALUE),
             engine.integer("maxMapElements", defaults.maxMapElements(), 1, 100_000_000),
             engine.bytes("maxMapOutputSize", defaults.maxMapOutputBytes()),
-            new Limits(
+            new GraphLimits(
                 compiler.workflowNodes(),
                 engine.integer("maxDynamicNodes", compiler.dynamicNodes(), 1, Integer.MAX_VALUE),
                 compiler.nesting()));

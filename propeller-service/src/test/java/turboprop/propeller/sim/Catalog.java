@@ -39,8 +39,8 @@ import java.util.Set;
 import turboprop.propeller.sim.Op.MapOver.Style;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.Times;
-import turboprop.workflow.compiler.Limits;
-import turboprop.workflow.compiler.References;
+import turboprop.workflow.compiler.CalleeIds;
+import turboprop.workflow.compiler.GraphLimits;
 import turboprop.workflow.compiler.WorkflowCompiler;
 import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
@@ -68,8 +68,8 @@ final class Catalog {
         template,
         subs,
         List.copyOf(writer.templates.values()),
-        interfaces(References.of(template, subs).launchPlans()),
-        Limits.DEFAULT);
+        interfaces(CalleeIds.of(template, subs).launchPlans()),
+        GraphLimits.DEFAULT);
   }
 
   DynamicJobSpec futures(Flow flow, long x) {

@@ -20,8 +20,8 @@ import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.Protos;
-import turboprop.workflow.compiler.Limits;
-import turboprop.workflow.compiler.References;
+import turboprop.workflow.compiler.CalleeIds;
+import turboprop.workflow.compiler.GraphLimits;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 import turboprop.workflow.compiler.WorkflowCompiler;
 
@@ -33,7 +33,7 @@ final class Workflows {
   private final Shelves shelves;
   private final Blobs blobs;
   private final Vertx vertx;
-  private final Limits limits;
+  private final GraphLimits limits;
 
   Workflows(
       Projects projects,
@@ -56,7 +56,7 @@ final class Workflows {
     var description = Optional.of(spec.getDescription()).filter(given -> spec.hasDescription());
     return projects
         .requireActive(id.getProject(), id.getDomain())
-        .chain(() -> offLoop(() -> References.of(spec.getTemplate(), spec.getSubWorkflowsList())))
+        .chain(() -> offLoop(() -> CalleeIds.of(spec.getTemplate(), spec.getSubWorkflowsList())))
         .chain(references -> compile(id, spec, references))
         // Looking first spares the store a graph that would be refused.
         .call(closure -> shelves.find(Shelf.WORKFLOWS, id).call(taken -> refuseIf(taken, closure)))
@@ -77,7 +77,7 @@ final class Workflows {
   }
 
   private Uni<CompiledWorkflowClosure> compile(
-      Identifier id, WorkflowSpec spec, References references) {
+      Identifier id, WorkflowSpec spec, CalleeIds references) {
     return Uni.combine()
         .all()
         .unis(

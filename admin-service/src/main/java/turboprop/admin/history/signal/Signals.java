@@ -32,7 +32,7 @@ import turboprop.v1.SignalSet;
 import turboprop.v1.SignalUnset;
 import turboprop.workflow.Text;
 import turboprop.workflow.Times;
-import turboprop.workflow.types.Values;
+import turboprop.workflow.types.ValueChecks;
 
 /**
  * A signal is set once. Asking for it and setting it both hold the execution's lock, so whichever
@@ -132,7 +132,7 @@ public class Signals {
                 () ->
                     new InvalidRequest(
                         "Cannot set " + describe(id) + ": no gate has asked for it yet"));
-    Optional<String> mismatch = Values.mismatch(value, type);
+    Optional<String> mismatch = ValueChecks.mismatch(value, type);
     if (mismatch.isPresent()) {
       throw new InvalidRequest("Cannot set " + describe(id) + ": its value " + mismatch.get());
     }

@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import turboprop.workflow.compiler.CalleeIds;
 import turboprop.workflow.compiler.Decompiler;
-import turboprop.workflow.compiler.References;
 
 /**
  * The request that registers a version anew.
@@ -49,7 +49,7 @@ record Registration(List<Identifier> needs, Consumer<Backend> sender) {
     compiled.getSubWorkflowsList().forEach(sub -> spec.addSubWorkflows(Decompiler.template(sub)));
     description(source, get).ifPresent(spec::setDescription);
     var request = WorkflowCreateRequest.newBuilder().setId(get.getId()).setSpec(spec).build();
-    var references = References.of(spec.getTemplate(), spec.getSubWorkflowsList());
+    var references = CalleeIds.of(spec.getTemplate(), spec.getSubWorkflowsList());
     return new Registration(
         Stream.concat(
                 references.tasks().stream().map(id -> Version.typed(id, ResourceType.TASK)),

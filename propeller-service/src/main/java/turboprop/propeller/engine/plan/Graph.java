@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import turboprop.state.v1.RunWork;
 import turboprop.workflow.binding.Bindings;
-import turboprop.workflow.compiler.Nodes;
+import turboprop.workflow.compiler.InnerNodes;
 import turboprop.workflow.ids.Ids;
 
 /** One workflow's nodes by position, without its start and end nodes, and the edges between. */
@@ -84,7 +84,7 @@ public final class Graph {
     List<Integer> dependencies = dependenciesOf(node);
     TaskTemplate nothing = TaskTemplate.getDefaultInstance();
     if (node.hasBranchNode()) {
-      List<Step> arms = Nodes.arms(node).stream().map(arm -> index(arm, callees)).toList();
+      List<Step> arms = InnerNodes.arms(node).stream().map(arm -> index(arm, callees)).toList();
       return new Step(node, RunWork.BRANCH, nothing, dependencies, arms);
     }
     if (node.hasGateNode()) {

@@ -14,29 +14,29 @@ import java.util.TreeSet;
 import turboprop.workflow.Identifiers;
 
 /** What must be fetched before a workflow can be compiled: each id once, in order. */
-public record References(List<Identifier> tasks, List<Identifier> launchPlans) {
-  public References {
+public record CalleeIds(List<Identifier> tasks, List<Identifier> launchPlans) {
+  public CalleeIds {
     tasks = List.copyOf(tasks);
     launchPlans = List.copyOf(launchPlans);
   }
 
-  public static References of(WorkflowTemplate primary, List<WorkflowTemplate> subWorkflows) {
+  public static CalleeIds of(WorkflowTemplate primary, List<WorkflowTemplate> subWorkflows) {
     return in(reachable(primary, subWorkflows));
   }
 
   /** A dynamic graph brings its tasks with it, so only launch plans are left to fetch. */
-  public static References of(DynamicJobSpec spec) {
+  public static CalleeIds of(DynamicJobSpec spec) {
     WorkflowTemplate primary =
         WorkflowTemplate.newBuilder().addAllNodes(spec.getNodesList()).build();
-    return new References(List.of(), of(primary, spec.getSubworkflowsList()).launchPlans());
+    return new CalleeIds(List.of(), of(primary, spec.getSubworkflowsList()).launchPlans());
   }
 
-  static References in(List<WorkflowTemplate> templates) {
+  static CalleeIds in(List<WorkflowTemplate> templates) {
     NavigableSet<Identifier> tasks = new TreeSet<>(Identifiers.ORDER);
     NavigableSet<Identifier> launchPlans = new TreeSet<>(Identifiers.ORDER);
     for (WorkflowTemplate template : templates) {
-      for (Node node : Nodes.withArms(Nodes.roots(template))) {
-        Node callee = Nodes.callee(node);
+      for (Node node : InnerNodes.withArms(InnerNodes.roots(template))) {
+        Node callee = InnerNodes.callee(node);
         if (callee.getTaskNode().hasReferenceId()) {
           tasks.add(callee.getTaskNode().getReferenceId());
         } else if (callee.getWorkflowNode().hasLaunchplanRef()) {
@@ -44,7 +44,7 @@ public record References(List<Identifier> tasks, List<Identifier> launchPlans) {
         }
       }
     }
-    return new References(List.copyOf(tasks), List.copyOf(launchPlans));
+    return new CalleeIds(List.copyOf(tasks), List.copyOf(launchPlans));
   }
 
   /** The primary, followed by each sub-workflow that it can reach. */
@@ -54,7 +54,7 @@ public record References(List<Identifier> tasks, List<Identifier> launchPlans) {
     subWorkflows.forEach(template -> unreached.put(template.getId(), template));
     List<WorkflowTemplate> reached = new ArrayList<>(List.of(primary));
     for (int i = 0; i < reached.size(); i++) {
-      for (Node node : Nodes.withArms(Nodes.roots(reached.get(i)))) {
+      for (Node node : InnerNodes.withArms(InnerNodes.roots(reached.get(i)))) {
         if (node.getWorkflowNode().hasSubWorkflowRef()) {
           Optional.ofNullable(unreached.remove(node.getWorkflowNode().getSubWorkflowRef()))
               .ifPresent(reached::add);

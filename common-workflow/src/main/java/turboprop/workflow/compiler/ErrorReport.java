@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import turboprop.workflow.Text;
 
 /** Collects a compilation's problems. Each says where it is, and ends with Flyte's code for it. */
-final class Report {
+final class ErrorReport {
   /** The kinds of problem, printed as in {@code [CycleDetected]}. */
   enum Code {
     AMBIGUOUS_BINDING_UNION_VALUE,
@@ -43,21 +43,22 @@ final class Report {
   private final String place;
 
   /** A report of its own, whose problems reach no other. */
-  Report() {
+  ErrorReport() {
     this(new ArrayList<>(), "");
   }
 
-  private Report(List<String> problems, String place) {
+  private ErrorReport(List<String> problems, String place) {
     this.problems = problems;
     this.place = place;
   }
 
   /** A view that adds to this report, saying which thing the problem is in. */
-  Report in(String kind, String name) {
-    return new Report(problems, place + kind + " '" + Text.shorten(name, MAX_NAME_CHARS) + "': ");
+  ErrorReport in(String kind, String name) {
+    return new ErrorReport(
+        problems, place + kind + " '" + Text.shorten(name, MAX_NAME_CHARS) + "': ");
   }
 
-  Report at(Node node) {
+  ErrorReport at(Node node) {
     return in("node", node.getId());
   }
 

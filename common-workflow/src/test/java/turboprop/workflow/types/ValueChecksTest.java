@@ -39,7 +39,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class ValuesTest {
+class ValueChecksTest {
   private static final Literal ONE = Literals.of(1);
   private static final LiteralType OPTIONAL_INT = optional(tagged(INT, "int"));
 
@@ -98,7 +98,7 @@ class ValuesTest {
   @ParameterizedTest(name = "{index}: {2}")
   @MethodSource("checks")
   void suppliedValues(Literal value, LiteralType type, String mismatch) {
-    assertThat(Values.mismatch(value, type).orElse("")).isEqualTo(mismatch);
+    assertThat(ValueChecks.mismatch(value, type).orElse("")).isEqualTo(mismatch);
   }
 
   @Test
@@ -125,7 +125,7 @@ class ValuesTest {
                 unionOf(listOf(INT), listOf(STRING)),
                 "absent",
                 OPTIONAL_INT));
-    assertThat(Values.checkOutputs(outputs, declared)).isEmpty();
+    assertThat(ValueChecks.checkOutputs(outputs, declared)).isEmpty();
   }
 
   @Test
@@ -138,7 +138,7 @@ class ValuesTest {
   @Test
   void everyBadOutputIsNamed() {
     assertThat(
-            Values.checkOutputs(
+            ValueChecks.checkOutputs(
                 literals(Map.of("a", Literals.of(1.5))), variables(Map.of("a", INT, "b", STRING))))
         .containsExactly("output 'a' must be integer, got float", "output 'b' (string) is missing");
   }
@@ -148,7 +148,7 @@ class ValuesTest {
     for (int seed = 0; seed < 2_000; seed++) {
       Literal value = randomValue(new Random(seed), 4);
       assertThat(
-              Values.checkOutputs(
+              ValueChecks.checkOutputs(
                   literals(Map.of("o", value)), variables(Map.of("o", Literals.typeOf(value)))))
           .as("seed %s", seed)
           .isEmpty();

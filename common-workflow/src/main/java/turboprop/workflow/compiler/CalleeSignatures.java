@@ -14,12 +14,12 @@ import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.Identifiers;
 
 /** The signatures of everything that a node may call. */
-final class Definitions {
+final class CalleeSignatures {
   private final Map<Identifier, Signature> tasks = new HashMap<>();
   private final Map<Identifier, Signature> subWorkflows = new HashMap<>();
   private final Map<Identifier, Signature> launchPlans = new HashMap<>();
 
-  Definitions(
+  CalleeSignatures(
       Collection<TaskTemplate> tasks,
       Collection<WorkflowTemplate> subWorkflows,
       LaunchPlanInterfaces launchPlans) {
@@ -32,7 +32,7 @@ final class Definitions {
   }
 
   /** The signature of what a task node or workflow node calls. Reports it if that is unknown. */
-  Optional<Signature> calledBy(Node node, Report report) {
+  Optional<Signature> calledBy(Node node, ErrorReport report) {
     WorkflowNode workflow = node.getWorkflowNode();
     if (node.getTaskNode().hasReferenceId()) {
       return find(
@@ -40,7 +40,7 @@ final class Definitions {
           node.getTaskNode().getReferenceId(),
           id ->
               report.add(
-                  Report.Code.TASK_REFERENCE_NOT_FOUND, "task " + id + " is not registered"));
+                  ErrorReport.Code.TASK_REFERENCE_NOT_FOUND, "task " + id + " is not registered"));
     }
     if (workflow.hasLaunchplanRef()) {
       return find(
@@ -48,7 +48,7 @@ final class Definitions {
           workflow.getLaunchplanRef(),
           id ->
               report.add(
-                  Report.Code.WORKFLOW_REFERENCE_NOT_FOUND,
+                  ErrorReport.Code.WORKFLOW_REFERENCE_NOT_FOUND,
                   "launch plan " + id + " is not registered"));
     }
     if (workflow.hasSubWorkflowRef()) {
@@ -57,10 +57,10 @@ final class Definitions {
           workflow.getSubWorkflowRef(),
           id ->
               report.add(
-                  Report.Code.WORKFLOW_REFERENCE_NOT_FOUND,
+                  ErrorReport.Code.WORKFLOW_REFERENCE_NOT_FOUND,
                   "sub-workflow " + id + " was not sent with the workflow"));
     }
-    report.add(Report.Code.VALUE_REQUIRED, "the node does not say what to run");
+    report.add(ErrorReport.Code.VALUE_REQUIRED, "the node does not say what to run");
     return Optional.empty();
   }
 

@@ -21,21 +21,21 @@ import turboprop.workflow.Times;
  * Checks values against declared types. It walks the value, where comparing its inferred type would
  * let {@code [None]} pass for any list and any string for an enum.
  */
-public final class Values {
+public final class ValueChecks {
   private static final int MAX_QUOTED_CHARS = 80;
 
   /** What a user supplies must fit in every detail. */
-  private static final Values SUPPLIED = new Values(true);
+  private static final ValueChecks SUPPLIED = new ValueChecks(true);
 
   /**
    * What a task has produced need only be the right kind of thing. SDKs and agents differ in how
    * they label formats, columns and variants, and the task that reads the value is the judge.
    */
-  private static final Values PRODUCED = new Values(false);
+  private static final ValueChecks PRODUCED = new ValueChecks(false);
 
   private final boolean exact;
 
-  private Values(boolean exact) {
+  private ValueChecks(boolean exact) {
     this.exact = exact;
   }
 

@@ -17,7 +17,7 @@ import turboprop.workflow.types.Literals;
  * Picks a part out of a msgpack document. It skips what it does not need and slices the original
  * bytes, so nothing is encoded again and no depth of document uses the stack.
  */
-final class Msgpack {
+final class MsgpackPaths {
   private static final ByteString NIL = ByteString.copyFrom(new byte[] {MessagePack.Code.NIL});
 
   /** An element of one byte becomes several objects, and they must fit a heap of 512 MB. */
@@ -26,7 +26,7 @@ final class Msgpack {
   private final ByteString document;
   private final MessageUnpacker reader;
 
-  private Msgpack(ByteString document, MessageUnpacker reader) {
+  private MsgpackPaths(ByteString document, MessageUnpacker reader) {
     this.document = document;
     this.reader = reader;
   }
@@ -37,7 +37,7 @@ final class Msgpack {
 
   static Literal follow(ByteString document, List<PromiseAttribute> path) {
     try (MessageUnpacker reader = MessagePack.newDefaultUnpacker(document.newInput())) {
-      var cursor = new Msgpack(document, reader);
+      var cursor = new MsgpackPaths(document, reader);
       for (PromiseAttribute step : path) {
         if (!cursor.enter(step)) {
           throw AttributePaths.missing(step, "the struct");

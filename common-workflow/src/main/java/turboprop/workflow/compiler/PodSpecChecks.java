@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** Checks the containers of a Kubernetes pod spec, which arrives as JSON. */
-final class PodSpecs {
+final class PodSpecChecks {
   private static final Pattern DNS_LABEL = Pattern.compile("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?");
   private static final Map<String, ResourceName> RESOURCES =
       Map.of(
@@ -22,7 +22,7 @@ final class PodSpecs {
           "ephemeral-storage", ResourceName.EPHEMERAL_STORAGE,
           "nvidia.com/gpu", ResourceName.GPU);
 
-  private PodSpecs() {}
+  private PodSpecChecks() {}
 
   static void check(Struct podSpec, ResourceCeilings ceilings, Consumer<String> problems) {
     List<Value> containers =

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Finds the nodes inside nodes. */
-public final class Nodes {
-  private Nodes() {}
+public final class InnerNodes {
+  private InnerNodes() {}
 
   /** A branch's arms: the first case, the other cases, the else node. Empty for any other node. */
   public static List<Node> arms(Node node) {

@@ -11,14 +11,15 @@ import java.util.Set;
 import turboprop.workflow.Identifiers;
 
 /** Refuses sub-workflows that call themselves, and nesting past the limit. */
-final class Nesting {
+final class NestingCheck {
   private final Map<Identifier, WorkflowTemplate> subWorkflows;
   private final int limit;
-  private final Report report;
+  private final ErrorReport report;
   private final Map<Identifier, Integer> measured = new HashMap<>();
   private final Set<Identifier> entered = new HashSet<>();
 
-  private Nesting(Map<Identifier, WorkflowTemplate> subWorkflows, int limit, Report report) {
+  private NestingCheck(
+      Map<Identifier, WorkflowTemplate> subWorkflows, int limit, ErrorReport report) {
     this.subWorkflows = subWorkflows;
     this.limit = limit;
     this.report = report;
@@ -29,10 +30,11 @@ final class Nesting {
       WorkflowTemplate primary,
       Map<Identifier, WorkflowTemplate> subWorkflows,
       int limit,
-      Report report) {
-    if (new Nesting(subWorkflows, limit, report).levelsIn(Nodes.roots(primary), 0) > limit) {
+      ErrorReport report) {
+    if (new NestingCheck(subWorkflows, limit, report).levelsIn(InnerNodes.roots(primary), 0)
+        > limit) {
       report.add(
-          Report.Code.LIMIT_EXCEEDED,
+          ErrorReport.Code.LIMIT_EXCEEDED,
           "branches and sub-workflows nest deeper than the limit of %s levels".formatted(limit));
     }
   }
@@ -44,7 +46,7 @@ final class Nesting {
     int levels = 0;
     for (Node node : nodes) {
       if (node.hasBranchNode()) {
-        levels = Math.max(levels, 1 + levelsIn(Nodes.arms(node), depth + 1));
+        levels = Math.max(levels, 1 + levelsIn(InnerNodes.arms(node), depth + 1));
       } else if (node.getWorkflowNode().hasSubWorkflowRef()) {
         levels = Math.max(levels, 1 + levelsCalledBy(node, depth + 1));
       }
@@ -56,12 +58,12 @@ final class Nesting {
     Identifier id = node.getWorkflowNode().getSubWorkflowRef();
     WorkflowTemplate template = subWorkflows.get(id);
     if (template != null && entered.add(id)) {
-      measured.put(id, levelsIn(Nodes.roots(template), depth));
+      measured.put(id, levelsIn(InnerNodes.roots(template), depth));
     } else if (template != null && !measured.containsKey(id)) {
       report
           .at(node)
           .add(
-              Report.Code.CYCLE_DETECTED,
+              ErrorReport.Code.CYCLE_DETECTED,
               "sub-workflow %s calls itself".formatted(Identifiers.describe(id)));
     }
     return measured.getOrDefault(id, 0);

@@ -18,8 +18,8 @@ import turboprop.workflow.binding.Promise;
 import turboprop.workflow.ids.Ids;
 
 /** Which node of one template waits for which. Building it reports bad ids and cycles. */
-final class Graph {
-  private final Report report;
+final class DependencyGraph {
+  private final ErrorReport report;
   private final Map<String, Node> topLevel = new LinkedHashMap<>();
   private final Set<String> ids = new HashSet<>(Set.of(Ids.START_NODE, Ids.END_NODE));
   private final Map<String, NavigableSet<String>> upstream = new LinkedHashMap<>();
@@ -29,7 +29,7 @@ final class Graph {
   private final Map<String, Set<String>> prerequisites = new HashMap<>();
 
   /** Takes a template in normal form. */
-  Graph(WorkflowTemplate template, Report report) {
+  DependencyGraph(WorkflowTemplate template, ErrorReport report) {
     this.report = report;
     for (Node node : template.getNodesList()) {
       if (claimId(node)) {
@@ -98,19 +98,21 @@ final class Graph {
         String cycle = String.join(" <- ", walk.subList(start, walk.size())) + " <- " + id;
         report
             .in("node", id)
-            .add(Report.Code.CYCLE_DETECTED, "it waits for itself: " + Text.shorten(cycle, 300));
+            .add(
+                ErrorReport.Code.CYCLE_DETECTED,
+                "it waits for itself: " + Text.shorten(cycle, 300));
       }
     }
   }
 
   private boolean claimId(Node node) {
     if (node.getId().isEmpty()) {
-      report.add(Report.Code.VALUE_REQUIRED, "a node has no id");
+      report.add(ErrorReport.Code.VALUE_REQUIRED, "a node has no id");
       return false;
     }
     boolean isNew = ids.add(node.getId());
     if (!isNew) {
-      report.at(node).add(Report.Code.DUPLICATE_ID, "another node has the same id");
+      report.at(node).add(ErrorReport.Code.DUPLICATE_ID, "another node has the same id");
     }
     return isNew;
   }
@@ -122,7 +124,7 @@ final class Graph {
       waitsFor.add(Ids.START_NODE);
     }
     link(node.getId(), waitsFor);
-    for (Node arm : Nodes.withArms(Nodes.arms(node))) {
+    for (Node arm : InnerNodes.withArms(InnerNodes.arms(node))) {
       all.addAll(connectInner(arm));
     }
     all.remove(Ids.START_NODE);
@@ -139,13 +141,13 @@ final class Graph {
   }
 
   private void connectFailureNode(Node failureNode) {
-    for (Node node : Nodes.withArms(List.of(failureNode))) {
+    for (Node node : InnerNodes.withArms(List.of(failureNode))) {
       for (String other : connectInner(node)) {
         if (!other.equals(Ids.START_NODE)) {
           report
               .at(node)
               .add(
-                  Report.Code.INVALID_VALUE,
+                  ErrorReport.Code.INVALID_VALUE,
                   "a failure handler can use only the workflow's inputs, not node '%s'"
                       .formatted(other));
         }
@@ -174,7 +176,7 @@ final class Graph {
         report
             .at(node)
             .add(
-                Report.Code.NODE_REFERENCE_NOT_FOUND,
+                ErrorReport.Code.NODE_REFERENCE_NOT_FOUND,
                 "there is no node '%s' to wait for".formatted(id));
       }
     }

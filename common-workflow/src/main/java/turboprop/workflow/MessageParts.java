@@ -7,11 +7,11 @@ import com.google.protobuf.WireFormat;
 import java.io.IOException;
 
 /** Counts the objects that parsing a message would make, and makes none. */
-final class Parts {
+final class MessageParts {
   /** An unknown field is kept in several objects. */
   private static final int PER_UNKNOWN_FIELD = 4;
 
-  private Parts() {}
+  private MessageParts() {}
 
   static long count(Descriptor type, CodedInputStream input) throws IOException {
     return count(type, input, Protos.MAX_DEPTH);
