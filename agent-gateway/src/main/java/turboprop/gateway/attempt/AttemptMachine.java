@@ -3,9 +3,9 @@ package turboprop.gateway.attempt;
 import java.time.Duration;
 import java.util.Optional;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.machine.Standing;
 
 /** The gateway's rules, with the execution as the entity. */
 public final class AttemptMachine implements Machine<Attempts, AttemptEvent, AttemptEffect> {
@@ -53,8 +53,8 @@ public final class AttemptMachine implements Machine<Attempts, AttemptEvent, Att
   }
 
   @Override
-  public Standing standing(Attempts state) {
-    return state.isEmpty() ? Standing.ENDED : Standing.BUSY;
+  public EntityActivity activity(Attempts state) {
+    return state.isEmpty() ? EntityActivity.ENDED : EntityActivity.BUSY;
   }
 
   private Lifecycle lifecycle(Attempts state, Decision<AttemptEffect> decision) {

@@ -19,7 +19,7 @@ import turboprop.gateway.runner.Runner;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.TaskFiles;
-import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.shell.EventSink;
 import turboprop.runtime.telemetry.Stalls;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptId;
@@ -92,8 +92,8 @@ final class Dispatch {
             .subscribeAsCompletionStage());
   }
 
-  Reporter reporter(AttemptId id, Mailbox<AttemptEvent> mailbox, Runnable onHandleLost) {
-    return new Reporter(id, mailbox, timers, onHandleLost);
+  Reporter reporter(AttemptId id, EventSink<AttemptEvent> sink, Runnable onHandleLost) {
+    return new Reporter(id, sink, timers, onHandleLost);
   }
 
   void recordWait(Placement placement, long nanos) {

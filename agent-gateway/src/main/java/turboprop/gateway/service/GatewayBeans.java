@@ -18,8 +18,8 @@ import turboprop.gateway.task.TaskFiles;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
-import turboprop.runtime.host.Limitations;
-import turboprop.runtime.partition.StoredRows;
+import turboprop.runtime.host.HostLimitations;
+import turboprop.runtime.partition.store.StoredRows;
 
 /** Builds the parts of the gateway that know nothing of CDI. */
 @Singleton
@@ -65,8 +65,8 @@ class GatewayBeans {
   @Produces
   @Singleton
   @Unremovable // The sandbox looks it up.
-  Limitations limitations(ContainerRunner runner) {
-    return new Limitations(runner.limitations());
+  HostLimitations limitations(ContainerRunner runner) {
+    return new HostLimitations(runner.limitations());
   }
 
   /** This comes after the partitions have been handed over. */

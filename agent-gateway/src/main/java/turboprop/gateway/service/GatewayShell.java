@@ -15,15 +15,15 @@ import turboprop.gateway.attempt.AttemptEvent;
 import turboprop.gateway.attempt.Attempts;
 import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Records;
-import turboprop.runtime.partition.Mailbox;
-import turboprop.runtime.partition.Shell;
+import turboprop.runtime.partition.shell.EventSink;
+import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.telemetry.Stalls;
 import turboprop.v1.AttemptId;
 import turboprop.v1.TaskCommand;
 import turboprop.workflow.Protos;
 
 /** Keeps a {@link Session} for each live attempt of the partitions that this gateway owns. */
-final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect> {
+final class GatewayShell implements MachineShell<Attempts, AttemptEvent, AttemptEffect> {
   private record Address(String entity, AttemptId attempt) {}
 
   private final String cluster;
@@ -93,8 +93,8 @@ final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect>
   }
 
   @Override
-  public void perform(AttemptEffect effect, Mailbox<AttemptEvent> mailbox) {
-    effect.dispatch(new Performance(session(mailbox.entity(), effect.attempt()), mailbox));
+  public void perform(AttemptEffect effect, EventSink<AttemptEvent> sink) {
+    effect.dispatch(new Performance(session(sink.entity(), effect.attempt()), sink));
   }
 
   @Override
@@ -130,26 +130,26 @@ final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect>
 
   private final class Performance implements AttemptEffect.Performer {
     private final Session session;
-    private final Mailbox<AttemptEvent> mailbox;
+    private final EventSink<AttemptEvent> sink;
 
-    Performance(Session session, Mailbox<AttemptEvent> mailbox) {
+    Performance(Session session, EventSink<AttemptEvent> sink) {
       this.session = session;
-      this.mailbox = mailbox;
+      this.sink = sink;
     }
 
     @Override
     public void await(AttemptEffect.Await effect) {
-      session.await(effect, mailbox);
+      session.await(effect, sink);
     }
 
     @Override
     public void start(AttemptEffect.Start effect) {
-      session.start(effect, mailbox);
+      session.start(effect, sink);
     }
 
     @Override
     public void find(AttemptEffect.Find effect) {
-      session.find(effect, mailbox);
+      session.find(effect, sink);
     }
 
     @Override
@@ -159,7 +159,7 @@ final class GatewayShell implements Shell<Attempts, AttemptEvent, AttemptEffect>
 
     @Override
     public void forget(AttemptEffect.Forget effect) {
-      sessions.remove(new Address(mailbox.entity(), effect.attempt()));
+      sessions.remove(new Address(sink.entity(), effect.attempt()));
       session.forget();
     }
   }

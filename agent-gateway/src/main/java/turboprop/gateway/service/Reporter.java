@@ -13,7 +13,7 @@ import turboprop.gateway.attempt.AttemptEvent;
 import turboprop.gateway.runner.Observer;
 import turboprop.gateway.task.Reports;
 import turboprop.runtime.machine.Records;
-import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.shell.EventSink;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
@@ -28,7 +28,7 @@ final class Reporter implements Observer {
   private static final Duration QUIET_TIME = Duration.ofMillis(250);
 
   private final AttemptId id;
-  private final Mailbox<AttemptEvent> mailbox;
+  private final EventSink<AttemptEvent> sink;
   private final ScheduledExecutorService timers;
   private final Runnable onHandleLost;
   private final CompletableFuture<Void> traceable = new CompletableFuture<>();
@@ -38,22 +38,22 @@ final class Reporter implements Observer {
 
   Reporter(
       AttemptId id,
-      Mailbox<AttemptEvent> mailbox,
+      EventSink<AttemptEvent> sink,
       ScheduledExecutorService timers,
       Runnable onHandleLost) {
     this.onHandleLost = onHandleLost;
     this.id = id;
-    this.mailbox = mailbox;
+    this.sink = sink;
     this.timers = timers;
   }
 
-  /** Completes once the attempt's handle or its end is in the mailbox. */
+  /** Completes once the attempt's handle or its end is in the sink. */
   CompletableFuture<Void> traceable() {
     return traceable;
   }
 
   int partition() {
-    return mailbox.partition();
+    return sink.partition();
   }
 
   /** Starts the quiet time afresh, and drops whatever progress was held back. */
@@ -64,12 +64,12 @@ final class Reporter implements Observer {
 
   synchronized void send(AttemptEvent event) {
     cancelQuietTime();
-    mailbox.send(event);
+    sink.send(event);
   }
 
   @Override
   public void created(ByteString handle) {
-    mailbox.send(new AttemptEvent.Created(id, handle), onHandleLost);
+    sink.send(new AttemptEvent.Created(id, handle), onHandleLost);
     traceable.complete(null);
   }
 
@@ -100,10 +100,9 @@ final class Reporter implements Observer {
     if (report.hasError()) {
       String code = report.getError().getCode().replaceAll("\\p{Cc}", " ");
       ExecutionLog.about(
-          mailbox.entity(),
+          sink.entity(),
           () ->
-              LOG.infof(
-                  "Attempt %s of %s failed: %.200s", Records.name(id), mailbox.entity(), code));
+              LOG.infof("Attempt %s of %s failed: %.200s", Records.name(id), sink.entity(), code));
     }
   }
 
@@ -112,7 +111,7 @@ final class Reporter implements Observer {
       heldBack = report;
     } else if (!report.equals(lastProgress)) {
       lastProgress = report;
-      mailbox.send(new AttemptEvent.Reported(id, report));
+      sink.send(new AttemptEvent.Reported(id, report));
     }
   }
 

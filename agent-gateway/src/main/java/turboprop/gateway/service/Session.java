@@ -9,7 +9,7 @@ import turboprop.gateway.attempt.AttemptEvent;
 import turboprop.gateway.runner.Run;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.Reports;
-import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.shell.EventSink;
 import turboprop.state.v1.Placement;
 
 /** What this gateway is doing about one attempt. Only the owner's thread uses it. */
@@ -35,16 +35,16 @@ final class Session {
     return room().map(room -> room.reservation().placement());
   }
 
-  void await(AttemptEffect.Await launch, Mailbox<AttemptEvent> mailbox) {
+  void await(AttemptEffect.Await launch, EventSink<AttemptEvent> sink) {
     Admission waiting = admission == null ? dispatch.admit(launch) : admission;
     admission = waiting;
-    Reporter news = reporter(launch, mailbox);
+    Reporter news = reporter(launch, sink);
     news.beQuiet();
     waiting.reportTo(news);
   }
 
-  void start(AttemptEffect.Start effect, Mailbox<AttemptEvent> mailbox) {
-    Reporter news = reporter(effect, mailbox);
+  void start(AttemptEffect.Start effect, EventSink<AttemptEvent> sink) {
+    Reporter news = reporter(effect, sink);
     Optional<Admission.Room> found = room();
     try {
       Admission.Room room = found.orElseThrow();
@@ -61,14 +61,14 @@ final class Session {
     }
   }
 
-  void find(AttemptEffect.Find effect, Mailbox<AttemptEvent> mailbox) {
+  void find(AttemptEffect.Find effect, EventSink<AttemptEvent> sink) {
     if (admission != null) {
       // A repeat of the launch came in the same batch as the takeover.
       admission.cancel();
       admission = null;
     }
     findable = true;
-    run = dispatch.find(effect, reporter(effect, mailbox));
+    run = dispatch.find(effect, reporter(effect, sink));
   }
 
   void stop() {
@@ -115,9 +115,9 @@ final class Session {
     return Optional.ofNullable(admission).flatMap(Admission::room);
   }
 
-  private Reporter reporter(AttemptEffect effect, Mailbox<AttemptEvent> mailbox) {
+  private Reporter reporter(AttemptEffect effect, EventSink<AttemptEvent> sink) {
     if (reporter == null) {
-      reporter = dispatch.reporter(effect.attempt(), mailbox, () -> run.discard());
+      reporter = dispatch.reporter(effect.attempt(), sink, () -> run.discard());
     }
     return reporter;
   }

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Set;
 import turboprop.gateway.attempt.Attempts;
 import turboprop.gateway.pod.LiveAttempts;
-import turboprop.runtime.partition.StoredRows;
-import turboprop.runtime.partition.StoredRows.RowName;
+import turboprop.runtime.partition.store.StoredRows;
+import turboprop.runtime.partition.store.StoredRows.RowName;
 
 /** An attempt is live for exactly as long as it has a row. */
 record StoredAttempts(StoredRows rows) implements LiveAttempts {

@@ -13,8 +13,8 @@ import java.util.function.Consumer;
 import turboprop.gateway.task.Samples;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
-import turboprop.runtime.machine.Standing;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.TaskStatus;
 
@@ -83,7 +83,7 @@ public final class Bench {
 
   /** Whether nothing but the tombstone is left. */
   boolean hasEnded() {
-    return machine.standing(state) == Standing.ENDED && rows.size() == 1 && timers.isEmpty();
+    return machine.activity(state) == EntityActivity.ENDED && rows.size() == 1 && timers.isEmpty();
   }
 
   private List<AttemptEffect> commit(Consumer<Decision<AttemptEffect>> step) {

@@ -39,7 +39,7 @@ import turboprop.gateway.task.Samples;
 import turboprop.gateway.task.TaskFiles;
 import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.machine.Records;
-import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.shell.EventSink;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AbortAttempt;
 import turboprop.v1.AttemptReport;
@@ -48,7 +48,7 @@ import turboprop.v1.InstanceStatus;
 import turboprop.v1.TaskCommand;
 
 /** The shell and the machine together, around a runner with one slot whose work is a sync call. */
-class GatewayShellTest implements Mailbox<AttemptEvent> {
+class GatewayShellTest implements EventSink<AttemptEvent> {
   private final Bench bench = new Bench();
   private final Calls calls = new Calls();
   private final BlockingQueue<AttemptEvent> mail = new LinkedBlockingQueue<>();

@@ -20,7 +20,8 @@ import javax.sql.DataSource;
 
 /**
  * The source of this process's connections to PostgreSQL. A call on any of them is answered, or
- * fails as an outage once the {@link Watchdog} finds it silent, so callers need no timeouts.
+ * fails as an outage once the {@link ConnectionWatchdog} finds it silent, so callers need no
+ * timeouts.
  */
 public final class Database {
   /** Has the server end the session, and free its locks, when this host vanishes. */
@@ -32,8 +33,8 @@ public final class Database {
   private final PgConnectOptions options;
   private final Duration tick;
   private final Context context;
-  private final Connector connector;
-  private final Watchdog watchdog;
+  private final DatabaseConnector connector;
+  private final ConnectionWatchdog watchdog;
 
   public Database(Vertx vertx, PgConnectOptions options) {
     this(vertx, options, Duration.ofSeconds(1));
@@ -47,8 +48,8 @@ public final class Database {
     this.options = options;
     this.tick = tick;
     context = this.vertx.createEventLoopContext();
-    connector = new Connector(this.vertx, options, tick);
-    watchdog = new Watchdog(context, connector, options, tick);
+    connector = new DatabaseConnector(this.vertx, options, tick);
+    watchdog = new ConnectionWatchdog(context, connector, options, tick);
   }
 
   public Pool pool(PoolOptions size) {
@@ -70,9 +71,10 @@ public final class Database {
    *
    * @param onListening called each time that listening begins; what came before it was missed
    */
-  public Subscription listen(String channel, Runnable onListening, Consumer<String> onPayload) {
+  public ListenSubscription listen(
+      String channel, Runnable onListening, Consumer<String> onPayload) {
     var subscription =
-        new Subscription(
+        new ListenSubscription(
             context, () -> connect(context, options), tick, channel, onListening, onPayload);
     subscription.start();
     return subscription;
@@ -98,7 +100,7 @@ public final class Database {
 
   private Future<SqlConnection> connect(Context caller, PgConnectOptions own) {
     SessionChannel channel = new SessionChannel();
-    Session session = channel.session;
+    WatchedSession session = channel.session;
     return connector
         .open(caller, own, channel, () -> watchdog.check(session))
         .compose(

@@ -15,17 +15,20 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.jdbc.PgConnection;
 
-/** Puts a JDBC connection under the {@link Watchdog}, for as long as it is borrowed. */
+/** Puts a JDBC connection under the {@link ConnectionWatchdog}, for as long as it is borrowed. */
 final class JdbcSession {
   private static final Logger LOG = Logger.getLogger(JdbcSession.class);
 
-  private final Session session;
-  private final Watchdog watchdog;
+  private final WatchedSession session;
+  private final ConnectionWatchdog watchdog;
   private final Future<?> ticks;
 
   private JdbcSession(
-      Connection physical, Watchdog watchdog, ScheduledExecutorService timer, Duration tick) {
-    Session watched = new Session(() -> abort(physical));
+      Connection physical,
+      ConnectionWatchdog watchdog,
+      ScheduledExecutorService timer,
+      Duration tick) {
+    WatchedSession watched = new WatchedSession(() -> abort(physical));
     this.session = watched;
     this.watchdog = watchdog;
     watchdog.watch(watched);
@@ -41,7 +44,10 @@ final class JdbcSession {
   }
 
   static Connection watch(
-      Connection borrowed, Watchdog watchdog, ScheduledExecutorService timer, Duration tick)
+      Connection borrowed,
+      ConnectionWatchdog watchdog,
+      ScheduledExecutorService timer,
+      Duration tick)
       throws SQLException {
     // A pool's wrapper does more on an abort than close the socket.
     Connection physical = borrowed.unwrap(PgConnection.class);

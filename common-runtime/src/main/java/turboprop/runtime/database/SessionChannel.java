@@ -15,8 +15,8 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a {@link Session} what happens on the channel of a Vert.x connection: bytes below the
- * driver's codec, and commands above it. It runs on the channel's event loop.
+ * Tells a {@link WatchedSession} what happens on the channel of a Vert.x connection: bytes below
+ * the driver's codec, and commands above it. It runs on the channel's event loop.
  */
 final class SessionChannel {
   private static final Logger LOG = Logger.getLogger(SessionChannel.class);
@@ -24,7 +24,7 @@ final class SessionChannel {
   /** What Vert.x calls the last handler of its pipelines. */
   private static final String DRIVER = "handler";
 
-  final Session session = new Session(this::disconnect);
+  final WatchedSession session = new WatchedSession(this::disconnect);
   private volatile @Nullable Channel channel;
   private long upload;
 
@@ -32,7 +32,7 @@ final class SessionChannel {
   void attach(Channel connected, Duration tick, Runnable onTick) {
     channel = connected;
     session.callStarted();
-    connected.pipeline().addFirst(new Bytes());
+    connected.pipeline().addFirst(new ByteTracker());
     Future<?> ticks =
         connected
             .eventLoop()
@@ -51,7 +51,7 @@ final class SessionChannel {
   void loggedIn() {
     session.callEnded();
     if (channel != null) {
-      channel.pipeline().addBefore(DRIVER, "calls", new Calls());
+      channel.pipeline().addBefore(DRIVER, "calls", new CallTracker());
     }
   }
 
@@ -81,7 +81,7 @@ final class SessionChannel {
     upload = left;
   }
 
-  private final class Bytes extends ChannelInboundHandlerAdapter {
+  private final class ByteTracker extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext context, Object bytes) {
       session.progressed();
@@ -96,7 +96,7 @@ final class SessionChannel {
     }
   }
 
-  private final class Calls extends ChannelDuplexHandler {
+  private final class CallTracker extends ChannelDuplexHandler {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // It is the promise that was given.
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {

@@ -4,7 +4,7 @@ import java.util.Optional;
 
 /**
  * The rules of one kind of entity. Each method changes {@code state} in place, and records in the
- * {@link Decision} the rows that would restore it. Calls for one entity never overlap.
+ * {@link Decision} the rows that would restore it. CallTracker for one entity never overlap.
  *
  * <p>A state whose decision was not committed is thrown away and restored from its rows, so there
  * is never anything to undo. Any event or timer can come twice, or late.
@@ -20,8 +20,8 @@ public interface Machine<S, E, F> {
   void onTimer(S state, String timer, Decision<F> decision);
 
   /**
-   * A new owner found the entity {@link Standing#BUSY}. Effects that it had asked for may or may
-   * not have happened, and none will report back. This comes before any event or timer.
+   * A new owner found the entity {@link EntityActivity#BUSY}. Effects that it had asked for may or
+   * may not have arrived, and none will report back. This comes before any event or timer.
    */
   void onTakeover(S state, Decision<F> decision);
 
@@ -38,5 +38,5 @@ public interface Machine<S, E, F> {
   void onLoss(S state, Optional<E> event, Decision<F> decision);
 
   /** Asked after every decision, so it must not walk the state. */
-  Standing standing(S state);
+  EntityActivity activity(S state);
 }

@@ -22,27 +22,35 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jboss.logging.Logger;
 import turboprop.runtime.machine.Machine;
+import turboprop.runtime.partition.offset.GroupOffsets;
+import turboprop.runtime.partition.offset.PollingThread;
+import turboprop.runtime.partition.offset.ReadPositions;
+import turboprop.runtime.partition.owner.OwnerContext;
+import turboprop.runtime.partition.owner.PartitionOwner;
+import turboprop.runtime.partition.shell.MachineShell;
+import turboprop.runtime.partition.store.PartitionStore;
+import turboprop.runtime.thread.OwnerThread;
 import turboprop.runtime.topic.ConsumerGroups;
 import turboprop.runtime.topic.LostRecords;
 
 /**
- * Connects a Kafka consumer to an {@link Owner}. The same partition number of each of the
+ * Connects a Kafka consumer to an {@link PartitionOwner}. The same partition number of each of the
  * consumer's topics is one unit of ownership, so a consumer of several needs the {@link
  * PairedAssignor}. Offsets live in PostgreSQL beside the state. Kafka's own only show a loss there.
  */
 public final class PartitionHost
-    implements KafkaConsumerRebalanceListener, ConsumerGroups.Listener {
+    implements KafkaConsumerRebalanceListener, ConsumerGroups.WithdrawalListener {
   private static final Logger LOG = Logger.getLogger(PartitionHost.class);
-  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(3);
   private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(1);
 
   private final String name;
   private final OwnerThread thread;
-  private final Owner<?, ?, ?> owner;
-  private final Poller poller;
+  private final PartitionOwner<?, ?, ?> owner;
+  private final PollingThread pollingThread;
   private final Duration handOverTimeout;
   private final LostRecords lost;
-  private final Positions positions;
+  private final ReadPositions positions;
   private final GroupOffsets groupOffsets;
   private final Set<Integer> held = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
@@ -52,20 +60,20 @@ public final class PartitionHost
   <S, E, F> PartitionHost(
       String name,
       Machine<S, E, F> machine,
-      Shell<S, E, F> shell,
+      MachineShell<S, E, F> shell,
       Pool pool,
       String schema,
-      Surroundings surroundings,
-      Poller poller) {
+      OwnerContext context,
+      PollingThread pollingThread) {
     this.name = name;
-    this.poller = poller;
-    handOverTimeout = surroundings.handOverTimeout();
-    lost = new LostRecords(surroundings.meters(), name);
+    this.pollingThread = pollingThread;
+    handOverTimeout = context.handOverTimeout();
+    lost = new LostRecords(context.meters(), name);
     thread = new OwnerThread(name);
-    positions = new Positions(lost::report);
-    groupOffsets = new GroupOffsets(poller, positions, thread);
+    positions = new ReadPositions(lost::report);
+    groupOffsets = new GroupOffsets(pollingThread, positions, thread);
     PartitionStore store = new PartitionStore(pool, schema, thread);
-    owner = new Owner<>(name, machine, shell, store, surroundings, thread, groupOffsets);
+    owner = new PartitionOwner<>(name, machine, shell, store, context, thread, groupOffsets);
   }
 
   /**
@@ -75,7 +83,7 @@ public final class PartitionHost
     return Uni.createFrom()
         .deferred(
             () -> {
-              List<ConsumerRecord<String, byte[]>> records = positions.admit(poll, poller);
+              List<ConsumerRecord<String, byte[]>> records = positions.admit(poll, pollingThread);
               return owner.receive(records);
             })
         .runSubscriptionOn(thread);
@@ -146,11 +154,11 @@ public final class PartitionHost
   }
 
   /** Why this host cannot work right now, if it cannot. */
-  Optional<String> obstacle() {
+  Optional<String> notReadyReason() {
     if (!joined) {
       return Optional.of("waiting for Kafka to assign partitions");
     }
-    return thread.isWaitingOutAnOutage() ? Optional.of("waiting for PostgreSQL") : Optional.empty();
+    return thread.isRetryingAnOutage() ? Optional.of("waiting for PostgreSQL") : Optional.empty();
   }
 
   CompletableFuture<Void> purge(Instant now) {
@@ -184,21 +192,21 @@ public final class PartitionHost
   private void handOver(Set<Integer> partitions) {
     if (!partitions.isEmpty()) {
       await(() -> owner.quiesce(partitions), handOverTimeout);
-      await(() -> owner.drain(partitions), DRAIN_PATIENCE);
+      await(() -> owner.drain(partitions), DRAIN_TIMEOUT);
       release(partitions);
     }
   }
 
   private void release(Set<Integer> partitions) {
     held.removeAll(partitions);
-    await(() -> owner.release(partitions), DRAIN_PATIENCE);
+    await(() -> owner.release(partitions), DRAIN_TIMEOUT);
   }
 
   /** Giving up is safe: the next owner's epoch fences whatever this one still tries. */
-  private void await(Supplier<Uni<Void>> step, Duration patience) {
+  private void await(Supplier<Uni<Void>> step, Duration timeout) {
     CompletableFuture.anyOf(onOwner(step), stopped)
         .orTimeout(
-            (withdrawn.isDone() ? WITHDRAWAL_TIMEOUT : patience).toMillis(), TimeUnit.MILLISECONDS)
+            (withdrawn.isDone() ? WITHDRAWAL_TIMEOUT : timeout).toMillis(), TimeUnit.MILLISECONDS)
         .exceptionally(
             cause -> {
               LOG.warnf("The %s hands its partitions over unsettled: %s", name, cause);

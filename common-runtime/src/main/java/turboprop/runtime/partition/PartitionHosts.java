@@ -24,6 +24,9 @@ import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Machine;
+import turboprop.runtime.partition.offset.PollingThread;
+import turboprop.runtime.partition.owner.OwnerContext;
+import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.topic.ConsumerGroups;
 import turboprop.runtime.topic.Publisher;
 
@@ -33,7 +36,7 @@ public class PartitionHosts {
   private static final Logger LOG = Logger.getLogger(PartitionHosts.class);
   private static final Duration TERMINATION_WAIT = Duration.ofSeconds(10);
 
-  private final Surroundings surroundings;
+  private final OwnerContext context;
   private final KafkaClientService clients;
   private final ConsumerGroups groups;
   private final String cluster;
@@ -47,8 +50,8 @@ public class PartitionHosts {
       ConsumerGroups groups,
       PlatformSettings settings) {
     // Kafka deletes whole segments, so a record can outlast the retention.
-    surroundings =
-        new Surroundings(
+    context =
+        new OwnerContext(
             publisher,
             blobs,
             meters,
@@ -65,7 +68,7 @@ public class PartitionHosts {
    * it from the channel {@code <service>-input}, and makes it that channel's rebalance listener.
    */
   public <S, E, F> PartitionHost open(
-      String service, Pool pool, Machine<S, E, F> machine, Shell<S, E, F> shell) {
+      String service, Pool pool, Machine<S, E, F> machine, MachineShell<S, E, F> shell) {
     PartitionHost host =
         new PartitionHost(
             service,
@@ -73,8 +76,8 @@ public class PartitionHosts {
             shell,
             pool,
             service + "_" + cluster,
-            surroundings,
-            poller(service + "-input"));
+            context,
+            pollingThread(service + "-input"));
     hosts.add(host);
     groups.tell(service + "-input", host);
     return host;
@@ -87,9 +90,9 @@ public class PartitionHosts {
     return () -> {
       HealthCheckResponseBuilder response = HealthCheckResponse.named("partitions").up();
       for (PartitionHost host : hosts) {
-        Optional<String> obstacle = host.obstacle();
-        response.withData(host.name(), obstacle.orElse("ready"));
-        obstacle.ifPresent(reason -> response.down());
+        Optional<String> notReadyReason = host.notReadyReason();
+        response.withData(host.name(), notReadyReason.orElse("ready"));
+        notReadyReason.ifPresent(reason -> response.down());
       }
       return response.build();
     };
@@ -99,8 +102,8 @@ public class PartitionHosts {
     hosts.forEach(PartitionHost::stop);
   }
 
-  private Poller poller(String channel) {
-    return new Poller() {
+  private PollingThread pollingThread(String channel) {
+    return new PollingThread() {
       @Override
       public void to(TopicPartition partition, long offset) {
         clients

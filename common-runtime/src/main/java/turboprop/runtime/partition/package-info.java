@@ -1,8 +1,10 @@
 /**
  * Runs a {@link turboprop.runtime.machine.Machine} durably, for the partitions that Kafka assigns
- * to this instance: decide a batch, commit it once under the partitions' epochs, then publish.
+ * to this replica. An <em>entity</em> is one instance of the machine, which in both services is an
+ * execution.
  *
- * <p>{@link turboprop.runtime.partition.PartitionHost} faces Kafka's threads. Everything behind it
- * belongs to one thread, the owner's, and needs no locks.
+ * <p>This package connects Kafka's threads to the rest. A service implements the package {@code
+ * shell}, {@code owner} decides and commits batches, {@code store} has the SQL, and {@code offset}
+ * tracks the consumer's position.
  */
 package turboprop.runtime.partition;

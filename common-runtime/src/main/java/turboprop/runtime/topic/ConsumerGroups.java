@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -27,6 +26,7 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.eclipse.microprofile.config.ConfigProvider;
 import org.jboss.logging.Logger;
 import turboprop.runtime.health.Probe;
+import turboprop.runtime.thread.Threads;
 
 /**
  * Keeps this replica in its consumer groups only while that helps. One that cannot use PostgreSQL
@@ -41,7 +41,7 @@ public class ConsumerGroups {
   private static final int BEFORE_CONSUMERS_CLOSE = 10;
 
   /** What a channel's rebalance listener must know, if it waits for PostgreSQL or the store. */
-  public interface Listener {
+  public interface WithdrawalListener {
     /** Stop waiting: the partitions are about to be revoked. */
     default void onWithdrawal() {}
 
@@ -49,18 +49,18 @@ public class ConsumerGroups {
     default void onReturn() {}
   }
 
-  private record Channel(String group, Set<String> topics, GroupMember member, RollCall rollCall) {}
+  private record GroupChannel(
+      String group, Set<String> topics, GroupMember member, PeerCheck peerCheck) {}
 
   private final KafkaClientService clients;
   private final KafkaAdmins admins;
   private final TopicSetup topics;
   private final Instance<Probe> probes;
-  private final Map<String, Listener> listeners = new ConcurrentHashMap<>();
-  private final Map<String, Channel> channels = new ConcurrentHashMap<>();
+  private final Map<String, WithdrawalListener> listeners = new ConcurrentHashMap<>();
+  private final Map<String, GroupChannel> channels = new ConcurrentHashMap<>();
   private final Map<Probe, CompletableFuture<Boolean>> questions = new ConcurrentHashMap<>();
   private final Set<String> unusable = ConcurrentHashMap.newKeySet();
-  private final ScheduledExecutorService rounds =
-      Executors.newScheduledThreadPool(1, ConsumerGroups::newThread);
+  private final ScheduledExecutorService rounds = Threads.scheduler("consumer-groups", 1);
   private boolean wasDenied;
 
   ConsumerGroups(
@@ -74,7 +74,7 @@ public class ConsumerGroups {
     this.probes = probes;
   }
 
-  public void tell(String channel, Listener listener) {
+  public void tell(String channel, WithdrawalListener listener) {
     listeners.put(channel, listener);
   }
 
@@ -106,7 +106,7 @@ public class ConsumerGroups {
           .forEach(channel -> channel.member().rejoin());
       for (var named : channels.entrySet()) {
         if (canWork) {
-          named.getValue().rollCall().answer();
+          named.getValue().peerCheck().answer();
         } else if (!unusable.isEmpty()) {
           leaveIfOthersWork(named.getKey(), named.getValue());
         }
@@ -141,19 +141,19 @@ public class ConsumerGroups {
     return allAnswered && unusable.isEmpty();
   }
 
-  private void leaveIfOthersWork(String name, Channel channel)
+  private void leaveIfOthersWork(String name, GroupChannel channel)
       throws ExecutionException, InterruptedException {
-    if (!channel.member().isOut() && channel.rollCall().ask()) {
+    if (!channel.member().isOut() && channel.peerCheck().ask()) {
       LOG.warnf(
           "Leaving the group %s to the replicas that can use %s",
           channel.group(), String.join(" and ", unusable));
-      Listener listener = listeners.getOrDefault(name, new Listener() {});
+      WithdrawalListener listener = listeners.getOrDefault(name, new WithdrawalListener() {});
       listener.onWithdrawal();
       channel.member().leave(listener::onReturn);
     }
   }
 
-  private void comeBack(Channel channel) {
+  private void comeBack(GroupChannel channel) {
     if (channel.member().isOut()) {
       LOG.infof("Joining the group %s again", channel.group());
       channel.member().comeBack();
@@ -168,7 +168,7 @@ public class ConsumerGroups {
     }
   }
 
-  private Channel channel(String name, ReactiveKafkaConsumer<?, ?> consumer) {
+  private GroupChannel channel(String name, ReactiveKafkaConsumer<?, ?> consumer) {
     String group = consumer.getConsumerGroup();
     Object instance = consumer.configuration().get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
     GroupMember member =
@@ -192,12 +192,7 @@ public class ConsumerGroups {
         config
             .getOptionalValues(prefix + ".topics", String.class)
             .orElseGet(() -> config.getValues(prefix + ".topic", String.class));
-    return new Channel(group, Set.copyOf(subscribed), member, new RollCall(admins.shared(), group));
-  }
-
-  private static Thread newThread(Runnable work) {
-    Thread thread = new Thread(work, "consumer-groups");
-    thread.setDaemon(true);
-    return thread;
+    return new GroupChannel(
+        group, Set.copyOf(subscribed), member, new PeerCheck(admins.shared(), group));
   }
 }

@@ -25,7 +25,7 @@ import turboprop.runtime.telemetry.Reading;
  */
 @Singleton
 public class ConsumerLag {
-  private static final int PATIENCE_MILLIS = (int) Reading.PATIENCE.toMillis();
+  private static final int TIMEOUT_MILLIS = (int) Reading.PATIENCE.toMillis();
 
   private final KafkaAdmins admins;
   private final MeterRegistry meters;
@@ -84,7 +84,7 @@ public class ConsumerLag {
   }
 
   private Uni<List<TopicPartition>> partitionsOf(List<String> topics) {
-    var options = new DescribeTopicsOptions().timeoutMs(PATIENCE_MILLIS);
+    var options = new DescribeTopicsOptions().timeoutMs(TIMEOUT_MILLIS);
     return answer(admins.shared().describeTopics(topics, options).allTopicNames())
         .map(
             found ->
@@ -100,7 +100,7 @@ public class ConsumerLag {
       List<TopicPartition> partitions, OffsetSpec which) {
     Map<TopicPartition, OffsetSpec> wanted =
         partitions.stream().collect(toMap(partition -> partition, partition -> which));
-    var options = new ListOffsetsOptions().timeoutMs(PATIENCE_MILLIS);
+    var options = new ListOffsetsOptions().timeoutMs(TIMEOUT_MILLIS);
     return answer(admins.shared().listOffsets(wanted, options).all())
         .map(
             found ->
@@ -109,7 +109,7 @@ public class ConsumerLag {
   }
 
   private Uni<Map<TopicPartition, Long>> offsetsOf(String group) {
-    var options = new ListConsumerGroupOffsetsOptions().timeoutMs(PATIENCE_MILLIS);
+    var options = new ListConsumerGroupOffsetsOptions().timeoutMs(TIMEOUT_MILLIS);
     return answer(
             admins
                 .shared()

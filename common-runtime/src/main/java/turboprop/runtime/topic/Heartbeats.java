@@ -22,12 +22,12 @@ import turboprop.v1.InstanceStatus;
 public class Heartbeats {
   private static final Logger LOG = Logger.getLogger(Heartbeats.class);
   private static final Duration INTERVAL = Duration.ofSeconds(3);
-  private static final Duration FAREWELL_PATIENCE = Duration.ofSeconds(1);
+  private static final Duration LAST_BEAT_TIMEOUT = Duration.ofSeconds(1);
 
   private final Publisher publisher;
   private final PlatformSettings settings;
   private final Vertx vertx;
-  private final List<Heart> hearts = new CopyOnWriteArrayList<>();
+  private final List<ServiceHeartbeat> heartbeats = new CopyOnWriteArrayList<>();
 
   Heartbeats(Publisher publisher, PlatformSettings settings, Vertx vertx) {
     this.publisher = publisher;
@@ -40,21 +40,22 @@ public class Heartbeats {
    *
    * @param details adds the service's own fields; it may be called on any thread
    */
-  public Heart start(InstanceStatus.Service service, Consumer<InstanceStatus.Builder> details) {
-    Heart heart = new Heart(service, details);
-    hearts.add(heart);
-    vertx.setPeriodic(INTERVAL.toMillis(), timer -> heart.beat());
-    heart.beat();
-    return heart;
+  public ServiceHeartbeat start(
+      InstanceStatus.Service service, Consumer<InstanceStatus.Builder> details) {
+    ServiceHeartbeat heartbeat = new ServiceHeartbeat(service, details);
+    heartbeats.add(heartbeat);
+    vertx.setPeriodic(INTERVAL.toMillis(), timer -> heartbeat.beat());
+    heartbeat.beat();
+    return heartbeat;
   }
 
-  void sayFarewell(@Observes ShutdownEvent event) {
-    for (Heart heart : hearts) {
-      heart.leaving = true;
-      heart
+  void announceStop(@Observes ShutdownEvent event) {
+    for (ServiceHeartbeat heartbeat : heartbeats) {
+      heartbeat.leaving = true;
+      heartbeat
           .send()
           .ifNoItem()
-          .after(FAREWELL_PATIENCE)
+          .after(LAST_BEAT_TIMEOUT)
           .recoverWithUni(Uni.createFrom().voidItem())
           .await()
           .indefinitely();
@@ -62,13 +63,14 @@ public class Heartbeats {
   }
 
   /** The heartbeat of one service. */
-  public final class Heart {
+  public final class ServiceHeartbeat {
     private final InstanceStatus.Service service;
     private final Consumer<InstanceStatus.Builder> details;
     private final AtomicBoolean inFlight = new AtomicBoolean();
     private volatile boolean leaving;
 
-    private Heart(InstanceStatus.Service service, Consumer<InstanceStatus.Builder> details) {
+    private ServiceHeartbeat(
+        InstanceStatus.Service service, Consumer<InstanceStatus.Builder> details) {
       this.service = service;
       this.details = details;
     }

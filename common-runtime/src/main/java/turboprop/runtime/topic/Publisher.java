@@ -47,18 +47,18 @@ public final class Publisher {
 
   /** Completes when Kafka has acknowledged every record. */
   public Uni<Void> send(List<Outgoing> records) {
-    return Uni.createFrom().deferred(() -> newLane().send(records));
+    return Uni.createFrom().deferred(() -> newSender().send(records));
   }
 
-  public Lane newLane() {
-    return new Lane();
+  public OrderedSender newSender() {
+    return new OrderedSender();
   }
 
   /** Keeps sends in order without making one wait for another. After a failure it sends no more. */
-  public final class Lane {
+  public final class OrderedSender {
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-    private Lane() {}
+    private OrderedSender() {}
 
     public Uni<Void> send(List<Outgoing> records) {
       if (records.isEmpty()) {

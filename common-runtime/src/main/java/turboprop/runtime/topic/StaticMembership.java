@@ -26,7 +26,7 @@ import org.jboss.logging.Logger;
 class StaticMembership {
   private static final Logger LOG = Logger.getLogger(StaticMembership.class);
   private static final int AFTER_CONSUMERS_CLOSE = 100;
-  private static final int PATIENCE_MILLIS = 2000;
+  private static final int TIMEOUT_MILLIS = 2000;
 
   private final KafkaAdmins admins;
   private final Map<String, String> instanceByGroup = new HashMap<>();
@@ -59,7 +59,7 @@ class StaticMembership {
   static void leave(Admin admin, String group, String instance) {
     var member = new RemoveMembersFromConsumerGroupOptions(List.of(new MemberToRemove(instance)));
     try {
-      admin.removeMembersFromConsumerGroup(group, member.timeoutMs(PATIENCE_MILLIS)).all().get();
+      admin.removeMembersFromConsumerGroup(group, member.timeoutMs(TIMEOUT_MILLIS)).all().get();
     } catch (ExecutionException e) {
       LOG.debugf(e, "Could not leave the group %s; its session will time out instead", group);
     } catch (InterruptedException e) {

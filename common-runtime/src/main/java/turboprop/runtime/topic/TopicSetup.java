@@ -35,7 +35,7 @@ import org.jboss.logging.Logger;
 import turboprop.runtime.config.ConfigException;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Topics;
-import turboprop.runtime.topic.WantedTopic.Setting;
+import turboprop.runtime.topic.WantedTopic.TopicSetting;
 
 /** Creates the topics that are missing and checks those that exist. Every method blocks. */
 @Singleton
@@ -96,7 +96,7 @@ public class TopicSetup {
         inUse.put(topic.name(), topic);
       }
     } catch (KafkaException e) {
-      throw KafkaTrouble.of(e, settings);
+      throw KafkaStartupError.of(e, settings);
     }
   }
 
@@ -193,16 +193,17 @@ public class TopicSetup {
   /** Short segments make sure that no record outlives the retention by much. */
   private WantedTopic feed(String name, int partitions) {
     Duration retention = settings.retention();
-    List<Setting> wanted = new ArrayList<>();
-    wanted.add(Setting.of(TopicConfig.RETENTION_MS_CONFIG, retention.toMillis()));
+    List<TopicSetting> wanted = new ArrayList<>();
+    wanted.add(TopicSetting.of(TopicConfig.RETENTION_MS_CONFIG, retention.toMillis()));
     settings
         .replicationFactor()
         .filter(replicas -> replicas >= 3)
         .ifPresent(
             replicas ->
-                wanted.add(Setting.of(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, replicas / 2 + 1)));
-    wanted.add(Setting.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, ExistingTopic.MESSAGE_BYTES));
-    wanted.add(Setting.of(TopicConfig.SEGMENT_MS_CONFIG, retention.dividedBy(4).toMillis()));
+                wanted.add(
+                    TopicSetting.of(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, replicas / 2 + 1)));
+    wanted.add(TopicSetting.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, ExistingTopic.MESSAGE_BYTES));
+    wanted.add(TopicSetting.of(TopicConfig.SEGMENT_MS_CONFIG, retention.dividedBy(4).toMillis()));
     return new WantedTopic(name, partitions, settings.replicationFactor(), wanted);
   }
 
@@ -212,9 +213,10 @@ public class TopicSetup {
         1,
         settings.replicationFactor(),
         List.of(
-            new Setting(TopicConfig.CLEANUP_POLICY_CONFIG, List.of("compact,delete", "compact")),
-            Setting.of(TopicConfig.RETENTION_MS_CONFIG, settings.retention().toMillis()),
-            Setting.of(TopicConfig.SEGMENT_MS_CONFIG, HEARTBEAT_SEGMENT.toMillis())));
+            new TopicSetting(
+                TopicConfig.CLEANUP_POLICY_CONFIG, List.of("compact,delete", "compact")),
+            TopicSetting.of(TopicConfig.RETENTION_MS_CONFIG, settings.retention().toMillis()),
+            TopicSetting.of(TopicConfig.SEGMENT_MS_CONFIG, HEARTBEAT_SEGMENT.toMillis())));
   }
 
   private Map<String, TopicDescription> describe(
@@ -248,7 +250,7 @@ public class TopicSetup {
   }
 
   /** Empty if the topic is unknown, or if another service has just created it. */
-  private <T> Optional<T> outcome(Request<T> request) {
+  private <T> Optional<T> outcome(AdminCall<T> request) {
     try {
       return Optional.ofNullable(request.send());
     } catch (ExecutionException e) {
@@ -256,14 +258,14 @@ public class TopicSetup {
           || e.getCause() instanceof TopicExistsException) {
         return Optional.empty();
       }
-      throw KafkaTrouble.of(Objects.requireNonNullElse(e.getCause(), e), settings);
+      throw KafkaStartupError.of(Objects.requireNonNullElse(e.getCause(), e), settings);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("Interrupted while setting up the Kafka topics", e);
     }
   }
 
-  private interface Request<T> {
+  private interface AdminCall<T> {
     T send() throws ExecutionException, InterruptedException;
   }
 }

@@ -21,15 +21,15 @@ import org.jboss.logging.Logger;
  * @param settings the most important first
  */
 public record WantedTopic(
-    String name, int partitions, Optional<Short> replicas, List<Setting> settings) {
+    String name, int partitions, Optional<Short> replicas, List<TopicSetting> settings) {
   private static final Logger LOG = Logger.getLogger(WantedTopic.class);
 
   /**
    * @param values the best first
    */
-  public record Setting(String key, List<String> values) {
-    public static Setting of(String key, Object value) {
-      return new Setting(key, List.of(value.toString()));
+  public record TopicSetting(String key, List<String> values) {
+    public static TopicSetting of(String key, Object value) {
+      return new TopicSetting(key, List.of(value.toString()));
     }
   }
 
@@ -61,7 +61,7 @@ public record WantedTopic(
   /** From all settings down to none, giving up the less important ones first. */
   private List<Map<String, String>> choices() {
     List<Map<String, String>> choices = List.of(Map.of());
-    for (Setting setting : settings) {
+    for (TopicSetting setting : settings) {
       List<Map<String, String>> longer = new ArrayList<>();
       for (Map<String, String> choice : choices) {
         for (String value : setting.values()) {

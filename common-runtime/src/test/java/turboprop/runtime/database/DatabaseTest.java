@@ -177,7 +177,7 @@ class DatabaseTest {
   void aListenerListensAgainAfterItsConnectionWentSilent() throws Exception {
     AtomicInteger starts = new AtomicInteger();
     List<String> heard = new CopyOnWriteArrayList<>();
-    Subscription subscription = database.listen("news", starts::incrementAndGet, heard::add);
+    ListenSubscription subscription = database.listen("news", starts::incrementAndGet, heard::add);
     until(() -> starts.get() == 1);
 
     link.silenceOpenConnections();

@@ -33,7 +33,7 @@ class DeferralsAndLossesTest extends OnServers {
 
     awaitDeferred(4);
     assertThat(owner.tally.stalls().oldest()).map(Stall::getCause).containsExactly("403 Forbidden");
-    assertThat(owner.host.obstacle()).isEmpty();
+    assertThat(owner.host.notReadyReason()).isEmpty();
     assertThat(rig.said("x")).isEmpty();
     owner.tally.restores.clear();
 

@@ -20,6 +20,7 @@ import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import turboprop.runtime.partition.shell.EventSink;
 
 class PartitionHostTest extends OnServers {
   @Test
@@ -84,11 +85,11 @@ class PartitionHostTest extends OnServers {
     owner.tally.failingBlobReads.set(3);
     rig.link.down = true;
     rig.send("a", "add");
-    until(() -> owner.host.obstacle().isPresent());
+    until(() -> owner.host.notReadyReason().isPresent());
     rig.link.down = false;
 
     assertThat(rig.saidUpTo("a", "1")).containsExactly("1");
-    until(() -> owner.host.obstacle().isEmpty());
+    until(() -> owner.host.notReadyReason().isEmpty());
     assertThat(owner.count("faults")).isZero();
   }
 
@@ -97,7 +98,7 @@ class PartitionHostTest extends OnServers {
     var stale = rig.start("one");
     rig.send("a", "add", "work");
     until(() -> stale.tally.jobs.containsKey("a"));
-    Mailbox<String> job = requireNonNull(stale.tally.jobs.get("a"));
+    EventSink<String> job = requireNonNull(stale.tally.jobs.get("a"));
     var usurper = rig.start("two");
     rig.saidUpTo("a", "taken over");
     usurper.crash();
@@ -124,7 +125,7 @@ class PartitionHostTest extends OnServers {
     var stale = rig.start("one");
     rig.send("a", "work");
     until(() -> stale.tally.jobs.containsKey("a"));
-    Mailbox<String> job = requireNonNull(stale.tally.jobs.get("a"));
+    EventSink<String> job = requireNonNull(stale.tally.jobs.get("a"));
     List<String> lost = new CopyOnWriteArrayList<>();
     job.send("add", () -> lost.add("committed"));
     rig.saidUpTo("a", "1");

@@ -46,13 +46,15 @@ import turboprop.embedded.EmbeddedPostgres;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.database.Database;
+import turboprop.runtime.partition.offset.PollingThread;
+import turboprop.runtime.partition.owner.OwnerContext;
 import turboprop.runtime.topic.Publisher;
 
 /**
  * Fresh topics and a fresh schema on a real Kafka and PostgreSQL, with instances that run a Tally.
  */
 final class Rig implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   final FlakyLink link;
   Class<?> assignor = RangeAssignor.class;
@@ -138,15 +140,11 @@ final class Rig implements AutoCloseable {
   /** Runs SQL in which {@code @} is the schema, and answers with the number of rows. */
   int sql(String statement) {
     String qualified = statement.replace("@", "\"tally-" + id + "\"");
-    return pool.query(qualified).execute().await().atMost(PATIENCE).rowCount();
+    return pool.query(qualified).execute().await().atMost(TIMEOUT).rowCount();
   }
 
   static void until(Callable<Boolean> condition) {
-    await()
-        .pollInSameThread()
-        .pollInterval(Duration.ofMillis(10))
-        .atMost(PATIENCE)
-        .until(condition);
+    await().pollInSameThread().pollInterval(Duration.ofMillis(10)).atMost(TIMEOUT).until(condition);
   }
 
   /** Instances in different groups each believe that they own every partition. */
@@ -154,7 +152,7 @@ final class Rig implements AutoCloseable {
     Instance instance = new Instance(group);
     instances.add(instance);
     instance.polling.start();
-    until(() -> instance.host.obstacle().isEmpty());
+    until(() -> instance.host.notReadyReason().isEmpty());
     return instance;
   }
 
@@ -228,21 +226,21 @@ final class Rig implements AutoCloseable {
   }
 
   /** A host with its own polling thread. */
-  final class Instance implements Poller {
+  final class Instance implements PollingThread {
     final Tally tally = new Tally(output);
     final PartitionHost host;
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final Thread polling;
     private final Queue<Consumer<org.apache.kafka.clients.consumer.Consumer<String, byte[]>>>
-        chores = new ConcurrentLinkedQueue<>();
+        controlTasks = new ConcurrentLinkedQueue<>();
     private volatile boolean running = true;
 
     /** While this is set, the host cannot reach Kafka's coordinator. It counts the tries. */
     volatile @Nullable AtomicInteger cutOff;
 
     private Instance(String group) {
-      var surroundings =
-          new Surroundings(
+      var context =
+          new OwnerContext(
               publisher(),
               blobStore(),
               meters,
@@ -251,13 +249,13 @@ final class Rig implements AutoCloseable {
               Duration.ofMillis(200));
       tally.knowsFutureEvents = runsLaterRelease;
       var consumer = consumer(group);
-      host = new PartitionHost("tally", tally, tally, pool, "tally-" + id, surroundings, this);
+      host = new PartitionHost("tally", tally, tally, pool, "tally-" + id, context, this);
       polling = new Thread(() -> poll(consumer));
     }
 
     @Override
     public void to(TopicPartition partition, long offset) {
-      chores.add(
+      controlTasks.add(
           consumer -> {
             if (consumer.assignment().contains(partition)) {
               consumer.seek(partition, offset);
@@ -273,7 +271,7 @@ final class Rig implements AutoCloseable {
         tries.incrementAndGet();
         return Uni.createFrom().failure(new IllegalStateException("Kafka is away"));
       }
-      chores.add(work);
+      controlTasks.add(work);
       return Uni.createFrom().voidItem();
     }
 
@@ -312,8 +310,8 @@ final class Rig implements AutoCloseable {
               }
             });
         while (running) {
-          while (!chores.isEmpty()) {
-            chores.remove().accept(consumer);
+          while (!controlTasks.isEmpty()) {
+            controlTasks.remove().accept(consumer);
           }
           host.accept(consumer.poll(Duration.ofMillis(20))).subscribe().with(room -> {});
         }

@@ -14,9 +14,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.machine.Standing;
+import turboprop.runtime.partition.shell.EventSink;
+import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.telemetry.Stalls;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.ExecutionRef;
@@ -25,16 +27,16 @@ import turboprop.v1.ExecutionRef;
  * A counter that announces what it does. It does not look out for repeats, so an input that the
  * runtime decided twice, or not at all, shows in the count. Its records read "entity event".
  */
-final class Tally
-    implements Machine<Tally.State, String, String>, Shell<Tally.State, String, String> {
-  record State(String entity, Map<String, Long> rows) {
+public final class Tally
+    implements Machine<Tally.State, String, String>, MachineShell<Tally.State, String, String> {
+  public record State(String entity, Map<String, Long> rows) {
     long get(String row) {
       return rows.getOrDefault(row, 0L);
     }
   }
 
   /** The effects that were started, by entity. */
-  final Map<String, Mailbox<String>> jobs = new ConcurrentHashMap<>();
+  final Map<String, EventSink<String>> jobs = new ConcurrentHashMap<>();
 
   final AtomicInteger failingBlobReads = new AtomicInteger();
 
@@ -45,7 +47,7 @@ final class Tally
   private final Stalls stalls = new Stalls();
   private final String topic;
 
-  Tally(String topic) {
+  public Tally(String topic) {
     this.topic = topic;
   }
 
@@ -135,11 +137,11 @@ final class Tally
   }
 
   @Override
-  public Standing standing(State state) {
+  public EntityActivity activity(State state) {
     if (state.get("ended") > 0) {
-      return Standing.ENDED;
+      return EntityActivity.ENDED;
     }
-    return state.get("busy") > 0 ? Standing.BUSY : Standing.WAITING;
+    return state.get("busy") > 0 ? EntityActivity.BUSY : EntityActivity.WAITING;
   }
 
   @Override
@@ -169,8 +171,8 @@ final class Tally
   }
 
   @Override
-  public void perform(String effect, Mailbox<String> mailbox) {
-    jobs.put(mailbox.entity(), mailbox);
+  public void perform(String effect, EventSink<String> sink) {
+    jobs.put(sink.entity(), sink);
   }
 
   private static long number(ByteString row) {

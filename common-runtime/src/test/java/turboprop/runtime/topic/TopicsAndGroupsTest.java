@@ -31,7 +31,7 @@ import turboprop.embedded.EmbeddedKafka;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Topics;
-import turboprop.runtime.topic.WantedTopic.Setting;
+import turboprop.runtime.topic.WantedTopic.TopicSetting;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class TopicsAndGroupsTest {
@@ -60,11 +60,11 @@ class TopicsAndGroupsTest {
 
   @Test
   void aTopicGetsTheSettingsThatTheBrokerAllows() throws Exception {
-    List<Setting> settings =
+    List<TopicSetting> settings =
         List.of(
-            new Setting("cleanup.policy", List.of("refused", "compact")),
-            Setting.of("segment.ms", -1),
-            Setting.of("retention.ms", 1234));
+            new TopicSetting("cleanup.policy", List.of("refused", "compact")),
+            TopicSetting.of("segment.ms", -1),
+            TopicSetting.of("retention.ms", 1234));
 
     var created = new WantedTopic("picky", 1, Optional.empty(), settings).create(admin);
 
@@ -89,15 +89,15 @@ class TopicsAndGroupsTest {
 
   @Test
   void aReplicaIsToldToLeaveOnlyWhileAnotherKeepsAnswering() throws Exception {
-    RollCall one = new RollCall(admin, "roll");
-    RollCall other = new RollCall(admin, "roll");
-    for (int round = 0; round < 2 * RollCall.ANSWERS_NEEDED; round++) {
+    PeerCheck one = new PeerCheck(admin, "roll");
+    PeerCheck other = new PeerCheck(admin, "roll");
+    for (int round = 0; round < 2 * PeerCheck.ANSWERS_NEEDED; round++) {
       assertThat(one.ask()).isFalse();
       assertThat(other.ask()).isFalse();
     }
 
     List<Boolean> verdicts = new ArrayList<>();
-    for (int round = 0; round < RollCall.ANSWERS_NEEDED; round++) {
+    for (int round = 0; round < PeerCheck.ANSWERS_NEEDED; round++) {
       other.answer();
       verdicts.add(one.ask());
     }

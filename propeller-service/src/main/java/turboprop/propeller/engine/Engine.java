@@ -9,10 +9,10 @@ import java.util.function.Supplier;
 import turboprop.propeller.engine.plan.Plan;
 import turboprop.propeller.engine.plan.Step;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.machine.NewerRelease;
-import turboprop.runtime.machine.Standing;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
 import turboprop.state.v1.RunStop;
@@ -133,8 +133,8 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
   }
 
   @Override
-  public Standing standing(Execution state) {
-    return state.standing();
+  public EntityActivity activity(Execution state) {
+    return state.activity();
   }
 
   private void take(Execution state, Decision<Errand<?>> decision, Consumer<Turn> action) {

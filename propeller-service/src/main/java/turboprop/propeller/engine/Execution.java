@@ -9,7 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import turboprop.runtime.machine.Standing;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.state.v1.ExecutionProgress;
 import turboprop.v1.AttemptId;
 import turboprop.v1.BlobRef;
@@ -72,11 +72,11 @@ public final class Execution {
   }
 
   /** News of an execution that is never accepted must not be kept for ever either. */
-  Standing standing() {
+  EntityActivity activity() {
     if (hasEnded() || !isAccepted()) {
-      return Standing.ENDED;
+      return EntityActivity.ENDED;
     }
-    return progress.getBusy() ? Standing.BUSY : Standing.WAITING;
+    return progress.getBusy() ? EntityActivity.BUSY : EntityActivity.WAITING;
   }
 
   boolean hasWorkInHand() {

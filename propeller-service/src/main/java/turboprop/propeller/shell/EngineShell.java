@@ -16,8 +16,8 @@ import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.machine.Topics;
-import turboprop.runtime.partition.Mailbox;
-import turboprop.runtime.partition.Shell;
+import turboprop.runtime.partition.shell.EventSink;
+import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.telemetry.Stalls;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
@@ -25,7 +25,7 @@ import turboprop.v1.TaskStatus;
 import turboprop.workflow.Protos;
 
 /** Connects the engine to the partition runtime. */
-final class EngineShell implements Shell<Execution, Input, Errand<?>> {
+final class EngineShell implements MachineShell<Execution, Input, Errand<?>> {
   private final Engine engine;
   private final BlockingStore store;
   private final Errands errands;
@@ -97,8 +97,8 @@ final class EngineShell implements Shell<Execution, Input, Errand<?>> {
   }
 
   @Override
-  public void perform(Errand<?> errand, Mailbox<Input> mailbox) {
-    errands.perform(errand, mailbox);
+  public void perform(Errand<?> errand, EventSink<Input> sink) {
+    errands.perform(errand, sink);
   }
 
   private Addressed<Input> addressed(ExecutionRef execution, Input input) {

@@ -9,7 +9,7 @@ import org.jboss.logging.Logger;
 import turboprop.propeller.engine.Errand;
 import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.Store;
-import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.shell.EventSink;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.runtime.telemetry.Stalls;
 
@@ -33,8 +33,8 @@ final class Errands implements AutoCloseable {
     meters.gauge("turboprop.propeller.errands.waiting", threads, pool -> pool.getQueue().size());
   }
 
-  void perform(Errand<?> errand, Mailbox<Input> mailbox) {
-    schedule(errand, mailbox, Duration.ZERO, stalls.of(mailbox.entity()));
+  void perform(Errand<?> errand, EventSink<Input> sink) {
+    schedule(errand, sink, Duration.ZERO, stalls.of(sink.entity()));
   }
 
   /** Whoever owns the executions next asks for their errands again. */
@@ -44,23 +44,21 @@ final class Errands implements AutoCloseable {
   }
 
   private void schedule(
-      Errand<?> errand, Mailbox<Input> mailbox, Duration pause, Stalls.Entry stall) {
+      Errand<?> errand, EventSink<Input> sink, Duration pause, Stalls.Entry stall) {
     try {
       var unused =
           threads.schedule(
-              () -> attempt(errand, mailbox, pause, stall),
-              pause.toMillis(),
-              TimeUnit.MILLISECONDS);
+              () -> attempt(errand, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
     } catch (RejectedExecutionException e) {
       ExecutionLog.about(
-          mailbox.entity(),
-          () -> LOG.debugf(e, "Leaving an errand of %s to its next owner", mailbox.entity()));
+          sink.entity(),
+          () -> LOG.debugf(e, "Leaving an errand of %s to its next owner", sink.entity()));
     }
   }
 
   private void attempt(
-      Errand<?> errand, Mailbox<Input> mailbox, Duration lastPause, Stalls.Entry stall) {
-    if (!mailbox.isOpen() || errand.isAbandoned()) {
+      Errand<?> errand, EventSink<Input> sink, Duration lastPause, Stalls.Entry stall) {
+    if (!sink.isOpen() || errand.isAbandoned()) {
       stall.end();
       return;
     }
@@ -69,11 +67,11 @@ final class Errands implements AutoCloseable {
       stall.end();
       // Closing interrupts a read, and that must not count as the run's failure.
       if (!threads.isShutdown()) {
-        mailbox.send(result);
+        sink.send(result);
       }
     } catch (Store.Unavailable e) {
       stall.because(String.valueOf(e.getMessage()));
-      schedule(errand, mailbox, longer(lastPause), stall);
+      schedule(errand, sink, longer(lastPause), stall);
     }
   }
 

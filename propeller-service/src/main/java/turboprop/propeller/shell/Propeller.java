@@ -22,7 +22,7 @@ import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.partition.PartitionHost;
 import turboprop.runtime.partition.PartitionHosts;
-import turboprop.runtime.partition.StoredRows;
+import turboprop.runtime.partition.store.StoredRows;
 import turboprop.runtime.topic.ConsumerLag;
 import turboprop.runtime.topic.Heartbeats;
 import turboprop.v1.InstanceStatus;

@@ -17,8 +17,8 @@ import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Records;
-import turboprop.runtime.machine.Standing;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.RunAttempt;
 import turboprop.state.v1.RunRecord;
@@ -105,6 +105,6 @@ class SalvageTest {
   void aDamagedTombstoneStaysOne() {
     Execution state = engine.restore(() -> REF, Map.of("progress", JUNK), world.store);
     assertThat(state.hasEnded()).isTrue();
-    assertThat(engine.standing(state)).isEqualTo(Standing.ENDED);
+    assertThat(engine.activity(state)).isEqualTo(EntityActivity.ENDED);
   }
 }

@@ -50,7 +50,7 @@ import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Topics;
-import turboprop.runtime.partition.Mailbox;
+import turboprop.runtime.partition.shell.EventSink;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.BlobRef;
 import turboprop.v1.ExecutionEvent;
@@ -70,7 +70,7 @@ class EngineShellTest {
   private final MeterRegistry meters = new SimpleMeterRegistry();
   private final Map<String, ByteString> rows = new HashMap<>();
   private final List<Transition> transitions = new ArrayList<>();
-  private final Letters mailbox = new Letters(new LinkedBlockingQueue<>());
+  private final Letters sink = new Letters(new LinkedBlockingQueue<>());
 
   /** Is asked, with the name of each call to the store, whether it fails. */
   private volatile Predicate<String> outage = call -> false;
@@ -80,7 +80,7 @@ class EngineShellTest {
   private EngineShell shell;
   private Execution state;
 
-  private record Letters(BlockingQueue<Input> received) implements Mailbox<Input> {
+  private record Letters(BlockingQueue<Input> received) implements EventSink<Input> {
     @Override
     public String entity() {
       return "e";
@@ -240,8 +240,8 @@ class EngineShellTest {
       }
     }
     for (Errand<?> errand : decision.effects()) {
-      shell.perform(errand, mailbox);
-      decide(mailbox.received().take());
+      shell.perform(errand, sink);
+      decide(sink.received().take());
     }
   }
 

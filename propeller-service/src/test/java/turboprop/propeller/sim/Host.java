@@ -17,8 +17,8 @@ import turboprop.propeller.engine.Execution;
 import turboprop.propeller.engine.Input;
 import turboprop.propeller.engine.Store;
 import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
-import turboprop.runtime.machine.Standing;
 import turboprop.v1.ExecutionRef;
 
 /** Stands in for the partition runtime, for one execution. */
@@ -34,7 +34,7 @@ final class Host {
   private final ExecutionRef ref;
   private final List<Input> sinceBackUp = new ArrayList<>();
   private Execution state;
-  private Standing standing = Standing.ENDED;
+  private EntityActivity activity = EntityActivity.ENDED;
   private int epoch;
 
   Host(World world, Engine engine, ExecutionRef ref) {
@@ -64,7 +64,7 @@ final class Host {
   void restart() {
     epoch++;
     state = restore();
-    if (standing == Standing.BUSY) {
+    if (activity == EntityActivity.BUSY) {
       decide(engine::onTakeover);
     }
   }
@@ -72,14 +72,14 @@ final class Host {
   Runnable backUp() {
     Map<String, ByteString> oldRows = Map.copyOf(rows);
     Map<String, Instant> oldTimers = Map.copyOf(timers);
-    Standing oldStanding = standing;
+    EntityActivity oldStanding = activity;
     sinceBackUp.clear();
     return () -> {
       rows.clear();
       rows.putAll(oldRows);
       timers.clear();
       timers.putAll(oldTimers);
-      standing = oldStanding;
+      activity = oldStanding;
       restart();
     };
   }
@@ -114,7 +114,7 @@ final class Host {
         Execution restored =
             world.store.unreliably(
                 world::storeIsAway, () -> engine.restore(() -> ref, rows, world.store));
-        check(engine.standing(restored) == standing, "The standing does not follow from the rows");
+        check(engine.activity(restored) == activity, "The standing does not follow from the rows");
         return restored;
       } catch (Store.Unavailable e) {
         // The runtime tries again.
@@ -152,7 +152,7 @@ final class Host {
               timers.compute(timer, (name, old) -> due.orElse(null));
               due.ifPresent(time -> world.at(time, () -> fire(timer)));
             });
-    standing = engine.standing(state);
+    activity = engine.activity(state);
   }
 
   private void perform(Errand<?> errand, int askedIn) {

@@ -78,7 +78,7 @@ final class CloudEventRelay {
   }
 
   private void relayUntilFailure() throws InterruptedException {
-    try (Source source = new Source(kafka, platform, since)) {
+    try (TransitionSource source = new TransitionSource(kafka, platform, since)) {
       // Joining fixes where the events begin, so it must not wait for the destination.
       List<HistoryLookup.Read> batch = source.poll();
       while (!source.hasJoined() && carriesOnAfter(Duration.ZERO)) {

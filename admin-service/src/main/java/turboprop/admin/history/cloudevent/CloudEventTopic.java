@@ -58,7 +58,7 @@ final class CloudEventTopic implements AutoCloseable {
             settings.topic(),
             platform.partitions(),
             platform.replicationFactor().filter(factor -> isOwn),
-            List.of(WantedTopic.Setting.of(TopicConfig.RETENTION_MS_CONFIG, retention))));
+            List.of(WantedTopic.TopicSetting.of(TopicConfig.RETENTION_MS_CONFIG, retention))));
     // A topic that has gone fails the relay soon, which then starts over and creates it.
     properties.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, TIMEOUT_MILLIS);
     properties.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, 2 * TIMEOUT_MILLIS);

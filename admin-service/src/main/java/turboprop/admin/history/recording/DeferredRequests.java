@@ -48,7 +48,7 @@ class DeferredRequests {
   private final Outbox outbox;
   private final Consequences consequences;
   private final LaunchPlanAnswers launchPlans;
-  private final SetAside setAside;
+  private final SetAsideTransitions setAside;
   private final Set<Long> busyExecutions = ConcurrentHashMap.newKeySet();
   private final AtomicLong stalled = new AtomicLong();
   private final Chore claims = new Chore("serve deferred requests", this::claim);
@@ -60,7 +60,7 @@ class DeferredRequests {
       Outbox outbox,
       Consequences consequences,
       LaunchPlanAnswers launchPlans,
-      SetAside setAside,
+      SetAsideTransitions setAside,
       MeterRegistry meters) {
     this.pool = pool;
     this.outbox = outbox;

@@ -40,18 +40,20 @@ class TransitionConsumer {
   private final Vertx vertx;
   private final KafkaClientService kafka;
   private final BatchRetrier retrier;
-  private final Intake intake;
+  private final TransitionBatcher intake;
   private volatile long offsetTimer;
 
   TransitionConsumer(
       Vertx vertx,
       KafkaClientService kafka,
       TransitionRecorder recorder,
-      SetAside setAside,
+      SetAsideTransitions setAside,
       Watchers watchers) {
     this.vertx = vertx;
     this.kafka = kafka;
-    this.intake = new Intake(this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
+    this.intake =
+        new TransitionBatcher(
+            this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
     this.retrier =
         new BatchRetrier(
             batch -> recorder.record(batch.stream().map(Arrival::transition).toList()),

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
 import turboprop.runtime.database.Database;
-import turboprop.runtime.database.Subscription;
+import turboprop.runtime.database.ListenSubscription;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.Transition;
 
@@ -38,7 +38,7 @@ public class Watchers {
   private final String replica = UUID.randomUUID().toString();
   private final Map<Integer, Set<Watch>> watches = new ConcurrentHashMap<>();
   private final Database database;
-  private volatile @Nullable Subscription subscription;
+  private volatile @Nullable ListenSubscription subscription;
 
   Watchers(Database database) {
     this.database = database;

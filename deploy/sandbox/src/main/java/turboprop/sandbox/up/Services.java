@@ -5,7 +5,7 @@ import jakarta.enterprise.inject.spi.CDI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
-import turboprop.runtime.host.Limitations;
+import turboprop.runtime.host.HostLimitations;
 import turboprop.sandbox.Refusal;
 
 /** Admin, propeller and the gateway, as one Quarkus application. */
@@ -46,7 +46,7 @@ final class Services {
 
   /** What this machine lacks to keep tasks apart. Ask only while the services run. */
   static List<String> limitations() {
-    return CDI.current().select(Limitations.class).get().sentences();
+    return CDI.current().select(HostLimitations.class).get().sentences();
   }
 
   private static void watch(HealthCheck healthCheck, Runnable onReady) {

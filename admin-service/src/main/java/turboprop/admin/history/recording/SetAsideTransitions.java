@@ -1,0 +1,131 @@
+package turboprop.admin.history.recording;
+
+import flyteidl.core.ExecutionError;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.Optional;
+import org.jboss.logging.Logger;
+import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.rows.Stored;
+import turboprop.runtime.machine.Records;
+import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.state.v1.Outgoing;
+import turboprop.v1.AttemptId;
+import turboprop.v1.CacheAnswered;
+import turboprop.v1.ChildEnded;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.Transition;
+import turboprop.workflow.Text;
+import turboprop.workflow.Times;
+
+/**
+ * Keeps a record that cannot be applied for an operator to see. If it asked for a child or a cached
+ * result it gets a refusal or a miss, so that its node does not wait for ever. What has no such
+ * answer is for {@link StrandedExecutions}.
+ */
+@Singleton
+class SetAsideTransitions {
+  private static final Logger LOG = Logger.getLogger(SetAsideTransitions.class);
+  private static final int MAX_CAUSE_CHARS = 2000;
+  private static final String INSERT =
+      """
+      insert into admin.set_aside_transitions (kafka_partition, kafka_offset, cause, value)
+      values ($1, $2, $3, $4) on conflict do nothing
+      """;
+
+  private final Outbox outbox;
+  private final StrandedExecutions stranded;
+  private final Counter count;
+
+  SetAsideTransitions(Outbox outbox, StrandedExecutions stranded, MeterRegistry metrics) {
+    this.stranded = stranded;
+    this.outbox = outbox;
+    this.count = metrics.counter("turboprop.admin.transitions.set.aside");
+  }
+
+  Uni<Void> keep(Arrival arrival, Throwable failure) {
+    String cause = Stored.text(Text.shorten(failure.toString(), MAX_CAUSE_CHARS));
+    Optional<Transition> lost = read(arrival);
+    Tuple row =
+        Tuple.of(
+            arrival.partition(),
+            arrival.offset(),
+            cause,
+            Buffer.buffer(arrival.value().toByteArray()));
+    return outbox
+        .transact(
+            transaction -> {
+              lost.flatMap(request -> refusal(request, cause)).ifPresent(transaction::announce);
+              return transaction.sql().preparedQuery(INSERT).execute(row);
+            })
+        .chain(
+            () ->
+                lost.isPresent() ? stranded.close(lost.get(), cause) : Uni.createFrom().voidItem())
+        .invoke(
+            () -> {
+              count.increment();
+              ExecutionLog.about(
+                  lost.map(known -> Records.entity(known.getExecution().getRef())).orElse(""),
+                  () ->
+                      LOG.errorf(
+                          failure,
+                          "Set aside the transition at offset %d of partition %d",
+                          (Object) arrival.offset(),
+                          arrival.partition()));
+            })
+        .replaceWithVoid();
+  }
+
+  private static Optional<Transition> read(Arrival arrival) {
+    try {
+      return Optional.of(arrival.transition());
+    } catch (IllegalArgumentException unreadable) {
+      return Optional.empty();
+    }
+  }
+
+  /** Empty also if the request is so malformed that no answer can be sent. */
+  private static Optional<Outgoing> refusal(Transition request, String cause) {
+    try {
+      return answer(request, cause)
+          .map(event -> Records.withinLimit(Records.of(event, Times.timestamp(Instant.now()))));
+    } catch (IllegalArgumentException unsendable) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<ExecutionEvent> answer(Transition request, String cause) {
+    ExecutionEvent.Builder event =
+        ExecutionEvent.newBuilder().setExecution(request.getExecution().getRef());
+    switch (request.getKindCase()) {
+      case CHILD_LAUNCH_REQUESTED ->
+          event.setChildEnded(noChild(request.getChildLaunchRequested().getRequester(), cause));
+      case CHILD_ABORT_REQUESTED ->
+          event.setChildEnded(noChild(request.getChildAbortRequested().getRequester(), cause));
+      case CACHE_LOOKUP_REQUESTED ->
+          event.setCacheAnswered(
+              CacheAnswered.newBuilder()
+                  .setRequester(request.getCacheLookupRequested().getRequester()));
+      default -> {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(event.build());
+  }
+
+  private static ChildEnded noChild(AttemptId requester, String cause) {
+    return ChildEnded.newBuilder()
+        .setRequester(requester)
+        .setError(
+            ExecutionError.newBuilder()
+                .setKind(ExecutionError.ErrorKind.SYSTEM)
+                .setCode("RuntimeExecutionError")
+                .setMessage("Admin could not serve the request for this child: " + cause))
+        .build();
+  }
+}

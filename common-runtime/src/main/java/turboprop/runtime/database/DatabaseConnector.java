@@ -1,0 +1,97 @@
+package turboprop.runtime.database;
+
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.impl.VertxInternal;
+import io.vertx.core.net.NetClient;
+import io.vertx.core.net.NetClientOptions;
+import io.vertx.core.net.impl.NetSocketInternal;
+import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.pgclient.impl.PgConnectionFactory;
+import io.vertx.sqlclient.SqlConnection;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** Opens connections that can be closed at any moment, also in the middle of logging in. */
+final class DatabaseConnector extends PgConnectionFactory {
+  /** How long the server may take over a step of the login. */
+  static final int TIMEOUT_TICKS = 10;
+
+  private final Duration tick;
+
+  DatabaseConnector(VertxInternal vertx, PgConnectOptions options, Duration tick) {
+    super(vertx, () -> Future.succeededFuture(options));
+    this.tick = tick;
+  }
+
+  /**
+   * Fails with {@link DatabaseUnavailable}.
+   *
+   * @param onTick is called after each tick of the session, once it has logged in
+   */
+  Future<SqlConnection> open(
+      Context context, PgConnectOptions options, SessionChannel channel, Runnable onTick) {
+    WatchedSession session = channel.session;
+    Login login = new Login(options);
+    Runnable eachTick =
+        () -> {
+          if (login.isDone) {
+            onTick.run();
+          } else if (session.waitedTicks() >= TIMEOUT_TICKS) {
+            session.disconnect();
+          }
+        };
+    login.onSocket =
+        socket -> channel.attach(socket.channelHandlerContext().channel(), tick, eachTick);
+    login.addProperty("application_name", session.name);
+    login.setConnectTimeout((int) tick.multipliedBy(TIMEOUT_TICKS).toMillis());
+    return connect(context, login)
+        .map(
+            connection -> {
+              login.isDone = true;
+              channel.loggedIn();
+              return connection;
+            })
+        .recover(
+            cause -> {
+              session.disconnect();
+              return Future.failedFuture(new DatabaseUnavailable(cause));
+            });
+  }
+
+  /** The driver shows a socket to nobody until it has logged in, so it is taken on the way. */
+  @Override
+  protected NetClient netClient(NetClientOptions options) {
+    NetClient client = super.netClient(options);
+    if (!(options instanceof Login login)) {
+      return client;
+    }
+    InvocationHandler showingSockets =
+        (proxy, method, arguments) -> {
+          Object result = method.invoke(client, arguments);
+          return result instanceof Future<?> connecting
+              ? connecting.andThen(
+                  outcome -> {
+                    if (outcome.result() instanceof NetSocketInternal socket) {
+                      login.onSocket.accept(socket);
+                    }
+                  })
+              : result;
+        };
+    return (NetClient)
+        Proxy.newProxyInstance(
+            NetClient.class.getClassLoader(), new Class<?>[] {NetClient.class}, showingSockets);
+  }
+
+  /** The options of one connection. */
+  private static final class Login extends PgConnectOptions {
+    Consumer<NetSocketInternal> onSocket = socket -> {};
+    volatile boolean isDone;
+
+    Login(PgConnectOptions options) {
+      super(options);
+    }
+  }
+}

@@ -1,0 +1,11 @@
+package turboprop.runtime.machine;
+
+/** What the runtime has to do for an entity between its events. */
+public enum EntityActivity {
+  /** It has effects in flight. It stays in memory, and a new owner wakes it. */
+  BUSY,
+  /** It waits only for records and timers, so it can leave memory. */
+  WAITING,
+  /** It is only a tombstone. Its rows are deleted once the topics can hold no repeat for it. */
+  ENDED
+}

@@ -1,0 +1,103 @@
+package turboprop.runtime.partition.offset;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Lets through only records that continue from where each partition was assigned. A poll from
+ * before a seek can be delivered after it; taking that would skip the records in between. It also
+ * notices a log that has lost records under the consumer, and follows it.
+ */
+public final class ReadPositions {
+  /** A leftover poll is at most this far behind its seek. Past that, the gap is in the log. */
+  private static final int LEFTOVER_POLLS = 20;
+
+  /** Asks Kafka to deliver a partition again from an offset. */
+  @FunctionalInterface
+  public interface Rewind {
+    void to(TopicPartition partition, long offset);
+  }
+
+  private static final class ReadPosition {
+    long next;
+
+    /** Nothing that lies before {@link #next} was written later than this. */
+    long latestMillis;
+
+    int rewindsLeft = LEFTOVER_POLLS;
+
+    ReadPosition(long offset, long nowMillis) {
+      next = offset;
+      latestMillis = nowMillis;
+    }
+  }
+
+  private final Map<TopicPartition, ReadPosition> positions = new HashMap<>();
+  private final BiConsumer<TopicPartition, String> onLoss;
+
+  public ReadPositions(BiConsumer<TopicPartition, String> onLoss) {
+    this.onLoss = onLoss;
+  }
+
+  public synchronized void startAt(TopicPartition partition, long offset, long nowMillis) {
+    positions.put(partition, new ReadPosition(offset, nowMillis));
+  }
+
+  public synchronized void forget(TopicPartition partition) {
+    positions.remove(partition);
+  }
+
+  public synchronized Set<TopicPartition> assigned() {
+    return Set.copyOf(positions.keySet());
+  }
+
+  public synchronized List<ConsumerRecord<String, byte[]>> admit(
+      ConsumerRecords<String, byte[]> poll, Rewind rewind) {
+    List<ConsumerRecord<String, byte[]>> admitted = new ArrayList<>(poll.count());
+    for (TopicPartition partition : poll.partitions()) {
+      ReadPosition position = positions.get(partition);
+      List<ConsumerRecord<String, byte[]>> records = poll.records(partition);
+      if (position == null || records.isEmpty()) {
+        continue;
+      }
+      if (position.rewindsLeft > 0 && records.get(0).offset() > position.next) {
+        position.rewindsLeft--;
+        rewind.to(partition, position.next);
+        continue;
+      }
+      for (ConsumerRecord<String, byte[]> record : records) {
+        if (advance(position, record, partition)) {
+          admitted.add(record);
+        }
+      }
+    }
+    return admitted;
+  }
+
+  /**
+   * False for a record that was read before. After a truncation, new records get the offsets of
+   * such ones, and only their time tells them apart.
+   */
+  private boolean advance(
+      ReadPosition position, ConsumerRecord<?, ?> record, TopicPartition partition) {
+    long offset = record.offset();
+    if (offset < position.next && record.timestamp() <= position.latestMillis) {
+      return false;
+    }
+    if (offset != position.next) {
+      onLoss.accept(
+          partition, "it goes on at offset %d instead of %d".formatted(offset, position.next));
+    }
+    position.next = offset + 1;
+    position.latestMillis = Math.max(position.latestMillis, record.timestamp());
+    position.rewindsLeft = LEFTOVER_POLLS;
+    return true;
+  }
+}

@@ -1,0 +1,130 @@
+package turboprop.runtime.partition.owner;
+
+import io.smallrye.mutiny.Uni;
+import java.time.Instant;
+import java.util.List;
+import org.jboss.logging.Logger;
+import turboprop.runtime.machine.ContentNames;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.partition.shell.MachineShell;
+import turboprop.runtime.telemetry.ExecutionLog;
+
+/**
+ * Takes a batch from inputs to decisions whose blobs are stored, and keeps one entity's fault from
+ * the rest. When an input throws, its entity is restored and decided again with a fault in that
+ * input's place. If the fault throws too, the input is set aside.
+ */
+final class BatchDecider<S, E, F> {
+  private static final Logger LOG = Logger.getLogger(BatchDecider.class);
+  private static final long BATCH_OUTPUT_BYTES = 16L << 20;
+
+  private final Machine<S, E, F> machine;
+  private final MachineShell<S, E, F> shell;
+  private final EntityIo<S, E, F> io;
+  private final ContentNames contentNames;
+  private final OwnerMetrics metrics;
+
+  BatchDecider(
+      Machine<S, E, F> machine,
+      MachineShell<S, E, F> shell,
+      EntityIo<S, E, F> io,
+      ContentNames contentNames,
+      OwnerMetrics metrics) {
+    this.machine = machine;
+    this.shell = shell;
+    this.io = io;
+    this.contentNames = contentNames;
+    this.metrics = metrics;
+  }
+
+  /**
+   * Leaves all work settled or deferred. A part is cut short once it has made its share of a
+   * batch's output.
+   */
+  Uni<Void> decide(
+      List<PartitionBatch<S, E, F>> parts, List<EntityWork<S, E, F>> batch, Instant now) {
+    return io.restore(open(batch))
+        .chain(
+            () -> {
+              parts.forEach(s -> decideInOrder(s, BATCH_OUTPUT_BYTES / parts.size(), now));
+              return settle(open(batch), now);
+            });
+  }
+
+  /** What this input decided cannot be stored. That counts as if it had thrown. */
+  void blame(EntityWork<S, E, F> work, PendingInput<E> pending, Throwable cause) {
+    ExecutionLog.about(
+        work.entity, () -> LOG.errorf(cause, "A decision for %s failed", work.entity));
+    metrics.faults.increment();
+    EntityWork.blame(pending, cause);
+    work.discardDecision();
+  }
+
+  /** Restores this work's entities, and decides all of their inputs afresh. */
+  Uni<Void> decideAgain(List<EntityWork<S, E, F>> works, Instant now) {
+    if (works.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    return io.restore(works)
+        .chain(
+            () -> {
+              List<EntityWork<S, E, F>> restored = open(works);
+              for (EntityWork<S, E, F> work : restored) {
+                work.inputs.forEach(pending -> tryInput(work, pending, now));
+              }
+              return settle(restored, now);
+            });
+  }
+
+  private Uni<Void> settle(List<EntityWork<S, E, F>> works, Instant now) {
+    return io.writeBlobs(works.stream().filter(work -> work.cached != null).toList())
+        .chain(() -> decideAgain(open(works), now));
+  }
+
+  private void decideInOrder(PartitionBatch<S, E, F> part, long share, Instant now) {
+    long output = 0;
+    int taken = 0;
+    while (taken < part.steps.size() && output < share) {
+      PartitionBatch.TakenInput<S, E, F> step = part.steps.get(taken++);
+      EntityWork<S, E, F> work = step.work();
+      PendingInput<E> pending = step.pending();
+      if (work != null && pending != null && !work.deferred && !work.settled) {
+        output -= work.outputBytes();
+        tryInput(work, pending, now);
+        output += work.outputBytes();
+      }
+    }
+    part.keepFirst(taken);
+  }
+
+  /** Does nothing once an earlier input has thrown. */
+  private void tryInput(EntityWork<S, E, F> work, PendingInput<E> pending, Instant now) {
+    StateCache.CachedState<S> cached = work.cached;
+    if (cached == null) {
+      return;
+    }
+    Decision<F> decision =
+        work.decision == null ? new Decision<>(now, contentNames) : work.decision;
+    work.decision = decision;
+    try {
+      prepared(pending).dispatch(machine, cached.state(), decision);
+    } catch (RuntimeException | StackOverflowError | AssertionError e) {
+      blame(work, pending, e);
+      return;
+    }
+    while (work.blobSources.size() < decision.blobs().size()) {
+      work.blobSources.add(pending);
+    }
+  }
+
+  private MachineInput<E> prepared(PendingInput<E> pending) {
+    return pending.record != null && pending.input instanceof MachineInput.EventArrived<E> arrived
+        ? new MachineInput.EventArrived<>(shell.prepare(arrived.event()))
+        : pending.input;
+  }
+
+  private List<EntityWork<S, E, F>> open(List<EntityWork<S, E, F>> works) {
+    return works.stream().filter(work -> !work.deferred && !work.settled).toList();
+  }
+}

@@ -1,0 +1,211 @@
+package turboprop.runtime.partition.owner;
+
+import static java.util.Objects.requireNonNull;
+
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jboss.logging.Logger;
+import turboprop.runtime.machine.ContentNames;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.partition.offset.LastCommits;
+import turboprop.runtime.partition.shell.MachineShell;
+import turboprop.runtime.partition.store.LastCommit;
+import turboprop.runtime.partition.store.PartitionStore;
+import turboprop.runtime.partition.store.WriteRejected;
+import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.runtime.thread.OwnerThread;
+import turboprop.runtime.topic.BadRecord;
+
+/** Sees one batch through: decide, flush blobs, commit, and only then publish and act. */
+final class BatchRunner<S, E, F> {
+  private static final Logger LOG = Logger.getLogger(BatchRunner.class);
+  private static final int IDLE_STATES = 10_000;
+
+  private final Machine<S, E, F> machine;
+  private final MachineShell<S, E, F> shell;
+  private final PartitionStore store;
+  private final LastCommits lastCommits;
+  private final Duration tombstoneLife;
+  private final OwnerMetrics metrics;
+  private final BatchDecider<S, E, F> decider;
+  final StateCache<S> states = new StateCache<>(IDLE_STATES);
+
+  BatchRunner(
+      Machine<S, E, F> machine,
+      MachineShell<S, E, F> shell,
+      PartitionStore store,
+      OwnerContext context,
+      LastCommits lastCommits,
+      OwnerThread thread,
+      OwnerMetrics metrics) {
+    this.machine = machine;
+    this.shell = shell;
+    this.store = store;
+    this.tombstoneLife = context.tombstoneLife();
+    this.metrics = metrics;
+    this.lastCommits = lastCommits;
+    var io = new EntityIo<>(machine, shell, store, context, thread, metrics);
+    decider =
+        new BatchDecider<>(machine, shell, io, new ContentNames(context.blobs().root()), metrics);
+  }
+
+  /** Answers with the partitions that have to be claimed again. */
+  Uni<Set<Integer>> run(List<PartitionBatch<S, E, F>> parts, Instant now) {
+    long started = System.nanoTime();
+    List<EntityWork<S, E, F>> batch = parts.stream().flatMap(part -> part.work().stream()).toList();
+    for (EntityWork<S, E, F> work : batch) {
+      if (!work.deferred && !work.settled) {
+        work.cached = states.checkOut(work.entity);
+      }
+    }
+    Set<Integer> fenced = new HashSet<>();
+    List<PartitionBatch<S, E, F>> uncommitted = new ArrayList<>(parts);
+    return decider
+        .decide(parts, batch, now)
+        .chain(() -> persist(parts, now, fenced))
+        .invoke(uncommitted::removeAll)
+        .invoke(committed -> committed.forEach(part -> advance(part, now)))
+        .invoke(() -> metrics.batches.record(Duration.ofNanos(System.nanoTime() - started)))
+        .eventually(() -> uncommitted.forEach(PartitionBatch::cancel))
+        .replaceWith(fenced);
+  }
+
+  /** Reads these deferred records back. One whose row is gone is dropped. */
+  Uni<Void> load(int partition, List<PendingInput<E>> unloaded) {
+    return store
+        .deferred(partition, unloaded.stream().map(p -> requireNonNull(p.deferredAs)).toList())
+        .invoke(
+            records -> {
+              for (PendingInput<E> pending : unloaded) {
+                pending.record = records.get(pending.deferredAs);
+                if (pending.record == null) {
+                  pending.input = new MachineInput.Dropped<>("Its row is gone");
+                }
+              }
+            })
+        .replaceWithVoid();
+  }
+
+  private Uni<List<PartitionBatch<S, E, F>>> persist(
+      List<PartitionBatch<S, E, F>> parts, Instant now, Set<Integer> fenced) {
+    return setAside(parts)
+        .chain(() -> commit(parts, now.plus(tombstoneLife).toEpochMilli(), fenced))
+        .onFailure(WriteRejected.class)
+        .recoverWithUni(refusal -> isolate(parts, refusal, now, fenced));
+  }
+
+  /** The inputs of a refused batch are taken again one by one, until the culprit stands alone. */
+  private Uni<List<PartitionBatch<S, E, F>>> isolate(
+      List<PartitionBatch<S, E, F>> parts, Throwable refusal, Instant now, Set<Integer> fenced) {
+    List<PartitionBatch.TakenInput<S, E, F>> steps =
+        parts.stream().flatMap(s -> s.steps.stream()).toList();
+    if (steps.size() > 1) {
+      parts.forEach(part -> part.lease.inputsToIsolate = part.steps.size());
+      return Uni.createFrom().item(List.of());
+    }
+    EntityWork<S, E, F> work = steps.isEmpty() ? null : steps.get(0).work();
+    if (work == null
+        || work.deferred
+        || work.decision == null
+        || work.inputs.get(0).input instanceof MachineInput.Dropped) {
+      return Uni.createFrom().failure(refusal);
+    }
+    if (work.inputs.size() == 1) {
+      decider.blame(work, work.inputs.get(0), refusal);
+    }
+    if (steps.get(0).queue() == PartitionBatch.InputQueue.SETTLED) {
+      work.lease.inputsToIsolate = work.inputs.size();
+      work.lease.deferrals.retry(work.lease.deferrals.settled.remove());
+      return Uni.createFrom().item(List.of());
+    }
+    return decider.decideAgain(List.of(work), now).chain(() -> persist(parts, now, fenced));
+  }
+
+  /** Commits the parts whose epoch holds and answers with them. The rest go into {@code fenced}. */
+  private Uni<List<PartitionBatch<S, E, F>>> commit(
+      List<PartitionBatch<S, E, F>> parts, long tombstoneExpiry, Set<Integer> fenced) {
+    if (parts.isEmpty()) {
+      return Uni.createFrom().item(parts);
+    }
+    var commit = new CommitArguments<>(parts, machine, tombstoneExpiry);
+    return store
+        .commit(commit.partitions(), commit.arguments(), commit.changesDeferred())
+        .chain(
+            answer -> {
+              Set<Integer> stale = answer.stale();
+              if (stale.isEmpty()) {
+                return Uni.createFrom().item(parts);
+              }
+              fenced.addAll(stale);
+              for (PartitionBatch<S, E, F> part : parts) {
+                if (answer.wasRepeated() && stale.contains(part.lease.partition)) {
+                  part.perhapsCommitted();
+                }
+              }
+              return commit(without(stale, parts), tombstoneExpiry, fenced);
+            });
+  }
+
+  private List<PartitionBatch<S, E, F>> without(
+      Set<Integer> partitions, List<PartitionBatch<S, E, F>> parts) {
+    return parts.stream().filter(part -> !partitions.contains(part.lease.partition)).toList();
+  }
+
+  private Uni<Void> setAside(List<PartitionBatch<S, E, F>> parts) {
+    List<BadRecord> records = parts.stream().flatMap(s -> s.setAside().stream()).toList();
+    if (records.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    BadRecord first = records.get(0);
+    LOG.warnf(
+        "Setting %d records aside, the first from %s: %s",
+        records.size(), first.record().topic(), first.cause());
+    metrics.setAside.increment(records.size());
+    return Multi.createFrom()
+        .iterable(records)
+        .onItem()
+        .transformToUniAndConcatenate(store::setAside)
+        .onItem()
+        .ignoreAsUni();
+  }
+
+  private void advance(PartitionBatch<S, E, F> part, Instant now) {
+    PartitionLease<S, E, F> lease = part.lease;
+    Map<String, Long> furthest = new HashMap<>(part.offsets());
+    lease.lost().offsets().forEach((topic, offset) -> furthest.merge(topic, offset, Math::max));
+    lastCommits.note(
+        lease.partition, new LastCommit(lease.nextSerial(), now.toEpochMilli(), furthest));
+    part.committed();
+    lease.forgetLossIfOver();
+    for (EntityWork<S, E, F> work : part.decided()) {
+      metrics.inputs.increment(work.inputs.size());
+      if (work.cached != null) {
+        S state = work.cached.state();
+        states.checkIn(
+            work.entity,
+            new StateCache.CachedState<>(part.lease.partition, state, machine.activity(state)));
+      }
+      if (work.decision != null) {
+        work.decision.effects().forEach(effect -> perform(effect, work));
+      }
+    }
+  }
+
+  private void perform(F effect, EntityWork<S, E, F> work) {
+    try {
+      shell.perform(effect, work.lease.sinkOf(work.entity));
+    } catch (RuntimeException e) {
+      ExecutionLog.about(
+          work.entity, () -> LOG.errorf(e, "Cannot start an effect of %s", work.entity));
+      metrics.faults.increment();
+    }
+  }
+}

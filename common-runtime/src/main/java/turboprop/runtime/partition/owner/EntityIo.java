@@ -1,0 +1,258 @@
+package turboprop.runtime.partition.owner;
+
+import com.google.protobuf.ByteString;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.BlobStoreUnavailable;
+import turboprop.runtime.machine.Machine;
+import turboprop.runtime.machine.NewerRelease;
+import turboprop.runtime.partition.shell.MachineShell;
+import turboprop.runtime.partition.store.PartitionStore;
+import turboprop.runtime.partition.store.WriteRejected;
+import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.runtime.telemetry.Stalls;
+import turboprop.runtime.thread.OwnerThread;
+
+/**
+ * Restores entities and writes their blobs, each entity on its own. A batch waits for that only
+ * briefly, and defers the work that is not done by then.
+ */
+final class EntityIo<S, E, F> {
+  private static final Logger LOG = Logger.getLogger(EntityIo.class);
+  private static final Duration BATCH_WAIT = Duration.ofMillis(100);
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
+  private static final int ROWS_PER_PAGE = 1000;
+  private static final int BLOB_WRITES_AT_ONCE = 8;
+
+  private final Machine<S, E, F> machine;
+  private final MachineShell<S, E, F> shell;
+  private final PartitionStore store;
+  private final BlobStore blobs;
+  private final Duration terminationWait;
+  private final OwnerThread thread;
+  private final OwnerMetrics metrics;
+
+  EntityIo(
+      Machine<S, E, F> machine,
+      MachineShell<S, E, F> shell,
+      PartitionStore store,
+      OwnerContext context,
+      OwnerThread thread,
+      OwnerMetrics metrics) {
+    this.machine = machine;
+    this.shell = shell;
+    this.store = store;
+    this.blobs = context.blobs();
+    this.terminationWait = context.terminationWait();
+    this.thread = thread;
+    this.metrics = metrics;
+  }
+
+  /** Afterwards each work has its state, is deferred, or is settled with its inputs dropped. */
+  Uni<Void> restore(List<EntityWork<S, E, F>> batch) {
+    List<EntityWork<S, E, F>> missing = batch.stream().filter(work -> work.cached == null).toList();
+    if (missing.isEmpty()) {
+      return done();
+    }
+    return store
+        .firstRowsOf(missing.stream().map(work -> work.entity).toList(), ROWS_PER_PAGE)
+        .invoke(
+            rows ->
+                missing.forEach(
+                    work -> start(work, restore(work, rows.getOrDefault(work.entity, Map.of())))))
+        .chain(() -> awaitOrDefer(missing, shell.mayRestoreLate()));
+  }
+
+  /** Afterwards each work is settled, is deferred, or has a new fault and no decision. */
+  Uni<Void> writeBlobs(List<EntityWork<S, E, F>> batch) {
+    List<EntityWork<S, E, F>> writing = new ArrayList<>(0);
+    for (EntityWork<S, E, F> work : batch) {
+      if (work.blobSources.isEmpty()) {
+        work.settled = true;
+      } else {
+        start(work, writeBlobs(work));
+        writing.add(work);
+      }
+    }
+    return writing.isEmpty() ? done() : awaitOrDefer(writing, true);
+  }
+
+  private void start(EntityWork<S, E, F> work, Uni<Void> io) {
+    work.io = io.subscribeAsCompletionStage();
+  }
+
+  private Uni<Void> awaitOrDefer(List<EntityWork<S, E, F>> works, boolean mayDefer) {
+    CompletableFuture<Void> waited =
+        CompletableFuture.allOf(works.stream().map(w -> w.io).toArray(CompletableFuture<?>[]::new));
+    if (mayDefer && !waited.isDone()) {
+      Future<?> limit = thread.schedule(BATCH_WAIT, () -> waited.complete(null));
+      var unused = waited.thenRun(() -> limit.cancel(false));
+    }
+    return Uni.createFrom()
+        .completionStage(waited)
+        .invoke(() -> works.forEach(w -> w.deferred = !w.io.isDone() || w.needsUpgrade != null));
+  }
+
+  private Uni<Void> restore(EntityWork<S, E, F> work, Map<String, ByteString> firstPage) {
+    Map<String, ByteString> rows = new TreeMap<>(firstPage);
+    return addRemainingRows(work, firstPage, rows)
+        .chain(
+            () ->
+                untilAvailable(work, () -> shell.restore(work.entity, rows))
+                    .onFailure(
+                        failure -> failure instanceof BlobStoreUnavailable && !work.cancelled)
+                    .recoverWithUni(
+                        () ->
+                            shell
+                                .restoreToTerminate(work.entity, rows)
+                                .emitOn(thread)
+                                .invoke(() -> terminateFirst(work))))
+        .invoke(
+            state ->
+                work.cached =
+                    new StateCache.CachedState<>(
+                        work.lease.partition, state, machine.activity(state)))
+        .replaceWithVoid()
+        .onFailure(failure -> !work.cancelled)
+        .invoke(cause -> onUnrestorable(work, cause))
+        .onFailure()
+        .recoverWithNull();
+  }
+
+  /** A page at a time, so that commits get their turn on the connections in between. */
+  private Uni<Void> addRemainingRows(
+      EntityWork<S, E, F> work, Map<String, ByteString> firstPage, Map<String, ByteString> rows) {
+    if (firstPage.size() < ROWS_PER_PAGE) {
+      return done();
+    }
+    var last = new AtomicReference<>(firstPage);
+    return Multi.createBy()
+        .repeating()
+        .uni(
+            () ->
+                store
+                    .rowsAfter(
+                        work.entity, lastName(Objects.requireNonNull(last.get())), ROWS_PER_PAGE)
+                    .invoke(last::set)
+                    .invoke(rows::putAll))
+        .whilst(page -> page.size() == ROWS_PER_PAGE && !work.cancelled)
+        .onItem()
+        .ignoreAsUni();
+  }
+
+  private void onUnrestorable(EntityWork<S, E, F> work, Throwable cause) {
+    if (cause instanceof NewerRelease) {
+      work.needsUpgrade = cause.getMessage();
+      return;
+    }
+    ExecutionLog.about(
+        work.entity, () -> LOG.errorf(cause, "Cannot restore %s from its rows", work.entity));
+    metrics.faults.increment();
+    work.dropInputs(cause.toString());
+  }
+
+  private Uni<Void> writeBlobs(EntityWork<S, E, F> work) {
+    List<Map.Entry<String, ByteString>> contents =
+        List.copyOf(Objects.requireNonNull(work.decision).blobs().entrySet());
+    return Multi.createFrom()
+        .range(0, contents.size())
+        .onItem()
+        .transformToUni(i -> writeBlob(work, i, contents.get(i)))
+        .merge(BLOB_WRITES_AT_ONCE)
+        .collect()
+        .asList()
+        .invoke(
+            refusals ->
+                refusals.stream()
+                    .flatMap(Optional::stream)
+                    .findFirst()
+                    .ifPresentOrElse(
+                        refusal -> onRefused(work, refusal), () -> work.settled = true))
+        .replaceWithVoid();
+  }
+
+  private record RejectedBlob(int blob, Throwable cause) {}
+
+  private Uni<Optional<RejectedBlob>> writeBlob(
+      EntityWork<S, E, F> work, int index, Map.Entry<String, ByteString> blob) {
+    return untilAvailable(work, () -> blobs.write(blob.getKey(), blob.getValue()))
+        .replaceWith(Optional.<RejectedBlob>empty())
+        .onFailure()
+        .recoverWithItem(cause -> Optional.of(new RejectedBlob(index, cause)));
+  }
+
+  private void onRefused(EntityWork<S, E, F> work, RejectedBlob refusal) {
+    if (work.cancelled) {
+      return;
+    }
+    WriteRejected cause = new WriteRejected(refusal.cause());
+    ExecutionLog.about(
+        work.entity, () -> LOG.errorf(cause, "A decision for %s failed", work.entity));
+    metrics.faults.increment();
+    EntityWork.blame(work.blobSources.get(refusal.blob()), cause);
+    work.discardDecision();
+    if (refusal.cause() instanceof BlobStoreUnavailable) {
+      terminateFirst(work);
+    }
+  }
+
+  /** Fails as unavailable only if the work is cancelled, or a termination has waited its time. */
+  private <T> Uni<T> untilAvailable(EntityWork<S, E, F> work, Supplier<Uni<T>> call) {
+    long lastNanos = System.nanoTime() + terminationWait.toNanos();
+    Stalls.Entry stall = shell.stalls().of(work.entity);
+    return thread
+        .retrying(
+            call,
+            failure -> {
+              if (!(failure instanceof BlobStoreUnavailable) || work.cancelled) {
+                return false;
+              }
+              stall.because(String.valueOf(failure.getMessage()));
+              return System.nanoTime() - lastNanos < 0 || terminations(work).findAny().isEmpty();
+            },
+            FIRST_PAUSE,
+            LONGEST_PAUSE)
+        .eventually(stall::end);
+  }
+
+  private void terminateFirst(EntityWork<S, E, F> work) {
+    terminations(work)
+        .filter(pending -> !pending.hasOvertaken)
+        .findFirst()
+        .ifPresent(
+            pending -> {
+              PendingInput<E> copy = new PendingInput<>(work.entity, pending.input);
+              pending.hasOvertaken = true;
+              copy.hasOvertaken = true;
+              work.inputs.add(0, copy);
+            });
+  }
+
+  private Stream<PendingInput<E>> terminations(EntityWork<S, E, F> work) {
+    return Stream.concat(work.inputs.stream(), work.behind.stream())
+        .filter(pending -> pending.input.asEvent().filter(shell::isTermination).isPresent());
+  }
+
+  private static String lastName(Map<String, ByteString> page) {
+    return page.keySet().stream().reduce((earlier, later) -> later).orElseThrow();
+  }
+
+  private static Uni<Void> done() {
+    return Uni.createFrom().voidItem();
+  }
+}

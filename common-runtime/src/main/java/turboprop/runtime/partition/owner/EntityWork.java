@@ -1,0 +1,81 @@
+package turboprop.runtime.partition.owner;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import turboprop.runtime.machine.Decision;
+
+/**
+ * One entity's part of a batch: its inputs in order, and then what was decided. Work whose reads or
+ * writes are slow outlives its batch, in the partition's {@link Deferrals}.
+ */
+final class EntityWork<S, E, F> {
+  private static final CompletableFuture<Void> IDLE = CompletableFuture.completedFuture(null);
+
+  final PartitionLease<S, E, F> lease;
+  final String entity;
+  final List<PendingInput<E>> inputs = new ArrayList<>();
+
+  /** What has come for the entity since this work was deferred. */
+  final List<PendingInput<E>> behind = new ArrayList<>(0);
+
+  /** For each of the decision's blobs, in order, the input that asked for it. */
+  final List<PendingInput<E>> blobSources = new ArrayList<>(0);
+
+  /** Null until the state is at hand, and for good if it cannot be restored. */
+  StateCache.@Nullable CachedState<S> cached;
+
+  @Nullable Decision<F> decision;
+
+  /** The restore or the writes in flight. It completes on the owner's thread, and never fails. */
+  CompletableFuture<Void> io = IDLE;
+
+  /** It takes no further part in the present batch, whose commit only stores its records. */
+  boolean deferred;
+
+  /** Nothing is left to do but commit. */
+  boolean settled;
+
+  /** Why only a later release can do it, if that is so. */
+  @Nullable String needsUpgrade;
+
+  /** Nobody waits for its I/O any longer. */
+  boolean cancelled;
+
+  EntityWork(PartitionLease<S, E, F> lease, String entity) {
+    this.lease = lease;
+    this.entity = entity;
+  }
+
+  long outputBytes() {
+    return decision == null ? 0 : decision.outputBytes();
+  }
+
+  boolean isTakenOver() {
+    return inputs.stream().anyMatch(pending -> pending.isTakeover);
+  }
+
+  /** Records that are unloaded stay in {@code deferred}, where the next owner tries them again. */
+  void dropInputs(String cause) {
+    inputs.removeIf(PendingInput::isUnloaded);
+    inputs.forEach(pending -> pending.input = new MachineInput.Dropped<>(cause));
+    settled = true;
+  }
+
+  /** The decision has changed the state in place, so both go. */
+  void discardDecision() {
+    cached = null;
+    decision = null;
+    blobSources.clear();
+    settled = false;
+  }
+
+  /** An input that fails is replaced by a fault, and a fault that fails is dropped. */
+  static <E> void blame(PendingInput<E> pending, Throwable cause) {
+    pending.input =
+        pending.input instanceof MachineInput.Faulted
+            ? new MachineInput.Dropped<>(cause.toString())
+            : new MachineInput.Faulted<>(pending.input, cause.toString());
+  }
+}

@@ -1,0 +1,50 @@
+package turboprop.runtime.partition.owner;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+import turboprop.runtime.partition.store.DeferredRecord;
+
+/** An input whose decision is not committed yet, and where it came from. */
+final class PendingInput<E> {
+  final String entity;
+  MachineInput<E> input;
+
+  /** The timer that fell due, if this is one. */
+  @Nullable String timer;
+
+  boolean isTakeover;
+
+  /** The record that it was read from, if any. */
+  @Nullable ConsumerRecord<String, byte[]> record;
+
+  /** Set once that record is in the table {@code deferred}. */
+  DeferredRecord.@Nullable Id deferredAs;
+
+  /** Runs if news from an effect is dropped. */
+  Runnable ifLost = () -> {};
+
+  /** A copy of this termination was put ahead of the inputs before it. */
+  boolean hasOvertaken;
+
+  PendingInput(String entity, MachineInput<E> input) {
+    this.entity = entity;
+    this.input = input;
+  }
+
+  /** Lets go of a stored record's content, so that a long wait takes little memory. */
+  void unload() {
+    if (deferredAs != null && input.asEvent().isPresent()) {
+      input = new MachineInput.Unread<>(wasLost());
+      record = null;
+    }
+  }
+
+  boolean isUnloaded() {
+    return record == null && input instanceof MachineInput.Unread;
+  }
+
+  boolean wasLost() {
+    return input instanceof MachineInput.AfterLoss
+        || (input instanceof MachineInput.Unread<E> unread && unread.wasLost());
+  }
+}

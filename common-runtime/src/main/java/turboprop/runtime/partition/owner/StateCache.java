@@ -1,0 +1,61 @@
+package turboprop.runtime.partition.owner;
+
+import java.lang.ref.SoftReference;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import turboprop.runtime.machine.EntityActivity;
+
+/**
+ * The committed states in memory: every busy entity, and the others that were used last. States
+ * differ in size without bound, so the collector may take the idle ones too.
+ */
+final class StateCache<S> {
+  /** A state, and the activity that is stored for it. */
+  record CachedState<S>(int partition, S state, EntityActivity activity) {}
+
+  private final int capacity;
+  private final Map<String, CachedState<S>> busy = new HashMap<>();
+  private final Map<String, SoftReference<CachedState<S>>> idle = new LinkedHashMap<>();
+
+  StateCache(int capacity) {
+    this.capacity = capacity;
+  }
+
+  /** A state that is being decided is out of the cache, and returns only if its commit is taken. */
+  @Nullable CachedState<S> checkOut(String entity) {
+    CachedState<S> cached = busy.remove(entity);
+    SoftReference<CachedState<S>> kept = idle.remove(entity);
+    return kept == null ? cached : kept.get();
+  }
+
+  void checkIn(String entity, CachedState<S> cached) {
+    if (cached.activity() == EntityActivity.BUSY) {
+      busy.put(entity, cached);
+    } else {
+      idle.put(entity, new SoftReference<>(cached));
+    }
+    if (idle.size() > capacity) {
+      Iterator<String> oldestFirst = idle.keySet().iterator();
+      oldestFirst.next();
+      oldestFirst.remove();
+    }
+  }
+
+  void forget(String entity) {
+    busy.remove(entity);
+    idle.remove(entity);
+  }
+
+  void forgetPartition(int partition) {
+    busy.values().removeIf(cached -> cached.partition() == partition);
+    idle.values()
+        .removeIf(
+            kept -> {
+              CachedState<S> cached = kept.get();
+              return cached == null || cached.partition() == partition;
+            });
+  }
+}

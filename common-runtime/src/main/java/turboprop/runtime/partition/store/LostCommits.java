@@ -1,0 +1,73 @@
+package turboprop.runtime.partition.store;
+
+import io.vertx.core.json.JsonObject;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/**
+ * The inputs that commits had decided which the database has lost. Those commits' records and
+ * effects are out, so the same inputs must not be decided as if they were new.
+ *
+ * <p>This is stored among the partition's offsets until all of them are dealt with, under keys that
+ * no topic can have.
+ *
+ * @param untilMillis when the last of those commits was made, or 0 if none is lost
+ * @param offsets where they had stopped reading
+ */
+public record LostCommits(long untilMillis, Map<String, Long> offsets) {
+  public static final LostCommits NONE = new LostCommits(0, Map.of());
+  public static final String KEY_PREFIX = "lost/";
+
+  private static final String TIME_KEY = KEY_PREFIX;
+
+  /** How far the clock of a record's sender may be ahead. */
+  private static final long CLOCK_SKEW_MILLIS = 5000;
+
+  public static LostCommits upTo(LastCommit last) {
+    return new LostCommits(last.atMillis(), last.offsets());
+  }
+
+  /** Moves its own keys out of what was stored. */
+  public static LostCommits takeFrom(Map<String, Long> stored) {
+    Long untilMillis = stored.remove(TIME_KEY);
+    Map<String, Long> offsets = new HashMap<>();
+    stored.forEach(
+        (key, offset) -> {
+          if (key.startsWith(KEY_PREFIX)) {
+            offsets.put(key.substring(KEY_PREFIX.length()), offset);
+          }
+        });
+    stored.keySet().removeIf(key -> key.startsWith(KEY_PREFIX));
+    return untilMillis == null ? NONE : new LostCommits(untilMillis, offsets);
+  }
+
+  /** The value of the column {@code partitions.offsets}. */
+  public String toJsonWith(Map<String, Long> partitionOffsets) {
+    Map<String, Object> stored = new HashMap<>(partitionOffsets);
+    if (any()) {
+      stored.put(TIME_KEY, untilMillis);
+      offsets.forEach((topic, offset) -> stored.put(KEY_PREFIX + topic, offset));
+    }
+    return new JsonObject(stored).encode();
+  }
+
+  public boolean any() {
+    return untilMillis > 0;
+  }
+
+  /** If Kafka has lost records too, newer ones have their offsets. */
+  public boolean includes(ConsumerRecord<?, ?> record) {
+    return record.offset() < offsets.getOrDefault(record.topic(), 0L)
+        && record.timestamp() <= untilMillis + CLOCK_SKEW_MILLIS;
+  }
+
+  public boolean mayHaveFired(PartitionTimers.Timer timer) {
+    return any() && timer.dueMillis() <= untilMillis;
+  }
+
+  public boolean isReadAgainBy(Map<String, Long> position) {
+    return offsets.entrySet().stream()
+        .allMatch(end -> position.getOrDefault(end.getKey(), 0L) >= end.getValue());
+  }
+}

@@ -1,0 +1,73 @@
+package turboprop.runtime.partition.store;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+
+/** Looks at what a service has committed, in any partition and whoever owns it. */
+public final class StoredRows {
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  public record RowName(String entity, String name) {}
+
+  private final Pool pool;
+  private final String query;
+  private final String offsetsQuery;
+
+  /** Reads the schema {@code <service>_<cluster>}. */
+  public StoredRows(Pool pool, String service, String cluster) {
+    String schema = (service + "_" + cluster).replace("\"", "\"\"");
+    this.pool = pool;
+    this.query =
+        """
+        select entity, name from "%s".entity_rows
+        where (entity, name) in (select * from unnest($1::text[], $2::text[]))"""
+            .formatted(schema);
+    this.offsetsQuery =
+        """
+        select key, partition, value::bigint from "%s".partitions, jsonb_each_text(offsets)
+        where not starts_with(key, '%s')"""
+            .formatted(schema, LostCommits.KEY_PREFIX);
+  }
+
+  /** The next offset to read, for each partition from which something has been committed. */
+  public Uni<Map<TopicPartition, Long>> offsets() {
+    return pool.preparedQuery(offsetsQuery)
+        .execute()
+        .map(
+            rows -> {
+              Map<TopicPartition, Long> offsets = new HashMap<>();
+              for (Row row : rows) {
+                offsets.put(
+                    new TopicPartition(row.getString(0), row.getInteger(1)), row.getLong(2));
+              }
+              return offsets;
+            });
+  }
+
+  public Uni<Set<RowName>> existing(List<RowName> rows) {
+    Tuple arguments =
+        Tuple.tuple()
+            .addArrayOfString(rows.stream().map(RowName::entity).toArray(String[]::new))
+            .addArrayOfString(rows.stream().map(RowName::name).toArray(String[]::new));
+    return pool.preparedQuery(query)
+        .execute(arguments)
+        .ifNoItem()
+        .after(TIMEOUT)
+        .fail()
+        .map(
+            result -> {
+              Set<RowName> found = new HashSet<>();
+              result.forEach(row -> found.add(new RowName(row.getString(0), row.getString(1))));
+              return found;
+            });
+  }
+}
