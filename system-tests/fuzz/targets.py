@@ -94,7 +94,7 @@ TARGETS = {
     ),
     "signed-urls": Target(
         "admin-service",
-        "turboprop.admin.read.data.local.GrantFuzzer",
+        "turboprop.admin.read.data.UrlGrantFuzzer",
         texts("/blobs/60/00/a b", "/blobs/a%2F?expires=60&md5=0&signature=00"),
     ),
     "schedules": Target(

@@ -20,7 +20,7 @@ import turboprop.gateway.routing.TaskRouter;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.AttemptFailure;
 import turboprop.gateway.task.TaskFiles;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.v1.AgentDeployment;
@@ -49,7 +49,7 @@ abstract class AgentStory {
   String ownOptions = "";
   String rates = "";
 
-  LocalBlobStore store;
+  FolderBlobStore store;
   MeterRegistry meters;
   Agents agents;
   TaskRouter router;
@@ -57,7 +57,7 @@ abstract class AgentStory {
 
   @BeforeEach
   void startHealthyAgent() {
-    store = new LocalBlobStore(folder);
+    store = new FolderBlobStore(folder);
     healthy.start();
   }
 
@@ -65,7 +65,7 @@ abstract class AgentStory {
   void healthyAgentIsUnharmed() {
     try (subject;
         healthy;
-        LocalBlobStore files = store;
+        FolderBlobStore files = store;
         Agents gateway = agents) {
       assertThat(launch("good-job").output()).isEqualTo(42);
       assertThat(launch("good-call").output()).isEqualTo(42);

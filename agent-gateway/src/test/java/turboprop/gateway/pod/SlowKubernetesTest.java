@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 import turboprop.gateway.pod.namespace.Namespaces;
 import turboprop.gateway.task.TaskEnvironment;
 import turboprop.gateway.task.TaskFiles;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.config.Configuration;
 
 /** An API server whose kubelets never answer, and informers that hear nothing. */
@@ -102,7 +102,7 @@ class SlowKubernetesTest {
             (namespace, manifests, acceptedAt) -> Uni.createFrom().item(List.of(usual)),
             InstantSource.system());
     var watches = new Watches(client, Optional.empty(), Map.of(), loop);
-    try (var store = new LocalBlobStore(folder)) {
+    try (var store = new FolderBlobStore(folder)) {
       var blueprints =
           new Blueprints(settings, Map.of(), "own", namespaces, api, watches, new TaskFiles(store));
       Pod pod = blueprints.prepare(Manifests.attempt("{}")).await().indefinitely();

@@ -16,20 +16,20 @@ import org.junit.jupiter.api.io.TempDir;
 import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.Samples;
 import turboprop.gateway.task.TaskFiles;
-import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.blob.LogPage;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 
 @Timeout(60)
 class LogShipperTest {
   private final Attempt attempt = Samples.attempt("n0", Samples.launch());
   private final Random random = new Random(8);
   private final Path file;
-  private final LocalBlobStore store;
+  private final FolderBlobStore store;
   private final String folder;
 
   LogShipperTest(@TempDir Path root) {
     file = root.resolve("log");
-    store = new LocalBlobStore(root.resolve("store"));
+    store = new FolderBlobStore(root.resolve("store"));
     folder = new TaskFiles(store).layout(attempt).folder();
   }
 

@@ -27,7 +27,7 @@ import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.Samples;
 import turboprop.gateway.task.TaskEnvironment;
 import turboprop.gateway.task.TaskFiles;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptReport;
@@ -41,7 +41,7 @@ final class Rig implements AutoCloseable {
 
   final ProcessRunner runner;
   final TaskFiles files;
-  private final LocalBlobStore store;
+  private final FolderBlobStore store;
 
   /**
    * @param settings lines of YAML under {@code turboprop.process}
@@ -68,7 +68,7 @@ final class Rig implements AutoCloseable {
     environment.put("AWS_EC2_METADATA_DISABLED", "true");
     environment.put("PYTHONPATH", root.resolve("packages").toString());
     environment.putAll(variables);
-    store = new LocalBlobStore(root.resolve("store"));
+    store = new FolderBlobStore(root.resolve("store"));
     files = new TaskFiles(store);
     runner =
         new ProcessRunner(

@@ -37,7 +37,7 @@ import turboprop.gateway.task.Attempt;
 import turboprop.gateway.task.Reports;
 import turboprop.gateway.task.Samples;
 import turboprop.gateway.task.TaskFiles;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.partition.shell.EventSink;
 import turboprop.state.v1.Placement;
@@ -58,7 +58,7 @@ class GatewayShellTest implements EventSink<AttemptEvent> {
   GatewayShellTest(@TempDir Path root) {
     Placement sync = Placement.newBuilder().setRunner(Runner.AGENT).setSync(true).build();
     Router router = (attempt, wait) -> Uni.createFrom().item(sync);
-    var files = new TaskFiles(new LocalBlobStore(root));
+    var files = new TaskFiles(new FolderBlobStore(root));
     shell =
         new GatewayShell(
             "default", new Dispatch(router, List.of(calls), files, new SimpleMeterRegistry()));

@@ -8,13 +8,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.blob.LogPage;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 
 /** Whatever a task leaves as its outputs, its error or a page of its log, the attempt ends. */
 public final class TaskFilesFuzzer {
   private static final TaskFiles FILES =
-      new TaskFiles(new LocalBlobStore(Path.of("store").toAbsolutePath()));
+      new TaskFiles(new FolderBlobStore(Path.of("store").toAbsolutePath()));
   private static final Attempt ATTEMPT = Samples.attempt("n0", Samples.launch());
 
   private TaskFilesFuzzer() {}

@@ -29,20 +29,20 @@ import java.util.Locale;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.BlobRef;
 import turboprop.v1.Data;
 import turboprop.v1.LaunchAttempt;
 
 class TaskFilesTest {
-  private final LocalBlobStore store;
+  private final FolderBlobStore store;
   private final TaskFiles files;
   private final Attempt attempt = attempt("n0", launch());
   private final Layout layout;
 
   TaskFilesTest(@TempDir Path root) {
-    store = new LocalBlobStore(root);
+    store = new FolderBlobStore(root);
     files = new TaskFiles(store);
     layout = files.layout(attempt);
   }

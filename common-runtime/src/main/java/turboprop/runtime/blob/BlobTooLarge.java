@@ -12,7 +12,7 @@ public final class BlobTooLarge extends IllegalArgumentException {
             .formatted(uri, size, HeapLimits.OBJECT_BYTES / HeapLimits.MIB));
   }
 
-  static void check(String uri, long size) {
+  public static void check(String uri, long size) {
     if (size > HeapLimits.OBJECT_BYTES) {
       throw new BlobTooLarge(uri, size);
     }

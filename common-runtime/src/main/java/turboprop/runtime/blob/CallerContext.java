@@ -4,11 +4,11 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 
-final class CallerContext {
+public final class CallerContext {
   private CallerContext() {}
 
   /** Hands the outcome back to the Vert.x context that subscribed, if there is one. */
-  static <T> Uni<T> answering(Uni<T> work) {
+  public static <T> Uni<T> answering(Uni<T> work) {
     return Uni.createFrom()
         .deferred(
             () -> {

@@ -5,13 +5,13 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Where a store does what may block. Idle threads end, and a full queue refuses work. */
-final class StoreThreads {
+public final class StoreThreads {
   private static final int THREADS = 16;
   private static final int MAX_QUEUED = 100_000;
 
   private StoreThreads() {}
 
-  static ThreadPoolExecutor pool() {
+  public static ThreadPoolExecutor pool() {
     var pool =
         new ThreadPoolExecutor(
             THREADS,

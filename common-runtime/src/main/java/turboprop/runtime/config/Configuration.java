@@ -26,12 +26,12 @@ import java.util.stream.Collectors;
 public final class Configuration {
   static final String OWN_SECTION = "turboprop";
 
-  private final List<Setting> documents;
-  private final Overrides overrides;
+  private final List<ConfigNode> documents;
+  private final ConfigOverrides overrides;
   private final Set<String> asked = ConcurrentHashMap.newKeySet();
-  private final SetAside setAside = new SetAside();
+  private final HiddenKeys hiddenKeys = new HiddenKeys();
 
-  private Configuration(List<Setting> documents, Overrides overrides) {
+  private Configuration(List<ConfigNode> documents, ConfigOverrides overrides) {
     this.documents = List.copyOf(documents);
     this.overrides = overrides;
   }
@@ -51,23 +51,23 @@ public final class Configuration {
 
   /** These files, under the overrides of this process's system properties and environment. */
   public static Configuration load(List<Path> files) {
-    List<Setting> documents = new ArrayList<>();
+    List<ConfigNode> documents = new ArrayList<>();
     files.forEach(file -> documents.addAll(YamlFile.parse(file.toString(), textOf(file))));
     Properties system = System.getProperties();
     Map<String, String> properties =
         system.stringPropertyNames().stream()
             .collect(Collectors.toMap(name -> name, name -> system.getProperty(name, "")));
-    return new Configuration(documents, new Overrides(properties, System.getenv()));
+    return new Configuration(documents, new ConfigOverrides(properties, System.getenv()));
   }
 
   /** This text and nothing else. */
   public static Configuration parse(String name, String text) {
-    return new Configuration(YamlFile.parse(name, text), new Overrides(Map.of(), Map.of()));
+    return new Configuration(YamlFile.parse(name, text), new ConfigOverrides(Map.of(), Map.of()));
   }
 
   public Configuration overriddenBy(
       Map<String, String> properties, Map<String, String> environment) {
-    return new Configuration(documents, new Overrides(properties, environment));
+    return new Configuration(documents, new ConfigOverrides(properties, environment));
   }
 
   public Section section(String path) {
@@ -81,7 +81,7 @@ public final class Configuration {
   /** Throws for the first key under {@code turboprop:} that nothing has read. */
   public void rejectUnknownKeys() {
     for (Unused key : unused()) {
-      if (key.isOurs() && !setAside.covers(key.path())) {
+      if (key.isOurs() && !hiddenKeys.covers(key.path())) {
         throw new ConfigException(key.source(), key.path(), "is not a known key");
       }
     }
@@ -122,15 +122,15 @@ public final class Configuration {
     asked.add(pattern);
   }
 
-  Optional<Setting> override(String path) {
-    return overrides.of(path).filter(value -> !setAside.covers(path));
+  Optional<ConfigNode> override(String path) {
+    return overrides.of(path).filter(value -> !hiddenKeys.covers(path));
   }
 
-  SetAside setAside() {
-    return setAside;
+  HiddenKeys hiddenKeys() {
+    return hiddenKeys;
   }
 
-  List<Setting> documents() {
+  List<ConfigNode> documents() {
     return documents;
   }
 
@@ -141,14 +141,14 @@ public final class Configuration {
 
   private List<Unused> unused() {
     List<Unused> found = new ArrayList<>();
-    for (Setting document : documents) {
+    for (ConfigNode document : documents) {
       document.children.forEach(top -> collectUnused(top, top.key, top.key, found));
     }
     return found;
   }
 
   private static void collectUnused(
-      Setting setting, String section, String path, List<Unused> found) {
+      ConfigNode setting, String section, String path, List<Unused> found) {
     if (!setting.used) {
       found.add(new Unused(setting.source, section.toLowerCase(Locale.ROOT), path));
       return;

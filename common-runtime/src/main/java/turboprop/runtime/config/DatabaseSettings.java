@@ -44,9 +44,9 @@ public record DatabaseSettings(
   static DatabaseSettings of(Section section, String host) {
     Section tls = section.section("tls");
     Optional<Path> authorities =
-        Credentials.certificates(tls, "caFile").map(Credentials.File::path);
+        CredentialFiles.certificates(tls, "caFile").map(CredentialFiles.File::path);
     TlsMode mode =
-        Credentials.text(tls, "mode")
+        CredentialFiles.text(tls, "mode")
             .map(text -> mode(tls, text))
             .orElse(authorities.isPresent() ? TlsMode.VERIFY_FULL : TlsMode.DISABLE);
     if (authorities.isPresent() && !mode.verifies()) {
@@ -57,7 +57,7 @@ public record DatabaseSettings(
         section.integer("port", 5432, 1, 65535),
         section.string("name", "turboprop"),
         section.string("user", "turboprop"),
-        Credentials.password(section).orElse(""),
+        CredentialFiles.password(section).orElse(""),
         mode,
         authorities);
   }

@@ -40,9 +40,9 @@ public record KafkaSecurity(Map<String, String> properties) {
   }
 
   private static boolean addTls(Section tls, Map<String, String> properties) {
-    Optional<Credentials.File> authorities = Credentials.certificates(tls, "caFile");
-    Optional<Credentials.File> chain = Credentials.certificates(tls, "certFile");
-    Optional<Credentials.File> key = Credentials.privateKey(tls, "keyFile");
+    Optional<CredentialFiles.File> authorities = CredentialFiles.certificates(tls, "caFile");
+    Optional<CredentialFiles.File> chain = CredentialFiles.certificates(tls, "certFile");
+    Optional<CredentialFiles.File> key = CredentialFiles.privateKey(tls, "keyFile");
     if (chain.isPresent() != key.isPresent()) {
       throw chain.isPresent()
           ? tls.invalid("certFile", "must come with keyFile")
@@ -66,9 +66,9 @@ public record KafkaSecurity(Map<String, String> properties) {
   }
 
   private static boolean addSasl(Section sasl, Map<String, String> properties) {
-    Optional<String> given = Credentials.text(sasl, "mechanism");
-    Optional<String> user = Credentials.text(sasl, "user");
-    Optional<String> password = Credentials.password(sasl);
+    Optional<String> given = CredentialFiles.text(sasl, "mechanism");
+    Optional<String> user = CredentialFiles.text(sasl, "user");
+    Optional<String> password = CredentialFiles.password(sasl);
     if (given.isEmpty() && user.isEmpty() && password.isEmpty()) {
       return false;
     }

@@ -58,7 +58,8 @@ public record PlatformSettings(
         bootstrapServers(kafka),
         KafkaSecurity.of(kafka),
         kafka.integer("partitions", 16, 1, 1024),
-        kafka.value("replicationFactor", text -> (short) Scalars.integer(text, 1, Short.MAX_VALUE)),
+        kafka.value(
+            "replicationFactor", text -> (short) ValueParsers.integer(text, 1, Short.MAX_VALUE)),
         kafka.positiveDuration("retention", Duration.ofDays(7)),
         sessionTimeout(kafka),
         handOverTimeout(kafka),

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import turboprop.runtime.config.Setting.Shape;
+import turboprop.runtime.config.ConfigNode.Shape;
 
 /**
  * One place in the merged files, which may be absent from all of them.
@@ -28,9 +28,9 @@ public final class Section {
   private final String pattern;
 
   /** What each file says here, the strongest last. */
-  private final List<Setting> layers;
+  private final List<ConfigNode> layers;
 
-  Section(Configuration configuration, String path, String pattern, List<Setting> layers) {
+  Section(Configuration configuration, String path, String pattern, List<ConfigNode> layers) {
     this.configuration = configuration;
     this.path = path;
     this.pattern = pattern;
@@ -79,7 +79,7 @@ public final class Section {
   }
 
   public Optional<Integer> integer(String key) {
-    return value(key, text -> Scalars.integer(text, Integer.MIN_VALUE, Integer.MAX_VALUE));
+    return value(key, text -> ValueParsers.integer(text, Integer.MIN_VALUE, Integer.MAX_VALUE));
   }
 
   public int integer(String key, int fallback) {
@@ -87,11 +87,11 @@ public final class Section {
   }
 
   public int integer(String key, int fallback, int min, int max) {
-    return value(key, text -> Scalars.integer(text, min, max)).orElse(fallback);
+    return value(key, text -> ValueParsers.integer(text, min, max)).orElse(fallback);
   }
 
   public Optional<Double> decimal(String key) {
-    return value(key, Scalars::decimal);
+    return value(key, ValueParsers::decimal);
   }
 
   public double decimal(String key, double fallback) {
@@ -99,7 +99,7 @@ public final class Section {
   }
 
   public Optional<Boolean> bool(String key) {
-    return value(key, Scalars::bool);
+    return value(key, ValueParsers::bool);
   }
 
   public boolean bool(String key, boolean fallback) {
@@ -107,7 +107,7 @@ public final class Section {
   }
 
   public Optional<Duration> duration(String key) {
-    return value(key, Scalars::duration);
+    return value(key, ValueParsers::duration);
   }
 
   public Duration duration(String key, Duration fallback) {
@@ -123,7 +123,7 @@ public final class Section {
   }
 
   public Optional<Long> bytes(String key) {
-    return value(key, Scalars::bytes);
+    return value(key, ValueParsers::bytes);
   }
 
   public long bytes(String key, long fallback) {
@@ -152,7 +152,7 @@ public final class Section {
 
   /** Accepts whatever lies under a key that is known and has no effect. */
   public void ignore(String key) {
-    leaf(key).layers.forEach(Setting::useAll);
+    leaf(key).layers.forEach(ConfigNode::useAll);
   }
 
   /** The exception that rejects a key's value. */
@@ -197,9 +197,9 @@ public final class Section {
     if (layers.isEmpty()) {
       return List.of();
     }
-    layers.subList(0, layers.size() - 1).forEach(Setting::useAll);
+    layers.subList(0, layers.size() - 1).forEach(ConfigNode::useAll);
     List<Section> items = new ArrayList<>();
-    for (Setting item : require(strongest(), Shape.LIST).children) {
+    for (ConfigNode item : require(strongest(), Shape.LIST).children) {
       items.add(over(path + "[" + items.size() + "]", pattern + "[]", List.of(item)));
     }
     return items.stream().filter(Section::isOffered).toList();
@@ -207,9 +207,9 @@ public final class Section {
 
   /** This place as a map of the user's own keys, in the order written. */
   public Map<String, Section> asMap() {
-    Map<String, List<Setting>> byName = new LinkedHashMap<>();
-    for (Setting layer : layers) {
-      for (Setting entry : entries(layer)) {
+    Map<String, List<ConfigNode>> byName = new LinkedHashMap<>();
+    for (ConfigNode layer : layers) {
+      for (ConfigNode entry : entries(layer)) {
         byName.computeIfAbsent(entry.key, name -> new ArrayList<>()).add(entry);
       }
     }
@@ -241,7 +241,7 @@ public final class Section {
   }
 
   private boolean isOffered() {
-    return !configuration.setAside().covers(path);
+    return !configuration.hiddenKeys().covers(path);
   }
 
   private Section leaf(String key) {
@@ -251,7 +251,7 @@ public final class Section {
         .override(leaf.path)
         .map(
             override -> {
-              leaf.layers.forEach(Setting::useAll);
+              leaf.layers.forEach(ConfigNode::useAll);
               return over(leaf.path, leaf.pattern, List.of(override));
             })
         .orElse(leaf);
@@ -259,9 +259,9 @@ public final class Section {
 
   private Section child(String name) {
     String childPath = join(path, name);
-    List<Setting> found = new ArrayList<>();
-    for (Setting layer : layers) {
-      List<Setting> matches =
+    List<ConfigNode> found = new ArrayList<>();
+    for (ConfigNode layer : layers) {
+      List<ConfigNode> matches =
           entries(layer).stream().filter(entry -> entry.key.equalsIgnoreCase(name)).toList();
       if (matches.size() > 1) {
         throw new ConfigException(layer.source, childPath, "is set twice");
@@ -271,20 +271,20 @@ public final class Section {
     return over(childPath, join(pattern, name), found);
   }
 
-  private Section over(String childPath, String childPattern, List<Setting> found) {
+  private Section over(String childPath, String childPattern, List<ConfigNode> found) {
     found.forEach(setting -> setting.used = true);
-    List<Setting> set =
-        configuration.setAside().visible(childPath, found).stream()
+    List<ConfigNode> set =
+        configuration.hiddenKeys().visible(childPath, found).stream()
             .filter(setting -> setting.shape != Shape.EMPTY)
             .toList();
     return new Section(configuration, childPath, childPattern, set);
   }
 
   /** Flyte's files write a map as a list of one-entry maps where the keys must keep their case. */
-  private List<Setting> entries(Setting layer) {
-    List<Setting> maps = layer.shape == Shape.LIST ? layer.children : List.of(layer);
-    List<Setting> entries = new ArrayList<>();
-    for (Setting map : maps) {
+  private List<ConfigNode> entries(ConfigNode layer) {
+    List<ConfigNode> maps = layer.shape == Shape.LIST ? layer.children : List.of(layer);
+    List<ConfigNode> entries = new ArrayList<>();
+    for (ConfigNode map : maps) {
       if (map.shape != Shape.MAP) {
         throw mismatch(layer, Shape.MAP);
       }
@@ -294,21 +294,21 @@ public final class Section {
     return entries;
   }
 
-  private Setting require(Setting setting, Shape shape) {
+  private ConfigNode require(ConfigNode setting, Shape shape) {
     if (setting.shape != shape) {
       throw mismatch(setting, shape);
     }
     return setting;
   }
 
-  private ConfigException mismatch(Setting setting, Shape wanted) {
+  private ConfigException mismatch(ConfigNode setting, Shape wanted) {
     return new ConfigException(
         setting.source,
         path,
         "must be " + wanted.description + ", got " + setting.shape.description);
   }
 
-  private Setting strongest() {
+  private ConfigNode strongest() {
     return layers.get(layers.size() - 1);
   }
 

@@ -25,12 +25,13 @@ public record TelemetrySettings(
     return new TelemetrySettings(
         choice(own, "log.format", List.of("text", "json")).equals(Optional.of("json")),
         choice(own, "log.level", List.of("debug", "info", "warn", "error")),
-        Credentials.text(own, "tracing.endpoint").map(endpoint -> tracesUrl(own, endpoint)),
+        CredentialFiles.text(own, "tracing.endpoint").map(endpoint -> tracesUrl(own, endpoint)),
         ratio);
   }
 
   private static Optional<String> choice(Section own, String key, List<String> choices) {
-    Optional<String> chosen = Credentials.text(own, key).map(text -> text.toLowerCase(Locale.ROOT));
+    Optional<String> chosen =
+        CredentialFiles.text(own, key).map(text -> text.toLowerCase(Locale.ROOT));
     if (chosen.isPresent() && !choices.contains(chosen.get())) {
       throw own.invalid(
           key, "must be one of %s, got '%s'".formatted(String.join(", ", choices), chosen.get()));

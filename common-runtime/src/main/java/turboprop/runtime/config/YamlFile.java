@@ -16,7 +16,7 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
-import turboprop.runtime.config.Setting.Shape;
+import turboprop.runtime.config.ConfigNode.Shape;
 
 /** Turns YAML text into settings, with aliases and merge keys expanded. No tag builds an object. */
 final class YamlFile {
@@ -31,7 +31,7 @@ final class YamlFile {
   }
 
   /** One map for each document that is not empty. */
-  static List<Setting> parse(String name, String text) {
+  static List<ConfigNode> parse(String name, String text) {
     try {
       return new YamlFile(name).documents(text);
     } catch (MarkedYAMLException e) {
@@ -45,12 +45,12 @@ final class YamlFile {
     }
   }
 
-  private List<Setting> documents(String text) {
+  private List<ConfigNode> documents(String text) {
     LoaderOptions options = new LoaderOptions();
     options.setMaxAliasesForCollections(MAX_VALUES);
-    List<Setting> documents = new ArrayList<>();
+    List<ConfigNode> documents = new ArrayList<>();
     for (Node node : new Yaml(new SafeConstructor(options)).composeAll(new StringReader(text))) {
-      Setting document = convert("", node, 0);
+      ConfigNode document = convert("", node, 0);
       if (document.shape == Shape.MAP) {
         documents.add(document);
       } else if (document.shape != Shape.EMPTY) {
@@ -60,7 +60,7 @@ final class YamlFile {
     return documents;
   }
 
-  private Setting convert(String key, Node node, int depth) {
+  private ConfigNode convert(String key, Node node, int depth) {
     if (depth > MAX_DEPTH) {
       throw at(node, "nests deeper than " + MAX_DEPTH + " levels");
     }
@@ -68,25 +68,26 @@ final class YamlFile {
       throw at(node, "the file expands to more than " + MAX_VALUES + " values");
     }
     if (node instanceof MappingNode map) {
-      return new Setting(name, key, Shape.MAP, "", entries(map, depth));
+      return new ConfigNode(name, key, Shape.MAP, "", entries(map, depth));
     }
     if (node instanceof SequenceNode list) {
-      List<Setting> items = list.getValue().stream().map(n -> convert("", n, depth + 1)).toList();
-      return new Setting(name, key, Shape.LIST, "", items);
+      List<ConfigNode> items =
+          list.getValue().stream().map(n -> convert("", n, depth + 1)).toList();
+      return new ConfigNode(name, key, Shape.LIST, "", items);
     }
     return node.getTag().equals(Tag.NULL)
-        ? new Setting(name, key, Shape.EMPTY, "", List.of())
-        : Setting.scalar(name, key, ((ScalarNode) node).getValue());
+        ? new ConfigNode(name, key, Shape.EMPTY, "", List.of())
+        : ConfigNode.scalar(name, key, ((ScalarNode) node).getValue());
   }
 
-  private List<Setting> entries(MappingNode map, int depth) {
-    Map<String, Setting> entries = new LinkedHashMap<>();
-    List<Setting> inherited = new ArrayList<>();
+  private List<ConfigNode> entries(MappingNode map, int depth) {
+    Map<String, ConfigNode> entries = new LinkedHashMap<>();
+    List<ConfigNode> inherited = new ArrayList<>();
     for (NodeTuple tuple : map.getValue()) {
       if (!(tuple.getKeyNode() instanceof ScalarNode key)) {
         throw at(tuple.getKeyNode(), "a key must be text");
       }
-      Setting value = convert(key.getValue(), tuple.getValueNode(), depth + 1);
+      ConfigNode value = convert(key.getValue(), tuple.getValueNode(), depth + 1);
       if (key.getTag().equals(Tag.MERGE)) {
         inherited.addAll(merged(key, value));
       } else if (entries.put(value.key, value) != null) {
@@ -97,8 +98,8 @@ final class YamlFile {
     return List.copyOf(entries.values());
   }
 
-  private List<Setting> merged(Node mergeKey, Setting value) {
-    List<Setting> maps = value.shape == Shape.LIST ? value.children : List.of(value);
+  private List<ConfigNode> merged(Node mergeKey, ConfigNode value) {
+    List<ConfigNode> maps = value.shape == Shape.LIST ? value.children : List.of(value);
     if (maps.stream().anyMatch(map -> map.shape != Shape.MAP)) {
       throw at(mergeKey, "'<<' takes a map or a list of maps");
     }

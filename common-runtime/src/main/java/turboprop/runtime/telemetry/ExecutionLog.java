@@ -50,7 +50,7 @@ public final class ExecutionLog {
           () -> LOG.infof("Execution %s is sent to %s", record.getKey(), record.getTopic()));
     } else if (record.getType().equals("turboprop.transition.execution_changed")) {
       phaseChanged(record);
-    } else if (LOG.isDebugEnabled() && Published.isAboutAnExecution(record)) {
+    } else if (LOG.isDebugEnabled() && PublishListener.isAboutAnExecution(record)) {
       about(entity(record), () -> LOG.debugf("Published %s %s", record.getType(), record.getId()));
     }
   }
@@ -68,6 +68,6 @@ public final class ExecutionLog {
   }
 
   private static String entity(Outgoing record) {
-    return record.getKey() + "/" + Published.uid(record);
+    return record.getKey() + "/" + PublishListener.uid(record);
   }
 }

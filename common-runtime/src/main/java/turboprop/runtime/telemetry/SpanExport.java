@@ -64,8 +64,8 @@ final class SpanExport {
     span.end(finished.end);
   }
 
-  void close(Duration patience) {
-    processor.shutdown().join(patience.toMillis(), TimeUnit.MILLISECONDS);
+  void close(Duration timeout) {
+    processor.shutdown().join(timeout.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** The sandbox is three services too. */

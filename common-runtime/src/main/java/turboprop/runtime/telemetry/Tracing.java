@@ -27,7 +27,7 @@ public class Tracing {
   private static final int QUEUED_BYTES = 16 << 20;
   private static final int BYTES_PER_ENTRY = 1024;
   private static final int OPEN_SPANS = 100_000;
-  private static final Duration LAST_EXPORT_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration LAST_EXPORT_TIMEOUT = Duration.ofSeconds(2);
 
   private final TelemetrySettings settings;
   private final String instance;
@@ -52,14 +52,14 @@ public class Tracing {
   }
 
   void published(Outgoing record) {
-    whenSampled(Published.uid(record), record.getValue().size(), () -> sendSpansOf(record));
+    whenSampled(PublishListener.uid(record), record.getValue().size(), () -> sendSpansOf(record));
   }
 
   @PreDestroy
   void flush() {
     thread.shutdown();
     try {
-      if (!thread.awaitTermination(LAST_EXPORT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!thread.awaitTermination(LAST_EXPORT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
         LOG.warn("Stopping with spans that were not sent");
       }
     } catch (InterruptedException e) {
@@ -67,7 +67,7 @@ public class Tracing {
     }
     SpanExport started = export;
     if (started != null) {
-      started.close(LAST_EXPORT_PATIENCE);
+      started.close(LAST_EXPORT_TIMEOUT);
     }
   }
 

@@ -16,7 +16,7 @@ import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import turboprop.runtime.telemetry.Reading;
+import turboprop.runtime.telemetry.GaugeSource;
 
 /**
  * Gauges the records that a service has yet to commit. It compares the ends of all partitions with
@@ -25,7 +25,7 @@ import turboprop.runtime.telemetry.Reading;
  */
 @Singleton
 public class ConsumerLag {
-  private static final int TIMEOUT_MILLIS = (int) Reading.PATIENCE.toMillis();
+  private static final int TIMEOUT_MILLIS = (int) GaugeSource.TIMEOUT.toMillis();
 
   private final KafkaAdmins admins;
   private final MeterRegistry meters;
@@ -45,7 +45,7 @@ public class ConsumerLag {
    */
   public void watch(
       String service, List<String> topics, Supplier<Uni<Map<TopicPartition, Long>>> committed) {
-    Reading<Map<String, Long>> lags = new Reading<>(() -> lags(topics, committed.get()));
+    GaugeSource<Map<String, Long>> lags = new GaugeSource<>(() -> lags(topics, committed.get()));
     for (String topic : topics) {
       Gauge.builder("turboprop.consumer.lag.records", lags.as(all -> all.getOrDefault(topic, 0L)))
           .description("Records that the service has yet to commit, in all partitions")

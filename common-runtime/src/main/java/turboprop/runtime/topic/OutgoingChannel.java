@@ -6,7 +6,7 @@ import io.smallrye.reactive.messaging.kafka.KafkaClientService;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.reactive.messaging.Outgoing;
-import turboprop.runtime.telemetry.Published;
+import turboprop.runtime.telemetry.PublishListener;
 
 /**
  * The one Kafka producer of this JVM. SmallRye configures, starts and closes it. Records reach it
@@ -23,7 +23,7 @@ public class OutgoingChannel {
 
   @Produces
   @Singleton
-  static Publisher publisher(KafkaClientService clients, Published published) {
+  static Publisher publisher(KafkaClientService clients, PublishListener published) {
     return new Publisher(
         work ->
             Uni.createFrom()

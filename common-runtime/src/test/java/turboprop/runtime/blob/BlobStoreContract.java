@@ -24,9 +24,9 @@ import turboprop.v1.Data;
 import turboprop.v1.ExecutionRef;
 
 /** What every kind of store promises. */
-abstract class BlobStoreContract {
+public abstract class BlobStoreContract {
   /** Empty at the start of each test. */
-  abstract BlobStore store();
+  protected abstract BlobStore store();
 
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 8 << 20, 17_000_001})
@@ -171,11 +171,11 @@ abstract class BlobStoreContract {
     return LiteralMap.newBuilder().putLiterals("o0", literal).build();
   }
 
-  static <T> T await(Uni<T> work) {
+  protected static <T> T await(Uni<T> work) {
     return work.await().atMost(Duration.ofMinutes(1));
   }
 
-  static List<Uni<?>> everyRequest(BlobStore store, String uri) {
+  protected static List<Uni<?>> everyRequest(BlobStore store, String uri) {
     return List.of(
         store.find(uri),
         store.read(uri),

@@ -73,19 +73,20 @@ class ConfigurationTest {
     "3us, PT0.000003S"
   })
   void readsDurations(String text, Duration expected) {
-    assertThat(Scalars.duration(text)).isEqualTo(expected);
+    assertThat(ValueParsers.duration(text)).isEqualTo(expected);
   }
 
   @ParameterizedTest
   @CsvSource({"10", "-1s", "1 h", "s", "''", "1h30", "999999999h"})
   void refusesOtherDurations(String text) {
-    assertThatThrownBy(() -> Scalars.duration(text)).isInstanceOf(IllegalArgumentException.class);
+    assertThatThrownBy(() -> ValueParsers.duration(text))
+        .isInstanceOf(IllegalArgumentException.class);
   }
 
   @ParameterizedTest
   @CsvSource({"4096, 4096", "10MB, 10000000", "1Gi, 1073741824", "1.5 KiB, 1536", "2k, 2000"})
   void readsSizes(String text, long expected) {
-    assertThat(Scalars.bytes(text)).isEqualTo(expected);
+    assertThat(ValueParsers.bytes(text)).isEqualTo(expected);
   }
 
   @ParameterizedTest

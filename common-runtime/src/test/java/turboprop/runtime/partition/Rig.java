@@ -44,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 import turboprop.embedded.EmbeddedKafka;
 import turboprop.embedded.EmbeddedPostgres;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.database.Database;
 import turboprop.runtime.partition.offset.PollingThread;
 import turboprop.runtime.partition.owner.OwnerContext;
@@ -185,7 +185,7 @@ final class Rig implements AutoCloseable {
   }
 
   private BlobStore blobStore() {
-    BlobStore folder = new LocalBlobStore(blobs);
+    BlobStore folder = new FolderBlobStore(blobs);
     return (BlobStore)
         Proxy.newProxyInstance(
             getClass().getClassLoader(),

@@ -19,7 +19,7 @@ import turboprop.propeller.engine.Store;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.Blobs;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.v1.BlobRef;
 import turboprop.workflow.types.Literals;
 
@@ -67,7 +67,7 @@ class BlockingStoreTest {
   }
 
   private BlockingStore store() {
-    return over(new LocalBlobStore(folder));
+    return over(new FolderBlobStore(folder));
   }
 
   private BlockingStore over(BlobStore blobs) {

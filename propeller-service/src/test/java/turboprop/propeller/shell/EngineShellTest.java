@@ -46,7 +46,7 @@ import turboprop.propeller.engine.Rules;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.Blobs;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Topics;
@@ -75,7 +75,7 @@ class EngineShellTest {
   /** Is asked, with the name of each call to the store, whether it fails. */
   private volatile Predicate<String> outage = call -> false;
 
-  private LocalBlobStore folder;
+  private FolderBlobStore folder;
   private Errands errands;
   private EngineShell shell;
   private Execution state;
@@ -104,7 +104,7 @@ class EngineShellTest {
 
   @BeforeEach
   void runTheBody(@TempDir Path root) throws Exception {
-    folder = new LocalBlobStore(root);
+    folder = new FolderBlobStore(root);
     start();
     CompiledWorkflowClosure.Builder closure = CompiledWorkflowClosure.newBuilder();
     closure.addTasksBuilder().setTemplate(TASK);

@@ -13,7 +13,7 @@ import java.time.zone.ZoneRules;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import turboprop.admin.catalog.timetable.CronField.Values;
-import turboprop.runtime.config.Scalars;
+import turboprop.runtime.config.ValueParsers;
 
 /**
  * Flyte's dialect of cron. Where clocks change, a schedule for every hour follows elapsed time. One
@@ -36,7 +36,7 @@ record Cron(
 
   private static Recurrence parse(String text, ZoneId zone) {
     if (text.startsWith(EVERY)) {
-      return Recurrence.every(Scalars.duration(text.substring(EVERY.length()).strip()));
+      return Recurrence.every(ValueParsers.duration(text.substring(EVERY.length()).strip()));
     }
     String[] fields = expandAlias(text).split("\\s+");
     if (fields.length != CronField.values().length) {

@@ -14,8 +14,8 @@ import org.jboss.logging.Logger;
 import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.base.error.Unavailable;
+import turboprop.admin.base.signing.SigningKey;
 import turboprop.admin.edge.signin.CodeFlow.Tokens;
-import turboprop.admin.read.data.local.SigningKey;
 
 /**
  * Browsers' sessions. One is the issuer's tokens, sealed in cookies, so any replica can serve it

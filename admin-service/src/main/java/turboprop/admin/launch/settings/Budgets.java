@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.runtime.config.Configuration;
-import turboprop.runtime.config.Scalars;
 import turboprop.runtime.config.Section;
+import turboprop.runtime.config.ValueParsers;
 import turboprop.workflow.Times;
 
 /**
@@ -47,7 +47,7 @@ public record Budgets(
                 byTier.put(
                     tier(name).orElseThrow(() -> values.invalid("is not high, medium or low")),
                     values
-                        .value("queueingBudget", text -> bounded(Scalars.duration(text)))
+                        .value("queueingBudget", text -> bounded(ValueParsers.duration(text)))
                         .orElse(Duration.ZERO)));
     Map<String, Tier> tierByDomain = new HashMap<>();
     section
@@ -155,7 +155,7 @@ public record Budgets(
     }
     try {
       return new Choice<>(
-          tier(text).map(Budgets::of).orElseGet(() -> of(Times.proto(Scalars.duration(text)))),
+          tier(text).map(Budgets::of).orElseGet(() -> of(Times.proto(ValueParsers.duration(text)))),
           source);
     } catch (IllegalArgumentException e) {
       throw new InvalidRequest(

@@ -17,7 +17,7 @@ import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.runtime.machine.Topics;
-import turboprop.runtime.telemetry.Reading;
+import turboprop.runtime.telemetry.GaugeSource;
 import turboprop.runtime.topic.ConsumerLag;
 import turboprop.state.v1.OutgoingBatch;
 import turboprop.v1.Cluster;
@@ -47,7 +47,7 @@ final class Backlogs {
   private final Pool pool;
   private final Clusters clusters;
   private final MeterRegistry meters;
-  private final Reading<Row> state = new Reading<>(this::read);
+  private final GaugeSource<Row> state = new GaugeSource<>(this::read);
 
   Backlogs(@ReactiveDataSource("admin") Pool pool, Clusters clusters, MeterRegistry meters) {
     this.pool = pool;

@@ -5,7 +5,6 @@ import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.error.InvalidRequest;
-import turboprop.admin.read.data.local.LocalTransfers;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 
@@ -14,10 +13,10 @@ import turboprop.runtime.config.Configuration;
 public final class Downloads {
   private final BlobStore store;
   private final Transfers transfers;
-  private final LocalTransfers own;
+  private final AdminUrlSigner own;
   private final DataProxySettings settings;
 
-  Downloads(BlobStore store, Transfers transfers, LocalTransfers own, Configuration configuration) {
+  Downloads(BlobStore store, Transfers transfers, AdminUrlSigner own, Configuration configuration) {
     this.store = store;
     this.transfers = transfers;
     this.own = own;
@@ -26,7 +25,7 @@ public final class Downloads {
 
   /** An {@code expiresIn} of zero means the longest lifetime allowed. */
   public Uni<SignedUrl> sign(String nativeUrl, Duration expiresIn, Caller caller) {
-    return sign(LocalTransfers.isPage(nativeUrl) ? own : transfers, nativeUrl, expiresIn, caller);
+    return sign(AdminUrlSigner.isPage(nativeUrl) ? own : transfers, nativeUrl, expiresIn, caller);
   }
 
   /**

@@ -17,9 +17,9 @@ import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.presigner.S3Presigner;
 import turboprop.runtime.blob.BlobStoreUnavailable;
-import turboprop.runtime.blob.S3BlobStore;
-import turboprop.runtime.blob.S3Clients;
-import turboprop.runtime.blob.S3Settings;
+import turboprop.runtime.blob.s3.S3BlobStore;
+import turboprop.runtime.blob.s3.S3Clients;
+import turboprop.runtime.blob.s3.S3Settings;
 
 /** Transfers for a bucket: clients go straight to the S3 server, with presigned URLs. */
 final class S3Transfers implements Transfers {

@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import turboprop.runtime.blob.LocalBlobStore;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 
 class TracerTest {
   private static final String UID = "0a1b2c3d-0000-4000-8000-123456789abc";
@@ -55,14 +55,14 @@ class TracerTest {
   }
 
   private void write(String uri, String content) {
-    try (LocalBlobStore store = new LocalBlobStore(folder)) {
+    try (FolderBlobStore store = new FolderBlobStore(folder)) {
       store.write(uri, ByteString.copyFromUtf8(content)).await().indefinitely();
     }
   }
 
   private Set<Pointer> trace(String value) {
     Set<Pointer> found = new HashSet<>();
-    try (LocalBlobStore store = new LocalBlobStore(folder)) {
+    try (FolderBlobStore store = new FolderBlobStore(folder)) {
       new Tracer(store).trace(ByteString.copyFromUtf8(value), new HashSet<>(), found::add);
     }
     return found;

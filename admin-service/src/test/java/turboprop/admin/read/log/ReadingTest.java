@@ -18,8 +18,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import turboprop.admin.base.error.FailedPrecondition;
-import turboprop.runtime.blob.LocalBlobStore;
 import turboprop.runtime.blob.LogPage;
+import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.machine.ExecutionFolders;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.LogChunk;
@@ -27,7 +27,7 @@ import turboprop.v1.ReadLogRequest;
 
 @Timeout(60)
 class ReadingTest {
-  private final LocalBlobStore store;
+  private final FolderBlobStore store;
   private final String folder;
   private final AttemptReport.Builder report =
       AttemptReport.newBuilder()
@@ -38,7 +38,7 @@ class ReadingTest {
   private volatile boolean ended = true;
 
   ReadingTest(@TempDir Path root) {
-    store = new LocalBlobStore(root);
+    store = new FolderBlobStore(root);
     folder = store.root() + "/attempt";
   }
 

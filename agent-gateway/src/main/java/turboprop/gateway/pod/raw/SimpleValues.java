@@ -23,7 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Locale;
-import turboprop.runtime.config.Scalars;
+import turboprop.runtime.config.ValueParsers;
 import turboprop.workflow.Times;
 import turboprop.workflow.types.Literals;
 
@@ -49,7 +49,7 @@ final class SimpleValues {
         case STRING -> Literals.of(text);
         case INTEGER -> Literals.of(Long.parseLong(text));
         case FLOAT -> Literals.of(number(text));
-        case BOOLEAN -> Literals.of(Scalars.bool(text));
+        case BOOLEAN -> Literals.of(ValueParsers.bool(text));
         case DATETIME ->
             inRange(Primitive.newBuilder().setDatetime(Times.timestamp(time(text))).build());
         case DURATION ->
@@ -93,8 +93,8 @@ final class SimpleValues {
 
   private static Duration duration(String text) {
     return text.startsWith("-")
-        ? Scalars.duration(text.substring(1)).negated()
-        : Scalars.duration(text);
+        ? ValueParsers.duration(text.substring(1)).negated()
+        : ValueParsers.duration(text);
   }
 
   private static Struct struct(JsonNode json) {

@@ -2,14 +2,14 @@ package turboprop.sandbox.client;
 
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
-import turboprop.runtime.config.Scalars;
+import turboprop.runtime.config.ValueParsers;
 
 /** Reads an option that is a whole number from 0. */
 class Count implements ITypeConverter<Integer> {
   @Override
   public Integer convert(String text) {
     try {
-      return Scalars.integer(text, least(), Integer.MAX_VALUE);
+      return ValueParsers.integer(text, least(), Integer.MAX_VALUE);
     } catch (IllegalArgumentException e) {
       throw new TypeConversionException(e.getMessage());
     }

@@ -21,7 +21,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
-import turboprop.runtime.config.Scalars;
+import turboprop.runtime.config.ValueParsers;
 import turboprop.workflow.Times;
 
 @Command(
@@ -161,7 +161,7 @@ public final class ExecutionsCommand implements Runnable {
     @Override
     public Duration convert(String text) {
       try {
-        return Scalars.duration(text);
+        return ValueParsers.duration(text);
       } catch (IllegalArgumentException e) {
         throw new TypeConversionException(e.getMessage());
       }

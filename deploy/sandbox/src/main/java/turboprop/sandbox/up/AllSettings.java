@@ -18,7 +18,7 @@ import turboprop.gateway.agent.AgentSettings;
 import turboprop.gateway.routing.RoutingSettings;
 import turboprop.gateway.service.GatewaySettings;
 import turboprop.propeller.shell.EngineSettings;
-import turboprop.runtime.blob.S3Settings;
+import turboprop.runtime.blob.s3.S3Settings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 

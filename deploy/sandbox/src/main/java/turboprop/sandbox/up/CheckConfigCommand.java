@@ -11,8 +11,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import turboprop.runtime.config.ConfigException;
+import turboprop.runtime.config.ConfigReview;
 import turboprop.runtime.config.Configuration;
-import turboprop.runtime.config.Review;
 
 /** Runs the services' own readers, so what it says is what a start would do. */
 @Command(
@@ -42,7 +42,7 @@ public final class CheckConfigCommand implements Callable<Integer> {
         rejections.add(String.valueOf(unreadable.getMessage()));
       }
     }
-    Review review = Review.of(Configuration.load(readable), AllSettings::check);
+    ConfigReview review = ConfigReview.of(Configuration.load(readable), AllSettings::check);
     rejections.addAll(review.rejections());
 
     list("Used", review.used());

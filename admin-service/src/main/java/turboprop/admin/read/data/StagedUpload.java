@@ -1,0 +1,96 @@
+package turboprop.admin.read.data;
+
+import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
+import static io.netty.handler.codec.http.HttpResponseStatus.CONFLICT;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+
+/** An upload that no reader can see yet. Every method blocks. */
+record StagedUpload(Path file) {
+  private static final String FOLDER = ".incoming";
+  private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
+
+  /** They lie inside the store, so that publishing one copies nothing. */
+  static StagedUpload in(Path storeRoot) throws IOException {
+    Path folder = Files.createDirectories(storeRoot.resolve(FOLDER));
+    return new StagedUpload(folder.resolve(UUID.randomUUID().toString()));
+  }
+
+  /** Removes what a crash left behind, and spares what another replica is writing. */
+  static void removeAbandoned(Path storeRoot) throws IOException {
+    Instant cutoff = Instant.now().minus(ABANDONED_AFTER);
+    try (var uploads = Files.newDirectoryStream(storeRoot.resolve(FOLDER))) {
+      for (Path staged : uploads) {
+        if (Files.getLastModifiedTime(staged).toInstant().isBefore(cutoff)) {
+          Files.delete(staged);
+        }
+      }
+    } catch (NoSuchFileException e) {
+      // Nothing was ever uploaded, or another replica is at work here. The next start tries again.
+    }
+  }
+
+  /** Gives the file its name if it has each of these MD5s. An object is never replaced. */
+  Path publishAs(Path target, List<String> promisedMd5s) throws IOException {
+    String md5 = md5Of(file);
+    for (String promised : promisedMd5s) {
+      if (!promised.equals(md5)) {
+        throw new TransferRefused(
+            BAD_REQUEST, "The content's MD5 is %s, not %s".formatted(md5, promised));
+      }
+    }
+    try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+      channel.force(true);
+    }
+    createParents(target);
+    try {
+      // Unlike a move, a link fails if the name is taken, even by a concurrent upload.
+      Files.createLink(target, file);
+    } catch (FileAlreadyExistsException e) {
+      if (!Files.isRegularFile(target) || !md5Of(target).equals(md5)) {
+        throw new TransferRefused(CONFLICT, "Other content was already uploaded to this path");
+      }
+    }
+    return target;
+  }
+
+  boolean discard() throws IOException {
+    return Files.deleteIfExists(file);
+  }
+
+  static String md5Of(Path file) throws IOException {
+    try (var in =
+        new DigestInputStream(Files.newInputStream(file), MessageDigest.getInstance("MD5"))) {
+      in.transferTo(OutputStream.nullOutputStream());
+      return HexFormat.of().formatHex(in.getMessageDigest().digest());
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JDK has MD5", e);
+    }
+  }
+
+  private static void createParents(Path target) throws IOException {
+    Path parent = Objects.requireNonNull(target.getParent());
+    for (Path above = parent; above != null; above = above.getParent()) {
+      if (Files.isRegularFile(above)) {
+        throw new TransferRefused(CONFLICT, "A file is where this path needs a folder");
+      }
+    }
+    Files.createDirectories(parent);
+  }
+}

@@ -1,0 +1,93 @@
+package turboprop.runtime.blob.s3;
+
+import java.time.Duration;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
+import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import software.amazon.awssdk.http.nio.netty.NettyNioAsyncHttpClient;
+import software.amazon.awssdk.http.nio.netty.SdkEventLoopGroup;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.S3AsyncClient;
+import software.amazon.awssdk.services.s3.S3Configuration;
+import software.amazon.awssdk.services.s3.presigner.S3Presigner;
+
+/**
+ * Builds the SDK's clients. The region and the defaults mode are always given, so one that has keys
+ * never asks a metadata service for anything. One without may block while it fetches credentials.
+ */
+public final class S3Clients {
+  private static final int MAX_CONNECTIONS = 64;
+  private static final int MAX_WAITING = 10_000;
+
+  /** The longest silence, also in the middle of a body. It closes the connection. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  /** Shorter, so that a request's second try finds no connection from before the silence. */
+  private static final Duration MAX_IDLE = Duration.ofSeconds(5);
+
+  /**
+   * Daemon threads that outlive a client. One with threads of its own takes two seconds to close.
+   */
+  private static final SdkEventLoopGroup EVENT_LOOPS = SdkEventLoopGroup.builder().build();
+
+  private S3Clients() {}
+
+  static S3AsyncClient client(S3Access access) {
+    var builder =
+        S3AsyncClient.builder()
+            .region(Region.of(access.region()))
+            .defaultsMode(DefaultsMode.STANDARD)
+            .credentialsProvider(credentials(access))
+            .serviceConfiguration(addressing(access).build())
+            // Many servers other than Amazon's refuse trailing checksums. Writes carry an MD5.
+            .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+            .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+            .httpClientBuilder(
+                NettyNioAsyncHttpClient.builder()
+                    .eventLoopGroup(EVENT_LOOPS)
+                    .readTimeout(TIMEOUT)
+                    .writeTimeout(TIMEOUT)
+                    .connectionMaxIdleTime(MAX_IDLE)
+                    .maxConcurrency(MAX_CONNECTIONS)
+                    .maxPendingConnectionAcquires(MAX_WAITING)
+                    .connectionAcquisitionTimeout(Duration.ofSeconds(30)));
+    access.endpoint().ifPresent(builder::endpointOverride);
+    return builder.build();
+  }
+
+  @SuppressWarnings("deprecation") // The newer checksum settings exist only for clients.
+  public static S3Presigner presigner(S3Access access) {
+    var builder =
+        S3Presigner.builder()
+            .region(Region.of(access.region()))
+            .credentialsProvider(credentials(access))
+            // With validation on, a URL would hold only with a header that browsers do not send.
+            .serviceConfiguration(addressing(access).checksumValidationEnabled(false).build());
+    access.endpoint().ifPresent(builder::endpointOverride);
+    return builder.build();
+  }
+
+  private static S3Configuration.Builder addressing(S3Access access) {
+    return S3Configuration.builder()
+        .pathStyleAccessEnabled(access.pathStyle())
+        .chunkedEncodingEnabled(false);
+  }
+
+  private static AwsCredentialsProvider credentials(S3Access access) {
+    return access.keys().isPresent()
+        ? StaticCredentialsProvider.create(fixed(access.keys().get()))
+        : DefaultCredentialsProvider.builder().asyncCredentialUpdateEnabled(true).build();
+  }
+
+  private static AwsCredentials fixed(S3Access.Keys keys) {
+    return keys.sessionToken().isPresent()
+        ? AwsSessionCredentials.create(keys.id(), keys.secret(), keys.sessionToken().get())
+        : AwsBasicCredentials.create(keys.id(), keys.secret());
+  }
+}

@@ -1,0 +1,179 @@
+package turboprop.runtime.blob.s3;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.Section;
+
+/**
+ * The bucket that Flyte's {@code storage} section names.
+ *
+ * @param own how the services reach it
+ * @param forClients how the holders of signed URLs do
+ */
+public record S3Settings(String bucket, S3Access own, S3Access forClients) {
+  private static final String ACCESS_KEY = "accesskey";
+  private static final String ONLY_S3 =
+      ". Turboprop stores data in S3 or, without a storage section, in turboprop.storage.path";
+
+  /** Empty if there is no such section, and the store is a folder. */
+  public static Optional<S3Settings> read(Configuration configuration) {
+    Section storage = configuration.section("storage");
+    if (!storage.isPresent()) {
+      return Optional.empty();
+    }
+    storage.value("type", oneOf(ONLY_S3, "s3", "minio", "stow"));
+    storage.value("stow.kind", oneOf(ONLY_S3, "s3"));
+    Section stow = storage.section("stow.config");
+    // As in Flyte, `connection` counts only where `stow.config` is absent.
+    Function<Key, Place> own =
+        stow.isPresent()
+            ? key -> new Place(stow, key.stow())
+            : key -> new Place(storage.section("connection"), key.connection);
+    Section override = storage.section("signedUrl.stowConfigOverride");
+    Function<Key, Place> forClients = key -> new Place(override, key.stow()).orElse(own.apply(key));
+    return Optional.of(new S3Settings(bucket(storage), access(own), access(forClients)));
+  }
+
+  private static String bucket(Section storage) {
+    String name = storage.requiredString("container");
+    if (!name.matches("[A-Za-z0-9][\\w.-]{1,253}[A-Za-z0-9]")) {
+      throw storage.invalid("container", "must be a bucket's bare name, got '" + name + "'");
+    }
+    return name;
+  }
+
+  private static S3Access access(Function<Key, Place> where) {
+    boolean plain = where.apply(Key.DISABLE_SSL).isTrue();
+    boolean virtualHosts = where.apply(Key.DISABLE_FORCE_PATH_STYLE).isTrue();
+    Optional<URI> endpoint = where.apply(Key.ENDPOINT).value(text -> endpoint(text, plain));
+    return new S3Access(
+        endpoint,
+        where.apply(Key.REGION).value(S3Settings::region).orElse("us-east-1"),
+        endpoint.isPresent() && !virtualHosts,
+        keys(where));
+  }
+
+  private static Optional<S3Access.Keys> keys(Function<Key, Place> where) {
+    Optional<String> id = where.apply(Key.ACCESS_KEY_ID).value(text -> text);
+    Optional<String> written = where.apply(Key.SECRET_KEY).value(text -> text);
+    Optional<String> secret =
+        where.apply(Key.SECRET_KEY_PATH).value(S3Settings::secretIn).or(() -> written);
+    Optional<String> token = where.apply(Key.TOKEN).value(text -> text);
+    boolean wanted =
+        where
+            .apply(Key.AUTH_TYPE)
+            .value(oneOf("", ACCESS_KEY, "iam"))
+            .map(ACCESS_KEY::equals)
+            .orElse(id.isPresent() || secret.isPresent());
+    if (!wanted) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new S3Access.Keys(
+            id.orElseThrow(where.apply(Key.ACCESS_KEY_ID)::missing),
+            secret.orElseThrow(where.apply(Key.SECRET_KEY)::missing),
+            token));
+  }
+
+  private static URI endpoint(String text, boolean plain) {
+    // The value is not quoted, since a wrong one may hold a password.
+    String wanted = "must be a URL such as http://minio:9000, with no user or query";
+    try {
+      URI uri = new URI(text.contains("://") ? text : (plain ? "http://" : "https://") + text);
+      if (!List.of("http", "https").contains(String.valueOf(uri.getScheme()))
+          || uri.getHost() == null
+          || uri.getPort() > 65_535
+          || uri.getUserInfo() != null
+          || uri.getQuery() != null) {
+        throw new IllegalArgumentException(wanted);
+      }
+      return uri;
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException(wanted, e);
+    }
+  }
+
+  private static String region(String text) {
+    if (!text.matches("[A-Za-z0-9][A-Za-z0-9-]{0,62}")) {
+      throw new IllegalArgumentException("must be a region such as eu-west-1, got '" + text + "'");
+    }
+    return text;
+  }
+
+  private static String secretIn(String file) {
+    try {
+      String secret = Files.readString(Path.of(file)).strip();
+      if (secret.isEmpty()) {
+        throw new IllegalArgumentException("the file " + file + " is empty");
+      }
+      return secret;
+    } catch (IOException e) {
+      throw new IllegalArgumentException("cannot read the file " + file + ": " + e, e);
+    }
+  }
+
+  private static Function<String, String> oneOf(String advice, String... choices) {
+    return text -> {
+      String choice = text.toLowerCase(Locale.ROOT);
+      if (!List.of(choices).contains(choice)) {
+        throw new IllegalArgumentException(
+            "must be %s, got '%s'%s".formatted(String.join(" or ", choices), text, advice));
+      }
+      return choice;
+    };
+  }
+
+  /** Named as under {@code stow.config}, and with the name that it has under {@code connection}. */
+  private enum Key {
+    ENDPOINT("endpoint"),
+    REGION("region"),
+    DISABLE_SSL("disable-ssl"),
+    DISABLE_FORCE_PATH_STYLE("disable-force-path-style"),
+    AUTH_TYPE("auth-type"),
+    ACCESS_KEY_ID("access-key"),
+    SECRET_KEY("secret-key"),
+    SECRET_KEY_PATH("secret-key-path"),
+    TOKEN("token");
+
+    final String connection;
+
+    Key(String connection) {
+      this.connection = connection;
+    }
+
+    String stow() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  private record Place(Section section, String key) {
+    /** Flyte's Helm charts write a value that is not set as empty text. */
+    <T> Optional<T> value(Function<String, T> parser) {
+      return isSet() ? section.value(key, text -> parser.apply(text.strip())) : Optional.empty();
+    }
+
+    boolean isTrue() {
+      return isSet() && section.bool(key, false);
+    }
+
+    Place orElse(Place other) {
+      return isSet() ? this : other;
+    }
+
+    RuntimeException missing() {
+      return section.invalid(key, "must be set, unless the authentication type is iam");
+    }
+
+    private boolean isSet() {
+      return !section.string(key, "").isBlank();
+    }
+  }
+}
