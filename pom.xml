@@ -23,6 +23,7 @@
     <module>admin-service</module>
     <module>propeller-service</module>
     <module>agent-gateway</module>
+    <module>cli</module>
     <module>deploy/sandbox</module>
     <module>system-tests/bench</module>
     <module>system-tests/containers</module>
@@ -83,6 +84,11 @@
       <dependency>
         <groupId>io.turboprop</groupId>
         <artifactId>agent-gateway</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.turboprop</groupId>
+        <artifactId>cli</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

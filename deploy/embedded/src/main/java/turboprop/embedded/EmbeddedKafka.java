@@ -33,17 +33,17 @@ public final class EmbeddedKafka implements EmbeddedServer {
   private static final List<Logger> LOGGERS =
       Stream.of("kafka", "org.apache.kafka", "state.change.logger").map(Logger::getLogger).toList();
 
-  /** Without it, the next start checks the end of every log. */
+  /** Without this file, the next start checks the end of every log. */
   private static final String CLEAN_STOP = ".kafka_cleanshutdown";
 
   private final Path data;
-  private final Predicate<Connection> admits;
+  private final Predicate<TcpConnection> admits;
   private final int port;
   private final int controllerPort = Loopback.freePort();
   private final List<HeldPort> ports = new ArrayList<>();
   private @Nullable KafkaNode node;
 
-  private EmbeddedKafka(Path data, int port, Predicate<Connection> admits) {
+  private EmbeddedKafka(Path data, int port, Predicate<TcpConnection> admits) {
     this.data = data;
     this.port = port;
     this.admits = admits;
@@ -61,7 +61,7 @@ public final class EmbeddedKafka implements EmbeddedServer {
    * @param admits is asked once for each connection to the broker or the controller, their own
    *     included, before its first request is handled
    */
-  public static EmbeddedKafka start(Path folder, Predicate<Connection> admits) {
+  public static EmbeddedKafka start(Path folder, Predicate<TcpConnection> admits) {
     LOGGERS.forEach(logger -> logger.setLevel(Level.WARNING));
     EmbeddedKafka kafka = null;
     try {
@@ -99,7 +99,7 @@ public final class EmbeddedKafka implements EmbeddedServer {
   public void suspend() {
     if (node != null) {
       stop(node);
-      distrustLogs();
+      forceLogRecovery();
     }
   }
 
@@ -119,7 +119,7 @@ public final class EmbeddedKafka implements EmbeddedServer {
     if (last != null) {
       stop(last);
       if (last.hasFailed()) {
-        distrustLogs();
+        forceLogRecovery();
       }
     }
     ports.forEach(HeldPort::close);
@@ -138,7 +138,7 @@ public final class EmbeddedKafka implements EmbeddedServer {
   }
 
   /** Kafka calls a stop clean even if a write before it, to a mapped index, found no room. */
-  private void distrustLogs() {
+  private void forceLogRecovery() {
     try {
       Files.deleteIfExists(data.resolve(CLEAN_STOP));
     } catch (IOException e) {

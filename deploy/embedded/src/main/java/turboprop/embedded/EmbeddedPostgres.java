@@ -153,7 +153,7 @@ public final class EmbeddedPostgres implements EmbeddedServer {
         StandardOpenOption.SYNC);
     programs.share(passwordFile);
     Path staging = data.resolveSibling("data.new");
-    Folders.delete(staging);
+    FolderTrees.delete(staging);
     programs.run(
         "initdb",
         "--pgdata=" + staging.getFileName(),
@@ -168,7 +168,7 @@ public final class EmbeddedPostgres implements EmbeddedServer {
         "--set=shared_buffers=64MB",
         "--set=timezone=UTC",
         "--set=log_checkpoints=off",
-        // Stretching protects guessable passwords. This one is 192 random bits.
+        // Many iterations protect guessable passwords. This one is 192 random bits.
         "--set=scram_iterations=64");
     Files.move(staging, data, StandardCopyOption.ATOMIC_MOVE);
   }
@@ -191,7 +191,7 @@ public final class EmbeddedPostgres implements EmbeddedServer {
     server = holderOf(data.resolve(LOCK));
   }
 
-  /** PostgreSQL's own gigabyte would fill a small disk with its log alone. */
+  /** PostgreSQL's default of 1 GB of write-ahead log would fill a small disk. */
   private long walMegabytes() {
     long tenth = (data.toFile().getTotalSpace() >> 20) / 10;
     return tenth == 0 ? 1024 : Math.min(Math.max(tenth, 32), 1024);

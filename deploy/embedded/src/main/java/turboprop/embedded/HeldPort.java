@@ -29,7 +29,7 @@ final class HeldPort implements AutoCloseable {
     SocketChannel holder = SocketChannel.open();
     try {
       if (CAN_HOLD) {
-        // The first is only to get past the last server's closed connections.
+        // SO_REUSEADDR is on only for the bind, because of the last server's closed connections.
         holder.setOption(SO_REUSEADDR, true).setOption(SO_REUSEPORT, true);
         holder.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
         holder.setOption(SO_REUSEADDR, false);

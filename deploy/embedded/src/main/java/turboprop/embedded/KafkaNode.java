@@ -34,8 +34,8 @@ import scala.jdk.javaapi.CollectionConverters;
  * but knows its clients' sockets, and a fatal fault ends this node and not the JVM.
  */
 final class KafkaNode {
-  /** With no other broker to hand over to, an orderly leave is not worth a long wait. */
-  private static final Duration LEAVE = Duration.ofSeconds(3);
+  /** With no other broker to hand over to, a controlled shutdown is not worth a long wait. */
+  private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(3);
 
   /** Kafka's hooks for halting and for checking a client do not say which node calls. */
   private static final Set<KafkaNode> LIVE = ConcurrentHashMap.newKeySet();
@@ -46,13 +46,13 @@ final class KafkaNode {
     Exit.setExitProcedure(failAll);
   }
 
-  private final Predicate<Connection> admits;
+  private final Predicate<TcpConnection> admits;
   private final BrokerServer broker;
   private final ControllerServer controller;
   private volatile boolean failed;
   private @Nullable Thread starter;
 
-  KafkaNode(KafkaConfig config, Predicate<Connection> admits) {
+  KafkaNode(KafkaConfig config, Predicate<TcpConnection> admits) {
     this.admits = admits;
     var stored =
         KafkaRaftServer$.MODULE$.initializeLogDirs(
@@ -73,7 +73,7 @@ final class KafkaNode {
     controller = new ControllerServer(shared, KafkaRaftServer.configSchema(), stored._2());
   }
 
-  /** Whether the client may go on whose request this network thread has just read. */
+  /** Whether to serve the client whose request this network thread has just read. */
   static boolean admitsCaller(InetAddress client) {
     return LIVE.stream().anyMatch(node -> node.admits(client));
   }
@@ -99,7 +99,7 @@ final class KafkaNode {
 
   void stop() {
     try {
-      broker.shutdown(failed ? Duration.ZERO : LEAVE);
+      broker.shutdown(failed ? Duration.ZERO : SHUTDOWN_TIMEOUT);
       controller.shutdown();
     } finally {
       LIVE.remove(this);
@@ -107,8 +107,8 @@ final class KafkaNode {
   }
 
   /**
-   * Kafka names a client by its address alone, without the port. That object is the very one that
-   * the client's socket holds, and so picks the socket out.
+   * Kafka names a client by its address alone, without the port. The client's socket holds that
+   * same address object, so comparing by identity finds the socket.
    */
   @SuppressWarnings("ReferenceEquality")
   private boolean admits(InetAddress client) {
@@ -128,9 +128,9 @@ final class KafkaNode {
         .flatMap(acceptor -> CollectionConverters.asJava(acceptor.processors()).stream());
   }
 
-  private static Connection connectionOf(KafkaChannel channel) {
+  private static TcpConnection connectionOf(KafkaChannel channel) {
     var socket = ((SocketChannel) channel.selectionKey().channel()).socket();
-    return new Connection(
+    return new TcpConnection(
         new InetSocketAddress(socket.getInetAddress(), socket.getPort()),
         new InetSocketAddress(socket.getLocalAddress(), socket.getLocalPort()));
   }
@@ -146,7 +146,7 @@ final class KafkaNode {
         });
   }
 
-  /** A start would wait for ever for the part that has failed. */
+  /** Interrupts a start in progress, which would otherwise wait for ever for the failed part. */
   private synchronized void fail() {
     if (!failed) {
       failed = true;

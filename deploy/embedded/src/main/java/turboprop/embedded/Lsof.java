@@ -16,25 +16,28 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The way on macOS. To an ordinary user, lsof shows only that user's own processes. */
-final class Lsof implements Peers.Source {
-  /** A short PATH often lacks this folder. */
+/**
+ * Finds a client's user with lsof, for macOS. To an ordinary user, lsof shows only that user's own
+ * processes.
+ */
+final class Lsof implements PeerUsers.UserLookup {
+  /** PATH often lacks this folder. */
   private static final Path ON_MACOS = Path.of("/usr/sbin/lsof");
 
-  private static final int PATIENCE_SECONDS = 20;
+  private static final int TIMEOUT_SECONDS = 20;
   private static final String END = "(\\[[\\p{XDigit}:.]+]|[\\d.]+):(\\d+)";
   private static final Pattern NAME = Pattern.compile("n" + END + "->" + END);
 
   /** Most connections are this process's own, and looking into one process is much quicker. */
   @Override
-  public OptionalLong userOf(Connection connection) throws IOException {
+  public OptionalLong userOf(TcpConnection connection) throws IOException {
     String port = "-iTCP:" + connection.client().getPort();
     OptionalLong own = find(connection, run(port, "-a", "-p" + ProcessHandle.current().pid()));
     return own.isPresent() ? own : find(connection, run(port));
   }
 
   /** Each process has a line for its user, and then one for the name of each socket. */
-  static OptionalLong find(Connection connection, String listing) throws UnknownHostException {
+  static OptionalLong find(TcpConnection connection, String listing) throws UnknownHostException {
     OptionalLong user = OptionalLong.empty();
     for (String line : listing.lines().toList()) {
       Matcher name = NAME.matcher(line);
@@ -64,7 +67,7 @@ final class Lsof implements Peers.Source {
     command.addAll(List.of(selection));
     Process lsof =
         new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
-    CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS)
+    CompletableFuture.delayedExecutor(TIMEOUT_SECONDS, TimeUnit.SECONDS)
         .execute(lsof::destroyForcibly);
     lsof.getOutputStream().close();
     try (var listing = lsof.getInputStream()) {

@@ -74,7 +74,7 @@ final class PostgresBinaries {
       Files.setPosixFilePermissions(staging, PosixFilePermissions.fromString("rwxr-xr-x"));
       Files.move(staging, home, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
-      Folders.delete(staging);
+      FolderTrees.delete(staging);
       if (!Files.isDirectory(home)) { // Otherwise another process got there first.
         throw e;
       }

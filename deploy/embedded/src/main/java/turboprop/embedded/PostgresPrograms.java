@@ -13,13 +13,13 @@ import java.util.List;
 /** Runs PostgreSQL's programs, which refuse to run as root, under an identity that they accept. */
 final class PostgresPrograms {
   /** A command that changes the identity of the one after it, and who must then own the files. */
-  private record Identity(List<String> prefix, String owner) {}
+  private record RunAs(List<String> prefix, String owner) {}
 
   /** Best first. The first two can still reach a folder below one that only root may enter. */
-  private static final List<Identity> INSTEAD_OF_ROOT =
+  private static final List<RunAs> INSTEAD_OF_ROOT =
       List.of(
-          new Identity(List.of("unshare", "--user"), "root"),
-          new Identity(
+          new RunAs(List.of("unshare", "--user"), "root"),
+          new RunAs(
               List.of(
                   "setpriv",
                   "--reuid=nobody",
@@ -28,7 +28,7 @@ final class PostgresPrograms {
                   "--inh-caps=+dac_override",
                   "--ambient-caps=+dac_override"),
               "nobody"),
-          new Identity(List.of("sudo", "-n", "-u", "nobody"), "nobody"));
+          new RunAs(List.of("sudo", "-n", "-u", "nobody"), "nobody"));
 
   private final Path bin;
   private final Path folder;
@@ -40,13 +40,13 @@ final class PostgresPrograms {
     this.prefix = prefix;
   }
 
-  /** Programs that can write to {@code folder}, which may change hands to make that so. */
+  /** Programs that can write to {@code folder}, whose owner is changed if need be. */
   static PostgresPrograms workingIn(Path folder) throws IOException {
     Path bin = PostgresBinaries.install(folder);
     if (!"root".equals(System.getProperty("user.name"))) {
       return new PostgresPrograms(bin, folder, List.of());
     }
-    for (Identity identity : INSTEAD_OF_ROOT) {
+    for (RunAs identity : INSTEAD_OF_ROOT) {
       var programs = new PostgresPrograms(bin, folder, identity.prefix());
       if (programs.canWorkAs(identity.owner())) {
         return programs;
@@ -59,7 +59,7 @@ final class PostgresPrograms {
 
   /** Gives a file that this JVM wrote to the user that the programs run as. */
   void share(Path file) throws IOException {
-    Folders.handTo(Files.getOwner(folder), file);
+    FolderTrees.changeOwner(Files.getOwner(folder), file);
   }
 
   /** Runs a program to its end; if it fails, the exception holds what it printed. */
@@ -82,7 +82,7 @@ final class PostgresPrograms {
     try {
       UserPrincipal user =
           folder.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(owner);
-      Folders.handTo(user, folder);
+      FolderTrees.changeOwner(user, folder);
       var probe = new ArrayList<>(prefix);
       probe.addAll(List.of("test", "-w", folder.toString(), "-a", "-x", bin + "/postgres"));
       complete(probe);

@@ -17,7 +17,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 /** Linux's list of TCP sockets, which names the user who made each. */
-final class SocketTable implements Peers.Source {
+final class SocketTable implements PeerUsers.UserLookup {
   /** Java and gRPC reach an IPv4 address from an IPv6 socket, so most clients are in the first. */
   private static final List<Path> TABLES =
       List.of(Path.of("/proc/net/tcp6"), Path.of("/proc/net/tcp"));
@@ -40,15 +40,15 @@ final class SocketTable implements Peers.Source {
    *
    * @param user empty if its process has closed it, since it may then show user 0 whoever made it
    */
-  record Row(OptionalLong user) {}
+  record ClientSocket(OptionalLong user) {}
 
   @Override
-  public OptionalLong userOf(Connection connection) throws IOException {
+  public OptionalLong userOf(TcpConnection connection) throws IOException {
     List<Path> tables = TABLES.stream().filter(Files::exists).toList();
     for (int reading = 0; reading < READINGS; reading++) {
       for (Path table : tables) {
         try (BufferedReader rows = Files.newBufferedReader(table, US_ASCII)) {
-          Optional<Row> found = find(connection, rows);
+          Optional<ClientSocket> found = find(connection, rows);
           if (found.isPresent()) {
             return found.get().user();
           }
@@ -58,9 +58,10 @@ final class SocketTable implements Peers.Source {
     return OptionalLong.empty();
   }
 
-  static Optional<Row> find(Connection connection, BufferedReader rows) throws IOException {
+  static Optional<ClientSocket> find(TcpConnection connection, BufferedReader rows)
+      throws IOException {
     String port = ":%04X ".formatted(connection.client().getPort());
-    Optional<Row> closed = Optional.empty();
+    Optional<ClientSocket> closed = Optional.empty();
     for (String row = rows.readLine(); row != null; row = rows.readLine()) {
       if (!row.contains(port)) {
         continue;
@@ -69,9 +70,9 @@ final class SocketTable implements Peers.Source {
       if (address(fields[OWN_END]).equals(connection.client())
           && address(fields[OTHER_END]).equals(connection.server())) {
         if (CONNECTED.contains(fields[STATE]) && !fields[INODE].equals("0")) {
-          return Optional.of(new Row(OptionalLong.of(Long.parseLong(fields[USER]))));
+          return Optional.of(new ClientSocket(OptionalLong.of(Long.parseLong(fields[USER]))));
         }
-        closed = Optional.of(new Row(OptionalLong.empty()));
+        closed = Optional.of(new ClientSocket(OptionalLong.empty()));
       }
     }
     return closed;

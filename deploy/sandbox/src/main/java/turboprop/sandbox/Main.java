@@ -17,22 +17,23 @@ import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
+import turboprop.cli.CommandException;
+import turboprop.cli.command.AgentsCommand;
+import turboprop.cli.command.ClustersCommand;
+import turboprop.cli.command.CompletionCommand;
+import turboprop.cli.command.DeleteCommand;
+import turboprop.cli.command.EventsCommand;
+import turboprop.cli.command.EvictCommand;
+import turboprop.cli.command.ExecutionsCommand;
+import turboprop.cli.command.ExplainCommand;
+import turboprop.cli.command.LogsCommand;
+import turboprop.cli.command.SchedulesCommand;
+import turboprop.cli.command.WatchCommand;
+import turboprop.cli.importer.ImportCommand;
+import turboprop.cli.output.DisplayText;
+import turboprop.cli.output.OutputClosed;
 import turboprop.embedded.StartFailure;
 import turboprop.runtime.config.ConfigException;
-import turboprop.sandbox.client.AgentsCommand;
-import turboprop.sandbox.client.ClustersCommand;
-import turboprop.sandbox.client.CompletionCommand;
-import turboprop.sandbox.client.DeleteCommand;
-import turboprop.sandbox.client.EventsCommand;
-import turboprop.sandbox.client.EvictCommand;
-import turboprop.sandbox.client.ExecutionsCommand;
-import turboprop.sandbox.client.ExplainCommand;
-import turboprop.sandbox.client.ImportCommand;
-import turboprop.sandbox.client.LogsCommand;
-import turboprop.sandbox.client.OutputClosed;
-import turboprop.sandbox.client.SchedulesCommand;
-import turboprop.sandbox.client.WatchCommand;
-import turboprop.sandbox.client.Words;
 import turboprop.sandbox.up.CheckConfigCommand;
 import turboprop.sandbox.up.ServersCommand;
 import turboprop.sandbox.up.UpCommand;
@@ -44,7 +45,7 @@ import turboprop.sandbox.up.UpCommand;
     description = "A workflow backend for flytekit, pyflyte and Flyte's agents.",
     footer = {"", "To begin, run 'turboprop up' and then 'pyflyte run --remote FILE WORKFLOW'."},
     mixinStandardHelpOptions = true,
-    versionProvider = Main.Version.class,
+    versionProvider = Main.VersionProvider.class,
     scope = ScopeType.INHERIT,
     subcommands = {
       UpCommand.class,
@@ -104,11 +105,11 @@ public final class Main {
 
   private static int report(Exception failure, CommandLine command, ParseResult parsed)
       throws Exception {
-    if (failure instanceof Refusal
+    if (failure instanceof CommandException
         || failure instanceof ConfigException
         || failure instanceof StartFailure) {
       String message = Objects.toString(failure.getMessage());
-      command.getErr().println("turboprop: " + Words.plain(message));
+      command.getErr().println("turboprop: " + DisplayText.plain(message));
       return ExitCode.SOFTWARE;
     }
     if (failure instanceof OutputClosed) {
@@ -117,7 +118,7 @@ public final class Main {
     throw failure;
   }
 
-  static final class Version implements IVersionProvider {
+  static final class VersionProvider implements IVersionProvider {
     @Override
     public String[] getVersion() throws IOException {
       try (InputStream text = Main.class.getResourceAsStream("version.txt")) {

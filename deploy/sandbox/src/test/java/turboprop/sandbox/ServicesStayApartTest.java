@@ -29,6 +29,10 @@ class ServicesStayApartTest {
         .definedBy("turboprop.runtime..")
         .layer("embedded")
         .definedBy("turboprop.embedded..")
+        .layer("cli")
+        .definedBy("turboprop.cli..")
+        .whereLayer("cli")
+        .mayOnlyAccessLayers("workflow", "runtime")
         .whereLayer("admin")
         .mayOnlyAccessLayers("workflow", "runtime")
         .whereLayer("propeller")
@@ -64,10 +68,10 @@ class ServicesStayApartTest {
   void clientCommandsStartNoServer() {
     noClasses()
         .that()
-        .resideInAPackage("turboprop.sandbox.client")
+        .resideInAPackage("turboprop.cli..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("io.quarkus..", "turboprop.embedded", "turboprop.sandbox.up")
+        .resideInAnyPackage("io.quarkus..", "turboprop.embedded", "turboprop.sandbox..")
         .check(classes);
   }
 }

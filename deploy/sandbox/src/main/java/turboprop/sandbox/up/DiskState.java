@@ -7,16 +7,16 @@ import turboprop.runtime.host.FullDisk;
 final class DiskState {
   private static final int PAUSE_MILLIS = 200;
 
-  private final Disk disk;
+  private final DataDisk disk;
   private final Consumer<String> say;
   private volatile boolean full;
 
-  DiskState(Disk disk, Consumer<String> say) {
+  DiskState(DataDisk disk, Consumer<String> say) {
     this.disk = disk;
     this.say = say;
   }
 
-  Disk disk() {
+  DataDisk disk() {
     return disk;
   }
 
@@ -24,14 +24,14 @@ final class DiskState {
     return full;
   }
 
-  /** Says nothing if that is known already. */
+  /** Does nothing if the disk is already marked as full. */
   synchronized void becomeFull() {
     if (!full) {
       full = true;
       FullDisk.begin("the disk that holds %s is full".formatted(disk.folder()));
       say.accept(
           "The disk that holds %s is full. Launches are refused until %d MiB are free"
-              .formatted(disk.folder(), disk.marks().clear() / Marks.MIB));
+              .formatted(disk.folder(), disk.limits().clear() / DiskLimits.MIB));
     }
   }
 
@@ -42,8 +42,8 @@ final class DiskState {
   }
 
   /** Returns once so many bytes are free, or a stop is asked for. */
-  void awaitRoom(long bytes, Shutdown shutdown) {
-    while (disk.room() < bytes && !shutdown.isRequested()) {
+  void awaitRoom(long bytes, ShutdownHook shutdown) {
+    while (disk.freeBytes() < bytes && !shutdown.isRequested()) {
       becomeFull();
       shutdown.pause(PAUSE_MILLIS);
     }

@@ -14,9 +14,9 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
+import turboprop.cli.CommandException;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
-import turboprop.sandbox.Refusal;
 
 @Command(
     name = "servers",
@@ -32,13 +32,13 @@ public final class ServersCommand implements Callable<Integer> {
   @Override
   @SuppressWarnings("try")
   public Integer call() throws InterruptedException {
-    var access = Access.of(SandboxSettings.read(Configuration.load(List.of())), this::say);
-    var disk = new DiskState(new Disk(folder.path()), this::say);
+    var access = LocalUserCheck.of(SandboxSettings.read(Configuration.load(List.of())), this::say);
+    var disk = new DiskState(new DataDisk(folder.path()), this::say);
     Section noAddresses = Configuration.parse("nothing", "").root();
-    try (var shutdown = Shutdown.hold();
-        var claim = DataFolder.claim(disk, shutdown, this::say);
-        var servers = Servers.start(disk, noAddresses, access, shutdown, this::say)) {
-      shutdown.unlessOvertaken(() -> announce(servers.awaitSettings()));
+    try (var shutdown = ShutdownHook.hold();
+        var claim = DataFolderLock.claim(disk, shutdown, this::say);
+        var servers = SandboxServers.start(disk, noAddresses, access, shutdown, this::say)) {
+      shutdown.runStartup(() -> announce(servers.awaitSettings()));
       shutdown.awaitRequest();
     }
     return ExitCode.OK;
@@ -57,11 +57,11 @@ public final class ServersCommand implements Callable<Integer> {
           .getOut()
           .println("Kafka and PostgreSQL are ready. Give each service TURBOPROP_CONFIG=" + file);
     } catch (IOException e) {
-      throw new Refusal("Cannot write servers.yaml in %s: %s".formatted(folder.path(), e));
+      throw new CommandException("Cannot write servers.yaml in %s: %s".formatted(folder.path(), e));
     }
   }
 
-  /** The file holds a password. A temporary file is born private, and keeps that when renamed. */
+  /** The file holds a password. A temporary file is created private, and stays so when renamed. */
   private Path write(Map<String, String> settings) throws IOException {
     Map<String, Map<String, String>> sections = new TreeMap<>();
     settings.forEach(

@@ -16,15 +16,15 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import turboprop.cli.CommandException;
+import turboprop.cli.connection.AdminEndpoint;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.config.Section;
-import turboprop.sandbox.Refusal;
-import turboprop.sandbox.client.Endpoint;
 
 /**
- * The services learn what this command decides through system properties. An option beats the
- * user's configuration, and that beats the sandbox's defaults.
+ * The services learn what this command decides through system properties. An option overrides the
+ * user's configuration, which overrides the sandbox's defaults.
  */
 @Command(
     name = "up",
@@ -39,7 +39,7 @@ public final class UpCommand implements Runnable {
   @Option(
       names = "--port",
       paramLabel = "PORT",
-      description = "The port for gRPC and HTTP. Default: " + Endpoint.DEFAULT_PORT)
+      description = "The port for gRPC and HTTP. Default: " + AdminEndpoint.DEFAULT_PORT)
   private @Nullable Integer port;
 
   @Mixin private DataFolderOption folder = new DataFolderOption();
@@ -68,33 +68,34 @@ public final class UpCommand implements Runnable {
     Configuration configuration = Configuration.ofThisProcess();
     AllSettings.check(configuration);
     PlatformSettings platform = PlatformSettings.read(configuration);
-    var healthCheck = new HealthCheck(platform, tls);
-    String interpreter = Python.withFlytekit(own.string("process.python", Python.usual()));
+    var probe = new ReadinessProbe(platform, tls);
+    String interpreter =
+        PythonCheck.withFlytekit(own.string("process.python", PythonCheck.defaultCommand()));
     set("process.python", interpreter);
 
-    var disk = new DiskState(new Disk(folder.path()), this::say);
-    try (var shutdown = Shutdown.hold();
-        var claim = DataFolder.claim(disk, shutdown, this::say)) {
+    var disk = new DiskState(new DataDisk(folder.path()), this::say);
+    try (var shutdown = ShutdownHook.hold();
+        var claim = DataFolderLock.claim(disk, shutdown, this::say)) {
       InetAddress address = requireFreePort(platform);
-      var access = Access.of(SandboxSettings.read(configuration), this::say);
+      var access = LocalUserCheck.of(SandboxSettings.read(configuration), this::say);
       // With sign-in a token decides. Without, a port beyond loopback was opened to all on purpose.
       if (address.isLoopbackAddress() && !AllSettings.signsIn(configuration)) {
         access.guardApi();
       }
       configuration.warnings().forEach(line -> say("warning: " + line));
       out().println("Starting Turboprop in " + folder.path());
-      try (var servers = Servers.start(disk, own, access, shutdown, this::say)) {
-        shutdown.unlessOvertaken(
+      try (var servers = SandboxServers.start(disk, own, access, shutdown, this::say)) {
+        shutdown.runStartup(
             () -> {
-              Services.prepare();
+              SandboxServices.prepare();
               servers.awaitSettings().forEach(UpCommand::set);
               if (!shutdown.isRequested()) {
-                Services.run(
-                    healthCheck, log(), () -> greet(platform, tls.isPresent(), interpreter));
+                SandboxServices.run(
+                    probe, log(), () -> printReady(platform, tls.isPresent(), interpreter));
               }
             });
       }
-      // An earlier stop has loaded too few of them.
+      // A sandbox that never became ready has loaded too few classes to be worth saving.
       if (wasReady && !disk.isFull()) {
         ClassArchive.saveIfWanted(out());
       }
@@ -105,7 +106,8 @@ public final class UpCommand implements Runnable {
   private void applyOptions() {
     for (Path file : files) {
       if (file.toString().contains(",")) {
-        throw new Refusal("Cannot use %s, which has a comma in it: rename it".formatted(file));
+        throw new CommandException(
+            "Cannot use %s, which has a comma in it: rename it".formatted(file));
       }
     }
     if (!files.isEmpty()) {
@@ -113,7 +115,7 @@ public final class UpCommand implements Runnable {
     }
     if (port != null) {
       if (port < 1 || port > 65_535) {
-        throw new Refusal("--port must be from 1 to 65535, got " + port);
+        throw new CommandException("--port must be from 1 to 65535, got " + port);
       }
       set("http.port", port.toString());
     }
@@ -131,7 +133,7 @@ public final class UpCommand implements Runnable {
             "agents.local", "true",
             "process.workDir", folder.path().resolve("tasks").toString(),
             "process.apiEndpoint",
-                scheme + "localhost:" + own.integer("http.port", Endpoint.DEFAULT_PORT),
+                scheme + "localhost:" + own.integer("http.port", AdminEndpoint.DEFAULT_PORT),
             "process.stopOnExit", "true")
         .forEach(
             (key, value) -> {
@@ -147,14 +149,15 @@ public final class UpCommand implements Runnable {
 
   private static InetAddress requireFreePort(PlatformSettings platform) {
     if (platform.httpPort() == 0) {
-      throw new Refusal("turboprop.http.port must not be 0 in a sandbox: choose one with --port");
+      throw new CommandException(
+          "turboprop.http.port must not be 0 in a sandbox: choose one with --port");
     }
     try {
       InetAddress address = InetAddress.getAllByName(platform.httpHost())[0];
       new ServerSocket(platform.httpPort(), 1, address).close();
       return address;
     } catch (IOException e) {
-      throw new Refusal(
+      throw new CommandException(
           "Cannot listen on port %d of %s (%s): free it, or choose another with --port"
               .formatted(platform.httpPort(), platform.httpHost(), e.getMessage()));
     }
@@ -164,13 +167,13 @@ public final class UpCommand implements Runnable {
     return folder.path().resolve("turboprop.log");
   }
 
-  private void greet(PlatformSettings platform, boolean tls, String interpreter) {
+  private void printReady(PlatformSettings platform, boolean tls, String interpreter) {
     wasReady = true;
     String endpoint = "localhost:" + platform.httpPort();
     // Unlike `platform`, this is read after the embedded broker has chosen its port.
     String kafka = PlatformSettings.read(Configuration.ofThisProcess()).bootstrapServers();
     String environment =
-        platform.httpPort() == Endpoint.DEFAULT_PORT && !tls
+        platform.httpPort() == AdminEndpoint.DEFAULT_PORT && !tls
             ? ""
             : "FLYTE_PLATFORM_URL=%s FLYTE_PLATFORM_INSECURE=%b ".formatted(endpoint, !tls);
     out()
@@ -183,7 +186,7 @@ public final class UpCommand implements Runnable {
               Try     %spyflyte run --remote FILE WORKFLOW\
             """
                 .formatted(endpoint, interpreter, kafka, log(), environment));
-    Services.limitations().forEach(line -> out().println("  Note    " + line));
+    SandboxServices.limitations().forEach(line -> out().println("  Note    " + line));
   }
 
   private PrintWriter out() {

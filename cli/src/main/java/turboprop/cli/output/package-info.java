@@ -1,0 +1,2 @@
+/** Writes text, tables and JSON. Removes control characters from text that a server sent. */
+package turboprop.cli.output;

@@ -1,6 +1,0 @@
-package turboprop.embedded;
-
-import java.net.InetSocketAddress;
-
-/** The two ends of a TCP connection that a server on this machine has accepted. */
-public record Connection(InetSocketAddress client, InetSocketAddress server) {}

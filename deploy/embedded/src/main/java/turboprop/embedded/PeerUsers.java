@@ -1,0 +1,60 @@
+package turboprop.embedded;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/** Asks the system which user is at the client's end of a connection within this machine. */
+public final class PeerUsers {
+  /** One way to ask the operating system. */
+  interface UserLookup {
+    OptionalLong userOf(TcpConnection connection) throws IOException;
+  }
+
+  private final UserLookup lookup;
+  private final long self;
+
+  private PeerUsers(UserLookup lookup, long self) {
+    this.lookup = lookup;
+    this.self = self;
+  }
+
+  /** Empty if the system cannot tell. */
+  public static Optional<PeerUsers> ofThisSystem() {
+    return Stream.<UserLookup>of(new SocketTable(), new Lsof())
+        .flatMap(lookup -> through(lookup).stream())
+        .findFirst();
+  }
+
+  /** A lookup is used only if it finds a connection from this process to itself. */
+  static Optional<PeerUsers> through(UserLookup lookup) {
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    try (var server = new ServerSocket(0, 1, loopback);
+        var client = new Socket(loopback, server.getLocalPort())) {
+      var own =
+          new TcpConnection(
+              new InetSocketAddress(loopback, client.getLocalPort()),
+              new InetSocketAddress(loopback, server.getLocalPort()));
+      return lookup.userOf(own).stream().mapToObj(self -> new PeerUsers(lookup, self)).findFirst();
+    } catch (IOException unavailable) {
+      return Optional.empty();
+    }
+  }
+
+  /** The id of this process's user. */
+  public long self() {
+    return self;
+  }
+
+  /**
+   * Blocks for some milliseconds. Empty if no process that this one may see holds the client's end.
+   */
+  public OptionalLong userOf(TcpConnection connection) throws IOException {
+    return lookup.userOf(connection);
+  }
+}

@@ -1,9 +1,0 @@
-package turboprop.sandbox.client;
-
-/** Standard output takes no more, as when {@code head} has read enough. */
-public final class OutputClosed extends RuntimeException {
-  /** What a shell reports for a program that SIGPIPE ended. */
-  public static final int EXIT_CODE = 141;
-
-  private static final long serialVersionUID = 1L;
-}
