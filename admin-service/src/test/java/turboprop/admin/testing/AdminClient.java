@@ -25,7 +25,7 @@ import turboprop.v1.TurbopropServiceGrpc;
 
 /** The service under test, as a client sees it. Inject it into any Quarkus test. */
 @Singleton
-@QuarkusTestResource(Backing.class)
+@QuarkusTestResource(TestServers.class)
 public class AdminClient {
   private static final long DEADLINE_SECONDS = 120;
 

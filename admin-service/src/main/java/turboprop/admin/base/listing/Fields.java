@@ -8,7 +8,7 @@ import java.util.TreeMap;
 
 /** The fields of one entity that users may name, each with its SQL expression. Immutable. */
 public final class Fields {
-  record Column(String sql, ValueType type) {}
+  record Column(String sql, FilterValueType type) {}
 
   private final SortedMap<String, Column> byName;
 
@@ -21,30 +21,30 @@ public final class Fields {
   }
 
   public Fields text(String name, String sql) {
-    return with(name, sql, ValueType.TEXT);
+    return with(name, sql, FilterValueType.TEXT);
   }
 
   public Fields number(String name, String sql) {
-    return with(name, sql, ValueType.NUMBER);
+    return with(name, sql, FilterValueType.NUMBER);
   }
 
   public Fields timestamp(String name, String sql) {
-    return with(name, sql, ValueType.TIMESTAMP);
+    return with(name, sql, FilterValueType.TIMESTAMP);
   }
 
   /** A duration. The expression gives it in seconds. */
   public Fields seconds(String name, String sql) {
-    return with(name, sql, ValueType.SECONDS);
+    return with(name, sql, FilterValueType.SECONDS);
   }
 
   /** An enum that is stored by name. Users may give its name or its number. */
   public Fields enumName(String name, String sql, EnumDescriptor type) {
-    return with(name, sql, ValueType.enumName(type));
+    return with(name, sql, FilterValueType.enumName(type));
   }
 
   /** An enum that is stored by number. Users may give its name or its number. */
   public Fields enumNumber(String name, String sql, EnumDescriptor type) {
-    return with(name, sql, ValueType.enumNumber(type));
+    return with(name, sql, FilterValueType.enumNumber(type));
   }
 
   Optional<Column> find(String name) {
@@ -55,7 +55,7 @@ public final class Fields {
     return byName.keySet();
   }
 
-  private Fields with(String name, String sql, ValueType type) {
+  private Fields with(String name, String sql, FilterValueType type) {
     var more = new TreeMap<>(byName);
     more.put(name, new Column(sql, type));
     return new Fields(more);

@@ -18,20 +18,20 @@ public final class ListQuery {
   /** The field is one of the entity's own, or empty if the condition is of any other kind. */
   private record Condition(String sql, String field) {}
 
-  private final Listing listing;
-  private final List<Term> terms;
+  private final ListSchema listing;
+  private final List<FilterTerm> terms;
   private final String orderBy;
-  private final Window window;
+  private final PageWindow window;
   private final List<Condition> conditions = new ArrayList<>();
   private final List<Object> parameters = new ArrayList<>();
 
-  ListQuery(Listing listing, List<Term> terms, String orderBy, Window window) {
+  ListQuery(ListSchema listing, List<FilterTerm> terms, String orderBy, PageWindow window) {
     this.listing = listing;
     this.terms = terms;
     this.orderBy = orderBy;
     this.window = window;
-    Map<Listing.Scope, List<String>> byScope = new LinkedHashMap<>();
-    for (Term term : terms) {
+    Map<ListSchema.Scope, List<String>> byScope = new LinkedHashMap<>();
+    for (FilterTerm term : terms) {
       var scope = listing.scopeOf(term);
       String test = sql(term, scope.fields());
       if (listing.isOwn(term)) {
@@ -76,15 +76,17 @@ public final class ListQuery {
   public boolean confines(String field, Set<String> values) {
     return terms.stream()
         .filter(term -> listing.isOwn(term) && term.name().equals(field))
-        .filter(term -> term.operator() == Operator.EQ || term.operator() == Operator.VALUE_IN)
+        .filter(
+            term ->
+                term.operator() == FilterOperator.EQ || term.operator() == FilterOperator.VALUE_IN)
         .anyMatch(term -> values.containsAll(List.of(term.value().split(";", -1))));
   }
 
   /** The text that a {@code contains} term looks for in this field, given with its prefix. */
   public Optional<String> searchIn(String field) {
     return terms.stream()
-        .filter(term -> term.operator() == Operator.CONTAINS && term.field().equals(field))
-        .map(Term::value)
+        .filter(term -> term.operator() == FilterOperator.CONTAINS && term.field().equals(field))
+        .map(FilterTerm::value)
         .findFirst();
   }
 
@@ -99,7 +101,7 @@ public final class ListQuery {
    * index has each group in order, the cost does not depend on how large or how old the groups are.
    * The columns must include those that the list is sorted by.
    */
-  public Sql selectMerged(String columns, Groups groups) {
+  public Sql selectMerged(String columns, ListGroups groups) {
     return paged(
         """
         select %1$s from (select * from (%2$s) %3$s where %4$s) grouped cross join lateral (
@@ -132,11 +134,11 @@ public final class ListQuery {
         List.copyOf(all));
   }
 
-  Window window() {
+  PageWindow window() {
     return window;
   }
 
-  private String sql(Term term, Fields fields) {
+  private String sql(FilterTerm term, Fields fields) {
     var column =
         fields
             .find(term.name())

@@ -39,7 +39,7 @@ public record Page<T>(List<T> items, String token) {
                     .eventually(() -> statement.close()));
   }
 
-  private static <T> Page<T> of(RowSet<Row> rows, Window window, Function<Row, T> reader) {
+  private static <T> Page<T> of(RowSet<Row> rows, PageWindow window, Function<Row, T> reader) {
     List<T> items = new ArrayList<>();
     for (Row row : rows) {
       if (items.size() == window.size()) {

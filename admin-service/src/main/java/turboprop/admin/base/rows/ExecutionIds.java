@@ -6,7 +6,7 @@ import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.Tuple;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.ListQuery;
-import turboprop.admin.catalog.registry.Names;
+import turboprop.admin.base.name.IdentifierRules;
 import turboprop.runtime.machine.Records;
 
 /** Finding the execution that a request names. */
@@ -33,9 +33,9 @@ public final class ExecutionIds {
   }
 
   private static void check(WorkflowExecutionIdentifier id) {
-    Names.require("execution project", id.getProject());
-    Names.require("execution domain", id.getDomain());
-    Names.require("execution name", id.getName());
+    IdentifierRules.require("execution project", id.getProject());
+    IdentifierRules.require("execution domain", id.getDomain());
+    IdentifierRules.require("execution name", id.getName());
   }
 
   public static Row found(WorkflowExecutionIdentifier id, RowSet<Row> rows) {

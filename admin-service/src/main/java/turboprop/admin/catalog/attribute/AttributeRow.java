@@ -29,21 +29,21 @@ class AttributeRow {
 
   AttributeRow() {}
 
-  AttributeRow(Scope scope, MatchingAttributes value) {
+  AttributeRow(AttributeScope scope, MatchingAttributes value) {
     project = scope.project();
     domain = scope.domain();
     workflow = scope.workflow();
-    resourceType = Targets.typeOf(value).getNumber();
+    resourceType = AttributeKinds.typeOf(value).getNumber();
     attributes = value.toByteArray();
   }
 
   AttributeRow update(MatchingAttributes update) {
-    attributes = Targets.updated(value(), update).toByteArray();
+    attributes = AttributeKinds.updated(value(), update).toByteArray();
     return this;
   }
 
   Matching.Match toMatch() {
-    return new Matching.Match(new Scope(project, domain, workflow).level(), value());
+    return new Matching.Match(new AttributeScope(project, domain, workflow).level(), value());
   }
 
   MatchableAttributesConfiguration toConfiguration() {

@@ -63,7 +63,7 @@ final class AttributeRpcs implements RpcProvider {
         (request, caller) -> {
           var update = request.getAttributes();
           return attributes
-              .update(Scope.ofProject(update.getProject()), update.getMatchingAttributes())
+              .update(AttributeScope.ofProject(update.getProject()), update.getMatchingAttributes())
               .replaceWith(ProjectAttributesUpdateResponse.getDefaultInstance());
         });
     rpcs.unary(
@@ -80,7 +80,7 @@ final class AttributeRpcs implements RpcProvider {
         AdminServiceGrpc.getDeleteProjectAttributesMethod(),
         (request, caller) ->
             attributes
-                .delete(Scope.ofProject(request.getProject()), request.getResourceType())
+                .delete(AttributeScope.ofProject(request.getProject()), request.getResourceType())
                 .replaceWith(ProjectAttributesDeleteResponse.getDefaultInstance()));
   }
 
@@ -91,7 +91,7 @@ final class AttributeRpcs implements RpcProvider {
           var update = request.getAttributes();
           return attributes
               .update(
-                  Scope.ofDomain(update.getProject(), update.getDomain()),
+                  AttributeScope.ofDomain(update.getProject(), update.getDomain()),
                   update.getMatchingAttributes())
               .replaceWith(ProjectDomainAttributesUpdateResponse.getDefaultInstance());
         });
@@ -100,7 +100,7 @@ final class AttributeRpcs implements RpcProvider {
         (request, caller) ->
             attributes
                 .get(
-                    Scope.ofDomain(request.getProject(), request.getDomain()),
+                    AttributeScope.ofDomain(request.getProject(), request.getDomain()),
                     request.getResourceType())
                 .map(
                     ProjectDomainAttributes.newBuilder()
@@ -117,7 +117,7 @@ final class AttributeRpcs implements RpcProvider {
         (request, caller) ->
             attributes
                 .delete(
-                    Scope.ofDomain(request.getProject(), request.getDomain()),
+                    AttributeScope.ofDomain(request.getProject(), request.getDomain()),
                     request.getResourceType())
                 .replaceWith(ProjectDomainAttributesDeleteResponse.getDefaultInstance()));
   }
@@ -129,7 +129,8 @@ final class AttributeRpcs implements RpcProvider {
           var update = request.getAttributes();
           return attributes
               .update(
-                  Scope.ofWorkflow(update.getProject(), update.getDomain(), update.getWorkflow()),
+                  AttributeScope.ofWorkflow(
+                      update.getProject(), update.getDomain(), update.getWorkflow()),
                   update.getMatchingAttributes())
               .replaceWith(WorkflowAttributesUpdateResponse.getDefaultInstance());
         });
@@ -138,7 +139,7 @@ final class AttributeRpcs implements RpcProvider {
         (request, caller) ->
             attributes
                 .get(
-                    Scope.ofWorkflow(
+                    AttributeScope.ofWorkflow(
                         request.getProject(), request.getDomain(), request.getWorkflow()),
                     request.getResourceType())
                 .map(
@@ -155,7 +156,7 @@ final class AttributeRpcs implements RpcProvider {
         (request, caller) ->
             attributes
                 .delete(
-                    Scope.ofWorkflow(
+                    AttributeScope.ofWorkflow(
                         request.getProject(), request.getDomain(), request.getWorkflow()),
                     request.getResourceType())
                 .replaceWith(WorkflowAttributesDeleteResponse.getDefaultInstance()));
@@ -163,7 +164,7 @@ final class AttributeRpcs implements RpcProvider {
 
   /** A project always has an execution configuration: the server's fills its gaps. */
   private Uni<MatchingAttributes> ofProject(ProjectAttributesGetRequest request) {
-    var scope = Scope.ofProject(request.getProject());
+    var scope = AttributeScope.ofProject(request.getProject());
     if (request.getResourceType() != MatchableResource.WORKFLOW_EXECUTION_CONFIG) {
       return attributes.get(scope, request.getResourceType());
     }
@@ -172,7 +173,7 @@ final class AttributeRpcs implements RpcProvider {
         .map(found -> found.orElse(MatchingAttributes.getDefaultInstance()))
         .map(
             stored ->
-                Targets.withDefaults(
+                AttributeKinds.withDefaults(
                     stored.getWorkflowExecutionConfig(), defaults.get().executionConfig()));
   }
 }

@@ -15,7 +15,7 @@ import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.orm.HibernateSessions;
 import turboprop.admin.catalog.project.LabelRules;
-import turboprop.admin.catalog.project.Projects;
+import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.workflow.compiler.Quantity;
 
 /** The stored attributes. Nothing is cached, so a change holds for the very next launch. */
@@ -25,10 +25,11 @@ public final class AttributeStore {
   private static final int MAX_BYTES = 64 * 1024;
 
   private final HibernateSessions sessions;
-  private final Projects projects;
+  private final ProjectStore projects;
   private final Instance<AttributeCheck> checks;
 
-  AttributeStore(HibernateSessions sessions, Projects projects, Instance<AttributeCheck> checks) {
+  AttributeStore(
+      HibernateSessions sessions, ProjectStore projects, Instance<AttributeCheck> checks) {
     this.sessions = sessions;
     this.projects = projects;
     this.checks = checks;
@@ -52,18 +53,18 @@ public final class AttributeStore {
   }
 
   /** The scope's own attribute, or else that of the nearest scope around it. */
-  Uni<Optional<MatchingAttributes>> find(Scope scope, MatchableResource type) {
+  Uni<Optional<MatchingAttributes>> find(AttributeScope scope, MatchableResource type) {
     return known(scope)
         .chain(() -> matching(scope.project(), scope.domain(), scope.workflow()))
         .map(matching -> matching.first(type).map(Matching.Match::attributes));
   }
 
-  Uni<MatchingAttributes> get(Scope scope, MatchableResource type) {
+  Uni<MatchingAttributes> get(AttributeScope scope, MatchableResource type) {
     return find(scope, type).map(found -> found.orElseThrow(() -> absent(scope, type)));
   }
 
-  Uni<Void> update(Scope scope, MatchingAttributes update) {
-    var type = Targets.typeOf(update);
+  Uni<Void> update(AttributeScope scope, MatchingAttributes update) {
+    var type = AttributeKinds.typeOf(update);
     return active(scope)
         .invoke(() -> check(scope, update))
         .chain(
@@ -75,7 +76,7 @@ public final class AttributeStore {
   }
 
   /** Removes the one record, and leaves narrower ones. */
-  Uni<Void> delete(Scope scope, MatchableResource type) {
+  Uni<Void> delete(AttributeScope scope, MatchableResource type) {
     return known(scope)
         .chain(
             () ->
@@ -98,19 +99,19 @@ public final class AttributeStore {
                             + " case when workflow <> '' then 0 when domain <> '' then 1 else 2 end,"
                             + " project, domain, workflow",
                         AttributeRow.class)
-                    .setParameter("type", Targets.numberOf(type))
+                    .setParameter("type", AttributeKinds.numberOf(type))
                     .getResultList())
         .map(rows -> rows.stream().map(AttributeRow::toConfiguration).toList());
   }
 
-  private void check(Scope scope, MatchingAttributes update) {
+  private void check(AttributeScope scope, MatchingAttributes update) {
     LabelRules.check(scope.toString(), update.getWorkflowExecutionConfig().getLabels());
     checkQuantities(scope, update.getTaskResourceAttributes().getDefaults());
     checkQuantities(scope, update.getTaskResourceAttributes().getLimits());
     checks.forEach(check -> check.check(scope.project(), scope.domain(), update));
   }
 
-  private static void checkQuantities(Scope scope, TaskResourceSpec resources) {
+  private static void checkQuantities(AttributeScope scope, TaskResourceSpec resources) {
     resources
         .getAllFields()
         .forEach(
@@ -127,7 +128,7 @@ public final class AttributeStore {
 
   private static Uni<Void> save(
       Mutiny.StatelessSession session,
-      Scope scope,
+      AttributeScope scope,
       Optional<AttributeRow> stored,
       MatchingAttributes update) {
     var row =
@@ -141,7 +142,7 @@ public final class AttributeStore {
   }
 
   private static Uni<Optional<AttributeRow>> row(
-      Mutiny.StatelessSession session, Scope scope, MatchableResource type) {
+      Mutiny.StatelessSession session, AttributeScope scope, MatchableResource type) {
     return session
         .createSelectionQuery(
             "from AttributeRow where project = :project and domain = :domain"
@@ -150,28 +151,28 @@ public final class AttributeStore {
         .setParameter("project", scope.project())
         .setParameter("domain", scope.domain())
         .setParameter("workflow", scope.workflow())
-        .setParameter("type", Targets.numberOf(type))
+        .setParameter("type", AttributeKinds.numberOf(type))
         .getSingleResultOrNull()
         .map(Optional::ofNullable);
   }
 
-  private Uni<Project> known(Scope scope) {
+  private Uni<Project> known(AttributeScope scope) {
     return scope.level() == Level.PROJECT
         ? projects.requireKnown(scope.project())
         : projects.requireKnown(scope.project(), scope.domain());
   }
 
-  private Uni<Project> active(Scope scope) {
+  private Uni<Project> active(AttributeScope scope) {
     return scope.level() == Level.PROJECT
         ? projects.requireActive(scope.project())
         : projects.requireActive(scope.project(), scope.domain());
   }
 
-  private static String lockOf(Scope scope) {
+  private static String lockOf(AttributeScope scope) {
     return "attributes of " + scope;
   }
 
-  private static NotFound absent(Scope scope, MatchableResource type) {
+  private static NotFound absent(AttributeScope scope, MatchableResource type) {
     return new NotFound("There are no %s attributes for %s".formatted(type, scope));
   }
 }

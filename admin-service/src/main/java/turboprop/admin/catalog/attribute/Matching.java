@@ -15,7 +15,9 @@ public record Matching(List<Match> matches) {
   }
 
   public List<Match> all(MatchableResource type) {
-    return matches.stream().filter(match -> Targets.typeOf(match.attributes()) == type).toList();
+    return matches.stream()
+        .filter(match -> AttributeKinds.typeOf(match.attributes()) == type)
+        .toList();
   }
 
   public Optional<Match> first(MatchableResource type) {

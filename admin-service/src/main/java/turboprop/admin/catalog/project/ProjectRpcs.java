@@ -17,13 +17,13 @@ import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
-import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
 
 @Singleton
 final class ProjectRpcs implements RpcProvider {
-  private static final Listing PROJECTS =
-      Listing.of(
+  private static final ListSchema PROJECTS =
+      ListSchema.of(
           "project",
           "admin.projects",
           Fields.of()
@@ -36,10 +36,10 @@ final class ProjectRpcs implements RpcProvider {
               .timestamp("updated_at", "updated_at"),
           "id");
 
-  private final Projects projects;
+  private final ProjectStore projects;
   private final Pool pool;
 
-  ProjectRpcs(Projects projects, @ReactiveDataSource("admin") Pool pool) {
+  ProjectRpcs(ProjectStore projects, @ReactiveDataSource("admin") Pool pool) {
     this.projects = projects;
     this.pool = pool;
   }

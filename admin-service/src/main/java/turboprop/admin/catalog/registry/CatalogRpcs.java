@@ -19,19 +19,23 @@ import turboprop.admin.base.listing.ListQuery;
 /** The calls that concern versions of tasks, workflows and launch plans. */
 @Singleton
 final class CatalogRpcs implements RpcProvider {
-  private final Tasks tasks;
-  private final Workflows workflows;
-  private final LaunchPlans plans;
-  private final Activation activation;
-  private final Shelves shelves;
+  private final TaskRegistry tasks;
+  private final WorkflowRegistry workflows;
+  private final LaunchPlanRegistry plans;
+  private final LaunchPlanActivation activation;
+  private final VersionStore versions;
 
   CatalogRpcs(
-      Tasks tasks, Workflows workflows, LaunchPlans plans, Activation activation, Shelves shelves) {
+      TaskRegistry tasks,
+      WorkflowRegistry workflows,
+      LaunchPlanRegistry plans,
+      LaunchPlanActivation activation,
+      VersionStore versions) {
     this.tasks = tasks;
     this.workflows = workflows;
     this.plans = plans;
     this.activation = activation;
-    this.shelves = shelves;
+    this.versions = versions;
   }
 
   @Override
@@ -48,10 +52,10 @@ final class CatalogRpcs implements RpcProvider {
             tasks.register(request).replaceWith(TaskCreateResponse.getDefaultInstance()));
     rpcs.unary(
         AdminServiceGrpc.getGetTaskMethod(),
-        (request, caller) -> shelves.get(Shelf.TASKS, request.getId()).map(TaskRow::toTask));
+        (request, caller) -> versions.get(VersionKind.TASKS, request.getId()).map(TaskRow::toTask));
     rpcs.unary(
         AdminServiceGrpc.getListTasksMethod(),
-        (request, caller) -> listTasks(Shelf.TASKS.query(request)));
+        (request, caller) -> listTasks(VersionKind.TASKS.query(request)));
   }
 
   private void registerWorkflows(Rpcs rpcs) {
@@ -64,7 +68,7 @@ final class CatalogRpcs implements RpcProvider {
         (request, caller) -> workflows.get(request.getId()));
     rpcs.unary(
         AdminServiceGrpc.getListWorkflowsMethod(),
-        (request, caller) -> listWorkflows(Shelf.WORKFLOWS.query(request)));
+        (request, caller) -> listWorkflows(VersionKind.WORKFLOWS.query(request)));
   }
 
   private void registerLaunchPlans(Rpcs rpcs) {
@@ -75,10 +79,12 @@ final class CatalogRpcs implements RpcProvider {
     rpcs.unary(
         AdminServiceGrpc.getGetLaunchPlanMethod(),
         (request, caller) ->
-            shelves.get(Shelf.LAUNCH_PLANS, request.getId()).map(LaunchPlanRow::toLaunchPlan));
+            versions
+                .get(VersionKind.LAUNCH_PLANS, request.getId())
+                .map(LaunchPlanRow::toLaunchPlan));
     rpcs.unary(
         AdminServiceGrpc.getListLaunchPlansMethod(),
-        (request, caller) -> listPlans(Shelf.LAUNCH_PLANS.query(request)));
+        (request, caller) -> listPlans(VersionKind.LAUNCH_PLANS.query(request)));
     rpcs.unary(
         AdminServiceGrpc.getUpdateLaunchPlanMethod(),
         (request, caller) ->
@@ -94,15 +100,15 @@ final class CatalogRpcs implements RpcProvider {
   }
 
   private Uni<TaskList> listTasks(ListQuery query) {
-    return shelves
-        .list(Shelf.TASKS, query, TaskRow::toTask)
+    return versions
+        .list(VersionKind.TASKS, query, TaskRow::toTask)
         .map(
             page -> TaskList.newBuilder().addAllTasks(page.items()).setToken(page.token()).build());
   }
 
   private Uni<WorkflowList> listWorkflows(ListQuery query) {
-    return shelves
-        .list(Shelf.WORKFLOWS, query, WorkflowRow::toSummary)
+    return versions
+        .list(VersionKind.WORKFLOWS, query, WorkflowRow::toSummary)
         .map(
             page ->
                 WorkflowList.newBuilder()
@@ -112,8 +118,8 @@ final class CatalogRpcs implements RpcProvider {
   }
 
   private Uni<LaunchPlanList> listPlans(ListQuery query) {
-    return shelves
-        .list(Shelf.LAUNCH_PLANS, query, LaunchPlanRow::toLaunchPlan)
+    return versions
+        .list(VersionKind.LAUNCH_PLANS, query, LaunchPlanRow::toLaunchPlan)
         .map(
             page ->
                 LaunchPlanList.newBuilder()
@@ -124,10 +130,10 @@ final class CatalogRpcs implements RpcProvider {
 
   private static ListQuery activeOnly(ActiveLaunchPlanListRequest request) {
     var query =
-        Shelf.LAUNCH_PLANS
+        VersionKind.LAUNCH_PLANS
             .listing()
             .query("", request.getSortBy(), request.getLimit(), request.getToken());
-    return Shelf.within(query, request.getProject(), request.getDomain())
+    return VersionKind.within(query, request.getProject(), request.getDomain())
         .where("v.state = " + LaunchPlanState.ACTIVE_VALUE);
   }
 }

@@ -13,14 +13,15 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
+import turboprop.admin.base.name.IdentifierRules;
 
 /** The descriptions that tasks and workflows were registered with. */
 @Singleton
 final class DescriptionRpcs implements RpcProvider {
-  private final Shelves shelves;
+  private final VersionStore versions;
 
-  DescriptionRpcs(Shelves shelves) {
-    this.shelves = shelves;
+  DescriptionRpcs(VersionStore versions) {
+    this.versions = versions;
   }
 
   @Override
@@ -33,21 +34,22 @@ final class DescriptionRpcs implements RpcProvider {
   }
 
   private Uni<DescriptionEntity> get(Identifier id) {
-    return shelves
-        .get(shelfOf(id.getResourceType()), id)
+    return versions
+        .get(kindOf(id.getResourceType()), id)
         .map(
             row ->
                 row.toDescription()
                     .orElseThrow(
                         () ->
                             new NotFound(
-                                "The %s has no description".formatted(Names.describe(id)))));
+                                "The %s has no description"
+                                    .formatted(IdentifierRules.describe(id)))));
   }
 
   private Uni<DescriptionEntityList> list(DescriptionEntityListRequest request) {
-    Names.check(request.getId());
-    var shelf = shelfOf(request.getResourceType());
-    var versions =
+    IdentifierRules.check(request.getId());
+    var kind = kindOf(request.getResourceType());
+    var asked =
         ResourceListRequest.newBuilder()
             .setId(request.getId())
             .setFilters(request.getFilters())
@@ -55,10 +57,10 @@ final class DescriptionRpcs implements RpcProvider {
             .setLimit(request.getLimit())
             .setToken(request.getToken())
             .build();
-    return shelves
+    return versions
         .list(
-            shelf,
-            shelf.query(versions).where("v.description is not null"),
+            kind,
+            kind.query(asked).where("v.description is not null"),
             row -> row.toDescription().orElseThrow())
         .map(
             page ->
@@ -68,10 +70,10 @@ final class DescriptionRpcs implements RpcProvider {
                     .build());
   }
 
-  private static Shelf<? extends DescribedRow> shelfOf(ResourceType type) {
+  private static VersionKind<? extends DescribedRow> kindOf(ResourceType type) {
     return switch (type) {
-      case TASK -> Shelf.TASKS;
-      case WORKFLOW -> Shelf.WORKFLOWS;
+      case TASK -> VersionKind.TASKS;
+      case WORKFLOW -> VersionKind.WORKFLOWS;
       default ->
           throw new InvalidRequest(
               "Only tasks and workflows have descriptions, and resource_type is " + type);

@@ -12,6 +12,7 @@ import flyteidl.core.TypedInterface;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
+import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.catalog.project.LabelRules;
 import turboprop.admin.catalog.timetable.Timetable;
 import turboprop.workflow.ValidationException;
@@ -24,17 +25,17 @@ final class LaunchPlanRules {
   private LaunchPlanRules() {}
 
   static LaunchPlan compile(Identifier id, LaunchPlanSpec spec, TypedInterface workflow) {
-    LabelRules.check(Names.describe(id), spec.getLabels());
+    LabelRules.check(IdentifierRules.describe(id), spec.getLabels());
     ParameterMap expected =
         LaunchInputs.expected(spec.getDefaultInputs(), spec.getFixedInputs(), workflow.getInputs());
     var metadata = spec.getEntityMetadata();
     List<String> problems = new ArrayList<>();
     checkSchedule(metadata.getSchedule(), expected, problems);
-    problems.addAll(Notifications.problems(metadata.getNotificationsList()));
+    problems.addAll(NotificationRules.problems(metadata.getNotificationsList()));
     if (metadata.hasLaunchConditions()) {
       problems.add("launch_conditions are not supported");
     }
-    ValidationException.throwIfAny("Cannot register " + Names.describe(id), problems);
+    ValidationException.throwIfAny("Cannot register " + IdentifierRules.describe(id), problems);
     return LaunchPlan.newBuilder()
         .setId(id)
         // flytectl builds an execution's inputs from the spec, so required ones must be there too.

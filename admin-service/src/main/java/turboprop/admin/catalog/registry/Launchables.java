@@ -8,6 +8,7 @@ import flyteidl.core.ResourceType;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.Collection;
+import turboprop.admin.base.name.IdentifierRules;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 
@@ -17,9 +18,9 @@ public final class Launchables {
   // Counted as serialized. On the heap it is some ten times that.
   private static final long CACHE_BYTES = 8L << 20;
 
-  private final Shelves shelves;
-  private final Workflows workflows;
-  private final LaunchPlans plans;
+  private final VersionStore versions;
+  private final WorkflowRegistry workflows;
+  private final LaunchPlanRegistry plans;
   private final Cache<Identifier, Launchable> cache =
       Caffeine.newBuilder()
           .executor(Runnable::run)
@@ -29,8 +30,8 @@ public final class Launchables {
                   found.plan().getSerializedSize() + found.workflowInterface().getSerializedSize())
           .build();
 
-  Launchables(Shelves shelves, Workflows workflows, LaunchPlans plans) {
-    this.shelves = shelves;
+  Launchables(VersionStore versions, WorkflowRegistry workflows, LaunchPlanRegistry plans) {
+    this.versions = versions;
     this.workflows = workflows;
     this.plans = plans;
   }
@@ -46,7 +47,7 @@ public final class Launchables {
             () ->
                 id.getResourceType() == ResourceType.TASK
                     ? planAround(id)
-                    : shelves.get(Shelf.LAUNCH_PLANS, id))
+                    : versions.get(VersionKind.LAUNCH_PLANS, id))
         .chain(row -> withWorkflow(row.toContent()))
         .invoke(found -> cache.put(id, found));
   }
@@ -57,19 +58,22 @@ public final class Launchables {
   }
 
   private Uni<LaunchPlanRow> planAround(Identifier task) {
-    Names.check(task, ResourceType.TASK);
-    return shelves
-        .find(Shelf.LAUNCH_PLANS, SingleTaskWorkflow.launchPlanId(task))
+    IdentifierRules.check(task, ResourceType.TASK);
+    return versions
+        .find(VersionKind.LAUNCH_PLANS, SingleTaskWorkflow.launchPlanId(task))
         .chain(
             found ->
                 found.isPresent()
                     ? Uni.createFrom().item(found.get())
-                    : shelves.get(Shelf.TASKS, task).chain(workflows::around).chain(plans::around));
+                    : versions
+                        .get(VersionKind.TASKS, task)
+                        .chain(workflows::around)
+                        .chain(plans::around));
   }
 
   private Uni<Launchable> withWorkflow(LaunchPlan plan) {
-    return shelves
-        .get(Shelf.WORKFLOWS, plan.getSpec().getWorkflowId())
+    return versions
+        .get(VersionKind.WORKFLOWS, plan.getSpec().getWorkflowId())
         .map(
             workflow -> {
               var outline = workflow.toOutline();

@@ -27,8 +27,9 @@ import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListQuery;
-import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
+import turboprop.admin.base.name.IdentifierRules;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 
 /** Names, each with the description and state that all of its versions share. */
@@ -57,8 +58,8 @@ final class NamedEntityRpcs implements RpcProvider {
           .enumNumber("state", "v.state", NamedEntityState.getDescriptor())
           .timestamp("created_at", "v.created_at")
           .timestamp("updated_at", "v.updated_at");
-  private static final Listing NAMES =
-      Listing.of("entities", "admin.named_entities v", FIELDS, "v.name")
+  private static final ListSchema NAMES =
+      ListSchema.of("entities", "admin.named_entities v", FIELDS, "v.name")
           .joined("named_entity_metadata", FIELDS);
 
   private final Pool pool;
@@ -112,7 +113,7 @@ final class NamedEntityRpcs implements RpcProvider {
     }
     return page(
             request.getResourceType(),
-            Shelf.within(query, request.getProject(), request.getDomain()))
+            VersionKind.within(query, request.getProject(), request.getDomain()))
         .map(
             page ->
                 NamedEntityList.newBuilder()
@@ -125,7 +126,7 @@ final class NamedEntityRpcs implements RpcProvider {
   private Uni<NamedEntityIdentifierList> listIds(
       ResourceType type, NamedEntityIdentifierListRequest request) {
     var query = NAMES.query("", request.getSortBy(), request.getLimit(), request.getToken());
-    return page(type, Shelf.within(query, request.getProject(), request.getDomain()))
+    return page(type, VersionKind.within(query, request.getProject(), request.getDomain()))
         .map(
             page ->
                 NamedEntityIdentifierList.newBuilder()
@@ -141,7 +142,7 @@ final class NamedEntityRpcs implements RpcProvider {
 
   private Uni<NamedEntity> one(
       String sql, ResourceType type, NamedEntityIdentifier id, Object... more) {
-    Names.check(id);
+    IdentifierRules.check(id);
     var parameters = Tuple.of(numberOf(type), id.getProject(), id.getDomain(), id.getName());
     List.of(more).forEach(parameters::addValue);
     return pool.preparedQuery(sql)
@@ -150,7 +151,8 @@ final class NamedEntityRpcs implements RpcProvider {
             rows -> {
               if (rows.size() == 0) {
                 throw new NotFound(
-                    "There is no %s %s".formatted(Names.noun(type), Names.describe(id)));
+                    "There is no %s %s"
+                        .formatted(IdentifierRules.noun(type), IdentifierRules.describe(id)));
               }
               return read(rows.iterator().next());
             });

@@ -30,7 +30,7 @@ public final class CacheRequests {
   private final List<Lookup> lookups = new ArrayList<>();
   private final List<Write> writes = new ArrayList<>();
   private final Set<Long> claiming = new HashSet<>();
-  private final Set<Claimant> finished = new HashSet<>();
+  private final Set<LeaseClaimant> finished = new HashSet<>();
   private final Set<Long> ended = new HashSet<>();
 
   /** The keys under which an entry is a hit, the best first. */
@@ -68,14 +68,14 @@ public final class CacheRequests {
     if (Phases.isOutcome(transition)) {
       ended.add(executionId);
     } else if (Phases.isFinal(transition.getNodeChanged().getPhase())) {
-      finished.add(Claimant.node(executionId, transition.getNodeChanged().getNodeId()));
+      finished.add(LeaseClaimant.node(executionId, transition.getNodeChanged().getNodeId()));
     } else if (transition.getElementChanged().getSettled()) {
-      finished.add(Claimant.of(executionId, transition.getElementChanged().getId()));
+      finished.add(LeaseClaimant.of(executionId, transition.getElementChanged().getId()));
     } else if (transition.hasStatusChecked()) {
       transition
           .getStatusChecked()
           .getReleasedList()
-          .forEach(claimant -> finished.add(Claimant.of(executionId, claimant)));
+          .forEach(claimant -> finished.add(LeaseClaimant.of(executionId, claimant)));
     }
   }
 
@@ -88,7 +88,7 @@ public final class CacheRequests {
   }
 
   /** The end of a node also releases its elements, and the end of an execution everything in it. */
-  boolean releases(Claimant claimant) {
+  boolean releases(LeaseClaimant claimant) {
     return ended.contains(claimant.execution())
         || finished.contains(claimant)
         || finished.contains(claimant.node());
@@ -121,7 +121,7 @@ public final class CacheRequests {
     return writes;
   }
 
-  Set<Claimant> finished() {
+  Set<LeaseClaimant> finished() {
     return finished;
   }
 

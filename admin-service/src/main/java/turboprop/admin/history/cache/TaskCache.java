@@ -111,7 +111,7 @@ public class TaskCache {
         .call(() -> removeFormer(sql, requests.writes()))
         .chain(
             keys ->
-                write(sql, CacheDesk.winners(requests.writes()))
+                write(sql, CacheDecider.winners(requests.writes()))
                     .chain(written -> decide(sql, requests, keys, written)))
         .chain(outcome -> carryOut(transaction, outcome));
   }
@@ -122,10 +122,11 @@ public class TaskCache {
       return Uni.createFrom().item(keys);
     }
     return Columns.of(requests.finished())
-        .longs(Claimant::execution)
-        .texts(Claimant::nodeId)
-        .ints(Claimant::element)
-        .ints(done -> done.element() == Claimant.WHOLE_NODE ? Integer.MAX_VALUE : done.element())
+        .longs(LeaseClaimant::execution)
+        .texts(LeaseClaimant::nodeId)
+        .ints(LeaseClaimant::element)
+        .ints(
+            done -> done.element() == LeaseClaimant.WHOLE_NODE ? Integer.MAX_VALUE : done.element())
         .and(requests.ended().toArray(Long[]::new))
         .query(sql, RELEASED_KEYS)
         .invoke(rows -> rows.forEach(row -> keys.add(row.getString("key"))))
@@ -174,7 +175,7 @@ public class TaskCache {
                 writes.stream().filter(write -> keys.contains(write.request().getKey())).toList());
   }
 
-  private Uni<CacheDesk.Outcome> decide(
+  private Uni<CacheDecider.Outcome> decide(
       SqlClient sql,
       CacheRequests requests,
       Set<String> contested,
@@ -184,7 +185,7 @@ public class TaskCache {
     return Uni.combine()
         .all()
         .unis(entries(sql, wanted), lines(sql, contested))
-        .with((entries, claims) -> CacheDesk.decide(requests, written, entries, claims));
+        .with((entries, claims) -> CacheDecider.decide(requests, written, entries, claims));
   }
 
   private Uni<Map<String, CacheAnswered.Hit>> entries(SqlClient sql, Set<String> keys) {
@@ -206,7 +207,7 @@ public class TaskCache {
             });
   }
 
-  private static Uni<List<Claim>> lines(SqlClient sql, Set<String> keys) {
+  private static Uni<List<LeaseClaim>> lines(SqlClient sql, Set<String> keys) {
     if (keys.isEmpty()) {
       return Uni.createFrom().item(List.of());
     }
@@ -216,8 +217,8 @@ public class TaskCache {
         .map(rows -> Stored.all(rows, TaskCache::claim));
   }
 
-  private static Claim claim(Row row) {
-    return new Claim(
+  private static LeaseClaim claim(Row row) {
+    return new LeaseClaim(
         row.getString("key"),
         row.getLong("ticket"),
         row.getLong("execution_id"),
@@ -225,23 +226,23 @@ public class TaskCache {
         Stored.message(row, "requester", AttemptId.parser()));
   }
 
-  private static Uni<Void> carryOut(Transaction transaction, CacheDesk.Outcome outcome) {
+  private static Uni<Void> carryOut(Transaction transaction, CacheDecider.Outcome outcome) {
     Timestamp now = Times.timestamp(Instant.now());
     outcome.answers().forEach(answer -> transaction.announce(Records.of(answer, now)));
     Uni<Void> leave =
         Columns.of(outcome.left())
-            .texts(Claim::key)
-            .longs(Claim::ticket)
+            .texts(LeaseClaim::key)
+            .longs(LeaseClaim::ticket)
             .write(transaction.sql(), LEAVE);
     Uni<Void> join =
         Columns.of(outcome.joined())
-            .texts(Claim::key)
-            .longs(Claim::ticket)
-            .longs(Claim::executionId)
+            .texts(LeaseClaim::key)
+            .longs(LeaseClaim::ticket)
+            .longs(LeaseClaim::executionId)
             .texts(claim -> claim.claimant().nodeId())
             .ints(claim -> claim.claimant().element())
-            .messages(Claim::execution)
-            .messages(Claim::requester)
+            .messages(LeaseClaim::execution)
+            .messages(LeaseClaim::requester)
             .write(transaction.sql(), JOIN);
     return leave.chain(() -> join);
   }

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.outbox.Chore;
+import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.history.notification.NoticeTable.Entry;
 
 /**
@@ -27,7 +27,8 @@ final class DeliveryWorker {
   private final DeliveryMetrics tally;
   private final AtomicLong pending;
   private final AtomicInteger inFlight = new AtomicInteger();
-  private final Chore rounds = new Chore("look for notifications to send", this::round);
+  private final BackgroundJob rounds =
+      new BackgroundJob("look for notifications to send", this::round);
   private volatile boolean isClaiming;
 
   DeliveryWorker(

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import turboprop.admin.base.api.ApiHosts;
-import turboprop.admin.base.outbox.Chore;
+import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
@@ -46,7 +46,8 @@ public class Notifier {
   private final DeliveryMetrics tally;
   private final Vertx vertx;
   private final List<DeliveryWorker> lanes = new ArrayList<>();
-  private final Chore housekeeping = new Chore("tend the notifications", this::tend);
+  private final BackgroundJob housekeeping =
+      new BackgroundJob("tend the notifications", this::tend);
 
   Notifier(
       Configuration configuration,

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.outbox.Chore;
+import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.runtime.config.PlatformSettings;
@@ -48,8 +48,9 @@ public class StatusChecks {
   private final Publisher publisher;
   private final Clusters clusters;
   private final Duration retention;
-  private final Rounds rounds = new Rounds();
-  private final Chore sweeps = new Chore("check unfinished executions", this::sweep);
+  private final StatusCheckRounds rounds = new StatusCheckRounds();
+  private final BackgroundJob sweeps =
+      new BackgroundJob("check unfinished executions", this::sweep);
 
   StatusChecks(
       @ReactiveDataSource("admin") Pool pool,
@@ -91,7 +92,7 @@ public class StatusChecks {
       return Uni.createFrom().voidItem();
     }
     Instant now = Instant.now();
-    return pool.preparedQuery(Unfinished.BY_IDS)
+    return pool.preparedQuery(UnfinishedExecution.BY_IDS)
         .execute(Tuple.tuple().addArrayOfLong(executions.toArray(Long[]::new)))
         .chain(rows -> send(rows, now));
   }
@@ -115,7 +116,7 @@ public class StatusChecks {
       return List.of();
     }
     try {
-      return new Unfinished(row).records(now, retention);
+      return new UnfinishedExecution(row).records(now, retention);
     } catch (IllegalStateException | IllegalArgumentException e) {
       LOG.warnf("Cannot check execution %d: %s", row.getLong("id"), e.getMessage());
       return List.of();

@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.outbox.Chore;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.launcher.ExecutionUids;
@@ -47,15 +47,16 @@ public class UnknownExecutions {
 
   private record Child(Transition transition, Instant deadline) {}
 
-  private final Outbox outbox;
+  private final AdminOutbox outbox;
   private final Topology topology;
   private final StatusChecks checks;
   private final Counter aborted;
   private final Map<String, Child> awaited = new ConcurrentHashMap<>();
-  private final Chore sweeps =
-      new Chore("abort unknown children", () -> abortOverdue(Instant.now()));
+  private final BackgroundJob sweeps =
+      new BackgroundJob("abort unknown children", () -> abortOverdue(Instant.now()));
 
-  UnknownExecutions(Outbox outbox, Topology topology, StatusChecks checks, MeterRegistry metrics) {
+  UnknownExecutions(
+      AdminOutbox outbox, Topology topology, StatusChecks checks, MeterRegistry metrics) {
     this.outbox = outbox;
     this.topology = topology;
     this.checks = checks;

@@ -16,12 +16,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.outbox.Chore;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
-import turboprop.admin.launch.launcher.Consequences;
-import turboprop.admin.launch.store.DeferredTable;
-import turboprop.admin.launch.store.DeferredTable.Request;
+import turboprop.admin.launch.launcher.ChildExecutions;
+import turboprop.admin.store.DeferredTable;
+import turboprop.admin.store.DeferredTable.Request;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.ExecutionRef;
@@ -45,26 +45,26 @@ class DeferredRequests {
   }
 
   private final Pool pool;
-  private final Outbox outbox;
-  private final Consequences consequences;
+  private final AdminOutbox outbox;
+  private final ChildExecutions children;
   private final LaunchPlanAnswers launchPlans;
   private final SetAsideTransitions setAside;
   private final Set<Long> busyExecutions = ConcurrentHashMap.newKeySet();
   private final AtomicLong stalled = new AtomicLong();
-  private final Chore claims = new Chore("serve deferred requests", this::claim);
-  private final Chore counts = new Chore("count stalled executions", this::count);
+  private final BackgroundJob claims = new BackgroundJob("serve deferred requests", this::claim);
+  private final BackgroundJob counts = new BackgroundJob("count stalled executions", this::count);
   private volatile boolean stopped;
 
   DeferredRequests(
       @ReactiveDataSource("admin") Pool pool,
-      Outbox outbox,
-      Consequences consequences,
+      AdminOutbox outbox,
+      ChildExecutions children,
       LaunchPlanAnswers launchPlans,
       SetAsideTransitions setAside,
       MeterRegistry meters) {
     this.pool = pool;
     this.outbox = outbox;
-    this.consequences = consequences;
+    this.children = children;
     this.launchPlans = launchPlans;
     this.setAside = setAside;
     meters.gauge("turboprop.runtime.stalled", Tags.of("service", "admin"), stalled);
@@ -125,7 +125,7 @@ class DeferredRequests {
           once(
               request,
               transaction ->
-                  consequences.childLaunchRequested(
+                  children.childLaunchRequested(
                       transaction, request.executionId(), transition.getChildLaunchRequested()));
       case LAUNCH_PLANS_REQUESTED ->
           launchPlans

@@ -19,7 +19,7 @@ final class FoldedBatch {
   /** A transition that asks admin for something other than the cache, or that ends an execution. */
   record Request(long executionId, @Nullable Buffer replyTo, Transition transition) {}
 
-  private record Locked(ExecutionTrack track, @Nullable Buffer replyTo) {}
+  private record Locked(ExecutionUpdate update, @Nullable Buffer replyTo) {}
 
   private final Map<String, Locked> byUid = new LinkedHashMap<>();
   private final Map<String, Transition> unknown = new LinkedHashMap<>();
@@ -42,8 +42,8 @@ final class FoldedBatch {
             .setFirst(row.getLong("missed_from"))
             .setLast(row.getLong("missed_through"))
             .build();
-    ExecutionTrack track = new ExecutionTrack(id, row.getLong("last_sequence"), missed, phase);
-    byUid.put(row.getString("uid"), new Locked(track, row.getDelegate().getBuffer("reply_to")));
+    ExecutionUpdate update = new ExecutionUpdate(id, row.getLong("last_sequence"), missed, phase);
+    byUid.put(row.getString("uid"), new Locked(update, row.getDelegate().getBuffer("reply_to")));
     if (row.getBoolean("has_claimed")) {
       cache.mayHaveClaims(id);
     }
@@ -56,9 +56,9 @@ final class FoldedBatch {
       ignored++;
       return;
     }
-    long id = execution.track().id();
+    long id = execution.update().id();
     boolean isServed =
-        switch (execution.track().apply(transition)) {
+        switch (execution.update().apply(transition)) {
           case RECORDED -> {
             recorded++;
             cache.add(id, transition);
@@ -97,10 +97,10 @@ final class FoldedBatch {
   }
 
   /** The executions that have news. */
-  List<ExecutionTrack> tracks() {
+  List<ExecutionUpdate> updates() {
     return byUid.values().stream()
-        .map(Locked::track)
-        .filter(track -> !track.recorded().isEmpty())
+        .map(Locked::update)
+        .filter(update -> !update.recorded().isEmpty())
         .toList();
   }
 

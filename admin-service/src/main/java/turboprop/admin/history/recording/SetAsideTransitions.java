@@ -10,7 +10,7 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Optional;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
@@ -38,11 +38,11 @@ class SetAsideTransitions {
       values ($1, $2, $3, $4) on conflict do nothing
       """;
 
-  private final Outbox outbox;
+  private final AdminOutbox outbox;
   private final StrandedExecutions stranded;
   private final Counter count;
 
-  SetAsideTransitions(Outbox outbox, StrandedExecutions stranded, MeterRegistry metrics) {
+  SetAsideTransitions(AdminOutbox outbox, StrandedExecutions stranded, MeterRegistry metrics) {
     this.stranded = stranded;
     this.outbox = outbox;
     this.count = metrics.counter("turboprop.admin.transitions.set.aside");

@@ -6,11 +6,11 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Phases;
-import turboprop.admin.launch.launcher.Terminator;
-import turboprop.admin.launch.store.LaunchTable;
+import turboprop.admin.launch.launcher.ExecutionTerminator;
+import turboprop.admin.store.ExecutionTable;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.ExecutionChanged;
@@ -27,11 +27,12 @@ class StrandedExecutions {
       where uid = $1 and last_sequence + 1 = $2 and not ended
       """;
 
-  private final Outbox outbox;
-  private final Terminator terminator;
+  private final AdminOutbox outbox;
+  private final ExecutionTerminator terminator;
   private final TransitionRecorder recorder;
 
-  StrandedExecutions(Outbox outbox, Terminator terminator, TransitionRecorder recorder) {
+  StrandedExecutions(
+      AdminOutbox outbox, ExecutionTerminator terminator, TransitionRecorder recorder) {
     this.outbox = outbox;
     this.terminator = terminator;
     this.recorder = recorder;
@@ -84,7 +85,7 @@ class StrandedExecutions {
   }
 
   private Uni<Void> abortIn(Transaction transaction, ExecutionRef execution, String cause) {
-    return LaunchTable.lock(transaction.sql(), execution.getId())
+    return ExecutionTable.lock(transaction.sql(), execution.getId())
         .map(found -> found.filter(row -> row.launched().ref().getUid().equals(execution.getUid())))
         .chain(
             found ->

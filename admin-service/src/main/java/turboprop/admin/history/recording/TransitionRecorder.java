@@ -17,20 +17,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.history.cache.TaskCache;
 import turboprop.admin.history.notification.Notifier;
-import turboprop.admin.history.reconcile.Losses;
+import turboprop.admin.history.reconcile.LossReporter;
 import turboprop.admin.history.reconcile.UnknownExecutions;
-import turboprop.admin.history.signal.Signals;
+import turboprop.admin.history.signal.SignalStore;
 import turboprop.admin.history.watch.Watchers;
-import turboprop.admin.launch.launcher.Consequences;
-import turboprop.admin.launch.launcher.EagerChildren;
-import turboprop.admin.launch.store.DeferredTable;
-import turboprop.admin.operate.telemetry.Outcomes;
+import turboprop.admin.launch.launcher.ChildExecutions;
+import turboprop.admin.launch.launcher.EagerChildTerminator;
+import turboprop.admin.store.DeferredTable;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Launch;
@@ -69,15 +68,15 @@ public class TransitionRecorder {
       from admin.executions where uid = $1 and not ended for no key update
       """;
 
-  private final Outbox outbox;
-  private final Consequences consequences;
-  private final EagerChildren eagerChildren;
+  private final AdminOutbox outbox;
+  private final ChildExecutions children;
+  private final EagerChildTerminator eagerChildren;
   private final TaskCache cache;
-  private final Signals signals;
+  private final SignalStore signals;
   private final Watchers watchers;
   private final Notifier notifier;
-  private final Outcomes outcomes;
-  private final Losses losses;
+  private final OutcomeReporter outcomes;
+  private final LossReporter losses;
   private final UnknownExecutions unknown;
   private final Counter recorded;
   private final Counter ignored;
@@ -86,19 +85,19 @@ public class TransitionRecorder {
   private volatile Runnable onDeferral = () -> {};
 
   TransitionRecorder(
-      Outbox outbox,
-      Consequences consequences,
-      EagerChildren eagerChildren,
+      AdminOutbox outbox,
+      ChildExecutions children,
+      EagerChildTerminator eagerChildren,
       TaskCache cache,
-      Signals signals,
+      SignalStore signals,
       Watchers watchers,
       Notifier notifier,
-      Outcomes outcomes,
-      Losses losses,
+      OutcomeReporter outcomes,
+      LossReporter losses,
       UnknownExecutions unknown,
       MeterRegistry metrics) {
     this.outbox = outbox;
-    this.consequences = consequences;
+    this.children = children;
     this.eagerChildren = eagerChildren;
     this.cache = cache;
     this.signals = signals;
@@ -200,11 +199,11 @@ public class TransitionRecorder {
 
   /** The connection pipelines the statements, so together they cost one round trip. */
   private Uni<?> write(Transaction transaction, FoldedBatch folded) {
-    List<ExecutionTrack> tracks = folded.tracks();
+    List<ExecutionUpdate> updates = folded.updates();
     List<Uni<Void>> statements =
-        new ArrayList<>(RecordWriter.statements(transaction.sql(), tracks));
+        new ArrayList<>(HistoryWriter.statements(transaction.sql(), updates));
     statements.add(
-        watchers.announce(transaction, tracks.stream().map(ExecutionTrack::recorded).toList()));
+        watchers.announce(transaction, updates.stream().map(ExecutionUpdate::recorded).toList()));
     folded.gates().forEach(gate -> statements.add(declareSignal(transaction, gate)));
     return Uni.join().all(statements).andFailFast();
   }
@@ -245,14 +244,14 @@ public class TransitionRecorder {
               Optional.of(transition.getLaunchPlansRequested().getRequester()));
       case KIND_NOT_SET -> defer(transaction, request, Optional.empty());
       case BUDGET_OVERRUN -> {
-        consequences.overran(transaction, transition.getBudgetOverrun());
+        children.overran(transaction, transition.getBudgetOverrun());
         yield Uni.createFrom().voidItem();
       }
       case EXECUTION_CHANGED -> {
-        consequences.ended(transaction, request.replyTo(), transition);
+        children.ended(transaction, request.replyTo(), transition);
         transaction.afterCommit(() -> outcomes.recorded(transition));
         yield withdrawForgottenRequests(transaction, request)
-            .chain(() -> consequences.abortForgottenChildren(transaction, id, transition));
+            .chain(() -> children.abortForgottenChildren(transaction, id, transition));
       }
       default -> throw new IllegalArgumentException("Cannot serve " + transition.getKindCase());
     };
@@ -265,7 +264,7 @@ public class TransitionRecorder {
     if (launch.hasRecoverFrom() || launch.getInputs().hasBlob()) {
       return defer(transaction, request, requester);
     }
-    return consequences
+    return children
         .childLaunchRequested(transaction, request.executionId(), launch)
         .onFailure(BlobStoreUnavailable.class)
         .recoverWithUni(() -> defer(transaction, request, requester));
@@ -273,7 +272,7 @@ public class TransitionRecorder {
 
   private Uni<Void> abortChild(Transaction transaction, long parentId, ChildAbortRequested abort) {
     return DeferredTable.withdraw(transaction.sql(), parentId, abort.getRequester())
-        .chain(() -> consequences.childAbortRequested(transaction, parentId, abort));
+        .chain(() -> children.childAbortRequested(transaction, parentId, abort));
   }
 
   /** An execution that ends in good order has had an answer to every request for a child. */
@@ -294,11 +293,11 @@ public class TransitionRecorder {
   private void count(FoldedBatch folded) {
     recorded.increment(folded.recorded());
     ignored.increment(folded.ignored());
-    for (ExecutionTrack track : folded.tracks()) {
-      ExecutionRef execution = track.recorded().get(0).getExecution().getRef();
-      track.gaps().forEach(gap -> losses.onGap(execution, gap));
-      track.recorded().forEach(losses::onRecorded);
-      track.recorded().forEach(inDoubt::note);
+    for (ExecutionUpdate update : folded.updates()) {
+      ExecutionRef execution = update.recorded().get(0).getExecution().getRef();
+      update.gaps().forEach(gap -> losses.onGap(execution, gap));
+      update.recorded().forEach(losses::onRecorded);
+      update.recorded().forEach(inDoubt::note);
     }
   }
 }

@@ -17,15 +17,15 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListQuery;
-import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
 
 /** SignalService. */
 @Singleton
 class SignalRpcs implements RpcProvider {
-  private static final Listing SIGNALS =
-      Listing.of(
+  private static final ListSchema SIGNALS =
+      ListSchema.of(
           "signal",
           "admin.signals s join admin.executions e on e.id = s.execution_id",
           Fields.of()
@@ -39,9 +39,9 @@ class SignalRpcs implements RpcProvider {
           "s.id");
 
   private final Pool pool;
-  private final Signals signals;
+  private final SignalStore signals;
 
-  SignalRpcs(@ReactiveDataSource("admin") Pool pool, Signals signals) {
+  SignalRpcs(@ReactiveDataSource("admin") Pool pool, SignalStore signals) {
     this.pool = pool;
     this.signals = signals;
   }

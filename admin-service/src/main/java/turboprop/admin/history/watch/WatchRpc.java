@@ -66,8 +66,9 @@ class WatchRpc implements RpcProvider {
     }
     // The number is unsigned, and one that Java reads as negative lies past every transition.
     long from = request.getFromSequence() < 0 ? Long.MAX_VALUE : request.getFromSequence();
-    Watch watch =
-        new Watch(next -> read(request, next), Math.max(1, from), request.getExecutionOnly());
+    ExecutionWatch watch =
+        new ExecutionWatch(
+            next -> read(request, next), Math.max(1, from), request.getExecutionOnly());
     watchers.add(request.getId(), watch);
     return Multi.createBy()
         .repeating()
@@ -85,11 +86,11 @@ class WatchRpc implements RpcProvider {
 
   private static List<Transition> shown(WatchExecutionRequest request, List<Transition> news) {
     return request.getBrief()
-        ? news.stream().flatMap(each -> Brief.of(each).stream()).toList()
+        ? news.stream().flatMap(each -> BriefTransitions.of(each).stream()).toList()
         : news;
   }
 
-  private Uni<Watch.Page> read(WatchExecutionRequest request, long from) {
+  private Uni<ExecutionWatch.Page> read(WatchExecutionRequest request, long from) {
     WorkflowExecutionIdentifier id = request.getId();
     Tuple parameters = ExecutionIds.named(id).addLong(from).addBoolean(request.getExecutionOnly());
     return pool.preparedQuery(READ)
@@ -101,7 +102,7 @@ class WatchRpc implements RpcProvider {
         .map(rows -> page(ExecutionIds.found(id, rows)));
   }
 
-  private static Watch.Page page(Row execution) {
+  private static ExecutionWatch.Page page(Row execution) {
     ExecutionInfo.Builder described =
         Stored.optional(execution, "launch", Launch.parser())
             .orElse(Launch.getDefaultInstance())
@@ -118,7 +119,7 @@ class WatchRpc implements RpcProvider {
     }
     boolean more = transitions.size() == PAGE;
     long last = more ? transitions.get(PAGE - 1).getSequence() : execution.getLong("last_sequence");
-    return new Watch.Page(
+    return new ExecutionWatch.Page(
         execution.getString("uid"), transitions, last + 1, more, execution.getBoolean("ended"));
   }
 }

@@ -36,7 +36,7 @@ public class Watchers {
   private static final int EXECUTIONS_PER_NOTIFICATION = 600;
 
   private final String replica = UUID.randomUUID().toString();
-  private final Map<Integer, Set<Watch>> watches = new ConcurrentHashMap<>();
+  private final Map<Integer, Set<ExecutionWatch>> watches = new ConcurrentHashMap<>();
   private final Database database;
   private volatile @Nullable ListenSubscription subscription;
 
@@ -74,20 +74,20 @@ public class Watchers {
 
   /** For when it is not known what was committed. */
   public void wakeAll() {
-    watches.values().forEach(same -> same.forEach(Watch::wake));
+    watches.values().forEach(same -> same.forEach(ExecutionWatch::wake));
   }
 
-  void add(WorkflowExecutionIdentifier id, Watch watch) {
+  void add(WorkflowExecutionIdentifier id, ExecutionWatch watch) {
     watches.compute(
         topic(id),
         (topic, present) -> {
-          Set<Watch> same = present == null ? ConcurrentHashMap.newKeySet(1) : present;
+          Set<ExecutionWatch> same = present == null ? ConcurrentHashMap.newKeySet(1) : present;
           same.add(watch);
           return same;
         });
   }
 
-  void remove(WorkflowExecutionIdentifier id, Watch watch) {
+  void remove(WorkflowExecutionIdentifier id, ExecutionWatch watch) {
     watches.computeIfPresent(
         topic(id), (topic, same) -> same.remove(watch) && same.isEmpty() ? null : same);
   }
@@ -98,11 +98,11 @@ public class Watchers {
     }
     String[] words = payload.split(" ");
     for (int i = 1; i < words.length; i++) {
-      watching(Integer.parseInt(words[i])).forEach(Watch::wake);
+      watching(Integer.parseInt(words[i])).forEach(ExecutionWatch::wake);
     }
   }
 
-  private Set<Watch> watching(int topic) {
+  private Set<ExecutionWatch> watching(int topic) {
     return watches.getOrDefault(topic, Set.of());
   }
 

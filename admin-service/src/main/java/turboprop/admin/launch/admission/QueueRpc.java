@@ -39,9 +39,9 @@ class QueueRpc implements RpcProvider {
       """;
 
   private final Pool pool;
-  private final Admission admission;
+  private final AdmissionQueue admission;
 
-  QueueRpc(@ReactiveDataSource("admin") Pool pool, Admission admission) {
+  QueueRpc(@ReactiveDataSource("admin") Pool pool, AdmissionQueue admission) {
     this.pool = pool;
     this.admission = admission;
   }
@@ -66,10 +66,10 @@ class QueueRpc implements RpcProvider {
             rows ->
                 rows.size() == 0
                     ? Uni.createFrom().item(ListQueueResponse.getDefaultInstance())
-                    : admission.room(pool).map(room -> reply(rows, room)));
+                    : admission.capacity(pool).map(capacity -> reply(rows, capacity)));
   }
 
-  private static ListQueueResponse reply(RowSet<Row> rows, Room room) {
+  private static ListQueueResponse reply(RowSet<Row> rows, AdmissionCapacity capacity) {
     Map<Demand, String> reasons = new HashMap<>();
     var reply = ListQueueResponse.newBuilder();
     for (Row row : rows) {
@@ -86,7 +86,8 @@ class QueueRpc implements RpcProvider {
           .setDeadline(Times.timestamp(row.getOffsetDateTime("deadline").toInstant()))
           .setWaitingFor(
               reasons.computeIfAbsent(
-                  QueueTable.demand(row), demand -> room.obstacleOrTurn(demand).waitingFor()));
+                  QueueTable.demand(row),
+                  demand -> capacity.waitReasonOrTurn(demand).waitingFor()));
     }
     return reply.build();
   }

@@ -79,7 +79,7 @@ final class QueueTable {
     return sql.preparedQuery(ANY).execute().map(rows -> rows.size() > 0);
   }
 
-  static Uni<List<Waiter>> fronts(SqlClient sql) {
+  static Uni<List<WaitingExecution>> fronts(SqlClient sql) {
     return sql.preparedQuery(FRONTS)
         .execute()
         .map(rows -> rows.stream().map(QueueTable::waiter).toList());
@@ -92,7 +92,7 @@ final class QueueTable {
         .map(rows -> rows.stream().map(row -> row.getLong(0)).toList());
   }
 
-  static Uni<Map<Room.Occupant, Long>> occupants(SqlClient sql) {
+  static Uni<Map<AdmissionCapacity.Occupant, Long>> occupants(SqlClient sql) {
     return sql.preparedQuery(OCCUPANTS)
         .execute()
         .map(
@@ -115,8 +115,8 @@ final class QueueTable {
                             QueueTable::demand, row -> row.getLong("count"), Long::sum)));
   }
 
-  private static Waiter waiter(Row row) {
-    return new Waiter(
+  private static WaitingExecution waiter(Row row) {
+    return new WaitingExecution(
         row.getLong("id"),
         row.getString("key"),
         row.getOffsetDateTime("deadline").toInstant(),
@@ -125,8 +125,8 @@ final class QueueTable {
         row.getLong("rank") == LANE_DEPTH);
   }
 
-  private static Room.Occupant occupant(Row row) {
-    return new Room.Occupant(
+  private static AdmissionCapacity.Occupant occupant(Row row) {
+    return new AdmissionCapacity.Occupant(
         row.getString("cluster"),
         row.getString("project"),
         row.getString("domain"),

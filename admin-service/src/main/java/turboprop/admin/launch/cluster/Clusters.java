@@ -47,13 +47,13 @@ public class Clusters {
       """;
 
   private final Topology topology;
-  private final Pulse pulse = new Pulse();
+  private final LiveInstances instances = new LiveInstances();
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private final HeartbeatReader reader;
 
   Clusters(Topology topology, @Identifier("default-kafka-broker") Map<String, Object> broker) {
     this.topology = topology;
-    this.reader = new HeartbeatReader(broker, pulse, () -> listeners.forEach(Runnable::run));
+    this.reader = new HeartbeatReader(broker, instances, () -> listeners.forEach(Runnable::run));
   }
 
   void start(
@@ -94,7 +94,7 @@ public class Clusters {
     Map<String, String> outages = new HashMap<>();
     for (String cluster : topology.clusters()) {
       Optional<String> outage =
-          isInformed() ? pulse.outage(cluster, now) : Optional.of("is yet to be heard from");
+          isInformed() ? instances.outage(cluster, now) : Optional.of("is yet to be heard from");
       outage.ifPresent(lack -> outages.put(cluster, lack));
     }
     return new Availability(
@@ -110,17 +110,17 @@ public class Clusters {
     Instant now = Instant.now();
     List<String> older =
         Stream.of(InstanceStatus.Service.PROPELLER, InstanceStatus.Service.GATEWAY)
-            .flatMap(service -> pulse.alive(service, now).stream())
+            .flatMap(service -> instances.alive(service, now).stream())
             .filter(instance -> !instance.getTakesChecks())
             .map(InstanceStatus::getCluster)
             .toList();
     return topology.clusters().stream()
-        .filter(cluster -> pulse.outage(cluster, now).isEmpty() && !older.contains(cluster))
+        .filter(cluster -> instances.outage(cluster, now).isEmpty() && !older.contains(cluster))
         .toList();
   }
 
   public List<InstanceStatus> alive(InstanceStatus.Service service) {
-    return pulse.alive(service, Instant.now());
+    return instances.alive(service, Instant.now());
   }
 
   /** What live propellers and gateways say that this execution waits for. */
@@ -140,7 +140,7 @@ public class Clusters {
   }
 
   public Optional<Instant> lastHeard(String cluster) {
-    return pulse.lastHeard(cluster);
+    return instances.lastHeard(cluster);
   }
 
   /**

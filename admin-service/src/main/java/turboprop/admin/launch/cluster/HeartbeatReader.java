@@ -34,7 +34,7 @@ final class HeartbeatReader {
   private static final Duration PAUSE = Duration.ofMillis(200);
 
   private final Consumer<byte[], byte[]> consumer;
-  private final Pulse pulse;
+  private final LiveInstances instances;
   private final Runnable onNews;
   private volatile boolean caughtUp;
   private volatile boolean stopped;
@@ -42,7 +42,7 @@ final class HeartbeatReader {
   /**
    * @param onNews called when the backlog has been read, and whenever an instance comes alive
    */
-  HeartbeatReader(Map<String, Object> broker, Pulse pulse, Runnable onNews) {
+  HeartbeatReader(Map<String, Object> broker, LiveInstances instances, Runnable onNews) {
     Map<String, Object> properties = new HashMap<>(broker);
     properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
     properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
@@ -50,7 +50,7 @@ final class HeartbeatReader {
     properties.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
     this.consumer =
         new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-    this.pulse = pulse;
+    this.instances = instances;
     this.onNews = onNews;
   }
 
@@ -115,7 +115,7 @@ final class HeartbeatReader {
       InstanceStatus status = InstanceStatus.parseFrom(record.value());
       Instant now = Instant.now();
       Instant sent = Times.instant(status.getSentAt());
-      if (pulse.hear(status, caughtUp || sent.isAfter(now) ? now : sent) && caughtUp) {
+      if (instances.hear(status, caughtUp || sent.isAfter(now) ? now : sent) && caughtUp) {
         onNews.run();
       }
     } catch (InvalidProtocolBufferException | DateTimeException | ArithmeticException e) {

@@ -8,7 +8,7 @@ import jakarta.inject.Singleton;
 import java.util.List;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.admission.AdmissionLimits;
-import turboprop.admin.launch.store.ExecutionRow;
+import turboprop.admin.store.ExecutionRow;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;

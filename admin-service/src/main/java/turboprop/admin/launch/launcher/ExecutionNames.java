@@ -4,7 +4,7 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import turboprop.admin.base.error.InvalidRequest;
-import turboprop.admin.catalog.registry.Names;
+import turboprop.admin.base.name.IdentifierRules;
 
 /** The names of executions. */
 final class ExecutionNames {
@@ -15,9 +15,9 @@ final class ExecutionNames {
 
   /** Checks an id that is to be looked up. */
   static WorkflowExecutionIdentifier complete(WorkflowExecutionIdentifier id) {
-    Names.require("project", id.getProject());
-    Names.require("domain", id.getDomain());
-    Names.require("name", id.getName());
+    IdentifierRules.require("project", id.getProject());
+    IdentifierRules.require("domain", id.getDomain());
+    IdentifierRules.require("name", id.getName());
     return id;
   }
 

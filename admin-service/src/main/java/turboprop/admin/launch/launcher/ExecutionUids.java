@@ -18,7 +18,7 @@ public final class ExecutionUids {
     return FROM_A_NAME.matcher(uid).matches();
   }
 
-  static String of(Order order) {
+  static String of(LaunchOrder order) {
     return order
         .replyTo()
         .map(node -> node.getParent().getUid() + "/" + order.id().getName())

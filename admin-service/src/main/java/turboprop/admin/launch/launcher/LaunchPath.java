@@ -13,21 +13,21 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import turboprop.admin.base.error.AlreadyExists;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.name.IdentifierRules;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.catalog.registry.Launchable;
 import turboprop.admin.catalog.registry.Launchables;
-import turboprop.admin.catalog.registry.Names;
-import turboprop.admin.launch.admission.Admission;
 import turboprop.admin.launch.admission.AdmissionLimits;
+import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.admission.PlanRule;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Candidates;
 import turboprop.admin.launch.settings.SettingsResolver;
-import turboprop.admin.launch.store.ExecutionRow;
-import turboprop.admin.launch.store.LaunchTable;
-import turboprop.admin.launch.store.Launched;
-import turboprop.admin.launch.store.NewExecution;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.LaunchedExecution;
+import turboprop.admin.store.NewExecution;
 import turboprop.runtime.blob.Blobs;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.Data;
@@ -39,14 +39,14 @@ import turboprop.v1.Data;
 @Singleton
 class LaunchPath {
   private final Pool pool;
-  private final Outbox outbox;
+  private final AdminOutbox outbox;
   private final Blobs blobs;
   private final Launchables launchables;
-  private final Gatherer gatherer;
-  private final Admission admission;
+  private final LaunchContextReader contexts;
+  private final AdmissionQueue admission;
   private final AdmissionLimits limits;
-  private final Drafter drafter;
-  private final Recursions recursions;
+  private final LaunchDecider decider;
+  private final RecursionLimit recursions;
   private final LaunchMeters meters;
 
   private record Ready(NewExecution execution, Optional<PlanRule> skipAt) {
@@ -55,18 +55,18 @@ class LaunchPath {
     }
 
     List<Outgoing> records() {
-      Launched launched = execution.launched();
+      LaunchedExecution launched = execution.launched();
       return waits() ? List.of() : launched.acceptance(launched.acceptedAt());
     }
   }
 
   LaunchPath(
       @ReactiveDataSource("admin") Pool pool,
-      Outbox outbox,
+      AdminOutbox outbox,
       Blobs blobs,
       Launchables launchables,
-      Gatherer gatherer,
-      Admission admission,
+      LaunchContextReader contexts,
+      AdmissionQueue admission,
       AdmissionLimits limits,
       SettingsResolver resolver,
       LaunchMeters meters) {
@@ -74,19 +74,19 @@ class LaunchPath {
     this.outbox = outbox;
     this.blobs = blobs;
     this.launchables = launchables;
-    this.gatherer = gatherer;
+    this.contexts = contexts;
     this.admission = admission;
     this.limits = limits;
-    this.drafter = new Drafter(resolver, limits);
-    this.recursions = new Recursions(limits.ofRecursion());
+    this.decider = new LaunchDecider(resolver, limits);
+    this.recursions = new RecursionLimit(limits.ofRecursion());
     this.meters = meters;
   }
 
-  Uni<Void> launch(Order order) {
+  Uni<Void> launch(LaunchOrder order) {
     return prepare(pool, order).chain(ready -> counted(commit(ready)));
   }
 
-  Uni<Void> launchIn(Transaction transaction, Order order) {
+  Uni<Void> launchIn(Transaction transaction, LaunchOrder order) {
     return prepare(transaction.sql(), order).chain(ready -> counted(store(transaction, ready)));
   }
 
@@ -94,13 +94,13 @@ class LaunchPath {
     return creation.onFailure().invoke(() -> meters.notCreated.increment());
   }
 
-  private Uni<Ready> prepare(SqlClient sql, Order order) {
+  private Uni<Ready> prepare(SqlClient sql, LaunchOrder order) {
     return Uni.createFrom()
         .item(() -> target(order.spec()))
         .chain(launchables::get)
         .chain(
             target ->
-                gatherer
+                contexts
                     .gather(sql, order.id(), target.workflowId())
                     .chain(found -> decide(sql, order, target, found)))
         .invoke(() -> meters.built.increment())
@@ -110,7 +110,7 @@ class LaunchPath {
 
   private static Identifier target(ExecutionSpec spec) {
     Identifier target = spec.getLaunchPlan();
-    Names.check(
+    IdentifierRules.check(
         target,
         target.getResourceType() == ResourceType.TASK
             ? ResourceType.TASK
@@ -119,33 +119,36 @@ class LaunchPath {
   }
 
   private Uni<Ready> decide(
-      SqlClient sql, Order order, Launchable target, Surroundings surroundings) {
-    Draft draft = drafter.draft(order, target, surroundings, ExecutionUids.of(order), now());
+      SqlClient sql, LaunchOrder order, Launchable target, LaunchContext context) {
+    LaunchDraft draft = decider.draft(order, target, context, ExecutionUids.of(order), now());
     return recursions
         .admit(sql, order)
-        .chain(head -> complete(order, draft, head, surroundings.availability()));
+        .chain(head -> complete(order, draft, head, context.availability()));
   }
 
   /** Its only I/O is to store inputs that are too large to travel inline. */
   private Uni<Ready> complete(
-      Order order, Draft draft, Optional<Long> recursionHead, Availability availability) {
+      LaunchOrder order,
+      LaunchDraft draft,
+      Optional<Long> recursionHead,
+      Availability availability) {
     return blobs
         .carry(draft.launch().getAccepted().getInfo().getRef(), draft.inputs())
-        .map(inputs -> place(new Launched(draft.launch(), inputs, "", 0), availability))
+        .map(inputs -> place(new LaunchedExecution(draft.launch(), inputs, "", 0), availability))
         .chain(
             launched ->
                 userInputs(order, draft, launched)
                     .map(given -> ready(order, draft, recursionHead, launched, given)));
   }
 
-  private Uni<Data> userInputs(Order order, Draft draft, Launched launched) {
+  private Uni<Data> userInputs(LaunchOrder order, LaunchDraft draft, LaunchedExecution launched) {
     return draft.inputs().equals(order.inputs())
         ? Uni.createFrom().item(launched.inputs())
         : blobs.carry(launched.ref(), order.inputs());
   }
 
   /** Leaves the execution to admission if a limit has a say, or if no cluster takes it now. */
-  private Launched place(Launched launched, Availability availability) {
+  private LaunchedExecution place(LaunchedExecution launched, Availability availability) {
     Candidates candidates = Candidates.available(launched.demand(), availability);
     return limits.applyTo(launched.demand()) || candidates.isEmpty()
         ? launched
@@ -153,7 +156,11 @@ class LaunchPath {
   }
 
   private static Ready ready(
-      Order order, Draft draft, Optional<Long> recursionHead, Launched launched, Data userInputs) {
+      LaunchOrder order,
+      LaunchDraft draft,
+      Optional<Long> recursionHead,
+      LaunchedExecution launched,
+      Data userInputs) {
     return new Ready(
         new NewExecution(
             launched,
@@ -200,7 +207,7 @@ class LaunchPath {
       return Uni.createFrom().voidItem();
     }
     PlanRule rule = ready.skipAt().get();
-    return LaunchTable.lockAndCount(sql, ready.execution().spec().getLaunchPlan())
+    return ExecutionTable.lockAndCount(sql, ready.execution().spec().getLaunchPlan())
         .invoke(
             unfinished -> {
               if (unfinished >= rule.max()) {
@@ -212,9 +219,9 @@ class LaunchPath {
         .replaceWithVoid();
   }
 
-  private static Uni<LaunchTable.Inserted> insert(
+  private static Uni<ExecutionTable.Inserted> insert(
       SqlClient sql, Ready ready, List<Outgoing> records) {
-    return LaunchTable.insert(sql, ready.execution(), records)
+    return ExecutionTable.insert(sql, ready.execution(), records)
         .map(
             inserted ->
                 inserted.orElseThrow(

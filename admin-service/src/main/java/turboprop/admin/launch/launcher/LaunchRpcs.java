@@ -12,13 +12,12 @@ import java.util.List;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.rows.ExecutionIds;
-import turboprop.admin.launch.admission.Admission;
+import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.cluster.Clusters;
-import turboprop.admin.launch.store.DeferredTable;
-import turboprop.admin.launch.store.ExecutionRow;
-import turboprop.admin.launch.store.LaunchTable;
-import turboprop.admin.launch.store.Launched;
-import turboprop.admin.operate.telemetry.ExecutionSpans;
+import turboprop.admin.store.DeferredTable;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.LaunchedExecution;
 import turboprop.v1.ExplainExecutionResponse;
 import turboprop.v1.InstanceStatus;
 import turboprop.v1.TurbopropServiceGrpc;
@@ -27,17 +26,17 @@ import turboprop.workflow.Times;
 /** The calls that start, stop and explain an execution. */
 @Singleton
 class LaunchRpcs implements RpcProvider {
-  private final Launcher launcher;
-  private final Terminator terminator;
-  private final Admission admission;
+  private final ExecutionLauncher launcher;
+  private final ExecutionTerminator terminator;
+  private final AdmissionQueue admission;
   private final ExecutionSpans spans;
   private final Clusters clusters;
   private final Pool pool;
 
   LaunchRpcs(
-      Launcher launcher,
-      Terminator terminator,
-      Admission admission,
+      ExecutionLauncher launcher,
+      ExecutionTerminator terminator,
+      AdmissionQueue admission,
       ExecutionSpans spans,
       Clusters clusters,
       @ReactiveDataSource("admin") Pool pool) {
@@ -87,12 +86,12 @@ class LaunchRpcs implements RpcProvider {
   }
 
   private Uni<ExplainExecutionResponse> explain(WorkflowExecutionIdentifier id) {
-    return LaunchTable.find(pool, ExecutionNames.complete(id))
+    return ExecutionTable.find(pool, ExecutionNames.complete(id))
         .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)))
         .chain(
             row ->
                 row.isWaiting()
-                    ? admission.standing(row).map(standing -> waiting(row, standing))
+                    ? admission.position(row).map(position -> waiting(row, position))
                     : placed(row));
   }
 
@@ -114,16 +113,17 @@ class LaunchRpcs implements RpcProvider {
     return AttemptNotes.of(pool, row.id(), gateways);
   }
 
-  private static ExplainExecutionResponse waiting(ExecutionRow row, Admission.Standing standing) {
+  private static ExplainExecutionResponse waiting(
+      ExecutionRow row, AdmissionQueue.QueuePosition position) {
     return decided(row)
-        .addAllCandidates(standing.candidates().explained())
-        .setQueuePosition(standing.position())
-        .setWaitingFor(standing.waitingFor())
+        .addAllCandidates(position.candidates().explained())
+        .setQueuePosition(position.position())
+        .setWaitingFor(position.waitingFor())
         .build();
   }
 
   private static ExplainExecutionResponse.Builder decided(ExecutionRow row) {
-    Launched launched = row.launched();
+    LaunchedExecution launched = row.launched();
     ExplainExecutionResponse.Builder response =
         ExplainExecutionResponse.newBuilder()
             .addAllSettings(launched.launch().getSettingsList())

@@ -13,11 +13,11 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
-import turboprop.admin.base.outbox.Chore;
-import turboprop.admin.base.outbox.Outbox;
-import turboprop.admin.launch.admission.Admission;
-import turboprop.admin.launch.store.ExecutionRow;
-import turboprop.admin.launch.store.LaunchTable;
+import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.launch.admission.AdmissionQueue;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
 
 /**
  * Admin learns from the record that an eager task runs. A child that comes before that is launched
@@ -30,15 +30,17 @@ final class UnconfirmedChildren {
 
   private static final String BY_PARENT =
       "select p.id, (array_agg(c.id order by c.id))[1:500] as children"
-          + EagerChildren.CHILDREN
+          + EagerChildTerminator.CHILDREN
           + " and not c.ended and c.takes_place and not p.ended group by p.id";
 
   private final Pool pool;
-  private final Outbox outbox;
-  private final Admission admission;
-  private final Chore sweeps = new Chore("confirm the children of eager tasks", this::sweep);
+  private final AdminOutbox outbox;
+  private final AdmissionQueue admission;
+  private final BackgroundJob sweeps =
+      new BackgroundJob("confirm the children of eager tasks", this::sweep);
 
-  UnconfirmedChildren(@ReactiveDataSource("admin") Pool pool, Outbox outbox, Admission admission) {
+  UnconfirmedChildren(
+      @ReactiveDataSource("admin") Pool pool, AdminOutbox outbox, AdmissionQueue admission) {
     this.pool = pool;
     this.outbox = outbox;
     this.admission = admission;
@@ -74,20 +76,21 @@ final class UnconfirmedChildren {
     return outbox
         .transact(
             transaction ->
-                LaunchTable.get(transaction.sql(), parentId)
-                    .chain(parent -> shelter(transaction.sql(), parent, children)))
+                ExecutionTable.get(transaction.sql(), parentId)
+                    .chain(parent -> runInParentsPlace(transaction.sql(), parent, children)))
         .invoke(admission::nudge);
   }
 
-  private static Uni<Void> shelter(SqlClient sql, ExecutionRow parent, List<Long> children) {
-    return LaunchTable.lockUnfinished(sql, children)
+  private static Uni<Void> runInParentsPlace(
+      SqlClient sql, ExecutionRow parent, List<Long> children) {
+    return ExecutionTable.lockUnfinished(sql, children)
         .onItem()
         .transformToMulti(rows -> Multi.createFrom().iterable(rows))
         .onItem()
         .transformToUniAndConcatenate(
             child ->
-                LaunchTable.shelter(
-                    sql, child.id(), Drafter.asEagerChild(child.launched().launch(), parent)))
+                ExecutionTable.runInParentsPlace(
+                    sql, child.id(), LaunchDecider.asEagerChild(child.launched().launch(), parent)))
         .collect()
         .last();
   }

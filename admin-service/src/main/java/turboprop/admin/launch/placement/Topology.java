@@ -21,7 +21,7 @@ public final class Topology {
   private final SortedSet<String> clusters = new TreeSet<>();
   private final Set<String> disabled = new TreeSet<>();
   private final SortedMap<String, Map<String, Double>> weightsByLabel = new TreeMap<>();
-  private final SortedMap<String, Pool> pools = new TreeMap<>();
+  private final SortedMap<String, ClusterPool> pools = new TreeMap<>();
   private final Map<String, String> poolByDomain = new TreeMap<>();
   private final String defaultLabel;
 
@@ -86,7 +86,7 @@ public final class Topology {
   public List<String> poolsOf(String cluster) {
     return pools.values().stream()
         .filter(pool -> pool.clusters().contains(cluster))
-        .map(Pool::name)
+        .map(ClusterPool::name)
         .toList();
   }
 
@@ -139,7 +139,7 @@ public final class Topology {
   }
 
   private Optional<String> reservation(String cluster, Demand demand) {
-    for (Pool pool : pools.values()) {
+    for (ClusterPool pool : pools.values()) {
       if (!pool.reserves(cluster)) {
         continue;
       }
@@ -202,14 +202,15 @@ public final class Topology {
     }
     pools.put(
         name,
-        new Pool(
+        new ClusterPool(
             name,
             members,
             pool.sections("reservedFor").stream().map(Topology::readTenant).toList()));
   }
 
-  private static Pool.Tenant readTenant(Section entry) {
-    Pool.Tenant tenant = new Pool.Tenant(entry.string("project", ""), entry.string("domain", ""));
+  private static ClusterPool.Tenant readTenant(Section entry) {
+    ClusterPool.Tenant tenant =
+        new ClusterPool.Tenant(entry.string("project", ""), entry.string("domain", ""));
     if (tenant.project().isEmpty() && tenant.domain().isEmpty()) {
       throw entry.invalid("must name a project, a domain or both");
     }

@@ -12,7 +12,7 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
-import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
 import turboprop.v1.ListSchedulesRequest;
 import turboprop.v1.ListSchedulesResponse;
@@ -22,8 +22,8 @@ import turboprop.workflow.Times;
 
 @Singleton
 final class ScheduleRpcs implements RpcProvider {
-  private static final Listing SCHEDULES =
-      Listing.of(
+  private static final ListSchema SCHEDULES =
+      ListSchema.of(
           "schedule",
           "admin.schedules s join admin.launch_plans l on l.id = s.launch_plan_id",
           Fields.of(),

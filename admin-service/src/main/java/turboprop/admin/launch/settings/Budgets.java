@@ -81,7 +81,7 @@ public record Budgets(
         Tier.MEDIUM);
   }
 
-  Choice<Duration> choose(Sources sources) {
+  Choice<Duration> choose(SettingSources sources) {
     Choice<ExecutionSpec> request = sources.fromRequest();
     List<Choice<QualityOfService>> strongestFirst = new ArrayList<>();
     strongestFirst.add(request.map(ExecutionSpec::getQualityOfService));

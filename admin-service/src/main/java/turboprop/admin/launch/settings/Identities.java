@@ -14,7 +14,7 @@ final class Identities {
    * @param stated the security contexts of the request, the plan and the attributes, in that order
    */
   static SecurityContext choose(
-      Sources sources,
+      SettingSources sources,
       List<Choice<SecurityContext>> stated,
       SecurityContext server,
       Explanation explanation) {
@@ -69,7 +69,7 @@ final class Identities {
   }
 
   @SuppressWarnings("deprecation") // Clients still send these.
-  private static List<Choice<Identity>> deprecated(Sources sources) {
+  private static List<Choice<Identity>> deprecated(SettingSources sources) {
     LaunchPlanSpec plan = sources.plan();
     var requested = sources.request().getAuthRole();
     return List.of(

@@ -24,7 +24,7 @@ final class Routing {
   }
 
   /** Returns a demand with the project, domain, label and pool set. */
-  Demand choose(Sources sources, Explanation explanation) {
+  Demand choose(SettingSources sources, Explanation explanation) {
     Optional<Choice<String>> askedLabel = label(sources);
     Optional<Choice<String>> askedPool = pool(sources);
     Optional<Choice<String>> label = askedLabel.flatMap(this::effectiveLabel);
@@ -88,7 +88,7 @@ final class Routing {
         .setPool(pool.map(Choice::value).orElse(""));
   }
 
-  private Optional<Choice<String>> label(Sources sources) {
+  private Optional<Choice<String>> label(SettingSources sources) {
     return Choice.firstText(
         Choice.inOrder(
             List.of(sources.fromRequest().map(spec -> spec.getExecutionClusterLabel().getValue())),
@@ -99,7 +99,7 @@ final class Routing {
             List.of(new Choice<>(topology.defaultLabel(), Choice.CONFIGURATION))));
   }
 
-  private Optional<Choice<String>> pool(Sources sources) {
+  private Optional<Choice<String>> pool(SettingSources sources) {
     String domain = sources.id().getDomain();
     return Choice.firstText(
         Choice.inOrder(

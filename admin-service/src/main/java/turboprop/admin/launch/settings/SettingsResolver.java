@@ -38,7 +38,7 @@ public final class SettingsResolver {
     this.routes = new Routing(topology);
   }
 
-  public Settings resolve(Sources sources, Instant now) {
+  public ResolvedSettings resolve(SettingSources sources, Instant now) {
     Explanation why = new Explanation();
     Duration budget = why.note("queueing budget", budgets.choose(sources), SettingsResolver::text);
     Demand route = routes.choose(sources, why);
@@ -77,7 +77,7 @@ public final class SettingsResolver {
     if (!role.isEmpty() && !defaults.roleNameKey().isEmpty()) {
       run.putAnnotations(defaults.roleNameKey(), role);
     }
-    return new Settings(withinLimit(run.build()), route, why.settings());
+    return new ResolvedSettings(withinLimit(run.build()), route, why.settings());
   }
 
   /** What a child of a launch plan node inherits, as the request that it is launched with. */
@@ -110,7 +110,7 @@ public final class SettingsResolver {
   }
 
   /** The request, the plan and every level of attribute, in one shape and strongest first. */
-  private static List<Choice<WorkflowExecutionConfig>> stated(Sources sources) {
+  private static List<Choice<WorkflowExecutionConfig>> stated(SettingSources sources) {
     return Choice.inOrder(
         List.of(
             sources.fromRequest().map(SettingsResolver::config),
@@ -228,14 +228,14 @@ public final class SettingsResolver {
         .map(choice -> choice.map(config -> config.getInterruptible().getValue()));
   }
 
-  private Choice<TaskResourceAttributes> taskResources(Sources sources) {
+  private Choice<TaskResourceAttributes> taskResources(SettingSources sources) {
     return sources.whereItIsRegistered(TargetCase.TASK_RESOURCE_ATTRIBUTES).stream()
         .findFirst()
         .map(choice -> choice.map(MatchingAttributes::getTaskResourceAttributes))
         .orElse(new Choice<>(defaults.taskResources(), Choice.CONFIGURATION));
   }
 
-  private static List<PluginOverride> pluginOverrides(Sources sources, Explanation why) {
+  private static List<PluginOverride> pluginOverrides(SettingSources sources, Explanation why) {
     return sources.whereItRuns(TargetCase.PLUGIN_OVERRIDES).stream()
         .findFirst()
         .map(choice -> choice.map(attribute -> attribute.getPluginOverrides().getOverridesList()))
@@ -252,7 +252,7 @@ public final class SettingsResolver {
   }
 
   /** A namespace is shared by all workflows, so an attribute of one workflow does not count. */
-  private static Map<String, String> clusterResources(Sources sources, Explanation why) {
+  private static Map<String, String> clusterResources(SettingSources sources, Explanation why) {
     return sources
         .attributes()
         .matching(

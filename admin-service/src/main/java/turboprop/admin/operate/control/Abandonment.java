@@ -13,14 +13,14 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import turboprop.admin.base.outbox.Chore;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.history.recording.TransitionRecorder;
-import turboprop.admin.launch.launcher.Terminator;
-import turboprop.admin.launch.store.ExecutionRow;
-import turboprop.admin.launch.store.LaunchTable;
-import turboprop.admin.launch.store.Launched;
+import turboprop.admin.launch.launcher.ExecutionTerminator;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.LaunchedExecution;
 import turboprop.v1.ExecutionChanged;
 
 /**
@@ -49,13 +49,14 @@ class Abandonment {
         and cluster not in (select cluster from admin.cluster_orders where standing = 'ABANDONED')
       """;
 
-  private final Outbox outbox;
+  private final AdminOutbox outbox;
   private final TransitionRecorder recorder;
-  private final Terminator terminator;
-  private final Chore sweeps =
-      new Chore("end the executions of abandoned clusters", () -> endAll().replaceWithVoid());
+  private final ExecutionTerminator terminator;
+  private final BackgroundJob sweeps =
+      new BackgroundJob(
+          "end the executions of abandoned clusters", () -> endAll().replaceWithVoid());
 
-  Abandonment(Outbox outbox, TransitionRecorder recorder, Terminator terminator) {
+  Abandonment(AdminOutbox outbox, TransitionRecorder recorder, ExecutionTerminator terminator) {
     this.outbox = outbox;
     this.recorder = recorder;
     this.terminator = terminator;
@@ -95,7 +96,7 @@ class Abandonment {
   }
 
   private Uni<Void> end(Transaction transaction, ExecutionRow row) {
-    Launched launched = row.launched();
+    LaunchedExecution launched = row.launched();
     String cause = "Cluster " + launched.cluster() + " was abandoned";
     launched.abortion(cause, Instant.now()).forEach(transaction::announce);
     return recorder.end(
@@ -145,6 +146,6 @@ class Abandonment {
             ids ->
                 ids.isEmpty()
                     ? Uni.createFrom().item(List.of())
-                    : LaunchTable.lockUnfinished(transaction.sql(), ids));
+                    : ExecutionTable.lockUnfinished(transaction.sql(), ids));
   }
 }

@@ -12,8 +12,8 @@ import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
-import turboprop.admin.launch.admission.Admission;
 import turboprop.admin.launch.admission.AdmissionLimits;
+import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.v1.Cluster;
@@ -37,7 +37,7 @@ class ClusterRpcs implements RpcProvider {
   private final Topology topology;
   private final AdmissionLimits limits;
   private final Clusters clusters;
-  private final Admission admission;
+  private final AdmissionQueue admission;
   private final Abandonment abandonment;
 
   ClusterRpcs(
@@ -45,7 +45,7 @@ class ClusterRpcs implements RpcProvider {
       Topology topology,
       AdmissionLimits limits,
       Clusters clusters,
-      Admission admission,
+      AdmissionQueue admission,
       Abandonment abandonment) {
     this.pool = pool;
     this.topology = topology;

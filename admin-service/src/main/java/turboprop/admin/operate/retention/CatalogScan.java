@@ -44,7 +44,7 @@ final class CatalogScan {
   /**
    * @param keep stores the pointers before it returns
    */
-  void advance(Sql sql, Tracer tracer, Consumer<Set<Pointer>> keep) {
+  void advance(BlockingSql sql, PointerTracer tracer, Consumer<Set<DataPointer>> keep) {
     List<Row> page = after(sql, settled);
     while (!page.isEmpty()) {
       keep.accept(pointersIn(page, tracer));
@@ -53,13 +53,13 @@ final class CatalogScan {
     }
   }
 
-  private List<Row> after(Sql sql, long id) {
+  private List<Row> after(BlockingSql sql, long id) {
     Long[] seen = seenSinceSettled.tailSet(id, false).stream().limit(PAGE).toArray(Long[]::new);
     return Stored.all(sql.run(query, id, seen), row -> row);
   }
 
-  private static Set<Pointer> pointersIn(List<Row> page, Tracer tracer) {
-    Set<Pointer> found = new HashSet<>();
+  private static Set<DataPointer> pointersIn(List<Row> page, PointerTracer tracer) {
+    Set<DataPointer> found = new HashSet<>();
     Set<String> opened = new HashSet<>();
     for (Row row : page) {
       var content = row.getDelegate().getBuffer("content");

@@ -18,7 +18,7 @@ final class Pages {
   private Pages() {}
 
   static void read(
-      Sql sql, long execution, long after, long last, Consumer<List<Transition>> reader) {
+      BlockingSql sql, long execution, long after, long last, Consumer<List<Transition>> reader) {
     for (long read = Math.max(after, 0); read < last; ) {
       RowSet<Row> rows = sql.run(PAGE, execution, read, last);
       read = last;

@@ -85,14 +85,14 @@ final class PointerIndex {
         end
       """;
 
-  private record Entry(Pointer pointer, long holder, String cacheKey) {}
+  private record Entry(DataPointer pointer, long holder, String cacheKey) {}
 
-  private final Sql sql;
-  private final Tracer tracer;
+  private final BlockingSql sql;
+  private final PointerTracer tracer;
   private final List<CatalogScan> catalog;
   private final Set<Entry> unsaved = new HashSet<>();
 
-  PointerIndex(Sql sql, Tracer tracer, List<CatalogScan> catalog) {
+  PointerIndex(BlockingSql sql, PointerTracer tracer, List<CatalogScan> catalog) {
     this.sql = sql;
     this.tracer = tracer;
     this.catalog = catalog;
@@ -105,20 +105,20 @@ final class PointerIndex {
    * <p>It looks twice. During one look, a pointer can pass from a holder that then goes to one that
    * was searched already. The new holder's evidence is stored by then, so the next look finds it.
    */
-  Set<Pointer> heldIn(List<String> uids) {
-    Set<Pointer> held = new HashSet<>();
+  Set<DataPointer> heldIn(List<String> uids) {
+    Set<DataPointer> held = new HashSet<>();
     for (int look = 0; look < 2; look++) {
       scanSignals();
       scanKept();
       scanDeleted();
       catalog.forEach(scan -> scan.advance(sql, tracer, this::keepForGood));
       sql.run(HELD, uids.toArray(String[]::new), CATALOG)
-          .forEach(row -> held.add(new Pointer(row.getString("uid"), row.getString("part"))));
+          .forEach(row -> held.add(new DataPointer(row.getString("uid"), row.getString("part"))));
     }
     return held;
   }
 
-  private void keepForGood(Set<Pointer> pointers) {
+  private void keepForGood(Set<DataPointer> pointers) {
     pointers.forEach(pointer -> add(new Entry(pointer, CATALOG, "")));
     save();
   }
@@ -135,7 +135,7 @@ final class PointerIndex {
     save();
   }
 
-  private Consumer<Pointer> foreignTo(Row execution) {
+  private Consumer<DataPointer> foreignTo(Row execution) {
     return pointer -> {
       if (!pointer.uid().equals(execution.getString("uid"))) {
         add(new Entry(pointer, execution.getLong("id"), ""));
@@ -166,7 +166,7 @@ final class PointerIndex {
 
   private void scanKept(Row execution) {
     long id = execution.getLong("id");
-    Consumer<Pointer> foreign = foreignTo(execution);
+    Consumer<DataPointer> foreign = foreignTo(execution);
     if (execution.getLong("scanned") < 0) {
       ExecutionAccepted accepted =
           Stored.message(execution, "launch", Launch.parser()).getAccepted();

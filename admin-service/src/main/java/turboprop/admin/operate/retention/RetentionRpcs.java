@@ -14,12 +14,12 @@ import turboprop.v1.TurbopropServiceGrpc;
 /** DeleteExecution and EvictCache. */
 @Singleton
 final class RetentionRpcs implements RpcProvider {
-  private final Sql sql;
-  private final Janitor janitor;
+  private final BlockingSql sql;
+  private final RetentionJob retention;
 
-  RetentionRpcs(@ReactiveDataSource("admin") Pool pool, Janitor janitor) {
-    this.sql = new Sql(pool);
-    this.janitor = janitor;
+  RetentionRpcs(@ReactiveDataSource("admin") Pool pool, RetentionJob retention) {
+    this.sql = new BlockingSql(pool);
+    this.retention = retention;
   }
 
   @Override
@@ -29,19 +29,21 @@ final class RetentionRpcs implements RpcProvider {
         (request, caller) ->
             thenSweep(
                     Uni.createFrom()
-                        .item(() -> new Families(sql).delete(request.getId()))
-                        .invoke(janitor::count))
+                        .item(() -> new ExecutionDeletion(sql).delete(request.getId()))
+                        .invoke(retention::count))
                 .map(
                     count ->
                         DeleteExecutionResponse.newBuilder().setDeletedExecutions(count).build()));
     rpcs.unary(
         TurbopropServiceGrpc.getEvictCacheMethod(),
         (request, caller) ->
-            thenSweep(Uni.createFrom().item(() -> new Evictions(sql).ofNode(request)))
+            thenSweep(Uni.createFrom().item(() -> new CacheEviction(sql).ofNode(request)))
                 .map(count -> EvictCacheResponse.newBuilder().setEvictedEntries(count).build()));
   }
 
   private Uni<Long> thenSweep(Uni<Long> blocking) {
-    return blocking.invoke(janitor::nudge).runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
+    return blocking
+        .invoke(retention::nudge)
+        .runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
   }
 }

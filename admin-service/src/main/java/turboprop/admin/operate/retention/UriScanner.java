@@ -30,11 +30,13 @@ final class UriScanner {
    * @param before only what starts before this offset counts, as what follows may be cut off
    * @param messages gets the URIs of stored messages, which may mention more
    */
-  void find(ByteString bytes, int before, Consumer<Pointer> pointers, Consumer<String> messages) {
+  void find(
+      ByteString bytes, int before, Consumer<DataPointer> pointers, Consumer<String> messages) {
     String text = letters(bytes);
     for (Matcher found = POINTER.matcher(text); found.find() && found.start() < before; ) {
       String part = found.group(2);
-      pointers.accept(new Pointer(found.group(1), part == null ? Pointer.EVERYTHING : part));
+      pointers.accept(
+          new DataPointer(found.group(1), part == null ? DataPointer.EVERYTHING : part));
     }
     for (Matcher found = message.matcher(text); found.find() && found.start() < before; ) {
       messages.accept(bytes.substring(found.start(), found.end()).toStringUtf8());

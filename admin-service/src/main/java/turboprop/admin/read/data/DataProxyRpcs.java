@@ -12,21 +12,21 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.AlreadyExists;
-import turboprop.admin.catalog.project.Projects;
+import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 
 @Singleton
 @SuppressWarnings("deprecation") // Flyte deprecates CreateDownloadLocation, and clients call it.
 final class DataProxyRpcs implements RpcProvider {
-  private final Projects projects;
+  private final ProjectStore projects;
   private final BlobStore store;
   private final Transfers transfers;
   private final Downloads downloads;
   private final DataProxySettings settings;
 
   DataProxyRpcs(
-      Projects projects,
+      ProjectStore projects,
       BlobStore store,
       Transfers transfers,
       Downloads downloads,

@@ -23,10 +23,10 @@ import turboprop.admin.base.rows.ExecutionIds;
 @Singleton
 class AttemptReads implements RpcProvider {
   private final Pool pool;
-  private final History history;
+  private final HistoryReader history;
   private final DataReplies replies;
 
-  AttemptReads(@ReactiveDataSource("admin") Pool pool, History history, DataReplies replies) {
+  AttemptReads(@ReactiveDataSource("admin") Pool pool, HistoryReader history, DataReplies replies) {
     this.pool = pool;
     this.history = history;
     this.replies = replies;
@@ -43,7 +43,7 @@ class AttemptReads implements RpcProvider {
         (request, caller) -> find(request.getId()).chain(found -> data(found, caller)));
   }
 
-  private Uni<History.WithData<StoredAttempt>> find(TaskExecutionIdentifier id) {
+  private Uni<HistoryReader.WithData<StoredAttempt>> find(TaskExecutionIdentifier id) {
     return history.attempt(id.getNodeExecutionId(), id.getRetryAttempt());
   }
 
@@ -57,7 +57,7 @@ class AttemptReads implements RpcProvider {
         Listings.ATTEMPTS
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
-            .where("n.node_id = ?", History.nodeKey(node));
+            .where("n.node_id = ?", HistoryReader.nodeKey(node));
     ExecutionIds.narrow(query, node.getExecutionId());
     return Page.fetch(pool, query, StoredAttempt.COLUMNS, row -> StoredAttempt.of(node, row))
         .chain(this::withElements);
@@ -75,7 +75,7 @@ class AttemptReads implements RpcProvider {
 
   @SuppressWarnings("deprecation") // See DataReplies.
   private Uni<TaskExecutionGetDataResponse> data(
-      History.WithData<StoredAttempt> found, Caller caller) {
+      HistoryReader.WithData<StoredAttempt> found, Caller caller) {
     StoredAttempt attempt = found.subject();
     TaskExecutionGetDataResponse.Builder reply =
         TaskExecutionGetDataResponse.newBuilder()

@@ -31,12 +31,12 @@ import turboprop.v1.Data;
 class DataLinks implements RpcProvider {
   private static final Duration USUAL_EXPIRY = Duration.getDefaultInstance();
 
-  private final History history;
+  private final HistoryReader history;
   private final BlobStore store;
   private final Blobs blobs;
   private final Downloads downloads;
 
-  DataLinks(History history, BlobStore store, Blobs blobs, Downloads downloads) {
+  DataLinks(HistoryReader history, BlobStore store, Blobs blobs, Downloads downloads) {
     this.history = history;
     this.store = store;
     this.blobs = blobs;
@@ -81,13 +81,13 @@ class DataLinks implements RpcProvider {
     if (url.node().isEmpty()) {
       return history.executionData(url.execution());
     }
-    Uni<InputsAndOutputs> ofNode = history.node(url.nodeId()).map(History.WithData::data);
+    Uni<InputsAndOutputs> ofNode = history.node(url.nodeId()).map(HistoryReader.WithData::data);
     return url.attempt().isEmpty()
         ? ofNode
         : ofNode.chain(
             () ->
                 invalidIfMissing(history.attempt(url.nodeId(), url.attempt().getAsInt()))
-                    .map(History.WithData::data));
+                    .map(HistoryReader.WithData::data));
   }
 
   private Uni<GetDataResponse> whole(Data data, Caller caller) {
@@ -138,7 +138,7 @@ class DataLinks implements RpcProvider {
 
   private static void requireDeck(boolean exists, NodeExecutionIdentifier id) {
     if (!exists) {
-      throw new NotFound("There is no deck for " + History.describe(id));
+      throw new NotFound("There is no deck for " + HistoryReader.describe(id));
     }
   }
 

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import turboprop.admin.base.listing.Groups;
+import turboprop.admin.base.listing.ListGroups;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.Phases;
@@ -81,7 +81,7 @@ final class ExecutionPages {
     return groups(request, query)
         .map(groups -> groups.map(each -> query.selectMerged(KEYS, each)))
         .map(merged -> merged.orElseGet(() -> query.select(KEYS)))
-        .chain(keys -> Page.fetch(pool, query, rowsOf(keys, query), ExecutionRows::listed));
+        .chain(keys -> Page.fetch(pool, query, rowsOf(keys, query), ExecutionView::listed));
   }
 
   private static ListQuery query(ResourceListRequest request) {
@@ -98,7 +98,7 @@ final class ExecutionPages {
   }
 
   /** The groups that an index has in the list's order, if the filter picks some. */
-  private Uni<Optional<Groups>> groups(ResourceListRequest request, ListQuery query) {
+  private Uni<Optional<ListGroups>> groups(ResourceListRequest request, ListQuery query) {
     String order = request.getSortBy().getKey();
     boolean isByAge = order.equals("created_at") || order.equals("execution_created_at");
     if (!isByAge || !request.getId().getName().isEmpty()) {
@@ -118,8 +118,8 @@ final class ExecutionPages {
     return Uni.createFrom().item(isByKind ? Optional.of(kinds(request)) : Optional.empty());
   }
 
-  private static Groups kinds(ResourceListRequest request) {
-    return new Groups(
+  private static ListGroups kinds(ResourceListRequest request) {
+    return new ListGroups(
         "e",
         KINDS,
         List.of(request.getId().getProject(), request.getId().getDomain()),
@@ -127,16 +127,16 @@ final class ExecutionPages {
         "(e.phase, e.mode, e.state) = (grouped.phase, grouped.mode, grouped.state)");
   }
 
-  private Uni<Optional<Groups>> named(Name name, String text) {
+  private Uni<Optional<ListGroups>> named(Name name, String text) {
     return pool.preparedQuery(NAMES)
         .execute(Tuple.of(name.type().getNumber(), text))
         .map(rows -> Stored.all(rows, row -> row.getString(0)))
         .map(all -> all.size() > MAX_NAMES ? Optional.empty() : Optional.of(named(name, all)));
   }
 
-  private static Groups named(Name name, List<String> values) {
+  private static ListGroups named(Name name, List<String> values) {
     Object distinct = values.stream().distinct().toArray(String[]::new);
-    return new Groups(
+    return new ListGroups(
         "e",
         "select unnest(?::text[]) as name",
         List.of(distinct),
@@ -146,6 +146,6 @@ final class ExecutionPages {
 
   private static ListQuery.Sql rowsOf(ListQuery.Sql keys, ListQuery query) {
     return new ListQuery.Sql(
-        ROWS.formatted(ExecutionRows.COLUMNS, keys.text(), query.orderBy()), keys.parameters());
+        ROWS.formatted(ExecutionView.COLUMNS, keys.text(), query.orderBy()), keys.parameters());
   }
 }

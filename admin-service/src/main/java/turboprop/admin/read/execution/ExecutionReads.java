@@ -17,15 +17,15 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.base.rows.ExecutionIds;
-import turboprop.admin.catalog.registry.Names;
 
 /** Getting, listing and archiving executions. */
 @Singleton
 class ExecutionReads implements RpcProvider {
   private static final String GET =
       "select %s from admin.executions e where %s"
-          .formatted(ExecutionRows.COLUMNS, ExecutionIds.NAMED);
+          .formatted(ExecutionView.COLUMNS, ExecutionIds.NAMED);
 
   private static final String SET_STATE =
       """
@@ -35,11 +35,12 @@ class ExecutionReads implements RpcProvider {
           .formatted(ExecutionIds.NAMED);
 
   private final Pool pool;
-  private final History history;
+  private final HistoryReader history;
   private final ExecutionPages pages;
   private final DataReplies replies;
 
-  ExecutionReads(@ReactiveDataSource("admin") Pool pool, History history, DataReplies replies) {
+  ExecutionReads(
+      @ReactiveDataSource("admin") Pool pool, HistoryReader history, DataReplies replies) {
     this.pool = pool;
     this.history = history;
     this.pages = new ExecutionPages(pool);
@@ -59,12 +60,12 @@ class ExecutionReads implements RpcProvider {
   private Uni<Execution> get(WorkflowExecutionIdentifier id) {
     return pool.preparedQuery(GET)
         .execute(ExecutionIds.named(id))
-        .map(rows -> ExecutionRows.full(ExecutionIds.found(id, rows)));
+        .map(rows -> ExecutionView.full(ExecutionIds.found(id, rows)));
   }
 
   private Uni<ExecutionList> list(ResourceListRequest request) {
-    Names.require("project", request.getId().getProject());
-    Names.require("domain", request.getId().getDomain());
+    IdentifierRules.require("project", request.getId().getProject());
+    IdentifierRules.require("domain", request.getId().getDomain());
     return pages
         .fetch(request)
         .map(

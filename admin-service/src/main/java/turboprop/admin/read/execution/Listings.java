@@ -9,7 +9,7 @@ import flyteidl.core.NodeExecution;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
 import turboprop.admin.base.listing.Fields;
-import turboprop.admin.base.listing.Listing;
+import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.catalog.registry.CatalogFields;
 
 /**
@@ -68,8 +68,8 @@ final class Listings {
   private static final String TAGGED =
       "exists (select from admin.execution_tags g where g.execution_id = e.id and %s)";
 
-  static final Listing EXECUTIONS =
-      Listing.of("execution", "admin.executions e", EXECUTION, "e.id")
+  static final ListSchema EXECUTIONS =
+      ListSchema.of("execution", "admin.executions e", EXECUTION, "e.id")
           .guarded("launch_plan", "e.launch_entity = 'launch_plan' and %s", launchPlan())
           .guarded("task", "e.launch_entity = 'task' and %s", task("e.launch_"))
           .joined("workflow", workflow())
@@ -77,12 +77,12 @@ final class Listings {
               "execution_tag", TAGGED, Fields.of().text("key", "g.key").text("value", "g.value"))
           .guarded("admin_tag", TAGGED, Fields.of().text("name", "g.key"));
 
-  static final Listing NODES =
-      Listing.of("node_execution", NODE_TABLES, NODE, "n.first_sequence")
+  static final ListSchema NODES =
+      ListSchema.of("node_execution", NODE_TABLES, NODE, "n.first_sequence")
           .joined("execution", EXECUTION);
 
-  static final Listing ATTEMPTS =
-      Listing.of("task_execution", ATTEMPT_TABLES, ATTEMPT, "a.attempt")
+  static final ListSchema ATTEMPTS =
+      ListSchema.of("task_execution", ATTEMPT_TABLES, ATTEMPT, "a.attempt")
           .joined("execution", EXECUTION)
           .joined("node_execution", NODE)
           .joined("task", task("a.task_"));

@@ -29,12 +29,15 @@ import turboprop.v1.BlobRef;
 @Singleton
 class NodeReads implements RpcProvider {
   private final Pool pool;
-  private final History history;
+  private final HistoryReader history;
   private final DataReplies replies;
   private final Blobs blobs;
 
   NodeReads(
-      @ReactiveDataSource("admin") Pool pool, History history, DataReplies replies, Blobs blobs) {
+      @ReactiveDataSource("admin") Pool pool,
+      HistoryReader history,
+      DataReplies replies,
+      Blobs blobs) {
     this.pool = pool;
     this.history = history;
     this.replies = replies;
@@ -84,7 +87,7 @@ class NodeReads implements RpcProvider {
         Listings.NODES
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
-            .where("n.parent_node_id = ?", History.nodeKey(parent))
+            .where("n.parent_node_id = ?", HistoryReader.nodeKey(parent))
             .where("n.parent_attempt = ?", attempt);
     return history.attempt(parent, attempt).chain(() -> page(parent.getExecutionId(), query));
   }
@@ -103,7 +106,7 @@ class NodeReads implements RpcProvider {
 
   @SuppressWarnings("deprecation") // See DataReplies.
   private Uni<NodeExecutionGetDataResponse> data(
-      History.WithData<StoredNode> found, Caller caller) {
+      HistoryReader.WithData<StoredNode> found, Caller caller) {
     StoredNode node = found.subject();
     NodeExecutionGetDataResponse.Builder reply =
         NodeExecutionGetDataResponse.newBuilder()
@@ -142,6 +145,6 @@ class NodeReads implements RpcProvider {
   }
 
   private static NotFound noGraph(NodeExecutionIdentifier id) {
-    return new NotFound("There is no dynamic workflow in " + History.describe(id));
+    return new NotFound("There is no dynamic workflow in " + HistoryReader.describe(id));
   }
 }

@@ -22,11 +22,11 @@ class LogRpc implements RpcProvider {
   private final Semaphore followers = new Semaphore(MAX_STREAMS);
   private final Semaphore readers = new Semaphore(MAX_STREAMS);
   private final BlobStore store;
-  private final Origins origins;
+  private final LogSources sources;
 
   LogRpc(@ReactiveDataSource("admin") Pool pool, BlobStore store) {
     this.store = store;
-    this.origins = new Origins(pool, store.root());
+    this.sources = new LogSources(pool, store.root());
   }
 
   @Override
@@ -43,12 +43,12 @@ class LogRpc implements RpcProvider {
           "Cannot read the log: this admin has reached its limit of %d logs being %s at once"
               .formatted(MAX_STREAMS, request.getFollow() ? "followed" : "read"));
     }
-    var reading =
-        new Reading(store, () -> origins.find(request.getId(), request.getAttempt()), request);
+    var cursor =
+        new LogCursor(store, () -> sources.find(request.getId(), request.getAttempt()), request);
     return Multi.createBy()
         .repeating()
-        .uni(reading::more)
-        .whilst(chunk -> !reading.isFinished())
+        .uni(cursor::more)
+        .whilst(chunk -> !cursor.isFinished())
         .filter(Optional::isPresent)
         .map(Optional::orElseThrow)
         .onTermination()

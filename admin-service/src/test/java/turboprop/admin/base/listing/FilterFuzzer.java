@@ -15,7 +15,7 @@ public final class FilterFuzzer {
     String[] lines = (new String(data, UTF_8) + "\n\n").split("\n", -1);
     Sort sort = Sort.newBuilder().setKey(lines[1]).build();
     try {
-      var sql = ListingTest.RUNS.query(lines[0], sort, 10, lines[2]).select("1");
+      var sql = ListSchemaTest.RUNS.query(lines[0], sort, 10, lines[2]).select("1");
       assertThat(sql.text()).doesNotContain("'", "\"", ";", "--", "/*");
       assertThat(sql.parameters().toString()).doesNotContain("\0");
     } catch (InvalidRequest refused) {

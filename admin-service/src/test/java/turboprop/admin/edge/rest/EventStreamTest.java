@@ -32,7 +32,7 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.error.Unavailable;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Stage;
+import turboprop.admin.testing.FakeCluster;
 import turboprop.v1.LogChunk;
 
 @QuarkusTest
@@ -86,7 +86,7 @@ class EventStreamTest {
       assertThat(events.lines().anyMatch("id: 200"::equals)).isTrue();
     }
 
-    Stage.until(cancelled::get);
+    FakeCluster.until(cancelled::get);
     assertThat(produced.get()).isBetween(200, 2000);
   }
 
@@ -100,7 +100,7 @@ class EventStreamTest {
       assertThat(events.readLine()).isEqualTo(": keep-alive");
     }
 
-    Stage.until(cancelled::get);
+    FakeCluster.until(cancelled::get);
   }
 
   @Test

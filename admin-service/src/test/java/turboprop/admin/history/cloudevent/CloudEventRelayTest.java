@@ -2,9 +2,9 @@ package turboprop.admin.history.cloudevent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static turboprop.admin.testing.Story.data;
-import static turboprop.admin.testing.Story.report;
-import static turboprop.admin.testing.Story.task;
+import static turboprop.admin.testing.TransitionScript.data;
+import static turboprop.admin.testing.TransitionScript.report;
+import static turboprop.admin.testing.TransitionScript.task;
 
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
@@ -25,11 +25,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.base.outbox.Outbox;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.history.recording.TransitionRecorder;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
-import turboprop.admin.testing.Wiretap;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.TopicReader;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Records;
@@ -39,22 +39,22 @@ import turboprop.v1.Transition;
 
 @QuarkusTest
 class CloudEventRelayTest {
-  private final Stage stage;
-  private final Wiretap wiretap;
-  private final Outbox outbox;
+  private final FakeCluster fakeCluster;
+  private final TopicReader topicReader;
+  private final AdminOutbox outbox;
   private final TransitionRecorder recorder;
   private final PlatformSettings platform;
   private final HistoryLookup lookup;
 
   CloudEventRelayTest(
-      Stage stage,
-      Wiretap wiretap,
-      Outbox outbox,
+      FakeCluster fakeCluster,
+      TopicReader topicReader,
+      AdminOutbox outbox,
       TransitionRecorder recorder,
       PlatformSettings platform,
       @ReactiveDataSource("admin") Pool pool) {
-    this.stage = stage;
-    this.wiretap = wiretap;
+    this.fakeCluster = fakeCluster;
+    this.topicReader = topicReader;
     this.outbox = outbox;
     this.recorder = recorder;
     this.platform = platform;
@@ -63,9 +63,9 @@ class CloudEventRelayTest {
 
   @Test
   void selectedV1EventsBeginWithTheRelayAndCarryOnAfterAPause() {
-    Story story = stage.execution().becomes(Phase.QUEUED);
-    stage.publish(story);
-    Stage.until(() -> stage.seen(story).getClosure().getPhase() == Phase.QUEUED);
+    TransitionScript script = fakeCluster.execution().becomes(Phase.QUEUED);
+    fakeCluster.publish(script);
+    FakeCluster.until(() -> fakeCluster.seen(script).getClosure().getPhase() == Phase.QUEUED);
     List<ConsumerRecord<String, String>> seen = new ArrayList<>();
     var text = new StringDeserializer();
     Map<String, Object> reader =
@@ -81,12 +81,13 @@ class CloudEventRelayTest {
     try (var consumer = new KafkaConsumer<>(reader, text, text)) {
       consumer.subscribe(Pattern.compile("flyte-v1"));
       CloudEventRelay first = relay();
-      stage.publish(story.becomes(Phase.RUNNING));
-      relayUntil(first, consumer, seen, story, 1);
+      fakeCluster.publish(script.becomes(Phase.RUNNING));
+      relayUntil(first, consumer, seen, script, 1);
 
-      story.then(task("n0", NodeExecution.Phase.RUNNING));
-      stage.publish(story.attempt("n0", 1, report(TaskExecution.Phase.RUNNING)).succeeds(data(7)));
-      relayUntil(relay(), consumer, seen, story, 3);
+      script.then(task("n0", NodeExecution.Phase.RUNNING));
+      fakeCluster.publish(
+          script.attempt("n0", 1, report(TaskExecution.Phase.RUNNING)).succeeds(data(7)));
+      relayUntil(relay(), consumer, seen, script, 3);
     }
 
     assertThat(seen)
@@ -103,12 +104,12 @@ class CloudEventRelayTest {
 
   @Test
   void eventWaitsForTheRecordAndWhatAnImposedOutcomeVoidsIsLeftOut() {
-    Story story = stage.execution().begins();
-    assertThat(lookup.facts(reads(story.all()))).isEmpty();
-    stage.record(story);
-    Transition imposed = impose(story, 3).get(0);
-    story.then(task("n0", NodeExecution.Phase.RUNNING)).succeeds(data(1));
-    List<Transition> topic = new ArrayList<>(story.all());
+    TransitionScript script = fakeCluster.execution().begins();
+    assertThat(lookup.facts(reads(script.all()))).isEmpty();
+    fakeCluster.record(script);
+    Transition imposed = impose(script, 3).get(0);
+    script.then(task("n0", NodeExecution.Phase.RUNNING)).succeeds(data(1));
+    List<Transition> topic = new ArrayList<>(script.all());
     topic.add(imposed);
 
     assertThat(topic.stream().map(t -> Records.of(t).getId())).doesNotHaveDuplicates();
@@ -119,7 +120,7 @@ class CloudEventRelayTest {
 
   @Test
   void executionThatItsClusterNeverTookUpStillBeginsAsQueued() {
-    assertThat(impose(stage.execution(), 2))
+    assertThat(impose(fakeCluster.execution(), 2))
         .extracting(t -> t.getSequence() + " " + t.getExecutionChanged().getPhase())
         .containsExactly("1 QUEUED", "2 FAILED");
   }
@@ -129,30 +130,31 @@ class CloudEventRelayTest {
     Struct.Builder info =
         Struct.newBuilder()
             .putFields("loss", Value.newBuilder().setNumberValue(Double.NaN).build());
-    Story story =
-        new Story("p", "n")
+    TransitionScript script =
+        new TransitionScript("p", "n")
             .attempt("n0", 0, report(TaskExecution.Phase.RUNNING).setCustomInfo(info));
 
-    assertThat(FlyteCloudEvent.of(story.all().get(0), EventContext.NONE, true).orElseThrow().json())
+    assertThat(
+            FlyteCloudEvent.of(script.all().get(0), EventContext.NONE, true).orElseThrow().json())
         .contains("RUNNING")
         .doesNotContain("loss");
   }
 
   /** What admin itself publishes as it ends the execution under this number. */
-  private List<Transition> impose(Story story, long number) {
+  private List<Transition> impose(TransitionScript script, long number) {
     ExecutionChanged failed = ExecutionChanged.newBuilder().setPhase(Phase.FAILED).build();
     outbox
-        .transact(transaction -> recorder.end(transaction, story.info().getRef().getUid(), failed))
+        .transact(transaction -> recorder.end(transaction, script.info().getRef().getUid(), failed))
         .await()
         .atMost(Duration.ofMinutes(2));
-    Stage.until(() -> published(story).stream().anyMatch(Transition::getImposed));
-    assertThat(published(story)).last().extracting(Transition::getSequence).isEqualTo(number);
-    return published(story);
+    FakeCluster.until(() -> published(script).stream().anyMatch(Transition::getImposed));
+    assertThat(published(script)).last().extracting(Transition::getSequence).isEqualTo(number);
+    return published(script);
   }
 
-  private List<Transition> published(Story story) {
-    return wiretap
-        .read(Topics.TRANSITIONS, Records.key(story.id()), Transition.getDefaultInstance())
+  private List<Transition> published(TransitionScript script) {
+    return topicReader
+        .read(Topics.TRANSITIONS, Records.key(script.id()), Transition.getDefaultInstance())
         .toList();
   }
 
@@ -178,14 +180,14 @@ class CloudEventRelayTest {
       CloudEventRelay relay,
       KafkaConsumer<String, String> consumer,
       List<ConsumerRecord<String, String>> seen,
-      Story story,
+      TransitionScript script,
       int count) {
     relay.start();
     try {
-      Stage.until(
+      FakeCluster.until(
           () -> {
             for (var record : consumer.poll(Duration.ofMillis(50))) {
-              if (record.key().equals(Records.key(story.id()))
+              if (record.key().equals(Records.key(script.id()))
                   && seen.stream().noneMatch(other -> other.value().equals(record.value()))) {
                 seen.add(record);
               }

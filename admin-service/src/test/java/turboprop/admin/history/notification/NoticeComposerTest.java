@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.ExecutionChanged;
 
@@ -138,8 +138,8 @@ class NoticeComposerTest {
 
   private static NoticeComposer.Post compose(
       String error, String template, List<String> recipients) {
-    Story story =
-        new Story("tides", "run")
+    TransitionScript script =
+        new TransitionScript("tides", "run")
             .then(
                 ExecutionChanged.newBuilder()
                     .setPhase(Phase.FAILED)
@@ -153,6 +153,6 @@ class NoticeComposerTest {
                     .setTemplate(template))
             .build();
     return new NoticeComposer(read(SETTINGS), Optional.empty())
-        .compose(story.all().get(0), List.of(wish));
+        .compose(script.all().get(0), List.of(wish));
   }
 }

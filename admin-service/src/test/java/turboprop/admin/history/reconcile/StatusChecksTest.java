@@ -20,13 +20,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.launch.cluster.Clusters;
-import turboprop.admin.launch.launcher.Launchpad;
+import turboprop.admin.launch.launcher.LaunchDriver;
 import turboprop.admin.launch.launcher.ParentNodes;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Heartbeater;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
-import turboprop.admin.testing.Wiretap;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.HeartbeatSender;
+import turboprop.admin.testing.TopicReader;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.machine.Topics;
 import turboprop.state.v1.Outgoing;
@@ -45,30 +45,30 @@ import turboprop.workflow.types.Types;
 @QuarkusTest
 class StatusChecksTest {
   private final AdminClient client;
-  private final Launchpad pad;
+  private final LaunchDriver driver;
   private final ParentNodes nodes;
-  private final Heartbeater heartbeats;
-  private final Stage stage;
-  private final Wiretap wiretap;
+  private final HeartbeatSender heartbeats;
+  private final FakeCluster fakeCluster;
+  private final TopicReader topicReader;
   private final Clusters clusters;
   private final StatusChecks checks;
   private final UnknownExecutions unknown;
 
   StatusChecksTest(
       AdminClient client,
-      Launchpad pad,
-      Heartbeater heartbeats,
-      Stage stage,
-      Wiretap wiretap,
+      LaunchDriver driver,
+      HeartbeatSender heartbeats,
+      FakeCluster fakeCluster,
+      TopicReader topicReader,
       Clusters clusters,
       StatusChecks checks,
       UnknownExecutions unknown) {
     this.client = client;
-    this.pad = pad;
-    this.nodes = new ParentNodes(pad);
+    this.driver = driver;
+    this.nodes = new ParentNodes(driver);
     this.heartbeats = heartbeats;
-    this.stage = stage;
-    this.wiretap = wiretap;
+    this.fakeCluster = fakeCluster;
+    this.topicReader = topicReader;
     this.clusters = clusters;
     this.checks = checks;
     this.unknown = unknown;
@@ -77,21 +77,21 @@ class StatusChecksTest {
   @BeforeEach
   void clusterTakesChecks() {
     heartbeats.upAndTakingChecks("default");
-    Stage.until(() -> clusters.takingChecks().contains("default"));
+    FakeCluster.until(() -> clusters.takingChecks().contains("default"));
   }
 
   @AfterEach
   void anOlderReplicaStopsTheChecks() {
     heartbeats.up("default");
-    Stage.until(() -> !clusters.takingChecks().contains("default"));
+    FakeCluster.until(() -> !clusters.takingChecks().contains("default"));
   }
 
   @Test
   void theSweepNamesAGapUntilItHasBeenRestated() {
     var id = launch();
     start(id, "a");
-    pad.lose(id);
-    pad.lose(id);
+    driver.lose(id);
+    driver.lose(id);
     start(id, "b");
 
     StatusCheck check = awaitCheck(id, StatusCheck::hasMissed);
@@ -99,7 +99,7 @@ class StatusChecksTest {
     assertThat(check.getMissed().getFirst()).isEqualTo(2);
     assertThat(check.getMissed().getLast()).isEqualTo(3);
 
-    pad.lose(id);
+    driver.lose(id);
     answer(id, StatusChecked.newBuilder().setRestatedThrough(3));
     start(id, "c");
     assertThat(check(id).getMissed().getFirst()).isEqualTo(2);
@@ -112,19 +112,19 @@ class StatusChecksTest {
 
   @Test
   void aCheckListsWhatAdminHasOpenAndALeaseCanBeReleasedInAnswer() {
-    Identifier plan = pad.plan(client.newProject());
-    var id = pad.launch(plan);
-    pad.succeed(nodes.launched(id, request("ended", plan)));
+    Identifier plan = driver.plan(client.newProject());
+    var id = driver.launch(plan);
+    driver.succeed(nodes.launched(id, request("ended", plan)));
     nodes.launched(id, request("running", plan));
     var lease =
         CacheLookupRequested.newBuilder().setKey(UUID.randomUUID().toString()).setSerialize(true);
     for (String name : List.of("holder", "waiter")) {
-      pad.report(
+      driver.report(
           id, Transition.newBuilder().setCacheLookupRequested(lease.setRequester(node(name))));
     }
     var gate = SignalRequested.newBuilder().setType(Types.simple(SimpleType.INTEGER));
     for (String name : List.of("set", "unset")) {
-      pad.report(id, Transition.newBuilder().setSignalRequested(gate.setSignalId(name)));
+      driver.report(id, Transition.newBuilder().setSignalRequested(gate.setSignalId(name)));
     }
     start(id, "a");
     var signal = SignalSetRequest.newBuilder().setValue(Literals.of(1));
@@ -138,30 +138,36 @@ class StatusChecksTest {
     assertThat(check.getSetSignalsList()).containsExactly("set");
 
     answer(id, StatusChecked.newBuilder().addReleased(node("holder")));
-    pad.event(id, event -> event.getCacheAnswered().getRequester().equals(node("waiter")));
+    driver.event(id, event -> event.getCacheAnswered().getRequester().equals(node("waiter")));
   }
 
   @Test
   void anAcceptanceIsSentAgainOnlyWhileATombstoneWouldStopIt() {
     var id = launch();
-    var row = stage.sql(Unfinished.BY_IDS, (Object) new Long[] {rowOf(id)}).iterator().next();
+    var row =
+        fakeCluster
+            .sql(UnfinishedExecution.BY_IDS, (Object) new Long[] {rowOf(id)})
+            .iterator()
+            .next();
     var week = Duration.ofDays(7);
 
-    assertThat(new Unfinished(row).records(Instant.now(), week))
+    assertThat(new UnfinishedExecution(row).records(Instant.now(), week))
         .extracting(Outgoing::getType)
         .containsExactly("turboprop.execution.accepted", "turboprop.execution.status_check");
-    assertThat(new Unfinished(row).records(Instant.now().plus(week), week))
+    assertThat(new UnfinishedExecution(row).records(Instant.now().plus(week), week))
         .extracting(Outgoing::getType)
         .containsExactly("turboprop.execution.status_check");
-    stage.sql("update admin.executions set admitted_at = '2001-01-01' where id = $1", rowOf(id));
+    fakeCluster.sql(
+        "update admin.executions set admitted_at = '2001-01-01' where id = $1", rowOf(id));
     assertThat(check(id).getAcceptanceExpired()).isTrue();
   }
 
   @Test
   void aCheckRepeatsAnAbortThatIsNoLongerOnItsWay() {
     var id = launch();
-    pad.terminate(id, "enough");
-    stage.sql("update admin.executions set updated_at = '2001-01-01' where id = $1", rowOf(id));
+    driver.terminate(id, "enough");
+    fakeCluster.sql(
+        "update admin.executions set updated_at = '2001-01-01' where id = $1", rowOf(id));
 
     assertThat(check(id).getAbortCause()).isEqualTo("enough");
   }
@@ -169,12 +175,12 @@ class StatusChecksTest {
   @Test
   void theLostOutcomeOfAnExecutionThatNeverLeftAdminIsSentAgain() {
     Identifier plan =
-        pad.plan(client.newProject(), spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
-    pad.accepted(pad.launch(plan));
-    var id = pad.launch(plan);
-    pad.terminate(id, "enough");
-    pad.reaches(id, WorkflowExecution.Phase.ABORTED);
-    stage.sql(
+        driver.plan(client.newProject(), spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    driver.accepted(driver.launch(plan));
+    var id = driver.launch(plan);
+    driver.terminate(id, "enough");
+    driver.reaches(id, WorkflowExecution.Phase.ABORTED);
+    fakeCluster.sql(
         """
         with lost as (delete from admin.transitions where execution_id = $1)
         update admin.executions set phase = 'ABORTING', last_sequence = 0, created_at = '2001-01-01'
@@ -184,7 +190,8 @@ class StatusChecksTest {
     checks.noteLoss();
 
     assertThat(
-            pad.reaches(id, WorkflowExecution.Phase.ABORTED)
+            driver
+                .reaches(id, WorkflowExecution.Phase.ABORTED)
                 .getClosure()
                 .getAbortMetadata()
                 .getCause())
@@ -194,7 +201,7 @@ class StatusChecksTest {
   @Test
   void aRequestThatIsYetToBeServedIsListed() {
     var id = launch();
-    stage.sql(
+    fakeCluster.sql(
         """
         insert into admin.deferred_transitions (execution_id, requester, body, due_at)
         values ($1, 'n0#0', '', 'infinity')
@@ -206,20 +213,20 @@ class StatusChecksTest {
 
   @Test
   void askingForAChildAgainLaunchesNoneAndRepeatsItsEnd() {
-    Identifier plan = pad.plan(client.newProject());
-    var id = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var id = driver.launch(plan);
     var child = nodes.launched(id, request("child", plan));
     nodes.ask(id, request("child", plan));
     start(id, "a");
-    pad.succeed(child);
+    driver.succeed(child);
     nodes.ask(id, request("child", plan));
     start(id, "b");
     check(id);
 
     assertThat(
-            wiretap
+            topicReader
                 .read(
-                    Topics.executions(pad.explain(id).getCluster()),
+                    Topics.executions(driver.explain(id).getCluster()),
                     Records.key(id),
                     ExecutionEvent.getDefaultInstance())
                 .filter(ExecutionEvent::hasChildEnded))
@@ -229,26 +236,28 @@ class StatusChecksTest {
 
   @Test
   void aChildWhoseLaunchTheDatabaseLostComesBackAsTheSameExecution() {
-    Identifier plan = pad.plan(client.newProject());
-    var id = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var id = driver.launch(plan);
     var child = nodes.launched(id, request("child", plan));
-    String uid = pad.accepted(child).getInfo().getRef().getUid();
-    stage.sql("delete from admin.executions where uid = $1", uid);
+    String uid = driver.accepted(child).getInfo().getRef().getUid();
+    fakeCluster.sql("delete from admin.executions where uid = $1", uid);
     nodes.launched(id, request("child", plan));
 
-    assertThat(stage.sql("select 1 from admin.executions where uid = $1", uid).size()).isOne();
+    assertThat(fakeCluster.sql("select 1 from admin.executions where uid = $1", uid).size())
+        .isOne();
   }
 
   @Test
   void anOutcomeInDoubtAbortsTheChildrenThatItsClusterForgot() {
-    Identifier plan = pad.plan(client.newProject());
-    var id = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var id = driver.launch(plan);
     var child = nodes.launched(id, request("child", plan));
-    pad.end(
+    driver.end(
         id,
         ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.FAILED).setInDoubt(true));
 
-    assertThat(pad.event(child, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
+    assertThat(
+            driver.event(child, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
         .isEqualTo("Its parent has ended");
   }
 
@@ -256,13 +265,13 @@ class StatusChecksTest {
   void anExecutionThatTheDatabaseHasLostIsAborted() {
     ExecutionInfo lost = loseAndHearOf(launch());
 
-    Stage.until(() -> isAbortedAsUnknown(lost));
+    FakeCluster.until(() -> isAbortedAsUnknown(lost));
   }
 
   @Test
   void aLostChildIsAbortedOnlyIfItsParentDoesNotAskForItAgain() {
-    Identifier plan = pad.plan(client.newProject());
-    var parent = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var parent = driver.launch(plan);
     ExecutionInfo wanted = loseAndHearOf(nodes.launched(parent, request("wanted", plan)));
     ExecutionInfo orphan = loseAndHearOf(nodes.launched(parent, request("orphan", plan)));
     nodes.launched(parent, request("wanted", plan));
@@ -271,17 +280,17 @@ class StatusChecksTest {
     Instant later = Instant.now().plus(UnknownExecutions.RELAUNCH_TIMEOUT);
     unknown.abortOverdue(later).await().indefinitely();
 
-    Stage.until(() -> isAbortedAsUnknown(orphan));
+    FakeCluster.until(() -> isAbortedAsUnknown(orphan));
     // An abort for the other child would be in its partition before this check.
     check(wanted.getRef().getId());
     assertThat(isAbortedAsUnknown(wanted)).isFalse();
   }
 
   private ExecutionInfo loseAndHearOf(WorkflowExecutionIdentifier id) {
-    ExecutionInfo info = pad.accepted(id).getInfo();
-    stage.sql("delete from admin.executions where id = $1", rowOf(id));
-    var news = Story.task("a", NodeExecution.Phase.RUNNING);
-    stage.record(
+    ExecutionInfo info = driver.accepted(id).getInfo();
+    fakeCluster.sql("delete from admin.executions where id = $1", rowOf(id));
+    var news = TransitionScript.task("a", NodeExecution.Phase.RUNNING);
+    fakeCluster.record(
         List.of(
             Transition.newBuilder()
                 .setExecution(info)
@@ -292,7 +301,7 @@ class StatusChecksTest {
   }
 
   private boolean isAbortedAsUnknown(ExecutionInfo info) {
-    return wiretap
+    return topicReader
         .read(
             Topics.executions(info.getRef().getCluster()),
             Records.key(info.getRef().getId()),
@@ -301,18 +310,18 @@ class StatusChecksTest {
   }
 
   private WorkflowExecutionIdentifier launch() {
-    var id = pad.launch(pad.plan(client.newProject()));
-    pad.accepted(id);
+    var id = driver.launch(driver.plan(client.newProject()));
+    driver.accepted(id);
     return id;
   }
 
   /** Returns once admin has recorded it, and so all before it. */
   private void start(WorkflowExecutionIdentifier id, String node) {
-    pad.start(id, Story.task(node, NodeExecution.Phase.RUNNING));
+    driver.start(id, TransitionScript.task(node, NodeExecution.Phase.RUNNING));
   }
 
   private void answer(WorkflowExecutionIdentifier id, StatusChecked.Builder answer) {
-    pad.report(id, Transition.newBuilder().setStatusChecked(answer));
+    driver.report(id, Transition.newBuilder().setStatusChecked(answer));
   }
 
   private StatusCheck check(WorkflowExecutionIdentifier id) {
@@ -322,12 +331,13 @@ class StatusChecksTest {
   }
 
   private StatusCheck awaitCheck(WorkflowExecutionIdentifier id, Predicate<StatusCheck> wanted) {
-    return pad.event(id, event -> event.hasStatusCheck() && wanted.test(event.getStatusCheck()))
+    return driver
+        .event(id, event -> event.hasStatusCheck() && wanted.test(event.getStatusCheck()))
         .getStatusCheck();
   }
 
   private long rowOf(WorkflowExecutionIdentifier id) {
     String query = "select id from admin.executions where project = $1 and name = $2";
-    return stage.sql(query, id.getProject(), id.getName()).iterator().next().getLong(0);
+    return fakeCluster.sql(query, id.getProject(), id.getName()).iterator().next().getLong(0);
   }
 }

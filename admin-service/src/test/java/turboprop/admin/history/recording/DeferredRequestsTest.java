@@ -1,7 +1,7 @@
 package turboprop.admin.history.recording;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static turboprop.admin.launch.launcher.Launchpad.eventually;
+import static turboprop.admin.launch.launcher.LaunchDriver.eventually;
 import static turboprop.admin.launch.launcher.ParentNodes.node;
 import static turboprop.admin.launch.launcher.ParentNodes.request;
 
@@ -17,10 +17,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.launch.launcher.Launchpad;
+import turboprop.admin.launch.launcher.LaunchDriver;
 import turboprop.admin.launch.launcher.ParentNodes;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Heartbeater;
+import turboprop.admin.testing.HeartbeatSender;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.ChildAbortRequested;
@@ -29,20 +29,21 @@ import turboprop.v1.Transition;
 
 @QuarkusTest
 class DeferredRequestsTest {
-  private static final LiteralMap INPUTS = Launchpad.text("large".repeat(10_000));
+  private static final LiteralMap INPUTS = LaunchDriver.text("large".repeat(10_000));
 
   private final AdminClient client;
-  private final Launchpad pad;
+  private final LaunchDriver driver;
   private final ParentNodes nodes;
-  private final Heartbeater heartbeats;
+  private final HeartbeatSender heartbeats;
   private final BlobStore store;
   private Identifier plan;
   private WorkflowExecutionIdentifier parent;
 
-  DeferredRequestsTest(AdminClient client, Launchpad pad, Heartbeater heartbeats, BlobStore store) {
+  DeferredRequestsTest(
+      AdminClient client, LaunchDriver driver, HeartbeatSender heartbeats, BlobStore store) {
     this.client = client;
-    this.pad = pad;
-    this.nodes = new ParentNodes(pad);
+    this.driver = driver;
+    this.nodes = new ParentNodes(driver);
     this.heartbeats = heartbeats;
     this.store = store;
   }
@@ -50,8 +51,8 @@ class DeferredRequestsTest {
   @BeforeEach
   void launchAParent() {
     heartbeats.up("default");
-    plan = pad.plan(client.newProject());
-    parent = pad.launch(plan);
+    plan = driver.plan(client.newProject());
+    parent = driver.launch(plan);
   }
 
   @Test
@@ -59,15 +60,16 @@ class DeferredRequestsTest {
     Path folder = askForUnwritableChild();
 
     assertThat(stall().getCause()).contains(folder.toString());
-    pad.succeed(nodes.launched(parent, request("sibling", plan)));
+    driver.succeed(nodes.launched(parent, request("sibling", plan)));
     assertThat(nodes.answer(parent, "sibling").getPhase())
         .isEqualTo(WorkflowExecution.Phase.SUCCEEDED);
 
     Files.delete(folder);
 
-    eventually(() -> pad.explain(parent).getStallsCount(), stalls -> stalls == 0);
+    eventually(() -> driver.explain(parent).getStallsCount(), stalls -> stalls == 0);
     assertThat(
-            pad.accepted(parent.toBuilder().setName("child").build())
+            driver
+                .accepted(parent.toBuilder().setName("child").build())
                 .getInputs()
                 .getBlob()
                 .getUri())
@@ -80,20 +82,20 @@ class DeferredRequestsTest {
     assertThat(stall().getService()).isEqualTo("admin");
 
     var abort = ChildAbortRequested.newBuilder().setRequester(node("child")).setName("child");
-    pad.report(parent, Transition.newBuilder().setChildAbortRequested(abort));
+    driver.report(parent, Transition.newBuilder().setChildAbortRequested(abort));
 
     assertThat(nodes.answer(parent, "child").getError().getMessage()).contains("never launched");
-    assertThat(pad.explain(parent).getStallsList()).isEmpty();
+    assertThat(driver.explain(parent).getStallsList()).isEmpty();
   }
 
   @Test
   void aRequestOfALaterReleaseIsKeptForIt() {
     var request = UnknownFieldSet.Field.newBuilder().addLengthDelimited(ByteString.EMPTY).build();
     var unknown = UnknownFieldSet.newBuilder().addField(99, request).build();
-    pad.report(parent, Transition.newBuilder().setUnknownFields(unknown));
+    driver.report(parent, Transition.newBuilder().setUnknownFields(unknown));
 
     assertThat(stall().getCause()).contains("newer Turboprop");
-    pad.succeed(parent);
+    driver.succeed(parent);
   }
 
   /** A dangling link in the place of its folder fails every write, as an outage does. */
@@ -110,6 +112,7 @@ class DeferredRequestsTest {
   }
 
   private Stall stall() {
-    return eventually(() -> pad.explain(parent).getStallsList(), found -> !found.isEmpty()).get(0);
+    return eventually(() -> driver.explain(parent).getStallsList(), found -> !found.isEmpty())
+        .get(0);
   }
 }

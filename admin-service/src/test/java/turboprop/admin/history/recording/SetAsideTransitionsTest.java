@@ -2,16 +2,16 @@ package turboprop.admin.history.recording;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static turboprop.admin.testing.Story.by;
-import static turboprop.admin.testing.Story.data;
+import static turboprop.admin.testing.TransitionScript.by;
+import static turboprop.admin.testing.TransitionScript.data;
 
 import flyteidl.core.WorkflowExecution;
 import io.quarkus.test.junit.QuarkusTest;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.LaunchPlansRequested;
 import turboprop.v1.SignalRequested;
@@ -21,11 +21,11 @@ import turboprop.v1.Transition;
 class SetAsideTransitionsTest {
   private static final int NO_PARTITION = -1;
 
-  private final Stage stage;
+  private final FakeCluster fakeCluster;
   private final SetAsideTransitions setAside;
 
-  SetAsideTransitionsTest(Stage stage, SetAsideTransitions setAside) {
-    this.stage = stage;
+  SetAsideTransitionsTest(FakeCluster fakeCluster, SetAsideTransitions setAside) {
+    this.fakeCluster = fakeCluster;
     this.setAside = setAside;
   }
 
@@ -37,34 +37,35 @@ class SetAsideTransitionsTest {
             Transition.newBuilder()
                 .setLaunchPlansRequested(
                     LaunchPlansRequested.newBuilder().setRequester(by("n0"))))) {
-      Story story = running();
-      lose(story.then(request));
+      TransitionScript script = running();
+      lose(script.then(request));
 
-      assertThat(stage.answers(story, 1).get(0).getAbortRequested().getCause())
+      assertThat(fakeCluster.answers(script, 1).get(0).getAbortRequested().getCause())
           .contains("Admin could not", "a fault");
-      assertThat(stage.seen(story).getClosure().getPhase())
+      assertThat(fakeCluster.seen(script).getClosure().getPhase())
           .isEqualTo(WorkflowExecution.Phase.ABORTING);
     }
   }
 
   @Test
   void executionWhoseOutcomeIsLostStillEnds() {
-    Story story = running();
-    lose(story.succeeds(data(1)));
+    TransitionScript script = running();
+    lose(script.succeeds(data(1)));
 
-    var closure = stage.seen(story).getClosure();
+    var closure = fakeCluster.seen(script).getClosure();
     assertThat(closure.getPhase()).isEqualTo(WorkflowExecution.Phase.FAILED);
     assertThat(closure.getError().getMessage()).contains("ended as SUCCEEDED", "a fault");
   }
 
   @Test
   void recordIsKeptEvenIfItsExecutionCannotBeEnded() {
-    Story story = running();
-    stage.sql("update admin.executions set inputs = 'junk' where name = $1", story.id().getName());
-    Arrival arrival = lose(story.then(signalRequest()));
+    TransitionScript script = running();
+    fakeCluster.sql(
+        "update admin.executions set inputs = 'junk' where name = $1", script.id().getName());
+    Arrival arrival = lose(script.then(signalRequest()));
 
     assertThat(
-            stage
+            fakeCluster
                 .sql(
                     "select 1 from admin.set_aside_transitions"
                         + " where kafka_partition = $1 and kafka_offset = $2",
@@ -80,19 +81,19 @@ class SetAsideTransitionsTest {
     assertThatThrownBy(new Arrival(0, 0, "another", value)::transition).hasMessageContaining("key");
   }
 
-  private Story running() {
-    Story story = stage.execution().begins();
-    stage.record(story);
-    return story;
+  private TransitionScript running() {
+    TransitionScript script = fakeCluster.execution().begins();
+    fakeCluster.record(script);
+    return script;
   }
 
-  private Arrival lose(Story story) {
+  private Arrival lose(TransitionScript script) {
     Arrival arrival =
         new Arrival(
             NO_PARTITION,
-            story.id().hashCode(),
-            Records.key(story.id()),
-            story.news().get(0).toByteString());
+            script.id().hashCode(),
+            Records.key(script.id()),
+            script.news().get(0).toByteString());
     setAside
         .keep(arrival, new IllegalStateException("a fault"))
         .await()

@@ -6,8 +6,8 @@ import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static turboprop.admin.testing.AdminClient.refused;
-import static turboprop.admin.testing.Story.data;
-import static turboprop.admin.testing.Story.task;
+import static turboprop.admin.testing.TransitionScript.data;
+import static turboprop.admin.testing.TransitionScript.task;
 
 import flyteidl.core.WorkflowExecution;
 import io.quarkus.runtime.ShutdownEvent;
@@ -20,8 +20,8 @@ import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.database.Database;
 import turboprop.v1.Transition;
 import turboprop.v1.WatchExecutionRequest;
@@ -31,23 +31,24 @@ class WatchExecutionTest {
   private static final String LISTENERS =
       "from pg_stat_activity where query ilike 'listen%turboprop_transitions%' and state = 'idle'";
 
-  private final Stage stage;
+  private final FakeCluster fakeCluster;
   private final AdminClient client;
   private final Database database;
 
-  WatchExecutionTest(Stage stage, AdminClient client, Database database) {
-    this.stage = stage;
+  WatchExecutionTest(FakeCluster fakeCluster, AdminClient client, Database database) {
+    this.fakeCluster = fakeCluster;
     this.client = client;
     this.database = database;
   }
 
   @Test
   void eachTransitionIsPushedAndTheOutcomeEndsTheStream() {
-    Story story = stage.execution().begins().then(task("n0", RUNNING)).succeeds(data(2));
-    Iterator<Transition> stream = watch(request(story));
+    TransitionScript script =
+        fakeCluster.execution().begins().then(task("n0", RUNNING)).succeeds(data(2));
+    Iterator<Transition> stream = watch(request(script));
 
-    for (Transition transition : story.all()) {
-      stage.record(List.of(transition));
+    for (Transition transition : script.all()) {
+      fakeCluster.record(List.of(transition));
       assertThat(stream.next()).isEqualTo(transition);
     }
     assertThat(stream.hasNext()).isFalse();
@@ -55,29 +56,30 @@ class WatchExecutionTest {
 
   @Test
   void aFinishedExecutionIsReplayedFromAnyNumber() {
-    Story story = stage.execution().begins();
+    TransitionScript script = fakeCluster.execution().begins();
     for (int i = 0; i < 500; i++) {
-      story.then(task("n" + i, SUCCEEDED));
+      script.then(task("n" + i, SUCCEEDED));
     }
-    stage.record(story.succeeds(data(2)));
+    fakeCluster.record(script.succeeds(data(2)));
 
-    assertThat(rest(watch(request(story)))).isEqualTo(story.all());
-    assertThat(rest(watch(request(story).setFromSequence(304))))
-        .isEqualTo(story.all().subList(303, 503));
-    assertThat(rest(watch(request(story).setFromSequence(504)))).isEmpty();
-    assertThat(rest(watch(request(story).setFromSequence(-1)))).isEmpty();
-    assertThat(rest(watch(request(story).setExecutionOnly(true))))
+    assertThat(rest(watch(request(script)))).isEqualTo(script.all());
+    assertThat(rest(watch(request(script).setFromSequence(304))))
+        .isEqualTo(script.all().subList(303, 503));
+    assertThat(rest(watch(request(script).setFromSequence(504)))).isEmpty();
+    assertThat(rest(watch(request(script).setFromSequence(-1)))).isEmpty();
+    assertThat(rest(watch(request(script).setExecutionOnly(true))))
         .extracting(Transition::getSequence)
         .containsExactly(1L, 2L, 503L);
   }
 
   @Test
   void aBriefWatchLeavesOutValuesAndRequests() {
-    Story story = stage.execution().begins().looksUp(Story.by("n0"), "key");
-    stage.record(story.then(task("n0", SUCCEEDED).setInputs(data(1)).setOutputs(data(2))));
-    stage.record(story.succeeds(data(2)));
+    TransitionScript script =
+        fakeCluster.execution().begins().looksUp(TransitionScript.by("n0"), "key");
+    fakeCluster.record(script.then(task("n0", SUCCEEDED).setInputs(data(1)).setOutputs(data(2))));
+    fakeCluster.record(script.succeeds(data(2)));
 
-    List<Transition> brief = rest(watch(request(story).setBrief(true)));
+    List<Transition> brief = rest(watch(request(script).setBrief(true)));
 
     assertThat(brief).extracting(Transition::getSequence).containsExactly(1L, 2L, 4L, 5L);
     assertThat(brief).extracting(Transition::hasExecution).containsExactly(true, true, false, true);
@@ -87,41 +89,42 @@ class WatchExecutionTest {
 
   @Test
   void aReaderThatStopsHoldsNobodyUpAndMissesNothing() {
-    Story story = stage.execution().begins();
-    stage.record(story);
-    Iterator<Transition> slow = watch(request(story));
-    Iterator<Transition> brief = watch(request(story).setExecutionOnly(true));
+    TransitionScript script = fakeCluster.execution().begins();
+    fakeCluster.record(script);
+    Iterator<Transition> slow = watch(request(script));
+    Iterator<Transition> brief = watch(request(script).setExecutionOnly(true));
     assertThat(slow.next().getSequence()).isEqualTo(1);
 
     for (int i = 0; i < 400; i++) {
-      story.then(task("n" + i, SUCCEEDED).setDeckUri("x".repeat(20_000)));
+      script.then(task("n" + i, SUCCEEDED).setDeckUri("x".repeat(20_000)));
       if (i % 40 == 0) {
-        stage.record(story);
+        fakeCluster.record(script);
       }
     }
-    stage.record(story.becomes(WorkflowExecution.Phase.ABORTED));
+    fakeCluster.record(script.becomes(WorkflowExecution.Phase.ABORTED));
 
     assertThat(rest(brief)).hasSize(3);
-    assertThat(rest(slow).equals(story.all().subList(1, 403))).isTrue();
+    assertThat(rest(slow).equals(script.all().subList(1, 403))).isTrue();
   }
 
   @Test
   void anotherReplicaIsWokenEvenAfterItLosesItsConnection() {
-    Story story = stage.execution();
+    TransitionScript script = fakeCluster.execution();
     Watchers replica = new Watchers(database);
     replica.start(new StartupEvent());
     try {
-      Stage.until(() -> stage.sql("select " + LISTENERS).rowCount() == 2);
-      Watch watch =
-          new Watch(
-              from -> Uni.createFrom().item(new Watch.Page("", List.of(), from, false, false)),
+      FakeCluster.until(() -> fakeCluster.sql("select " + LISTENERS).rowCount() == 2);
+      ExecutionWatch watch =
+          new ExecutionWatch(
+              from ->
+                  Uni.createFrom().item(new ExecutionWatch.Page("", List.of(), from, false, false)),
               1,
               false);
-      replica.add(story.id(), watch);
+      replica.add(script.id(), watch);
 
-      expectWaking(watch, () -> stage.record(story.begins()));
-      expectWaking(watch, () -> stage.sql("select pg_terminate_backend(pid) " + LISTENERS));
-      expectWaking(watch, () -> stage.record(story.succeeds(data(1))));
+      expectWaking(watch, () -> fakeCluster.record(script.begins()));
+      expectWaking(watch, () -> fakeCluster.sql("select pg_terminate_backend(pid) " + LISTENERS));
+      expectWaking(watch, () -> fakeCluster.record(script.succeeds(data(1))));
     } finally {
       replica.stop(new ShutdownEvent());
     }
@@ -129,11 +132,12 @@ class WatchExecutionTest {
 
   @Test
   void anUnknownOrIncompleteIdIsRefused() {
-    refused(NOT_FOUND, () -> rest(watch(request(new Story("no", "such"))))).contains("such");
+    refused(NOT_FOUND, () -> rest(watch(request(new TransitionScript("no", "such")))))
+        .contains("such");
     refused(INVALID_ARGUMENT, () -> rest(watch(WatchExecutionRequest.newBuilder())));
   }
 
-  private static void expectWaking(Watch watch, Runnable cause) {
+  private static void expectWaking(ExecutionWatch watch, Runnable cause) {
     var woken = watch.more().subscribeAsCompletionStage();
     while (woken.isDone()) {
       woken = watch.more().subscribeAsCompletionStage();
@@ -142,8 +146,8 @@ class WatchExecutionTest {
     assertThat(woken).succeedsWithin(Duration.ofMinutes(2));
   }
 
-  private static WatchExecutionRequest.Builder request(Story story) {
-    return WatchExecutionRequest.newBuilder().setId(story.id());
+  private static WatchExecutionRequest.Builder request(TransitionScript script) {
+    return WatchExecutionRequest.newBuilder().setId(script.id());
   }
 
   private Iterator<Transition> watch(WatchExecutionRequest.Builder request) {

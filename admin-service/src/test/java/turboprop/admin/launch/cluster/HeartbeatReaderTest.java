@@ -1,7 +1,7 @@
 package turboprop.admin.launch.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static turboprop.admin.launch.launcher.Launchpad.eventually;
+import static turboprop.admin.launch.launcher.LaunchDriver.eventually;
 
 import com.google.protobuf.ByteString;
 import io.quarkus.test.junit.QuarkusTest;
@@ -21,7 +21,7 @@ import turboprop.workflow.Times;
 class HeartbeatReaderTest {
   private final Publisher publisher;
   private final PlatformSettings platform;
-  private final Pulse pulse = new Pulse();
+  private final LiveInstances instances = new LiveInstances();
 
   HeartbeatReaderTest(Publisher publisher, PlatformSettings platform) {
     this.publisher = publisher;
@@ -36,7 +36,7 @@ class HeartbeatReaderTest {
     send(beat("long-dead", yesterday), unreadable, beat("recent", Instant.now()));
     var reader =
         new HeartbeatReader(
-            Map.of("bootstrap.servers", platform.bootstrapServers()), pulse, () -> {});
+            Map.of("bootstrap.servers", platform.bootstrapServers()), instances, () -> {});
     reader.start();
     try {
       eventually(reader::isCaughtUp, Boolean::booleanValue);
@@ -50,7 +50,7 @@ class HeartbeatReaderTest {
   }
 
   private List<String> alive() {
-    return pulse.alive(InstanceStatus.Service.PROPELLER, Instant.now()).stream()
+    return instances.alive(InstanceStatus.Service.PROPELLER, Instant.now()).stream()
         .map(InstanceStatus::getCluster)
         .toList();
   }

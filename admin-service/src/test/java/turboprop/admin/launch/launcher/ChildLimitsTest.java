@@ -12,7 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Heartbeater;
+import turboprop.admin.testing.HeartbeatSender;
 
 @QuarkusTest
 class ChildLimitsTest {
@@ -20,15 +20,15 @@ class ChildLimitsTest {
   private static final int PER_RECURSION = 70;
 
   private final AdminClient client;
-  private final Launchpad pad;
-  private final Heartbeater heartbeats;
+  private final LaunchDriver driver;
+  private final HeartbeatSender heartbeats;
   private final ParentNodes nodes;
 
-  ChildLimitsTest(AdminClient client, Launchpad pad, Heartbeater heartbeats) {
+  ChildLimitsTest(AdminClient client, LaunchDriver driver, HeartbeatSender heartbeats) {
     this.client = client;
-    this.pad = pad;
+    this.driver = driver;
     this.heartbeats = heartbeats;
-    this.nodes = new ParentNodes(pad);
+    this.nodes = new ParentNodes(driver);
   }
 
   @BeforeEach
@@ -44,24 +44,25 @@ class ChildLimitsTest {
           ConcurrencyLimitBehavior.CONCURRENCY_LIMIT_BEHAVIOR_SKIP
         }) {
       Identifier plan =
-          pad.plan(
+          driver.plan(
               client.newProject(),
               spec -> spec.getConcurrencyPolicyBuilder().setMax(1).setBehavior(behaviour));
-      var child = nodes.launched(pad.launch(plan), request("child", plan));
-      assertThat(pad.accepted(nodes.launched(child, request("grandchild", plan))).getNextSequence())
+      var child = nodes.launched(driver.launch(plan), request("child", plan));
+      assertThat(
+              driver.accepted(nodes.launched(child, request("grandchild", plan))).getNextSequence())
           .isEqualTo(1);
     }
   }
 
   @Test
   void depthIsLimited() {
-    Identifier plan = pad.plan(client.newProject());
-    var deepest = pad.launch(plan);
-    for (int depth = 0; depth < Drafter.MAX_NESTING; depth++) {
-      deepest = pad.launchLabelled(plan, "eager-exec", deepest.getName());
+    Identifier plan = driver.plan(client.newProject());
+    var deepest = driver.launch(plan);
+    for (int depth = 0; depth < LaunchDecider.MAX_NESTING; depth++) {
+      deepest = driver.launchLabelled(plan, "eager-exec", deepest.getName());
     }
     String name = deepest.getName();
-    refused(INVALID_ARGUMENT, () -> pad.launchLabelled(plan, "eager-exec", name))
+    refused(INVALID_ARGUMENT, () -> driver.launchLabelled(plan, "eager-exec", name))
         .contains("depth of child executions is 64");
     nodes.ask(deepest, request("child", plan));
     assertThat(nodes.answer(deepest, "child").getError().getMessage())
@@ -70,47 +71,48 @@ class ChildLimitsTest {
 
   @Test
   void recursionIsLimitedHoweverShallowItIs() {
-    Identifier plan = pad.plan(client.newProject());
-    Identifier other = pad.plan(plan.getProject());
-    var head = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    Identifier other = driver.plan(plan.getProject());
+    var head = driver.launch(plan);
     var direct = nodes.launched(head, request("direct", plan));
     var detour = nodes.launched(head, request("detour", other));
     var member = nodes.launched(direct, request("member", plan));
-    pad.succeed(nodes.launched(member, request("ended", plan)));
+    driver.succeed(nodes.launched(member, request("ended", plan)));
     for (int members = 2; members < PER_RECURSION; members++) {
-      pad.launchLabelled(plan, "eager-exec", detour.getName());
+      driver.launchLabelled(plan, "eager-exec", detour.getName());
     }
 
     nodes.ask(member, request("more", plan));
     assertThat(nodes.answer(member, "more").getError().getMessage())
         .contains(head.getName(), "one recursion is 70", "turboprop.admission.perRecursion");
-    refused(INVALID_ARGUMENT, () -> pad.launchLabelled(plan, "eager-exec", detour.getName()))
+    refused(INVALID_ARGUMENT, () -> driver.launchLabelled(plan, "eager-exec", detour.getName()))
         .contains("one recursion is 70");
 
-    var otherHead = nodes.launched(pad.launch(plan), request("other-direct", plan));
+    var otherHead = nodes.launched(driver.launch(plan), request("other-direct", plan));
     assertThat(
             List.of(
                 nodes.launched(head, request("own-child", plan)),
                 nodes.launched(member, request("other-plan", other)),
                 nodes.launched(otherHead, request("other-member", plan))))
-        .allMatch(child -> pad.accepted(child).hasInfo());
+        .allMatch(child -> driver.accepted(child).hasInfo());
   }
 
   @Test
   void limitedPlansThatCallEachOtherDoNotDeadlock() {
     String project = client.newProject();
-    Identifier ping = pad.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
-    Identifier pong = pad.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
-    var first = pad.launch(ping);
-    var second = pad.launch(pong);
-    pad.accepted(second);
+    Identifier ping = driver.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    Identifier pong = driver.plan(project, spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    var first = driver.launch(ping);
+    var second = driver.launch(pong);
+    driver.accepted(second);
     var early = nodes.launched(first, request("early", pong));
-    assertThat(pad.transition(early, 1).getExecutionChanged().getReason()).contains("limit of 1");
+    assertThat(driver.transition(early, 1).getExecutionChanged().getReason())
+        .contains("limit of 1");
     var late = nodes.launched(second, request("late", ping));
 
-    pad.succeed(early);
-    assertThat(pad.isPlaced(late)).isFalse();
-    pad.succeed(first);
-    pad.succeed(late);
+    driver.succeed(early);
+    assertThat(driver.isPlaced(late)).isFalse();
+    driver.succeed(first);
+    driver.succeed(late);
   }
 }

@@ -2,7 +2,7 @@ package turboprop.admin.launch.launcher;
 
 import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
-import static turboprop.admin.launch.launcher.Launchpad.text;
+import static turboprop.admin.launch.launcher.LaunchDriver.text;
 import static turboprop.admin.launch.launcher.ParentNodes.node;
 import static turboprop.admin.launch.launcher.ParentNodes.request;
 import static turboprop.admin.testing.AdminClient.refused;
@@ -23,8 +23,8 @@ import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.Role;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Heartbeater;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.HeartbeatSender;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.v1.ChildAbortRequested;
 import turboprop.v1.Data;
 import turboprop.v1.ExecutionChanged;
@@ -35,16 +35,20 @@ import turboprop.v1.Transition;
 @QuarkusTest
 class ChildrenTest {
   private final AdminClient client;
-  private final Launchpad pad;
-  private final Heartbeater heartbeats;
-  private final Launcher launcher;
+  private final LaunchDriver driver;
+  private final HeartbeatSender heartbeats;
+  private final ExecutionLauncher launcher;
   private final ParentNodes nodes;
 
-  ChildrenTest(AdminClient client, Launchpad pad, Heartbeater heartbeats, Launcher launcher) {
+  ChildrenTest(
+      AdminClient client,
+      LaunchDriver driver,
+      HeartbeatSender heartbeats,
+      ExecutionLauncher launcher) {
     this.launcher = launcher;
     this.client = client;
-    this.pad = pad;
-    this.nodes = new ParentNodes(pad);
+    this.driver = driver;
+    this.nodes = new ParentNodes(driver);
     this.heartbeats = heartbeats;
   }
 
@@ -56,8 +60,8 @@ class ChildrenTest {
   @Test
   void childInheritsAndItsParentIsToldHowItEnded() {
     var parent =
-        pad.launch(
-            pad.plan(client.newProject()),
+        driver.launch(
+            driver.plan(client.newProject()),
             request -> {
               var spec = request.getSpecBuilder().setMaxParallelism(3).setOverwriteCache(true);
               spec.getLabelsBuilder()
@@ -70,25 +74,25 @@ class ChildrenTest {
               spec.getInterruptibleBuilder().setValue(false);
             });
     Identifier elsewhere =
-        pad.plan(
+        driver.plan(
             client.newProject(),
             spec -> spec.setMaxParallelism(9).getInterruptibleBuilder().setValue(true));
 
     var child = nodes.launched(parent, request("child", elsewhere));
 
-    RunSettings settings = pad.accepted(child).getSettings();
+    RunSettings settings = driver.accepted(child).getSettings();
     assertThat(settings)
         .isEqualTo(
-            pad.accepted(parent).getSettings().toBuilder()
+            driver.accepted(parent).getSettings().toBuilder()
                 .setAcceptedAt(settings.getAcceptedAt())
                 .build());
-    ExecutionMetadata metadata = pad.get(child).getSpec().getMetadata();
+    ExecutionMetadata metadata = driver.get(child).getSpec().getMetadata();
     assertThat(metadata.getMode()).isEqualTo(ExecutionMetadata.ExecutionMode.CHILD_WORKFLOW);
     assertThat(metadata.getNesting()).isEqualTo(1);
     assertThat(metadata.getParentNodeExecution().getExecutionId()).isEqualTo(parent);
 
     Data outputs = Data.newBuilder().setInline(text("result")).build();
-    pad.end(
+    driver.end(
         child,
         ExecutionChanged.newBuilder()
             .setPhase(WorkflowExecution.Phase.SUCCEEDED)
@@ -98,9 +102,9 @@ class ChildrenTest {
 
   @Test
   void refusedLaunchIsAnAnswerAndTheParentCarriesOn() {
-    Identifier plan = pad.plan(client.newProject());
-    var parent = pad.launch(plan);
-    pad.launch(plan, request -> request.setName("taken"));
+    Identifier plan = driver.plan(client.newProject());
+    var parent = driver.launch(plan);
+    driver.launch(plan, request -> request.setName("taken"));
 
     nodes.ask(parent, request("unknown", plan.toBuilder().setVersion("2").build()));
     nodes.ask(parent, request("nul", plan.toBuilder().setName("a\0b").build()));
@@ -113,22 +117,22 @@ class ChildrenTest {
       assertThat(nodes.answer(parent, node).getError().getCode())
           .isEqualTo("RuntimeExecutionError");
     }
-    pad.succeed(parent);
+    driver.succeed(parent);
   }
 
   @Test
   void abortIsAnsweredWhateverBecameOfTheChild() {
-    Identifier plan = pad.plan(client.newProject());
+    Identifier plan = driver.plan(client.newProject());
     Identifier oneAtATime =
-        pad.plan(plan.getProject(), spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
-    var parent = pad.launch(plan);
-    var stranger = pad.launch(plan, request -> request.setName("stranger"));
+        driver.plan(plan.getProject(), spec -> spec.getConcurrencyPolicyBuilder().setMax(1));
+    var parent = driver.launch(plan);
+    var stranger = driver.launch(plan, request -> request.setName("stranger"));
     var running = nodes.launched(parent, request("running", oneAtATime));
-    pad.accepted(running);
+    driver.accepted(running);
     var waiting = nodes.launched(parent, request("waiting", oneAtATime));
 
     for (String name : new String[] {"never", "stranger", "waiting", "running"}) {
-      pad.report(
+      driver.report(
           parent,
           Transition.newBuilder()
               .setChildAbortRequested(
@@ -142,30 +146,33 @@ class ChildrenTest {
         .isEqualTo(WorkflowExecution.Phase.UNDEFINED);
     assertThat(nodes.answer(parent, "stranger").getPhase())
         .isEqualTo(WorkflowExecution.Phase.UNDEFINED);
-    assertThat(pad.get(stranger).getClosure().getPhase())
+    assertThat(driver.get(stranger).getClosure().getPhase())
         .isEqualTo(WorkflowExecution.Phase.UNDEFINED);
     assertThat(nodes.answer(parent, "waiting").getPhase())
         .isEqualTo(WorkflowExecution.Phase.ABORTED);
-    assertThat(pad.isPlaced(waiting)).isFalse();
-    assertThat(pad.event(running, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
+    assertThat(driver.isPlaced(waiting)).isFalse();
+    assertThat(
+            driver.event(running, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
         .isEqualTo("stop");
-    pad.end(running, ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED));
+    driver.end(running, ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED));
     assertThat(nodes.answer(parent, "running").getPhase())
         .isEqualTo(WorkflowExecution.Phase.ABORTED);
   }
 
   @Test
   void recoveredChildGetsAManifest() {
-    Identifier plan = pad.plan(client.newProject());
-    var earlier = nodes.launched(pad.launch(plan), request("earlier", plan));
-    var parent = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var earlier = nodes.launched(driver.launch(plan), request("earlier", plan));
+    var parent = driver.launch(plan);
     assertThat(
-            pad.accepted(nodes.launched(parent, request("later", plan).setRecoverFrom(earlier)))
+            driver
+                .accepted(nodes.launched(parent, request("later", plan).setRecoverFrom(earlier)))
                 .hasRecovery())
         .isTrue();
     var neverLaunched = earlier.toBuilder().setName("never");
     assertThat(
-            pad.accepted(
+            driver
+                .accepted(
                     nodes.launched(parent, request("fresh", plan).setRecoverFrom(neverLaunched)))
                 .hasRecovery())
         .isFalse();
@@ -173,8 +180,8 @@ class ChildrenTest {
 
   @Test
   void parentNodeInARequestMustExist() {
-    Identifier plan = pad.plan(client.newProject());
-    var parent = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var parent = driver.launch(plan);
     Consumer<ExecutionCreateRequest.Builder> underNode =
         request ->
             request
@@ -183,31 +190,32 @@ class ChildrenTest {
                 .getParentNodeExecutionBuilder()
                 .setExecutionId(parent)
                 .setNodeId("n0");
-    refused(NOT_FOUND, () -> pad.launch(plan, underNode)).contains("no parent node 'n0'");
+    refused(NOT_FOUND, () -> driver.launch(plan, underNode)).contains("no parent node 'n0'");
 
-    pad.report(
+    driver.report(
         parent,
-        Transition.newBuilder().setNodeChanged(Story.task("n0", NodeExecution.Phase.RUNNING)));
-    pad.succeed(parent);
-    assertThat(pad.get(pad.launch(plan, underNode)).getSpec().getMetadata().getNesting())
+        Transition.newBuilder()
+            .setNodeChanged(TransitionScript.task("n0", NodeExecution.Phase.RUNNING)));
+    driver.succeed(parent);
+    assertThat(driver.get(driver.launch(plan, underNode)).getSpec().getMetadata().getNesting())
         .isEqualTo(1);
   }
 
   @Test
   void aDeadlineGoesDownToTheChildAndItsDoubtComesUp() {
-    Identifier plan = pad.plan(client.newProject());
-    var parent = pad.launch(plan);
+    Identifier plan = driver.plan(client.newProject());
+    var parent = driver.launch(plan);
     var child = nodes.launched(parent, request("child", plan));
     var abort = ChildAbortRequested.newBuilder().setRequester(node("child")).setName("child");
     abort.getDeadlineBuilder().setSeconds(7);
-    pad.report(parent, Transition.newBuilder().setChildAbortRequested(abort));
-    pad.event(child, event -> event.getAbortRequested().getDeadline().getSeconds() == 7);
+    driver.report(parent, Transition.newBuilder().setChildAbortRequested(abort));
+    driver.event(child, event -> event.getAbortRequested().getDeadline().getSeconds() == 7);
 
-    pad.terminate(child, "by hand");
-    pad.event(
+    driver.terminate(child, "by hand");
+    driver.event(
         child, event -> event.hasAbortRequested() && !event.getAbortRequested().hasDeadline());
 
-    pad.end(
+    driver.end(
         child,
         ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED).setInDoubt(true));
     assertThat(nodes.answer(parent, "child").getInDoubt()).isTrue();
@@ -215,7 +223,7 @@ class ChildrenTest {
 
   @Test
   void aChildMayUseWhatItsParentsLauncherCould() {
-    Identifier plan = pad.plan(client.newProject());
+    Identifier plan = driver.plan(client.newProject());
     var request =
         ExecutionCreateRequest.newBuilder()
             .setProject(plan.getProject())
@@ -226,11 +234,13 @@ class ChildrenTest {
     var parent = launcher.create(request.build(), ada).await().indefinitely();
 
     assertThat(
-            pad.accepted(nodes.launched(parent, request("child", plan)))
+            driver
+                .accepted(nodes.launched(parent, request("child", plan)))
                 .getAccess()
                 .getViewableProjectsList())
         .containsExactly(plan.getProject(), "shared");
-    assertThat(pad.accepted(nodes.launched(pad.launch(plan), request("free", plan))).hasAccess())
+    assertThat(
+            driver.accepted(nodes.launched(driver.launch(plan), request("free", plan))).hasAccess())
         .isFalse();
   }
 }

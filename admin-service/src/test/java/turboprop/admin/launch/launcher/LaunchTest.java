@@ -6,7 +6,7 @@ import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
-import static turboprop.admin.launch.launcher.Launchpad.text;
+import static turboprop.admin.launch.launcher.LaunchDriver.text;
 import static turboprop.admin.testing.AdminClient.refused;
 
 import flyteidl.admin.ExecutionMetadata;
@@ -25,7 +25,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Heartbeater;
+import turboprop.admin.testing.HeartbeatSender;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
@@ -34,13 +34,14 @@ import turboprop.workflow.types.Literals;
 @QuarkusTest
 class LaunchTest {
   private final AdminClient client;
-  private final Launchpad pad;
-  private final Heartbeater heartbeats;
+  private final LaunchDriver driver;
+  private final HeartbeatSender heartbeats;
   private final MeterRegistry meters;
 
-  LaunchTest(AdminClient client, Launchpad pad, Heartbeater heartbeats, MeterRegistry meters) {
+  LaunchTest(
+      AdminClient client, LaunchDriver driver, HeartbeatSender heartbeats, MeterRegistry meters) {
     this.client = client;
-    this.pad = pad;
+    this.driver = driver;
     this.heartbeats = heartbeats;
     this.meters = meters;
   }
@@ -62,11 +63,12 @@ class LaunchTest {
         .getQualityOfServiceBuilder()
         .setTier(QualityOfService.Tier.HIGH);
     client.admin().updateProjectDomainAttributes(attribute.build());
-    Identifier plan = pad.plan(project, spec -> spec.getLabelsBuilder().putValues("team", "plan"));
+    Identifier plan =
+        driver.plan(project, spec -> spec.getLabelsBuilder().putValues("team", "plan"));
 
-    var id = pad.launch(plan);
+    var id = driver.launch(plan);
 
-    ExecutionAccepted accepted = pad.accepted(id);
+    ExecutionAccepted accepted = driver.accepted(id);
     assertThat(id.getName()).matches("a[a-z0-9]{19}");
     assertThat(accepted.getNextSequence()).isEqualTo(1);
     assertThat(accepted.getInfo().getLaunchPlan()).isEqualTo(plan);
@@ -74,19 +76,19 @@ class LaunchTest {
     assertThat(accepted.getWorkflow().getSize()).isPositive();
     assertThat(accepted.getSettings().getLabelsMap()).containsOnly(entry("team", "plan"));
     assertThat(accepted.getSettings().getQueueingBudget().getSeconds()).isEqualTo(60);
-    var system = pad.get(id).getSpec().getMetadata().getSystemMetadata();
+    var system = driver.get(id).getSpec().getMetadata().getSystemMetadata();
     assertThat(List.of(system.getExecutionCluster(), system.getNamespace()))
         .containsExactly("default", project + "-development");
-    assertThat(pad.explain(id).getSettings(0).getSource())
+    assertThat(driver.explain(id).getSettings(0).getSource())
         .isEqualTo("the attribute of " + project + "/development (tier high)");
   }
 
   @Test
   @SuppressWarnings("deprecation")
   void singleTaskTakesTheSamePathAndIsFoundByItsTags() {
-    Identifier task = pad.task(client.newProject());
+    Identifier task = driver.task(client.newProject());
     var id =
-        pad.launch(
+        driver.launch(
             task,
             request ->
                 request
@@ -95,9 +97,9 @@ class LaunchTest {
                     .addTags("nightly")
                     .getLabelsBuilder()
                     .putValues("team", "a"));
-    assertThat(pad.accepted(id).getInfo().getWorkflow().getName())
+    assertThat(driver.accepted(id).getInfo().getWorkflow().getName())
         .isEqualTo(".flytegen." + task.getName());
-    assertThat(pad.get(id).getSpec().getLaunchPlan()).isEqualTo(task);
+    assertThat(driver.get(id).getSpec().getLaunchPlan()).isEqualTo(task);
     for (String filter :
         List.of(
             "eq(execution_tag.key,team)+eq(execution_tag.value,a)", "eq(admin_tag.name,nightly)")) {
@@ -109,12 +111,12 @@ class LaunchTest {
 
   @Test
   void secondExecutionOfANameChangesNothing() {
-    Identifier plan = pad.plan(client.newProject());
-    var id = pad.launch(plan, request -> request.setName("once").setInputs(text("first")));
+    Identifier plan = driver.plan(client.newProject());
+    var id = driver.launch(plan, request -> request.setName("once").setInputs(text("first")));
     double failures = count("execution_creation_failure");
     refused(
             ALREADY_EXISTS,
-            () -> pad.launch(plan, request -> request.setName("once").setInputs(text("second"))))
+            () -> driver.launch(plan, request -> request.setName("once").setInputs(text("second"))))
         .contains("once");
     assertThat(
             client
@@ -128,39 +130,39 @@ class LaunchTest {
   @Test
   void largeInputsTravelByReference() {
     var id =
-        pad.launch(
-            pad.plan(client.newProject()),
+        driver.launch(
+            driver.plan(client.newProject()),
             request -> request.setInputs(text("x".repeat(2_000_000))));
-    assertThat(pad.accepted(id).getInputs().getBlob().getSize()).isGreaterThan(2_000_000);
+    assertThat(driver.accepted(id).getInputs().getBlob().getSize()).isGreaterThan(2_000_000);
   }
 
   @Test
   @SuppressWarnings("deprecation")
   void wrongRequestsAreRefusedAndCounted() {
-    Identifier plan = pad.plan(client.newProject());
+    Identifier plan = driver.plan(client.newProject());
     double invalidIds = count("invalid_execution_id");
     double notBuilt = count("build_failure");
-    refused(INVALID_ARGUMENT, () -> pad.launch(plan, request -> request.setName("Upper")))
+    refused(INVALID_ARGUMENT, () -> driver.launch(plan, request -> request.setName("Upper")))
         .contains("'Upper'");
     refused(
             INVALID_ARGUMENT,
             () ->
-                pad.launch(
+                driver.launch(
                     plan,
                     request -> request.getInputsBuilder().putLiterals("text", Literals.of(7L))))
         .contains("text", "string", "integer");
-    refused(INVALID_ARGUMENT, () -> pad.launch(plan, request -> request.setDomain("moon")))
+    refused(INVALID_ARGUMENT, () -> driver.launch(plan, request -> request.setDomain("moon")))
         .contains("'moon'");
-    refused(INVALID_ARGUMENT, () -> pad.launch(plan, request -> request.setProject("nobody")))
+    refused(INVALID_ARGUMENT, () -> driver.launch(plan, request -> request.setProject("nobody")))
         .contains("'nobody'");
     refused(
             INVALID_ARGUMENT,
-            () -> pad.launch(plan, request -> request.getSpecBuilder().addTags("a\0b")))
+            () -> driver.launch(plan, request -> request.getSpecBuilder().addTags("a\0b")))
         .contains("NUL");
     refused(
             INVALID_ARGUMENT,
             () ->
-                pad.launch(
+                driver.launch(
                     plan,
                     request ->
                         request
@@ -171,7 +173,7 @@ class LaunchTest {
     refused(
         INVALID_ARGUMENT,
         () ->
-            pad.launch(
+            driver.launch(
                 plan,
                 request ->
                     request
@@ -179,7 +181,7 @@ class LaunchTest {
                         .getNotificationsBuilder()
                         .addNotificationsBuilder()
                         .addPhases(WorkflowExecution.Phase.RUNNING)));
-    refused(NOT_FOUND, () -> pad.launch(plan.toBuilder().setVersion("2").build()));
+    refused(NOT_FOUND, () -> driver.launch(plan.toBuilder().setVersion("2").build()));
     client
         .admin()
         .updateProject(
@@ -187,7 +189,7 @@ class LaunchTest {
                 .setId(plan.getProject())
                 .setState(Project.ProjectState.ARCHIVED)
                 .build());
-    refused(INVALID_ARGUMENT, () -> pad.launch(plan)).contains("not active");
+    refused(INVALID_ARGUMENT, () -> driver.launch(plan)).contains("not active");
     assertThat(count("invalid_execution_id")).isEqualTo(invalidIds + 1);
     assertThat(count("build_failure")).isGreaterThanOrEqualTo(notBuilt + 7);
   }
@@ -208,32 +210,32 @@ class LaunchTest {
 
   @Test
   void terminateIsSafeToRepeatAndKeepsTheFirstCause() {
-    var id = pad.launch(pad.plan(client.newProject()));
-    pad.terminate(id, "first");
-    pad.terminate(id, "second");
-    assertThat(pad.get(id).getClosure().getPhase()).isEqualTo(WorkflowExecution.Phase.ABORTING);
-    assertThat(pad.event(id, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
+    var id = driver.launch(driver.plan(client.newProject()));
+    driver.terminate(id, "first");
+    driver.terminate(id, "second");
+    assertThat(driver.get(id).getClosure().getPhase()).isEqualTo(WorkflowExecution.Phase.ABORTING);
+    assertThat(driver.event(id, ExecutionEvent::hasAbortRequested).getAbortRequested().getCause())
         .isEqualTo("first");
-    pad.end(id, ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED));
-    pad.terminate(id, "third");
-    assertThat(pad.get(id).getClosure().getAbortMetadata().getCause()).isEqualTo("first");
+    driver.end(id, ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.ABORTED));
+    driver.terminate(id, "third");
+    assertThat(driver.get(id).getClosure().getAbortMetadata().getCause()).isEqualTo("first");
   }
 
   @Test
   void finishedOrUnknownExecutionCannotBeTerminated() {
-    var id = pad.launch(pad.plan(client.newProject()));
-    pad.succeed(id);
+    var id = driver.launch(driver.plan(client.newProject()));
+    driver.succeed(id);
     double failures = count("execution_termination_failure");
-    refused(FAILED_PRECONDITION, () -> pad.terminate(id, "late")).contains("SUCCEEDED");
-    refused(NOT_FOUND, () -> pad.terminate(id.toBuilder().setName("other").build(), "why"));
+    refused(FAILED_PRECONDITION, () -> driver.terminate(id, "late")).contains("SUCCEEDED");
+    refused(NOT_FOUND, () -> driver.terminate(id.toBuilder().setName("other").build(), "why"));
     assertThat(count("execution_termination_failure")).isEqualTo(failures + 2);
   }
 
   @Test
   void relaunchAndRecoverReuseTheUsersInputs() {
-    Identifier plan = pad.plan(client.newProject());
+    Identifier plan = driver.plan(client.newProject());
     var source =
-        pad.launch(
+        driver.launch(
             plan,
             request ->
                 request
@@ -256,14 +258,14 @@ class LaunchTest {
             .getId();
 
     for (var id : List.of(relaunched, recovered)) {
-      assertThat(pad.accepted(id).getInputs().getInline()).isEqualTo(text("mine"));
-      assertThat(pad.accepted(id).getSettings().getLabelsMap()).containsOnly(entry("team", "a"));
-      assertThat(pad.get(id).getSpec().getMetadata().getReferenceExecution()).isEqualTo(source);
+      assertThat(driver.accepted(id).getInputs().getInline()).isEqualTo(text("mine"));
+      assertThat(driver.accepted(id).getSettings().getLabelsMap()).containsOnly(entry("team", "a"));
+      assertThat(driver.get(id).getSpec().getMetadata().getReferenceExecution()).isEqualTo(source);
     }
-    assertThat(pad.accepted(relaunched).getSettings().getOverwriteCache()).isTrue();
-    assertThat(pad.accepted(relaunched).hasRecovery()).isFalse();
-    assertThat(pad.accepted(recovered).hasRecovery()).isTrue();
-    assertThat(pad.get(recovered).getSpec().getMetadata().getMode())
+    assertThat(driver.accepted(relaunched).getSettings().getOverwriteCache()).isTrue();
+    assertThat(driver.accepted(relaunched).hasRecovery()).isFalse();
+    assertThat(driver.accepted(recovered).hasRecovery()).isTrue();
+    assertThat(driver.get(recovered).getSpec().getMetadata().getMode())
         .isEqualTo(ExecutionMetadata.ExecutionMode.RECOVERED);
   }
 

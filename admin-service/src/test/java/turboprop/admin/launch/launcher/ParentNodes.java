@@ -10,7 +10,7 @@ import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.Transition;
 
 /** Plays the nodes of a parent that launch children. */
-public record ParentNodes(Launchpad pad) {
+public record ParentNodes(LaunchDriver driver) {
   public WorkflowExecutionIdentifier launched(
       WorkflowExecutionIdentifier parent, ChildLaunchRequested.Builder request) {
     ask(parent, request);
@@ -18,16 +18,17 @@ public record ParentNodes(Launchpad pad) {
     Awaitility.await()
         .atMost(java.time.Duration.ofMinutes(1))
         .ignoreException(StatusRuntimeException.class)
-        .until(() -> pad.get(child).hasId());
+        .until(() -> driver.get(child).hasId());
     return child;
   }
 
   public void ask(WorkflowExecutionIdentifier parent, ChildLaunchRequested.Builder request) {
-    pad.report(parent, Transition.newBuilder().setChildLaunchRequested(request));
+    driver.report(parent, Transition.newBuilder().setChildLaunchRequested(request));
   }
 
   public ChildEnded answer(WorkflowExecutionIdentifier parent, String node) {
-    return pad.event(parent, event -> event.getChildEnded().getRequester().equals(node(node)))
+    return driver
+        .event(parent, event -> event.getChildEnded().getRequester().equals(node(node)))
         .getChildEnded();
   }
 

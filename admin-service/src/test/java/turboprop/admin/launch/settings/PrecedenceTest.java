@@ -47,7 +47,7 @@ class PrecedenceTest {
       """;
 
   /** Sets its level to the value with the given number. */
-  private record Level(String source, ObjIntConsumer<Situation> set) {}
+  private record Level(String source, ObjIntConsumer<LaunchFixture> set) {}
 
   @TestFactory
   Stream<DynamicTest> labels() {
@@ -330,7 +330,7 @@ class PrecedenceTest {
   private static Stream<DynamicTest> ladder(
       String setting,
       List<Level> levels,
-      Function<Settings, Object> actual,
+      Function<ResolvedSettings, Object> actual,
       IntFunction<Object> expected) {
     return IntStream.range(0, levels.size())
         .mapToObj(
@@ -338,11 +338,11 @@ class PrecedenceTest {
                 dynamicTest(
                     levels.get(top).source(),
                     () -> {
-                      Situation situation = new Situation().configured(CLUSTERS);
+                      LaunchFixture fixture = new LaunchFixture().configured(CLUSTERS);
                       for (int level = top; level < levels.size(); level++) {
-                        levels.get(level).set().accept(situation, level + 1);
+                        levels.get(level).set().accept(fixture, level + 1);
                       }
-                      Settings settings = situation.resolve();
+                      ResolvedSettings settings = fixture.resolve();
                       assertThat(actual.apply(settings)).isEqualTo(expected.apply(top + 1));
                       assertThat(settings.explained())
                           .filteredOn(explained -> explained.getName().equals(setting))

@@ -21,8 +21,8 @@ import turboprop.v1.RunSettings;
 import turboprop.workflow.Times;
 
 class SettingsResolverTest {
-  private final Situation launch =
-      new Situation()
+  private final LaunchFixture launch =
+      new LaunchFixture()
           .configured(
               """
               clusters:
@@ -40,7 +40,7 @@ class SettingsResolverTest {
     assertThat(run.getNamespace()).isEqualTo("shop-dev");
     assertThat(run.getMaxParallelism()).isEqualTo(25);
     assertThat(run.getEventVersion()).isEqualTo(2);
-    assertThat(Times.instant(run.getAcceptedAt())).isEqualTo(Situation.NOW);
+    assertThat(Times.instant(run.getAcceptedAt())).isEqualTo(LaunchFixture.NOW);
     assertThat(run.getTaskResources()).isEqualTo(TaskResourceAttributes.getDefaultInstance());
     assertThat(run.hasInterruptible()).isFalse();
     assertThat(budget()).isEqualTo(Duration.ofMinutes(30));
@@ -55,11 +55,11 @@ class SettingsResolverTest {
 
   @Test
   void withNothingToChooseFromALabelAndAPoolAreOnlyRecorded() {
-    Situation sandbox = new Situation();
+    LaunchFixture sandbox = new LaunchFixture();
     sandbox.request.getClusterAssignmentBuilder().setClusterPoolName("gpu");
     sandbox.attribute("shop").getExecutionClusterLabelBuilder().setValue("west");
 
-    Settings settings = sandbox.resolve();
+    ResolvedSettings settings = sandbox.resolve();
 
     assertThat(settings.route().getLabel() + settings.route().getPool()).isEmpty();
     assertThat(settings.explained())
@@ -205,7 +205,7 @@ class SettingsResolverTest {
   @Test
   void labelThatTheParentFellBackOnGivesWayToTheChildsOwn() {
     launch.configured("clusters: {defaultExecutionLabel: cpu}");
-    Settings parent = launch.resolve();
+    ResolvedSettings parent = launch.resolve();
     launch.parent.setDemand(parent.route()).addAllSettings(parent.explained());
     launch.attribute("shop/dev/train").getExecutionClusterLabelBuilder().setValue("gpu");
     assertRoute("gpu", "");

@@ -23,10 +23,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.launch.launcher.Launchpad;
+import turboprop.admin.launch.launcher.LaunchDriver;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Heartbeater;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.HeartbeatSender;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.v1.AttemptChanged;
 import turboprop.v1.Cluster;
 import turboprop.v1.ExecutionEvent;
@@ -40,12 +40,12 @@ import turboprop.v1.UpdateClusterResponse;
 @QuarkusTest
 class ClustersTest {
   private final AdminClient client;
-  private final Launchpad pad;
-  private final Heartbeater heartbeats;
+  private final LaunchDriver driver;
+  private final HeartbeatSender heartbeats;
 
-  ClustersTest(AdminClient client, Launchpad pad, Heartbeater heartbeats) {
+  ClustersTest(AdminClient client, LaunchDriver driver, HeartbeatSender heartbeats) {
     this.client = client;
-    this.pad = pad;
+    this.driver = driver;
     this.heartbeats = heartbeats;
   }
 
@@ -61,7 +61,7 @@ class ClustersTest {
 
   @Test
   void clustersAreListedWithHealthAndLoad() {
-    pad.accepted(launch(pad.plan("roaming"), "west"));
+    driver.accepted(launch(driver.plan("roaming"), "west"));
     Cluster west = heartbeats.describe("west");
     assertThat(west.getState()).isEqualTo(Cluster.State.HEALTHY);
     assertThat(west.getLabelsList()).containsExactly("either", "west");
@@ -80,18 +80,19 @@ class ClustersTest {
 
   @Test
   void drainingClusterGetsOnlyItsOwnChildren() {
-    Identifier plan = pad.plan("roaming");
+    Identifier plan = driver.plan("roaming");
     var parent = launch(plan, "west");
-    pad.accepted(parent);
+    driver.accepted(parent);
     assertThat(update("west", DRAIN).getCluster().getState()).isEqualTo(Cluster.State.DRAINING);
 
     assertThat(Stream.generate(() -> launch(plan, "either")).limit(8).toList())
         .extracting(this::cluster)
         .containsOnly("east");
-    pad.startEagerNode(parent);
-    assertThat(cluster(pad.launchLabelled(plan, "eager-exec", parent.getName()))).isEqualTo("west");
+    driver.startEagerNode(parent);
+    assertThat(cluster(driver.launchLabelled(plan, "eager-exec", parent.getName())))
+        .isEqualTo("west");
     var waiting = launch(plan, "west");
-    assertThat(pad.transition(waiting, 1).getExecutionChanged().getReason())
+    assertThat(driver.transition(waiting, 1).getExecutionChanged().getReason())
         .contains("west is draining");
 
     update("west", RESUME);
@@ -101,35 +102,37 @@ class ClustersTest {
   @Test
   void executionWaitsForItsClusterToComeBack() {
     heartbeats.down("east");
-    var id = launch(pad.plan("roaming"), "east");
-    assertThat(pad.explain(id).getWaitingFor()).contains("east has no live propeller or gateway");
+    var id = launch(driver.plan("roaming"), "east");
+    assertThat(driver.explain(id).getWaitingFor())
+        .contains("east has no live propeller or gateway");
     heartbeats.up("east");
     assertThat(cluster(id)).isEqualTo("east");
   }
 
   @Test
   void abandonedClustersExecutionsEndAndCanBeRecoveredElsewhere() {
-    Identifier plan = pad.plan("roaming", spec -> spec.getConcurrencyPolicyBuilder().setMax(2));
+    Identifier plan = driver.plan("roaming", spec -> spec.getConcurrencyPolicyBuilder().setMax(2));
     heartbeats.down("west");
     var lost = launch(plan, "either");
     var stopping = launch(plan, "either");
     var running =
         AttemptChanged.newBuilder()
-            .setId(Story.by("n0"))
-            .setReport(Story.report(TaskExecution.Phase.RUNNING));
-    pad.report(
+            .setId(TransitionScript.by("n0"))
+            .setReport(TransitionScript.report(TaskExecution.Phase.RUNNING));
+    driver.report(
         lost,
-        Transition.newBuilder().setNodeChanged(Story.task("n0", NodeExecution.Phase.RUNNING)));
-    pad.report(lost, Transition.newBuilder().setAttemptChanged(running));
+        Transition.newBuilder()
+            .setNodeChanged(TransitionScript.task("n0", NodeExecution.Phase.RUNNING)));
+    driver.report(lost, Transition.newBuilder().setAttemptChanged(running));
     var attempts = TaskExecutionListRequest.newBuilder().setLimit(1);
     attempts.getNodeExecutionIdBuilder().setExecutionId(lost).setNodeId("n0");
-    Launchpad.eventually(
+    LaunchDriver.eventually(
         () -> client.admin().listTaskExecutions(attempts.build()).getTaskExecutionsCount(),
         count -> count == 1);
     Counter inDoubt = Metrics.globalRegistry.counter("turboprop.admin.attempts.in.doubt");
     double inDoubtBefore = inDoubt.count();
-    pad.accepted(stopping);
-    pad.terminate(stopping, "by hand");
+    driver.accepted(stopping);
+    driver.terminate(stopping, "by hand");
     heartbeats.up("west");
     var waiting = launch(plan, "west");
     refused(FAILED_PRECONDITION, () -> update("east", ABANDON)).contains("drain it first");
@@ -137,10 +140,12 @@ class ClustersTest {
 
     assertThat(update("east", ABANDON).getCluster().getRunningExecutions()).isZero();
 
-    assertThat(pad.reaches(lost, WorkflowExecution.Phase.FAILED).getClosure().getError().getCode())
+    assertThat(
+            driver.reaches(lost, WorkflowExecution.Phase.FAILED).getClosure().getError().getCode())
         .isEqualTo("ClusterAbandoned");
     assertThat(
-            pad.transition(lost, pad.accepted(lost).getNextSequence() + 2)
+            driver
+                .transition(lost, driver.accepted(lost).getNextSequence() + 2)
                 .getExecutionChanged()
                 .getInDoubt())
         .isTrue();
@@ -153,8 +158,8 @@ class ClustersTest {
                 .getReason())
         .startsWith("Stop unconfirmed");
     assertThat(inDoubt.count()).isEqualTo(inDoubtBefore + 1);
-    pad.reaches(stopping, WorkflowExecution.Phase.ABORTED);
-    assertThat(pad.event(lost, ExecutionEvent::hasAbortRequested).getExecution().getCluster())
+    driver.reaches(stopping, WorkflowExecution.Phase.ABORTED);
+    assertThat(driver.event(lost, ExecutionEvent::hasAbortRequested).getExecution().getCluster())
         .isEqualTo("east");
     assertThat(cluster(waiting)).isEqualTo("west");
     heartbeats.up("east");
@@ -175,13 +180,13 @@ class ClustersTest {
   }
 
   private WorkflowExecutionIdentifier launch(Identifier plan, String label) {
-    return pad.launch(
+    return driver.launch(
         plan,
         request -> request.getSpecBuilder().getExecutionClusterLabelBuilder().setValue(label));
   }
 
   private String cluster(WorkflowExecutionIdentifier id) {
-    return pad.accepted(id).getInfo().getRef().getCluster();
+    return driver.accepted(id).getInfo().getRef().getCluster();
   }
 
   private UpdateClusterResponse update(String cluster, UpdateClusterRequest.Action action) {

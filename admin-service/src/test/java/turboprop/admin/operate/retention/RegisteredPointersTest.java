@@ -14,10 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.launch.launcher.Launchpad;
+import turboprop.admin.launch.launcher.LaunchDriver;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.machine.ExecutionFolders;
 import turboprop.v1.DeleteExecutionRequest;
@@ -26,46 +26,47 @@ import turboprop.workflow.types.Literals;
 @QuarkusTest
 class RegisteredPointersTest {
   @Inject AdminClient client;
-  @Inject Launchpad pad;
-  @Inject Stage stage;
+  @Inject LaunchDriver driver;
+  @Inject FakeCluster fakeCluster;
   @Inject BlobStore store;
 
   @Test
   void whatIsRegisteredKeepsItsFilesAlsoIfItCameAfterAnEarlierSweep() {
     for (int sweep = 0; sweep < 2; sweep++) {
       String project = client.newProject();
-      Story story = stage.execution(project).begins().succeeds(Story.data(1));
-      stage.record(story);
-      String ofPlan = file(story, "n0");
-      String ofWorkflow = file(story, "n1");
-      String ofTask = file(story, "n2");
-      String unused = file(story, "n3");
-      pad.plan(
+      TransitionScript script =
+          fakeCluster.execution(project).begins().succeeds(TransitionScript.data(1));
+      fakeCluster.record(script);
+      String ofPlan = file(script, "n0");
+      String ofWorkflow = file(script, "n1");
+      String ofTask = file(script, "n2");
+      String unused = file(script, "n3");
+      driver.plan(
           project,
           spec ->
               spec.clearDefaultInputs()
                   .getFixedInputsBuilder()
                   .putLiterals("text", Literals.of(ofPlan)));
-      registerWorkflow(pad.task(project), ofWorkflow);
-      registerTask(pad.task(project), ofTask);
+      registerWorkflow(driver.task(project), ofWorkflow);
+      registerTask(driver.task(project), ofTask);
 
       client
           .turboprop()
-          .deleteExecution(DeleteExecutionRequest.newBuilder().setId(story.id()).build());
+          .deleteExecution(DeleteExecutionRequest.newBuilder().setId(script.id()).build());
 
-      Stage.until(() -> isSwept(story));
+      FakeCluster.until(() -> isSwept(script));
       assertThat(Path.of(unused)).doesNotExist();
       assertThat(List.of(ofPlan, ofWorkflow, ofTask)).allMatch(uri -> Files.exists(Path.of(uri)));
     }
   }
 
-  private boolean isSwept(Story story) {
+  private boolean isSwept(TransitionScript script) {
     String pending = "select from admin.deleted_executions where uid = $1 and spared is null";
-    return stage.sql(pending, story.info().getRef().getUid()).rowCount() == 0;
+    return fakeCluster.sql(pending, script.info().getRef().getUid()).rowCount() == 0;
   }
 
-  private String file(Story story, String node) {
-    String folder = ExecutionFolders.rawData(store.root(), "", story.info().getRef());
+  private String file(TransitionScript script, String node) {
+    String folder = ExecutionFolders.rawData(store.root(), "", script.info().getRef());
     String uri = Path.of(folder, node, "0", "model.bin").toString();
     store.write(uri, ByteString.copyFromUtf8("weights")).await().indefinitely();
     return uri;

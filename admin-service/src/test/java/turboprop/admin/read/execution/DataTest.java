@@ -7,10 +7,10 @@ import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static turboprop.admin.testing.AdminClient.refused;
-import static turboprop.admin.testing.Story.data;
-import static turboprop.admin.testing.Story.report;
-import static turboprop.admin.testing.Story.task;
-import static turboprop.admin.testing.Story.values;
+import static turboprop.admin.testing.TransitionScript.data;
+import static turboprop.admin.testing.TransitionScript.report;
+import static turboprop.admin.testing.TransitionScript.task;
+import static turboprop.admin.testing.TransitionScript.values;
 
 import com.google.protobuf.ByteString;
 import flyteidl.admin.NodeExecutionGetDataRequest;
@@ -30,8 +30,8 @@ import java.io.InputStream;
 import java.net.URI;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.BlobRef;
 import turboprop.v1.Data;
@@ -41,36 +41,37 @@ import turboprop.workflow.types.Literals;
 @QuarkusTest
 @SuppressWarnings("deprecation") // Clients read the deprecated fields.
 class DataTest {
-  private final Stage stage;
+  private final FakeCluster fakeCluster;
   private final AdminClient client;
   private final Blobs blobs;
 
-  DataTest(Stage stage, AdminClient client, Blobs blobs) {
-    this.stage = stage;
+  DataTest(FakeCluster fakeCluster, AdminClient client, Blobs blobs) {
+    this.fakeCluster = fakeCluster;
     this.client = client;
     this.blobs = blobs;
   }
 
   @Test
   void dataIsThereInAnyPhaseAndEveryUrlResolves() {
-    Story story = stage.execution().begins().then(task("n0", QUEUED).setInputs(data(2)));
-    stage.record(story);
-    assertThat(executionData(story).getFullInputs()).isEqualTo(values(1));
-    assertThat(nodeData(story).getFullOutputs().getLiteralsMap()).isEmpty();
+    TransitionScript script =
+        fakeCluster.execution().begins().then(task("n0", QUEUED).setInputs(data(2)));
+    fakeCluster.record(script);
+    assertThat(executionData(script).getFullInputs()).isEqualTo(values(1));
+    assertThat(nodeData(script).getFullOutputs().getLiteralsMap()).isEmpty();
 
-    story.attempt("n0", 0, report(TaskExecution.Phase.SUCCEEDED).setOutputs(data(3)));
-    stage.record(story.then(task("n0", SUCCEEDED).setOutputs(data(4))).succeeds(data(5)));
+    script.attempt("n0", 0, report(TaskExecution.Phase.SUCCEEDED).setOutputs(data(3)));
+    fakeCluster.record(script.then(task("n0", SUCCEEDED).setOutputs(data(4))).succeeds(data(5)));
 
-    var urls = nodeData(story).getFlyteUrls();
+    var urls = nodeData(script).getFlyteUrls();
     assertThat(get(urls.getInputs()).getLiteralMap()).isEqualTo(values(2));
-    assertThat(get(url(story, "n0/0/o")).getLiteralMap()).isEqualTo(values(3));
+    assertThat(get(url(script, "n0/0/o")).getLiteralMap()).isEqualTo(values(3));
     assertThat(get(urls.getOutputs() + "/x").getLiteral()).isEqualTo(Literals.of(4));
-    assertThat(get(stage.seen(story).getClosure().getOutputs().getUri()).getLiteralMap())
-        .isEqualTo(executionData(story).getFullOutputs())
+    assertThat(get(fakeCluster.seen(script).getClosure().getOutputs().getUri()).getLiteralMap())
+        .isEqualTo(executionData(script).getFullOutputs())
         .isEqualTo(values(5));
-    refused(INVALID_ARGUMENT, () -> get(url(story, "n0/o/y"))).contains("[x]");
-    refused(INVALID_ARGUMENT, () -> get(url(story, "n0/1/o"))).contains("attempt 1");
-    refused(NOT_FOUND, () -> get(url(story, "n9/o"))).contains("n9");
+    refused(INVALID_ARGUMENT, () -> get(url(script, "n0/o/y"))).contains("[x]");
+    refused(INVALID_ARGUMENT, () -> get(url(script, "n0/1/o"))).contains("attempt 1");
+    refused(NOT_FOUND, () -> get(url(script, "n9/o"))).contains("n9");
   }
 
   @Test
@@ -78,10 +79,10 @@ class DataTest {
     LiteralMap large = text(12 << 20);
     Data data =
         blobs.carry(ExecutionRef.newBuilder().setUid("u").build(), large).await().indefinitely();
-    Story story = stage.execution().begins();
-    stage.record(story.then(task("n0", SUCCEEDED).setInputs(data).setOutputs(data)));
+    TransitionScript script = fakeCluster.execution().begins();
+    fakeCluster.record(script.then(task("n0", SUCCEEDED).setInputs(data).setOutputs(data)));
 
-    var reply = nodeData(story);
+    var reply = nodeData(script);
 
     assertThat(reply.getFullOutputs().equals(large)).isTrue();
     assertThat(reply.getFullInputs().getLiteralsCount()).isZero();
@@ -92,53 +93,54 @@ class DataTest {
   @Test
   void getDataSignsAValueThatIsTooLarge() throws IOException {
     LiteralMap huge = text(20 << 20);
-    Story story = stage.execution().begins();
-    stage.record(
-        story.succeeds(
+    TransitionScript script = fakeCluster.execution().begins();
+    fakeCluster.record(
+        script.succeeds(
             blobs
                 .carry(ExecutionRef.newBuilder().setUid("u").build(), huge)
                 .await()
                 .indefinitely()));
 
-    assertThat(executionData(story).getOutputs().getBytes()).isEqualTo(huge.getSerializedSize());
-    assertThat(get(url(story, "o")).hasPreSignedUrls()).isTrue();
+    assertThat(executionData(script).getOutputs().getBytes()).isEqualTo(huge.getSerializedSize());
+    assertThat(get(url(script, "o")).hasPreSignedUrls()).isTrue();
     Literal value =
-        Literal.parseFrom(download(get(url(story, "o/x")).getPreSignedUrls().getSignedUrl(0)));
+        Literal.parseFrom(download(get(url(script, "o/x")).getPreSignedUrls().getSignedUrl(0)));
     assertThat(value.equals(huge.getLiteralsOrThrow("x"))).isTrue();
   }
 
   @Test
   void dataThatCannotBeReadIsAnErrorAndNotAnEmptyMap() {
     BlobRef lost = blobs.names().of(ByteString.copyFromUtf8("never stored"));
-    Story story = stage.execution().begins();
-    stage.record(story.succeeds(Data.newBuilder().setBlob(lost).build()));
+    TransitionScript script = fakeCluster.execution().begins();
+    fakeCluster.record(script.succeeds(Data.newBuilder().setBlob(lost).build()));
 
-    refused(INTERNAL, () -> executionData(story)).contains(lost.getUri());
+    refused(INTERNAL, () -> executionData(script)).contains(lost.getUri());
   }
 
   @Test
   void aDeckIsServedOnlyIfItExists() throws IOException {
     ByteString html = ByteString.copyFromUtf8("<p>deck</p>");
     String uri = blobs.store(html).await().indefinitely().getUri();
-    Story story = stage.execution().begins().then(task("n0", SUCCEEDED).setDeckUri(uri));
-    stage.record(
-        story.then(task("none", SUCCEEDED)).then(task("lost", SUCCEEDED).setDeckUri(uri + "x")));
+    TransitionScript script =
+        fakeCluster.execution().begins().then(task("n0", SUCCEEDED).setDeckUri(uri));
+    fakeCluster.record(
+        script.then(task("none", SUCCEEDED)).then(task("lost", SUCCEEDED).setDeckUri(uri + "x")));
 
-    assertThat(download(deckLink(story, "n0"))).isEqualTo(html);
+    assertThat(download(deckLink(script, "n0"))).isEqualTo(html);
     assertThat(
             download(
-                get(nodeData(story).getFlyteUrls().getDeck()).getPreSignedUrls().getSignedUrl(0)))
+                get(nodeData(script).getFlyteUrls().getDeck()).getPreSignedUrls().getSignedUrl(0)))
         .isEqualTo(html);
-    refused(NOT_FOUND, () -> deckLink(story, "none")).contains("no deck");
-    refused(NOT_FOUND, () -> deckLink(story, "lost")).contains("no deck");
-    refused(INVALID_ARGUMENT, () -> deckLink(story, "n9")).contains("n9");
+    refused(NOT_FOUND, () -> deckLink(script, "none")).contains("no deck");
+    refused(NOT_FOUND, () -> deckLink(script, "lost")).contains("no deck");
+    refused(INVALID_ARGUMENT, () -> deckLink(script, "n9")).contains("n9");
   }
 
-  private String deckLink(Story story, String node) {
+  private String deckLink(TransitionScript script, String node) {
     var request =
         CreateDownloadLinkRequest.newBuilder()
             .setArtifactType(ArtifactType.ARTIFACT_TYPE_DECK)
-            .setNodeExecutionId(story.id(node));
+            .setNodeExecutionId(script.id(node));
     return client
         .dataProxy()
         .createDownloadLink(request.build())
@@ -156,24 +158,24 @@ class DataTest {
     }
   }
 
-  private static String url(Story story, String path) {
-    return "flyte://v1/stories/development/" + story.id().getName() + "/" + path;
+  private static String url(TransitionScript script, String path) {
+    return "flyte://v1/stories/development/" + script.id().getName() + "/" + path;
   }
 
   private GetDataResponse get(String url) {
     return client.dataProxy().getData(GetDataRequest.newBuilder().setFlyteUrl(url).build());
   }
 
-  private WorkflowExecutionGetDataResponse executionData(Story story) {
+  private WorkflowExecutionGetDataResponse executionData(TransitionScript script) {
     return client
         .admin()
-        .getExecutionData(WorkflowExecutionGetDataRequest.newBuilder().setId(story.id()).build());
+        .getExecutionData(WorkflowExecutionGetDataRequest.newBuilder().setId(script.id()).build());
   }
 
-  private NodeExecutionGetDataResponse nodeData(Story story) {
+  private NodeExecutionGetDataResponse nodeData(TransitionScript script) {
     return client
         .admin()
         .getNodeExecutionData(
-            NodeExecutionGetDataRequest.newBuilder().setId(story.id("n0")).build());
+            NodeExecutionGetDataRequest.newBuilder().setId(script.id("n0")).build());
   }
 }

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Stage;
+import turboprop.admin.testing.FakeCluster;
 
 /** Execution number n is older than n + 1 or as old, and its fields follow from n. */
 @QuarkusTest
@@ -48,21 +48,21 @@ class ExecutionPagesTest {
       """;
 
   private final String project = "p" + UUID.randomUUID();
-  private final Stage stage;
+  private final FakeCluster fakeCluster;
   private final AdminClient client;
 
-  ExecutionPagesTest(Stage stage, AdminClient client) {
-    this.stage = stage;
+  ExecutionPagesTest(FakeCluster fakeCluster, AdminClient client) {
+    this.fakeCluster = fakeCluster;
     this.client = client;
   }
 
   @BeforeEach
   void fill() {
-    stage.sql(EXECUTIONS, project, COUNT);
-    stage.sql(
+    fakeCluster.sql(EXECUTIONS, project, COUNT);
+    fakeCluster.sql(
         "insert into admin.projects values ($1 || '-library', '', '', '', 1, now(), now())",
         project);
-    stage.sql(NAMES, project);
+    fakeCluster.sql(NAMES, project);
   }
 
   @Test
@@ -95,7 +95,7 @@ class ExecutionPagesTest {
   @Test
   void aSearchAmongUnfinishedExecutionsFindsOnlyThose() {
     String relabel = "update admin.executions set phase = $2 where project = $1 and phase = $3";
-    stage.sql(relabel, project, "RUNNING", "FAILED");
+    fakeCluster.sql(relabel, project, "RUNNING", "FAILED");
     try {
       String flows = "+contains(workflow.name,%s.flow2)".formatted(project);
       IntPredicate named = n -> isActive(n) && Integer.toString(n).startsWith("2");
@@ -104,7 +104,7 @@ class ExecutionPagesTest {
       lists("eq(phase,QUEUED)" + flows, n -> false);
     } finally {
       // Other tests count the unfinished executions of every project.
-      stage.sql(relabel, project, "FAILED", "RUNNING");
+      fakeCluster.sql(relabel, project, "FAILED", "RUNNING");
     }
   }
 

@@ -6,9 +6,9 @@ import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static turboprop.admin.testing.AdminClient.refused;
-import static turboprop.admin.testing.Story.data;
-import static turboprop.admin.testing.Story.report;
-import static turboprop.admin.testing.Story.task;
+import static turboprop.admin.testing.TransitionScript.data;
+import static turboprop.admin.testing.TransitionScript.report;
+import static turboprop.admin.testing.TransitionScript.task;
 
 import flyteidl.admin.Execution;
 import flyteidl.admin.ExecutionState;
@@ -26,27 +26,28 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
-import turboprop.admin.testing.Stage;
-import turboprop.admin.testing.Story;
+import turboprop.admin.testing.FakeCluster;
+import turboprop.admin.testing.TransitionScript;
 import turboprop.v1.ExecutionChanged;
 
 @QuarkusTest
 class ExecutionReadsTest {
   private final String project = "p" + UUID.randomUUID();
-  private final Stage stage;
+  private final FakeCluster fakeCluster;
   private final AdminClient client;
 
-  ExecutionReadsTest(Stage stage, AdminClient client) {
-    this.stage = stage;
+  ExecutionReadsTest(FakeCluster fakeCluster, AdminClient client) {
+    this.fakeCluster = fakeCluster;
     this.client = client;
   }
 
   @Test
   void executionsAreFilteredByTheirOwnFieldsAndByWhatTheyRan() {
-    Story good = stage.execution(project).begins().succeeds(data(1));
-    Story bad = fails(stage.execution(project).begins().then(task("n0", QUEUED)), "boom");
-    Story open = stage.execution(project).begins();
-    stage.record(good, bad, open);
+    TransitionScript good = fakeCluster.execution(project).begins().succeeds(data(1));
+    TransitionScript bad =
+        fails(fakeCluster.execution(project).begins().then(task("n0", QUEUED)), "boom");
+    TransitionScript open = fakeCluster.execution(project).begins();
+    fakeCluster.record(good, bad, open);
 
     assertThat(names("")).isEqualTo(names(good, bad, open));
     assertThat(names("value_in(phase,FAILED;RUNNING)")).isEqualTo(names(bad, open));
@@ -64,9 +65,9 @@ class ExecutionReadsTest {
 
   @Test
   void tagTermsTestOneTagOfOneExecutionAndRepeatNoRow() {
-    Story tagged = stage.execution(project);
-    stage.execution(project);
-    stage.sql(
+    TransitionScript tagged = fakeCluster.execution(project);
+    fakeCluster.execution(project);
+    fakeCluster.sql(
         "insert into admin.execution_tags select id, k, v from admin.executions,"
             + " (values ('team', 'red'), ('tier', 'gold')) t (k, v) where name = $1",
         tagged.id().getName());
@@ -78,50 +79,53 @@ class ExecutionReadsTest {
 
   @Test
   void archivedExecutionsAreHiddenUnlessAskedFor() {
-    Story story = stage.execution(project);
-    setState(story, ExecutionState.EXECUTION_ARCHIVED);
+    TransitionScript script = fakeCluster.execution(project);
+    setState(script, ExecutionState.EXECUTION_ARCHIVED);
     assertThat(names("")).isEmpty();
-    assertThat(names("eq(state,1)")).isEqualTo(names(story));
-    assertThat(stage.seen(story).getClosure().getStateChangeDetails().getState())
+    assertThat(names("eq(state,1)")).isEqualTo(names(script));
+    assertThat(fakeCluster.seen(script).getClosure().getStateChangeDetails().getState())
         .isEqualTo(ExecutionState.EXECUTION_ARCHIVED);
 
-    setState(story, ExecutionState.EXECUTION_ACTIVE);
-    assertThat(names("")).isEqualTo(names(story));
-    refused(NOT_FOUND, () -> setState(new Story(project, "no"), ExecutionState.EXECUTION_ACTIVE));
+    setState(script, ExecutionState.EXECUTION_ACTIVE);
+    assertThat(names("")).isEqualTo(names(script));
+    refused(
+        NOT_FOUND,
+        () -> setState(new TransitionScript(project, "no"), ExecutionState.EXECUTION_ACTIVE));
   }
 
   @Test
   void aListCutsAnErrorBetweenCharactersAndGetDoesNot() {
     String message = "a" + "😀".repeat(100);
-    Story story = fails(stage.execution(project).begins(), message);
-    stage.record(story);
+    TransitionScript script = fails(fakeCluster.execution(project).begins(), message);
+    fakeCluster.record(script);
 
     assertThat(list("").get(0).getClosure().getError().getMessage())
         .isEqualTo("a" + "😀".repeat(24));
-    assertThat(stage.seen(story).getClosure().getError().getMessage()).isEqualTo(message);
+    assertThat(fakeCluster.seen(script).getClosure().getError().getMessage()).isEqualTo(message);
   }
 
   @Test
   void metricsAccountForAllOfAnExecutionsTime() {
-    Story story = stage.execution().begins().then(task("n0", QUEUED));
-    story.attempt("n0", 0, report(TaskExecution.Phase.QUEUED));
-    story.attempt("n0", 0, report(TaskExecution.Phase.RUNNING));
-    story.attempt("n0", 0, report(TaskExecution.Phase.FAILED));
-    story.attempt("n0", 1, report(TaskExecution.Phase.RUNNING));
-    story.attempt("n0", 1, report(TaskExecution.Phase.SUCCEEDED));
-    stage.record(story.then(task("n0", SUCCEEDED)).succeeds(data(1)));
+    TransitionScript script = fakeCluster.execution().begins().then(task("n0", QUEUED));
+    script.attempt("n0", 0, report(TaskExecution.Phase.QUEUED));
+    script.attempt("n0", 0, report(TaskExecution.Phase.RUNNING));
+    script.attempt("n0", 0, report(TaskExecution.Phase.FAILED));
+    script.attempt("n0", 1, report(TaskExecution.Phase.RUNNING));
+    script.attempt("n0", 1, report(TaskExecution.Phase.SUCCEEDED));
+    fakeCluster.record(script.then(task("n0", SUCCEEDED)).succeeds(data(1)));
 
-    assertThat(metrics(story, 0)).isEqualTo("WORKFLOW_ID 10");
-    assertThat(metrics(story, 1))
+    assertThat(metrics(script, 0)).isEqualTo("WORKFLOW_ID 10");
+    assertThat(metrics(script, 1))
         .isEqualTo("WORKFLOW_ID 10 (EXECUTION_SETUP 3, NODE_ID 6, EXECUTION_TEARDOWN 1)");
-    assertThat(metrics(story, -1))
+    assertThat(metrics(script, -1))
         .contains(
             "NODE_ID 6 (NODE_SETUP 1, TASK_ID 2 (TASK_SETUP 1, TASK_RUNTIME 1), NODE_RESET 1,"
                 + " TASK_ID 1 (TASK_RUNTIME 1), NODE_TEARDOWN 1)");
   }
 
-  private String metrics(Story story, int depth) {
-    var request = WorkflowExecutionGetMetricsRequest.newBuilder().setId(story.id()).setDepth(depth);
+  private String metrics(TransitionScript script, int depth) {
+    var request =
+        WorkflowExecutionGetMetricsRequest.newBuilder().setId(script.id()).setDepth(depth);
     return outline(client.admin().getExecutionMetrics(request.build()).getSpan());
   }
 
@@ -135,8 +139,8 @@ class ExecutionReadsTest {
             .collect(Collectors.joining(", ", head + " (", ")"));
   }
 
-  private static Story fails(Story story, String message) {
-    return story.then(
+  private static TransitionScript fails(TransitionScript script, String message) {
+    return script.then(
         ExecutionChanged.newBuilder()
             .setPhase(WorkflowExecution.Phase.FAILED)
             .setError(
@@ -146,11 +150,11 @@ class ExecutionReadsTest {
                     .setMessage(message)));
   }
 
-  private void setState(Story story, ExecutionState state) {
+  private void setState(TransitionScript script, ExecutionState state) {
     client
         .admin()
         .updateExecution(
-            ExecutionUpdateRequest.newBuilder().setId(story.id()).setState(state).build());
+            ExecutionUpdateRequest.newBuilder().setId(script.id()).setState(state).build());
   }
 
   private List<Execution> list(String filters) {
@@ -163,7 +167,7 @@ class ExecutionReadsTest {
     return list(filters).stream().map(execution -> execution.getId().getName()).toList();
   }
 
-  private static List<String> names(Story... stories) {
-    return List.of(stories).stream().map(story -> story.id().getName()).toList();
+  private static List<String> names(TransitionScript... stories) {
+    return List.of(stories).stream().map(script -> script.id().getName()).toList();
   }
 }

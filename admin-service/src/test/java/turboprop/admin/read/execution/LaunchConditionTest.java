@@ -8,32 +8,32 @@ import flyteidl.admin.ResourceListRequest;
 import flyteidl.core.Identifier;
 import io.quarkus.test.junit.QuarkusTest;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.launch.launcher.Launchpad;
+import turboprop.admin.launch.launcher.LaunchDriver;
 import turboprop.admin.testing.AdminClient;
 
 @QuarkusTest
 class LaunchConditionTest {
   private final AdminClient client;
-  private final Launchpad pad;
+  private final LaunchDriver driver;
 
-  LaunchConditionTest(AdminClient client, Launchpad pad) {
+  LaunchConditionTest(AdminClient client, LaunchDriver driver) {
     this.client = client;
-    this.pad = pad;
+    this.driver = driver;
   }
 
   @Test
   void scheduledPlansAndTheirExecutionsAreFoundByTheirCondition() {
     String project = client.newProject();
     Identifier scheduled =
-        pad.plan(
+        driver.plan(
             project,
             spec ->
                 spec.getEntityMetadataBuilder()
                     .getScheduleBuilder()
                     .getCronScheduleBuilder()
                     .setSchedule("@daily"));
-    var execution = pad.launch(scheduled);
-    pad.launch(pad.plan(project));
+    var execution = driver.launch(scheduled);
+    driver.launch(driver.plan(project));
 
     var request =
         ResourceListRequest.newBuilder()

@@ -1,0 +1,80 @@
+package turboprop.admin.base.job;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+
+/**
+ * Background work that catches up with the database, one run at a time. Every nudge is followed by
+ * a run that starts after it, and nudges that come during a run share the next one. A run that
+ * fails is made up for by a later one.
+ */
+public final class BackgroundJob {
+  private static final Logger LOG = Logger.getLogger(BackgroundJob.class);
+
+  /** A run that hangs, as on a connection that was cut without a word, must not be the last. */
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
+
+  private final String action;
+  private final Supplier<Uni<Void>> work;
+  private final AtomicInteger nudges = new AtomicInteger();
+  private volatile boolean failing;
+  private volatile boolean stopped;
+
+  /**
+   * @param action completes "Cannot ..."
+   */
+  public BackgroundJob(String action, Supplier<Uni<Void>> work) {
+    this.action = action;
+    this.work = work;
+  }
+
+  /** Also runs it regularly, for what a crashed replica or a failed run left undone. */
+  public void repeat(Vertx vertx, Duration interval) {
+    vertx.setPeriodic(interval.toMillis(), timer -> nudge());
+  }
+
+  public void nudge() {
+    if (nudges.getAndIncrement() == 0) {
+      run();
+    }
+  }
+
+  public void stop() {
+    stopped = true;
+  }
+
+  private void run() {
+    if (stopped) {
+      return;
+    }
+    int served = nudges.get();
+    Uni.createFrom()
+        .<Void>deferred(work::get)
+        .ifNoItem()
+        .after(TIMEOUT)
+        .fail()
+        .subscribe()
+        .with(
+            done -> {
+              failing = false;
+              finish(served);
+            },
+            cause -> {
+              if (!failing && !stopped) {
+                LOG.warnf("Cannot %s for now: %s", action, cause);
+              }
+              failing = true;
+              finish(served);
+            });
+  }
+
+  private void finish(int served) {
+    if (nudges.addAndGet(-served) > 0) {
+      run();
+    }
+  }
+}

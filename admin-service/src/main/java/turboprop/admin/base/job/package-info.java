@@ -1,0 +1,2 @@
+/** Runs background work regularly, and on demand. */
+package turboprop.admin.base.job;

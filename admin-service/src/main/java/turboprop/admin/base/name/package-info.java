@@ -1,0 +1,2 @@
+/** Checks the identifiers in requests, and spells them out for messages. */
+package turboprop.admin.base.name;

@@ -1,0 +1,77 @@
+package turboprop.admin.base.outbox;
+
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import turboprop.state.v1.Outgoing;
+import turboprop.state.v1.OutgoingBatch;
+
+/** Commits rows together with their events, then has the events sent straight from memory. */
+@ApplicationScoped
+public class AdminOutbox {
+  private static final String INSERT =
+      "insert into admin.outbox (records) values ($1) returning id";
+
+  /**
+   * Fewer than the pool's connections. A transaction that launches a child reads the catalog on a
+   * second one, which it would never get if those that wait for its locks held all the others.
+   */
+  private static final int TRANSACTIONS_AT_ONCE = 12;
+
+  private final AsyncSemaphore semaphore = new AsyncSemaphore(TRANSACTIONS_AT_ONCE);
+  private final Pool pool;
+  private final OutboxSender sender;
+
+  AdminOutbox(@ReactiveDataSource("admin") Pool pool, OutboxSender sender) {
+    this.pool = pool;
+    this.sender = sender;
+  }
+
+  /** Completes with the commit, without waiting for Kafka. */
+  public <T> Uni<T> transact(Function<Transaction, Uni<T>> work) {
+    return semaphore.through(() -> commit(work)).invoke(this::follow).map(Done::result);
+  }
+
+  private <T> Uni<Done<T>> commit(Function<Transaction, Uni<T>> work) {
+    return pool.withTransaction(
+        connection -> {
+          Transaction transaction = new Transaction(connection);
+          return work.apply(transaction)
+              .chain(result -> store(transaction).map(row -> new Done<>(result, transaction, row)));
+        });
+  }
+
+  /** The value of the column {@code records}, for a statement that inserts its own outbox row. */
+  public static Buffer encode(List<Outgoing> records) {
+    return Buffer.buffer(OutgoingBatch.newBuilder().addAllRecords(records).build().toByteArray());
+  }
+
+  /** Sends the records of an outbox row that the caller has committed. */
+  public void committed(long row, List<Outgoing> records) {
+    sender.deliver(row, records);
+  }
+
+  private static Uni<OptionalLong> store(Transaction transaction) {
+    if (transaction.records().isEmpty()) {
+      return Uni.createFrom().item(OptionalLong.empty());
+    }
+    return transaction
+        .sql()
+        .preparedQuery(INSERT)
+        .execute(Tuple.of(encode(transaction.records())))
+        .map(rows -> OptionalLong.of(rows.iterator().next().getLong(0)));
+  }
+
+  private void follow(Done<?> done) {
+    done.row().ifPresent(row -> committed(row, done.transaction().records()));
+    done.transaction().committed();
+  }
+
+  private record Done<T>(T result, Transaction transaction, OptionalLong row) {}
+}

@@ -1,0 +1,49 @@
+package turboprop.admin.catalog.registry;
+
+import flyteidl.admin.ResourceListRequest;
+import flyteidl.core.ResourceType;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.ListSchema;
+import turboprop.admin.base.name.IdentifierRules;
+
+/** Where one kind of entity is kept. Its listing calls the table {@code v}. */
+record VersionKind<R extends VersionRow>(
+    ResourceType type, Class<R> entity, String table, ListSchema listing) {
+  static final VersionKind<TaskRow> TASKS =
+      new VersionKind<>(
+          ResourceType.TASK,
+          TaskRow.class,
+          "admin.tasks",
+          ListSchema.of("task", "admin.tasks v", CatalogFields.task("v"), "v.id"));
+  static final VersionKind<WorkflowRow> WORKFLOWS =
+      new VersionKind<>(
+          ResourceType.WORKFLOW,
+          WorkflowRow.class,
+          "admin.workflows",
+          ListSchema.of("workflow", "admin.workflows v", CatalogFields.workflow("v"), "v.id"));
+  static final VersionKind<LaunchPlanRow> LAUNCH_PLANS =
+      new VersionKind<>(
+          ResourceType.LAUNCH_PLAN,
+          LaunchPlanRow.class,
+          "admin.launch_plans",
+          ListSchema.of(
+                  "launch_plan", "admin.launch_plans v", CatalogFields.launchPlan("v"), "v.id")
+              .guarded(
+                  "workflow",
+                  "exists (select from admin.workflows w where w.id = v.workflow_id and %s)",
+                  CatalogFields.workflow("w")));
+
+  ListQuery query(ResourceListRequest request) {
+    var id = request.getId();
+    var query =
+        listing.query(
+            request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken());
+    return within(query, id.getProject(), id.getDomain()).whereGiven("v.name", id.getName());
+  }
+
+  static ListQuery within(ListQuery query, String project, String domain) {
+    IdentifierRules.require("project", project);
+    IdentifierRules.require("domain", domain);
+    return query.where("v.project = ? and v.domain = ?", project, domain);
+  }
+}

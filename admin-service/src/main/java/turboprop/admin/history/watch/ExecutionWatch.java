@@ -1,0 +1,111 @@
+package turboprop.admin.history.watch;
+
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import turboprop.admin.base.rows.Phases;
+import turboprop.v1.Transition;
+
+/**
+ * One client's place in an execution's transitions. A watch that has caught up is handed new ones
+ * from memory. Any other only notes that there is news and reads it from the database when its
+ * client asks for more, so a slow client costs a flag and not a queue. Safe for any thread.
+ */
+final class ExecutionWatch {
+  /** The stored transitions from a number on. */
+  interface Source {
+    Uni<Page> read(long fromSequence);
+  }
+
+  /**
+   * @param next the number after the last that this page covers
+   * @param more whether transitions after the page are stored already
+   * @param ended whether the execution has ended
+   */
+  record Page(String uid, List<Transition> transitions, long next, boolean more, boolean ended) {}
+
+  private final Source source;
+  private final boolean executionOnly;
+  private String uid = "";
+  private long next;
+  private boolean behind = true;
+  private boolean finished;
+  private @Nullable CompletableFuture<List<Transition>> waiting;
+
+  ExecutionWatch(Source source, long fromSequence, boolean executionOnly) {
+    this.source = source;
+    this.next = fromSequence;
+    this.executionOnly = executionOnly;
+  }
+
+  synchronized boolean isFinished() {
+    return finished;
+  }
+
+  /** The next transitions, or none if it is worth asking again. One call at a time. */
+  synchronized Uni<List<Transition>> more() {
+    if (behind) {
+      behind = false;
+      return source.read(next).map(this::take);
+    }
+    waiting = new CompletableFuture<>();
+    return Uni.createFrom().completionStage(waiting);
+  }
+
+  private synchronized List<Transition> take(Page page) {
+    uid = page.uid();
+    next = Math.max(next, page.next());
+    behind |= page.more();
+    finished = page.ended() && !page.more();
+    return page.transitions();
+  }
+
+  /** Offers transitions of one execution that this replica has just committed, in order. */
+  void offer(List<Transition> committed) {
+    CompletableFuture<List<Transition>> waiter;
+    List<Transition> news = List.of();
+    synchronized (this) {
+      Transition first = committed.get(0);
+      if (waiting != null
+          && first.getSequence() <= next
+          && first.getExecution().getRef().getUid().equals(uid)) {
+        Transition last = committed.get(committed.size() - 1);
+        news = committed.stream().filter(this::wants).toList();
+        next = Math.max(next, last.getSequence() + 1);
+        finished = Phases.isOutcome(last);
+        if (news.isEmpty() && !finished) {
+          return;
+        }
+      } else {
+        behind = true;
+      }
+      waiter = takeWaiter();
+    }
+    if (waiter != null) {
+      waiter.complete(news);
+    }
+  }
+
+  /** There may be news in the database. */
+  void wake() {
+    CompletableFuture<List<Transition>> waiter;
+    synchronized (this) {
+      behind = true;
+      waiter = takeWaiter();
+    }
+    if (waiter != null) {
+      waiter.complete(List.of());
+    }
+  }
+
+  private @Nullable CompletableFuture<List<Transition>> takeWaiter() {
+    CompletableFuture<List<Transition>> waiter = waiting;
+    waiting = null;
+    return waiter;
+  }
+
+  private boolean wants(Transition transition) {
+    return transition.getSequence() >= next && (!executionOnly || transition.hasExecutionChanged());
+  }
+}

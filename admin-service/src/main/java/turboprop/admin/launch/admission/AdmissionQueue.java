@@ -1,0 +1,196 @@
+package turboprop.admin.launch.admission;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.launch.cluster.Clusters;
+import turboprop.admin.launch.placement.Candidates;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.LaunchedExecution;
+import turboprop.state.v1.Demand;
+
+/**
+ * Starts waiting executions as soon as there is room.
+ *
+ * <p>Every execution that a limit applies to is stored as waiting, and placed only by a round.
+ * Rounds hold one lock that all replicas share, so limits are exact and nobody jumps the queue.
+ * Whoever commits something that may let a waiter start calls {@link #nudge} afterwards.
+ */
+@Singleton
+public class AdmissionQueue {
+  private static final Duration INTERVAL = Duration.ofSeconds(2);
+
+  private final Pool pool;
+  private final AdminOutbox outbox;
+  private final Clusters clusters;
+  private final AdmissionLimits limits;
+  private final Timer waits;
+
+  private final BackgroundJob rounds = new BackgroundJob("admit waiting executions", this::admit);
+
+  /**
+   * Where an execution stands in the queue.
+   *
+   * @param position from 1, among those that wait for the same thing
+   */
+  public record QueuePosition(long position, String waitingFor, Candidates candidates) {}
+
+  AdmissionQueue(
+      @ReactiveDataSource("admin") Pool pool,
+      AdminOutbox outbox,
+      Clusters clusters,
+      AdmissionLimits limits,
+      MeterRegistry meters) {
+    this.pool = pool;
+    this.outbox = outbox;
+    this.clusters = clusters;
+    this.limits = limits;
+    this.waits =
+        Timer.builder("turboprop.admin.admission_wait")
+            .publishPercentileHistogram()
+            .maximumExpectedValue(Duration.ofDays(1))
+            .minimumExpectedValue(Duration.ofMillis(100))
+            .register(meters);
+  }
+
+  void start(@Observes StartupEvent event, Vertx vertx) {
+    clusters.onRecovery(this::nudge);
+    rounds.repeat(vertx, INTERVAL);
+  }
+
+  void stop(@Observes ShutdownEvent event) {
+    rounds.stop();
+  }
+
+  public void nudge() {
+    rounds.nudge();
+  }
+
+  public Uni<QueuePosition> position(ExecutionRow waiter) {
+    Demand demand = waiter.launched().demand();
+    return capacity(pool)
+        .chain(
+            capacity ->
+                QueueTable.ahead(pool, waiter.id())
+                    .map(ahead -> position(demand, capacity, ahead)));
+  }
+
+  private static QueuePosition position(
+      Demand demand, AdmissionCapacity capacity, Map<Demand, Long> ahead) {
+    WaitReason waitReason = capacity.waitReasonOrTurn(demand);
+    long rivals =
+        ahead.entrySet().stream()
+            .filter(lane -> waitReason.holdsUp().test(lane.getKey()))
+            .mapToLong(Map.Entry::getValue)
+            .sum();
+    return new QueuePosition(rivals + 1, waitReason.waitingFor(), capacity.candidates(demand));
+  }
+
+  private Uni<Void> admit() {
+    if (!clusters.isInformed()) {
+      return Uni.createFrom().voidItem();
+    }
+    return QueueTable.anyoneWaits(pool)
+        .chain(any -> any ? outbox.transact(this::round) : Uni.createFrom().voidItem());
+  }
+
+  private Uni<Void> round(Transaction transaction) {
+    SqlClient sql = transaction.sql();
+    return QueueTable.lock(sql)
+        .chain(() -> capacity(sql))
+        .chain(
+            capacity ->
+                QueueTable.fronts(sql)
+                    .chain(
+                        fronts ->
+                            carryOut(transaction, AdmissionRound.of(fronts, capacity), capacity)));
+  }
+
+  Uni<AdmissionCapacity> capacity(SqlClient sql) {
+    return clusters
+        .availability(sql)
+        .map(availability -> new AdmissionCapacity(limits, availability))
+        .call(
+            capacity ->
+                QueueTable.occupants(sql).invoke(occupants -> occupants.forEach(capacity::take)));
+  }
+
+  private Uni<Void> carryOut(
+      Transaction transaction, AdmissionRound round, AdmissionCapacity capacity) {
+    SqlClient sql = transaction.sql();
+    return QueueTable.unannounced(sql)
+        .chain(
+            newcomers -> {
+              List<Long> ids = new ArrayList<>(newcomers);
+              ids.addAll(round.admitted().keySet());
+              if (round.cutShort() || newcomers.size() == QueueTable.MAX_UNANNOUNCED) {
+                transaction.afterCommit(this::nudge);
+              }
+              return ExecutionTable.lockUnfinished(sql, ids);
+            })
+        .chain(rows -> settle(transaction, rows, round, capacity));
+  }
+
+  /** Hands the admitted to their clusters, and has each newcomer that must wait say why. */
+  private Uni<Void> settle(
+      Transaction transaction,
+      List<ExecutionRow> rows,
+      AdmissionRound round,
+      AdmissionCapacity capacity) {
+    Instant now = Instant.now();
+    Map<Long, LaunchedExecution> changed = new LinkedHashMap<>();
+    for (ExecutionRow row :
+        rows.stream().sorted(Comparator.comparing(each -> each.launched().deadline())).toList()) {
+      Candidates candidates = round.admitted().get(row.id());
+      if (!row.isWaiting()) {
+        // It was terminated during the round, which may have left a place unused.
+        transaction.afterCommit(this::nudge);
+      } else if (candidates != null) {
+        changed.put(
+            row.id(), accept(transaction, row.launched().placedAmong(candidates, now), now));
+      } else {
+        announce(transaction, row.launched(), capacity)
+            .ifPresent(queued -> changed.put(row.id(), queued));
+      }
+    }
+    return ExecutionTable.update(transaction.sql(), changed, now);
+  }
+
+  private LaunchedExecution accept(Transaction transaction, LaunchedExecution placed, Instant now) {
+    placed.acceptance(now).forEach(transaction::announce);
+    transaction.afterCommit(() -> waits.record(Duration.between(placed.acceptedAt(), now)));
+
+    return placed;
+  }
+
+  /** Empty if nothing stands in its way: then the next round admits it. */
+  private static Optional<LaunchedExecution> announce(
+      Transaction transaction, LaunchedExecution newcomer, AdmissionCapacity capacity) {
+    Optional<LaunchedExecution> queued =
+        capacity
+            .waitReason(newcomer.demand())
+            .map(waitReason -> newcomer.queued("Waiting for " + waitReason.waitingFor()));
+    queued.ifPresent(launched -> launched.unconfirmedPrelude().forEach(transaction::announce));
+    return queued;
+  }
+}

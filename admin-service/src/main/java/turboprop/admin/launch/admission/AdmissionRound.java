@@ -1,0 +1,69 @@
+package turboprop.admin.launch.admission;
+
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import turboprop.admin.launch.placement.Candidates;
+import turboprop.state.v1.Demand;
+
+/**
+ * Who starts now: earliest deadline first, passing over those that are blocked. A blocked waiter
+ * blocks only its own lane, so it is enough to look at the front of each.
+ *
+ * @param admitted by id and in order, each with the clusters that had room for it
+ * @param cutShort another round may admit more
+ */
+record AdmissionRound(Map<Long, Candidates> admitted, boolean cutShort) {
+  private static final int MAX_ADMISSIONS = 200;
+
+  /** Takes the places of those it admits. */
+  static AdmissionRound of(List<WaitingExecution> fronts, AdmissionCapacity capacity) {
+    Map<Long, Candidates> admitted = new LinkedHashMap<>();
+    Set<Demand> blocked = new HashSet<>();
+    Set<Demand> deadlocked = PlanDeadlocks.among(atPlanLimit(fronts, capacity));
+    for (WaitingExecution waiter :
+        fronts.stream()
+            .sorted(
+                Comparator.comparing(WaitingExecution::deadline)
+                    .thenComparingLong(WaitingExecution::id))
+            .toList()) {
+      boolean passesLimit = deadlocked.contains(waiter.demand());
+      Demand demand =
+          passesLimit ? waiter.demand().toBuilder().clearPlanLimit().build() : waiter.demand();
+      if (blocked.contains(demand) || capacity.waitReason(demand).isPresent()) {
+        blocked.add(demand);
+        continue;
+      }
+      Candidates candidates = capacity.candidates(demand);
+      String cluster = candidates.pick(waiter.key()).orElseThrow();
+      capacity.take(
+          new AdmissionCapacity.Occupant(
+              cluster,
+              demand.getProject(),
+              demand.getDomain(),
+              waiter.plan(),
+              AdmissionCapacity.takesPlace(demand),
+              demand.getEagerParent()),
+          1);
+      admitted.put(waiter.id(), candidates);
+      // Behind the last one in sight there may be a deadline earlier than any that is left here.
+      // And one child that passes a limit may be enough to end a standoff.
+      if (waiter.lastFetched() || passesLimit || admitted.size() == MAX_ADMISSIONS) {
+        return new AdmissionRound(admitted, true);
+      }
+    }
+    return new AdmissionRound(admitted, false);
+  }
+
+  private static List<Demand> atPlanLimit(
+      List<WaitingExecution> fronts, AdmissionCapacity capacity) {
+    return fronts.stream()
+        .map(WaitingExecution::demand)
+        .distinct()
+        .filter(demand -> capacity.planIsFull(demand).isPresent())
+        .toList();
+  }
+}

@@ -1,0 +1,288 @@
+package turboprop.admin.launch.launcher;
+
+import flyteidl.admin.ExecutionCreateRequest;
+import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.ExecutionSpec;
+import flyteidl.core.LiteralMap;
+import flyteidl.core.NodeExecutionIdentifier;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.util.Optional;
+import java.util.function.Supplier;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.error.NotFound;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.catalog.project.LabelRules;
+import turboprop.admin.catalog.registry.NotificationRules;
+import turboprop.admin.launch.overload.LoadShedder;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.runtime.blob.Blobs;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.BlobRef;
+import turboprop.workflow.ValidationException;
+
+/**
+ * Starts executions for callers and schedules. Each method completes once the execution is
+ * committed, and fails with {@link turboprop.admin.base.error.AlreadyExists} if the name is taken
+ * or a concurrency policy skips the launch.
+ */
+@ApplicationScoped
+public class ExecutionLauncher {
+  /** All that an eager task says of itself when it launches a child. */
+  private static final String EAGER_PARENT_LABEL = "eager-exec";
+
+  private final Pool pool;
+  private final Blobs blobs;
+  private final LaunchPath path;
+  private final Manifests manifests;
+  private final LoadShedder overload;
+  private final EagerParents eagerParents;
+  private final LaunchMeters meters;
+
+  /** The part of an order that may be costly to fetch, and so waits until it is admitted. */
+  private record Payload(LiteralMap inputs, Optional<Long> sourceId, Optional<BlobRef> recovery) {}
+
+  ExecutionLauncher(
+      @ReactiveDataSource("admin") Pool pool,
+      Blobs blobs,
+      LaunchPath path,
+      Manifests manifests,
+      LoadShedder overload,
+      EagerParents eagerParents,
+      LaunchMeters meters) {
+    this.pool = pool;
+    this.blobs = blobs;
+    this.path = path;
+    this.manifests = manifests;
+    this.overload = overload;
+    this.eagerParents = eagerParents;
+    this.meters = meters;
+  }
+
+  public Uni<WorkflowExecutionIdentifier> create(
+      ExecutionCreateRequest request, Initiator initiator) {
+    var payload = new Payload(inputs(request), Optional.empty(), Optional.empty());
+    return id(request.getProject(), request.getDomain(), request.getName())
+        .call(
+            id ->
+                launch(
+                    id,
+                    checked(request.getSpec()).toBuilder(),
+                    () -> Uni.createFrom().item(payload),
+                    initiator));
+  }
+
+  /** Runs an execution again from the start, with its spec and the inputs that its user gave. */
+  Uni<WorkflowExecutionIdentifier> relaunch(
+      WorkflowExecutionIdentifier sourceId,
+      String name,
+      boolean overwriteCache,
+      Initiator initiator) {
+    return source(sourceId)
+        .chain(
+            source ->
+                rerun(
+                    source,
+                    name,
+                    again(source, ExecutionMetadata.ExecutionMode.RELAUNCH)
+                        .setOverwriteCache(overwriteCache),
+                    () -> Uni.createFrom().item(Optional.empty()),
+                    initiator));
+  }
+
+  /** As {@link #relaunch}, but what had succeeded is taken over. */
+  Uni<WorkflowExecutionIdentifier> recover(
+      WorkflowExecutionIdentifier sourceId,
+      String name,
+      ExecutionMetadata metadata,
+      Initiator initiator) {
+    return source(sourceId)
+        .chain(
+            source -> {
+              ExecutionSpec.Builder spec = again(source, ExecutionMetadata.ExecutionMode.RECOVERED);
+              if (metadata.hasParentNodeExecution()) {
+                spec.getMetadataBuilder().setParentNodeExecution(metadata.getParentNodeExecution());
+              }
+              return rerun(
+                  source,
+                  name,
+                  spec,
+                  () -> manifests.of(source.launched().ref()).map(Optional::of),
+                  initiator);
+            });
+  }
+
+  private Uni<WorkflowExecutionIdentifier> rerun(
+      ExecutionRow source,
+      String name,
+      ExecutionSpec.Builder spec,
+      Supplier<Uni<Optional<BlobRef>>> recovery,
+      Initiator initiator) {
+    WorkflowExecutionIdentifier old = source.launched().ref().getId();
+    Supplier<Uni<Payload>> payload =
+        () ->
+            Uni.combine()
+                .all()
+                .unis(blobs.open(source.userInputs()), recovery.get())
+                .with(
+                    (inputs, manifest) -> new Payload(inputs, Optional.of(source.id()), manifest));
+    return id(old.getProject(), old.getDomain(), name)
+        .call(id -> launch(id, spec, payload, initiator));
+  }
+
+  private Uni<Void> launch(
+      WorkflowExecutionIdentifier id,
+      ExecutionSpec.Builder spec,
+      Supplier<Uni<Payload>> payload,
+      Initiator initiator) {
+    return parent(id, spec)
+        .chain(
+            parent -> {
+              ExecutionMetadata.Builder metadata =
+                  spec.getMetadataBuilder().setPrincipal(initiator.principal());
+              // Naming a parent must not let a signed-in caller act under another's name.
+              parent
+                  .filter(
+                      row -> initiator.principal().isEmpty() && metadata.hasParentNodeExecution())
+                  .ifPresent(row -> metadata.setPrincipal(row.spec().getMetadata().getPrincipal()));
+              return isByEagerTask(id, spec, parent)
+                  .chain(
+                      byEagerTask ->
+                          admit(
+                              id,
+                              parent.filter(row -> byEagerTask),
+                              () ->
+                                  payload
+                                      .get()
+                                      .map(
+                                          fetched ->
+                                              order(
+                                                  id,
+                                                  spec,
+                                                  fetched,
+                                                  parent,
+                                                  byEagerTask,
+                                                  initiator))
+                                      .chain(path::launch)));
+            });
+  }
+
+  /** A relaunch or recovery keeps the label, but no task waits for it. */
+  private Uni<Boolean> isByEagerTask(
+      WorkflowExecutionIdentifier id, ExecutionSpec.Builder spec, Optional<ExecutionRow> parent) {
+    String named = spec.getLabels().getValuesOrDefault(EAGER_PARENT_LABEL, "");
+    String key = Records.key(id.toBuilder().setName(named).build());
+    return parent
+        .filter(row -> row.launched().key().equals(key))
+        .filter(row -> !spec.getMetadata().hasReferenceExecution())
+        .map(row -> eagerParents.runsEagerTask(pool, row))
+        .orElse(Uni.createFrom().item(false));
+  }
+
+  /** A running parent is accepted work and must be able to finish, but not fill the queue. */
+  private Uni<Void> admit(
+      WorkflowExecutionIdentifier id,
+      Optional<ExecutionRow> eagerParent,
+      Supplier<Uni<Void>> launch) {
+    return eagerParent
+        .map(row -> eagerParents.hasRoom(pool, row))
+        .orElse(Uni.createFrom().item(false))
+        .chain(isExempt -> isExempt ? launch.get() : overload.admit(id, launch));
+  }
+
+  private static LaunchOrder order(
+      WorkflowExecutionIdentifier id,
+      ExecutionSpec.Builder spec,
+      Payload payload,
+      Optional<ExecutionRow> parent,
+      boolean byEagerTask,
+      Initiator initiator) {
+    return new LaunchOrder(
+        id,
+        spec.build(),
+        initiator.access(),
+        payload.inputs(),
+        payload.sourceId(),
+        payload.recovery(),
+        parent,
+        byEagerTask,
+        Optional.empty());
+  }
+
+  private Uni<Optional<ExecutionRow>> parent(
+      WorkflowExecutionIdentifier child, ExecutionSpec.Builder spec) {
+    if (spec.getMetadata().hasParentNodeExecution()) {
+      return owner(spec.getMetadata().getParentNodeExecution()).map(Optional::of);
+    }
+    String eagerParent = spec.getLabels().getValuesOrDefault(EAGER_PARENT_LABEL, "");
+    if (eagerParent.isEmpty()) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    return ExecutionTable.find(pool, child.toBuilder().setName(eagerParent).build())
+        .map(found -> found.filter(row -> !row.hasEnded()));
+  }
+
+  /** The node's execution. Both must exist. */
+  private Uni<ExecutionRow> owner(NodeExecutionIdentifier node) {
+    return source(node.getExecutionId())
+        .call(
+            row ->
+                ExecutionTable.hasNode(pool, row.id(), node.getNodeId())
+                    .invoke(
+                        exists -> {
+                          if (!exists) {
+                            throw new NotFound(
+                                "There is no parent node '%.200s' in execution %s"
+                                    .formatted(node.getNodeId(), row.launched().key()));
+                          }
+                        }));
+  }
+
+  private Uni<ExecutionRow> source(WorkflowExecutionIdentifier id) {
+    return ExecutionTable.find(pool, ExecutionNames.complete(id))
+        .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)));
+  }
+
+  /** The source's spec, without what tied it to its caller and its parent. */
+  private static ExecutionSpec.Builder again(
+      ExecutionRow source, ExecutionMetadata.ExecutionMode mode) {
+    ExecutionSpec.Builder spec = source.spec().toBuilder();
+    if (spec.getSecurityContext()
+        .getRunAs()
+        .getExecutionIdentity()
+        .equals(spec.getMetadata().getPrincipal())) {
+      spec.getSecurityContextBuilder().getRunAsBuilder().clearExecutionIdentity();
+    }
+    spec.getMetadataBuilder()
+        .setMode(mode)
+        .setReferenceExecution(source.launched().ref().getId())
+        .clearParentNodeExecution();
+    return spec;
+  }
+
+  private Uni<WorkflowExecutionIdentifier> id(String project, String domain, String name) {
+    return Uni.createFrom()
+        .item(() -> ExecutionNames.fresh(project, domain, name))
+        .onFailure(InvalidRequest.class)
+        .invoke(() -> meters.invalidId.increment());
+  }
+
+  private static ExecutionSpec checked(ExecutionSpec spec) {
+    LabelRules.check("the execution", spec.getLabels());
+    ValidationException.throwIfAny(
+        "Cannot create the execution",
+        NotificationRules.problems(spec.getNotifications().getNotificationsList()));
+    return spec;
+  }
+
+  @SuppressWarnings("deprecation") // Old clients send their inputs in the spec.
+  private static LiteralMap inputs(ExecutionCreateRequest request) {
+    return request.getInputs().getLiteralsCount() > 0
+        ? request.getInputs()
+        : request.getSpec().getInputs();
+  }
+}

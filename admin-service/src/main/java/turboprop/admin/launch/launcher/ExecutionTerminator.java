@@ -1,0 +1,101 @@
+package turboprop.admin.launch.launcher;
+
+import com.google.protobuf.Timestamp;
+import flyteidl.admin.EventErrorAlreadyInTerminalState;
+import flyteidl.admin.EventFailureReason;
+import flyteidl.core.WorkflowExecution;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.context.ApplicationScoped;
+import java.time.Instant;
+import java.util.Optional;
+import turboprop.admin.base.error.FailedPrecondition;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.LaunchedExecution;
+import turboprop.workflow.Text;
+
+/** Stops executions, wherever they are. Asking twice is the same as asking once. */
+@ApplicationScoped
+public class ExecutionTerminator {
+  private static final int MAX_CAUSE_CHARS = 4000;
+
+  private final AdminOutbox outbox;
+  private final LaunchMeters meters;
+
+  ExecutionTerminator(AdminOutbox outbox, LaunchMeters meters) {
+    this.outbox = outbox;
+    this.meters = meters;
+  }
+
+  /** Completes once the execution is ABORTING. ABORTED follows when its work has stopped. */
+  Uni<Void> terminate(WorkflowExecutionIdentifier id, String cause, String principal) {
+    return Uni.createFrom()
+        .item(() -> ExecutionNames.complete(id))
+        .onFailure(InvalidRequest.class)
+        .invoke(() -> meters.invalidId.increment())
+        .chain(
+            () ->
+                outbox.transact(
+                    transaction ->
+                        ExecutionTable.lock(transaction.sql(), id)
+                            .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)))
+                            .invoke(ExecutionTerminator::refuseIfFinished)
+                            .chain(row -> abort(transaction, row, cause, principal))))
+        .onFailure()
+        .invoke(() -> meters.notTerminated.increment());
+  }
+
+  /** The caller holds the row's lock. The first cause and principal are the ones that stay. */
+  public Uni<Void> abort(
+      Transaction transaction, ExecutionRow row, String cause, String principal) {
+    return abort(transaction, row, cause, principal, Optional.empty());
+  }
+
+  /**
+   * With the deadline of a parent, an execution that turns out to have finished keeps its outcome.
+   */
+  Uni<Void> abort(
+      Transaction transaction,
+      ExecutionRow row,
+      String cause,
+      String principal,
+      Optional<Timestamp> deadline) {
+    Instant now = Instant.now();
+    if (row.hasEnded()) {
+      return Uni.createFrom().voidItem();
+    }
+    if (row.abortCause().isPresent()) {
+      if (row.replyTo().isPresent() && row.launched().isPlaced() && deadline.isEmpty()) {
+        // The first abort may have been for a deadline, which waits for more than this one does.
+        row.launched()
+            .abortion(row.abortCause().get(), deadline, now)
+            .forEach(transaction::announce);
+      }
+      return Uni.createFrom().voidItem();
+    }
+    String storable = Text.shorten(cause, MAX_CAUSE_CHARS).replace('\0', ' ');
+    LaunchedExecution launched =
+        row.isWaiting() ? row.launched().withdrawn(storable, now) : row.launched();
+    (row.isWaiting() ? launched.unconfirmedPrelude() : launched.abortion(storable, deadline, now))
+        .forEach(transaction::announce);
+    return ExecutionTable.markAborting(
+        transaction.sql(), row.id(), launched, storable, principal, now);
+  }
+
+  private static void refuseIfFinished(ExecutionRow row) {
+    if (row.hasEnded() && row.phase() != WorkflowExecution.Phase.ABORTED) {
+      throw new FailedPrecondition(
+          "Cannot terminate execution %s: it has ended as %s"
+              .formatted(row.launched().key(), row.phase()),
+          EventFailureReason.newBuilder()
+              .setAlreadyInTerminalState(
+                  EventErrorAlreadyInTerminalState.newBuilder().setCurrentPhase(row.phase().name()))
+              .build());
+    }
+  }
+}

@@ -1,0 +1,9 @@
+package turboprop.admin.launch.launcher;
+
+import java.util.Map;
+import turboprop.admin.launch.placement.Availability;
+import turboprop.admin.launch.settings.StoredAttributes;
+
+/** What can change between two launches of the same thing. */
+record LaunchContext(
+    Map<String, String> projectLabels, StoredAttributes attributes, Availability availability) {}

@@ -1,0 +1,92 @@
+package turboprop.admin.launch.launcher;
+
+import flyteidl.admin.Domain;
+import flyteidl.admin.Labels;
+import flyteidl.admin.MatchableAttributesConfiguration;
+import flyteidl.admin.MatchingAttributes;
+import flyteidl.core.Identifier;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.inject.Singleton;
+import java.util.List;
+import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.catalog.project.ProjectSettings;
+import turboprop.admin.catalog.project.ProjectStore;
+import turboprop.admin.launch.cluster.Clusters;
+import turboprop.admin.launch.settings.StoredAttributes;
+import turboprop.runtime.config.Configuration;
+
+/**
+ * Reads a launch's surroundings. Nothing is cached, so any change holds for the very next launch,
+ * and it all comes in one round trip.
+ */
+@Singleton
+class LaunchContextReader {
+  private static final String QUERY =
+      """
+      select p.labels, %s as orders, a.project, a.domain, a.workflow, a.attributes
+      from admin.projects p
+      left join admin.attributes a
+        on a.project in ($1, $3) and a.domain in ('', $2, $4) and a.workflow in ('', $5)
+      where p.id = $1 and p.state = 0
+      """
+          .formatted(Clusters.ORDERS);
+
+  private final ProjectStore projects;
+  private final Clusters clusters;
+  private final List<String> domains;
+
+  LaunchContextReader(ProjectStore projects, Clusters clusters, Configuration configuration) {
+    this.projects = projects;
+    this.clusters = clusters;
+    this.domains =
+        ProjectSettings.read(configuration).domains().stream().map(Domain::getId).toList();
+  }
+
+  /** Fails unless the execution's project is active and its domain is known. */
+  Uni<LaunchContext> gather(SqlClient sql, WorkflowExecutionIdentifier id, Identifier workflow) {
+    return sql.preparedQuery(QUERY)
+        .execute(
+            Tuple.of(
+                id.getProject(),
+                id.getDomain(),
+                workflow.getProject(),
+                workflow.getDomain(),
+                workflow.getName()))
+        .chain(
+            rows ->
+                rows.size() > 0 && domains.contains(id.getDomain())
+                    ? Uni.createFrom().item(context(rows.stream().toList()))
+                    // This says what is wrong, unless the project has just been opened.
+                    : projects
+                        .requireActive(id.getProject(), id.getDomain())
+                        .chain(() -> gather(sql, id, workflow)));
+  }
+
+  private LaunchContext context(List<Row> rows) {
+    Row first = rows.get(0);
+    return new LaunchContext(
+        MessageParser.parseStored(Labels.getDefaultInstance(), first.getBuffer("labels").getBytes())
+            .getValuesMap(),
+        new StoredAttributes(
+            rows.stream()
+                .filter(row -> row.getString("project") != null)
+                .map(LaunchContextReader::attribute)
+                .toList()),
+        clusters.availability(first.getArrayOfStrings("orders")));
+  }
+
+  private static MatchableAttributesConfiguration attribute(Row row) {
+    return MatchableAttributesConfiguration.newBuilder()
+        .setProject(row.getString("project"))
+        .setDomain(row.getString("domain"))
+        .setWorkflow(row.getString("workflow"))
+        .setAttributes(
+            MessageParser.parseStored(
+                MatchingAttributes.getDefaultInstance(), row.getBuffer("attributes").getBytes()))
+        .build();
+  }
+}

@@ -1,0 +1,75 @@
+package turboprop.admin.launch.launcher;
+
+import flyteidl.core.Identifier;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import java.util.Optional;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.name.IdentifierRules;
+import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.ExecutionTable;
+
+/**
+ * Stops a launch plan or eager task that calls itself for ever. One that calls itself twice spreads
+ * breadth first, and would fill the database long before it met the limit on depth.
+ *
+ * <p>A recursion's head is the outermost execution of a plan, and its members are the executions of
+ * that plan below the head's own children. So a wide map is no recursion, even over its own plan.
+ * Members that have ended still count, or a runaway that tolerates failures would go on at the
+ * limit. Counting takes no lock, so racing launches may pass the limit by a few.
+ */
+final class RecursionLimit {
+  private static final String HEAD =
+      """
+      with recursive above (id) as (
+        select parent_id from admin.executions where id = $1
+        union all
+        select (select parent_id from admin.executions where id = above.id)
+        from above where id is not null)
+      select head.id, head.name,
+             (select count(*) from admin.executions where recursion_head = head.id) as members
+      from (select id, name from admin.executions
+            where id = any(array(select id from above))
+              and (launch_entity, launch_project, launch_domain, launch_name) = ($2, $3, $4, $5)
+            order by created_at, id limit 1) as head
+      """;
+
+  private final int limit;
+
+  /**
+   * @param limit on the members of one recursion, or 0 for none
+   */
+  RecursionLimit(int limit) {
+    this.limit = limit;
+  }
+
+  /** The head of the recursion that the order would join, if any. Fails if that one is full. */
+  Uni<Optional<Long>> admit(SqlClient sql, LaunchOrder order) {
+    Optional<ExecutionRow> parent =
+        order.parent().filter(row -> row.spec().getMetadata().getNesting() > 0);
+    if (limit == 0 || parent.isEmpty()) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    Identifier plan = order.spec().getLaunchPlan();
+    return sql.preparedQuery(HEAD)
+        .execute(
+            Tuple.of(
+                parent.get().id(),
+                ExecutionTable.entity(plan),
+                plan.getProject(),
+                plan.getDomain(),
+                plan.getName()))
+        .map(rows -> rows.stream().findFirst().map(head -> withRoom(head, plan)));
+  }
+
+  private long withRoom(Row head, Identifier plan) {
+    if (head.getLong("members") >= limit) {
+      throw new InvalidRequest(
+          "Cannot launch %s: it keeps calling itself below execution %s, and the limit on the executions of one recursion is %d (turboprop.admission.perRecursion)"
+              .formatted(IdentifierRules.describe(plan), head.getString("name"), limit));
+    }
+    return head.getLong("id");
+  }
+}

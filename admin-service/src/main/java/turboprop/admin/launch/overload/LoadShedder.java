@@ -1,0 +1,117 @@
+package turboprop.admin.launch.overload;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import turboprop.admin.base.error.ResourceExhausted;
+import turboprop.admin.base.error.Unavailable;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.host.FullDisk;
+import turboprop.runtime.machine.Records;
+
+/** Stands before every launch that is not part of accepted work. */
+@Singleton
+public final class LoadShedder {
+  private static final String METRIC = "turboprop.admin.launches.shed";
+  private static final int MAX_PLACES = 10_000;
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  // An execution also counts as queued while Kafka, its propeller or the record is behind.
+  private static final String COUNT =
+      """
+      select count(*) filter (where phase in ('UNDEFINED', 'QUEUED')), count(*)
+      from admin.executions where project = $1 and domain = $2
+        and phase in ('UNDEFINED', 'QUEUED', 'RUNNING', 'SUCCEEDING', 'FAILING', 'ABORTING')
+      """;
+
+  private record Place(DomainLoad load, AtomicBoolean counting) {}
+
+  private final Pool pool;
+  private final MeterRegistry meters;
+  private final OverloadSettings settings;
+  private final AtomicInteger inFlight = new AtomicInteger();
+  private final Cache<List<String>, Place> places =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_PLACES).build();
+
+  LoadShedder(
+      @ReactiveDataSource("admin") Pool pool, Configuration configuration, MeterRegistry meters) {
+    this.pool = pool;
+    this.meters = meters;
+    settings = OverloadSettings.read(configuration);
+    List.of(OverloadLimit.values()).forEach(limit -> meters.counter(METRIC, "limit", limit.key));
+  }
+
+  /**
+   * Fails with {@link ResourceExhausted} in place of the launch, if a limit is reached or the disk
+   * is full.
+   */
+  public Uni<Void> admit(WorkflowExecutionIdentifier id, Supplier<Uni<Void>> launch) {
+    Optional<String> fullDisk = FullDisk.cause();
+    if (fullDisk.isPresent()) {
+      return refuse(id, "disk", fullDisk.get());
+    }
+    return Uni.createFrom()
+        .<Void>deferred(
+            () ->
+                inFlight.incrementAndGet() > settings.maxInFlight()
+                    ? refuse(id, OverloadLimit.IN_FLIGHT)
+                    : loadOf(id)
+                        .map(load -> load.take(System.nanoTime()))
+                        .chain(limit -> limit.isPresent() ? refuse(id, limit.get()) : launch.get()))
+        .onTermination()
+        .invoke(inFlight::decrementAndGet);
+  }
+
+  /** One launch waits for a new count. Those that come meanwhile go by the last. */
+  private Uni<DomainLoad> loadOf(WorkflowExecutionIdentifier id) {
+    long now = System.nanoTime();
+    Place place =
+        places.get(
+            List.of(id.getProject(), id.getDomain()),
+            unused -> new Place(new DomainLoad(settings, now), new AtomicBoolean()));
+    if (!place.load().needsCount(now) || place.counting().getAndSet(true)) {
+      return Uni.createFrom().item(place.load());
+    }
+    return pool.preparedQuery(COUNT)
+        .execute(Tuple.of(id.getProject(), id.getDomain()))
+        .invoke(
+            rows -> {
+              Row row = rows.iterator().next();
+              place
+                  .load()
+                  .counted(new DomainLoad.Count(row.getLong(0), row.getLong(1)), System.nanoTime());
+            })
+        .ifNoItem()
+        .after(TIMEOUT)
+        .failWith(() -> new Unavailable("The database is too slow to count executions. Try again"))
+        .onTermination()
+        .invoke(() -> place.counting().set(false))
+        .replaceWith(place.load());
+  }
+
+  private Uni<Void> refuse(WorkflowExecutionIdentifier id, OverloadLimit limit) {
+    return refuse(id, limit.key, limit.explain(settings));
+  }
+
+  private Uni<Void> refuse(WorkflowExecutionIdentifier id, String limit, String cause) {
+    meters.counter(METRIC, "limit", limit).increment();
+    return Uni.createFrom()
+        .failure(
+            new ResourceExhausted(
+                "Cannot create execution %s now: %s. Try again later"
+                    .formatted(Records.key(id), cause)));
+  }
+}

@@ -1,0 +1,100 @@
+package turboprop.admin.read.log;
+
+import flyteidl.core.TaskExecution;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.Tuple;
+import turboprop.admin.base.error.FailedPrecondition;
+import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.error.NotFound;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Phases;
+import turboprop.admin.base.rows.Stored;
+import turboprop.runtime.machine.ExecutionFolders;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.AttemptId;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.ElementChanged;
+import turboprop.v1.ExecutionRef;
+import turboprop.v1.Transition;
+
+/** Finds attempts, at nodes and at the elements of maps, in the record. */
+record LogSources(Pool pool, String storeRoot) {
+  private static final String FIND =
+      """
+      select e.uid, e.ended,
+        (select t.body from admin.%s a
+         join admin.transitions t on t.execution_id = a.execution_id and t.sequence = a.last_sequence
+         where a.execution_id = e.id and a.node_id = $4 and a.%s = $5) as latest,
+        exists (select from admin.map_elements m
+                where m.execution_id = e.id and m.node_id = $4 offset 0) as is_map
+      from admin.executions e where %s
+      """;
+
+  private static final String OF_NODE =
+      FIND.formatted("task_executions", "attempt", ExecutionIds.NAMED);
+  private static final String OF_ELEMENT =
+      FIND.formatted("map_elements", "element", ExecutionIds.NAMED);
+
+  Uni<LogSource> find(WorkflowExecutionIdentifier execution, AttemptId id) {
+    if (id.getNodeId().isEmpty()) {
+      throw new InvalidRequest("The node id is missing");
+    }
+    Tuple parameters =
+        ExecutionIds.named(execution)
+            .addString(Stored.text(id.getNodeId()))
+            .addInteger(id.hasElement() ? id.getElement() : id.getAttempt());
+    return pool.preparedQuery(id.hasElement() ? OF_ELEMENT : OF_NODE)
+        .execute(parameters)
+        .map(rows -> source(execution, id, ExecutionIds.found(execution, rows)));
+  }
+
+  private LogSource source(WorkflowExecutionIdentifier execution, AttemptId id, Row row) {
+    String name = describe(execution, id);
+    if (row.getBoolean("is_map") && !id.hasElement()) {
+      throw new FailedPrecondition(
+          "Node '%s' is a map, and each of its elements has its own log: name an element"
+              .formatted(id.getNodeId()));
+    }
+    Transition latest =
+        Stored.optional(row, "latest", Transition.parser())
+            .filter(found -> !id.hasElement() || attemptsSince(id, found.getElementChanged()) >= 0)
+            .orElseThrow(() -> new NotFound("There is no " + name));
+    ElementChanged element = latest.getElementChanged();
+    if (element.hasChild()) {
+      throw new FailedPrecondition(
+          "There is no log of %s: it runs as the execution %s"
+              .formatted(name, Records.key(element.getChild())));
+    }
+    AttemptReport report =
+        id.hasElement() ? element.getReport() : latest.getAttemptChanged().getReport();
+    boolean ended =
+        row.getBoolean("ended")
+            || Phases.isFinal(report.getPhase())
+            || report.getPhase() == TaskExecution.Phase.RETRYABLE_FAILED
+            || report.hasFutures()
+            || (id.hasElement() && attemptsSince(id, element) > 0);
+    var ref = ExecutionRef.newBuilder().setId(execution).setUid(row.getString("uid")).build();
+    String folder = ExecutionFolders.metadata(storeRoot, ref) + "/" + ExecutionFolders.attempt(id);
+    return new LogSource(name, folder, report, ended);
+  }
+
+  private static long attemptsSince(AttemptId id, ElementChanged latest) {
+    return latest.getId().getAttempt() - Integer.toUnsignedLong(id.getAttempt());
+  }
+
+  private static String describe(WorkflowExecutionIdentifier execution, AttemptId id) {
+    String element =
+        id.hasElement()
+            ? "element %s of ".formatted(Integer.toUnsignedString(id.getElement()))
+            : "";
+    return "attempt %s of %snode '%s' of execution %s"
+        .formatted(
+            Integer.toUnsignedString(id.getAttempt()),
+            element,
+            id.getNodeId(),
+            Records.key(execution));
+  }
+}

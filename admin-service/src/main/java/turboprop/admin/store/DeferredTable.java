@@ -1,0 +1,143 @@
+package turboprop.admin.store;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import turboprop.admin.base.rows.Stored;
+import turboprop.runtime.machine.Records;
+import turboprop.v1.AttemptId;
+import turboprop.v1.Stall;
+import turboprop.v1.Transition;
+import turboprop.workflow.Text;
+import turboprop.workflow.Times;
+
+/** The table {@code deferred_transitions}: requests that are recorded, and yet to be served. */
+public final class DeferredTable {
+  private static final int MAX_CAUSE_CHARS = 500;
+
+  private static final String INSERT =
+      """
+      insert into admin.deferred_transitions (execution_id, requester, body) values ($1, $2, $3)
+      on conflict do nothing
+      """;
+
+  // One request of each execution. Another replica takes it over if this one falls silent.
+  private static final String CLAIM =
+      """
+      with first as (
+        select distinct on (execution_id) id, due_at from admin.deferred_transitions
+        where due_at <= now() and execution_id <> all ($1) order by execution_id, due_at, id)
+      update admin.deferred_transitions d set due_at = now() + interval '15 seconds'
+      where id in (select id from first order by due_at limit $2) and due_at <= now()
+      returning id, execution_id, body, cause <> '' as has_failed,
+        (select ended from admin.executions where id = d.execution_id) as ended
+      """;
+
+  private static final String POSTPONE =
+      """
+      update admin.deferred_transitions
+      set cause = $2, due_at = now() + $3::bigint * interval '1 millisecond' where id = $1
+      """;
+
+  private static final String OLDEST_STALL =
+      """
+      select cause, deferred_at from admin.deferred_transitions
+      where execution_id = $1 and cause <> '' order by id limit 1
+      """;
+
+  /**
+   * @param ended whether its execution has; empty if that has been deleted
+   */
+  public record Request(
+      long id,
+      long executionId,
+      Transition transition,
+      boolean hasFailed,
+      Optional<Boolean> ended) {}
+
+  private DeferredTable() {}
+
+  /** A request that is made again while it waits adds nothing. */
+  public static Uni<Void> insert(
+      SqlClient sql, long executionId, Optional<AttemptId> requester, Transition transition) {
+    Buffer body = Buffer.buffer(transition.toByteArray());
+    return sql.preparedQuery(INSERT)
+        .execute(Tuple.of(executionId, requester.map(DeferredTable::name).orElse(null), body))
+        .replaceWithVoid();
+  }
+
+  /** Takes up to {@code limit} requests that are due, of executions other than {@code busy}. */
+  public static Uni<List<Request>> claim(SqlClient sql, Collection<Long> busy, int limit) {
+    return sql.preparedQuery(CLAIM)
+        .execute(Tuple.tuple().addArrayOfLong(busy.toArray(Long[]::new)).addLong((long) limit))
+        .map(rows -> rows.stream().map(DeferredTable::request).toList());
+  }
+
+  public static Uni<Void> postpone(SqlClient sql, long id, String cause, Duration pause) {
+    String text = Stored.text(Text.shorten(cause, MAX_CAUSE_CHARS));
+    return sql.preparedQuery(POSTPONE)
+        .execute(Tuple.of(id, text, pause.toMillis()))
+        .replaceWithVoid();
+  }
+
+  /** False if it has been withdrawn, or another replica has served it. */
+  public static Uni<Boolean> delete(SqlClient sql, long id) {
+    return sql.preparedQuery("delete from admin.deferred_transitions where id = $1")
+        .execute(Tuple.of(id))
+        .map(rows -> rows.rowCount() > 0);
+  }
+
+  public static Uni<Void> withdraw(SqlClient sql, long executionId, AttemptId requester) {
+    return sql.preparedQuery(
+            "delete from admin.deferred_transitions where execution_id = $1 and requester = $2")
+        .execute(Tuple.of(executionId, name(requester)))
+        .replaceWithVoid();
+  }
+
+  public static Uni<Void> withdrawAll(SqlClient sql, long executionId) {
+    return sql.preparedQuery(
+            "delete from admin.deferred_transitions where execution_id = $1 and requester is not null")
+        .execute(Tuple.of(executionId))
+        .replaceWithVoid();
+  }
+
+  public static Uni<Optional<Stall>> oldestStall(SqlClient sql, long executionId) {
+    return sql.preparedQuery(OLDEST_STALL)
+        .execute(Tuple.of(executionId))
+        .map(rows -> Stored.first(rows).map(DeferredTable::stall));
+  }
+
+  public static Uni<Long> stalledExecutions(SqlClient sql) {
+    return sql.preparedQuery(
+            "select count(distinct execution_id) from admin.deferred_transitions where cause <> ''")
+        .execute()
+        .map(rows -> rows.iterator().next().getLong(0));
+  }
+
+  private static String name(AttemptId requester) {
+    return Stored.text(Records.name(requester));
+  }
+
+  private static Request request(Row row) {
+    return new Request(
+        row.getLong("id"),
+        row.getLong("execution_id"),
+        Stored.message(row, "body", Transition.parser()),
+        row.getBoolean("has_failed"),
+        Optional.ofNullable(row.getBoolean("ended")));
+  }
+
+  private static Stall stall(Row row) {
+    return Stall.newBuilder()
+        .setService("admin")
+        .setCause(row.getString("cause"))
+        .setSince(Times.timestamp(row.getOffsetDateTime("deferred_at").toInstant()))
+        .build();
+  }
+}

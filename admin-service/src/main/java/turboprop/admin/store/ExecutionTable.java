@@ -1,0 +1,284 @@
+package turboprop.admin.store;
+
+import com.google.protobuf.Message;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
+import flyteidl.core.WorkflowExecutionIdentifier;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.RowSet;
+import io.vertx.mutiny.sqlclient.SqlClient;
+import io.vertx.mutiny.sqlclient.Tuple;
+import io.vertx.pgclient.PgException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Stored;
+import turboprop.state.v1.Launch;
+import turboprop.state.v1.Outgoing;
+import turboprop.v1.ExecutionInfo;
+import turboprop.v1.Transition;
+
+/** The statements that create, find, place and stop executions. */
+public final class ExecutionTable {
+  private static final String SELECT =
+      "select " + ExecutionRow.COLUMNS + " from admin.executions where ";
+  private static final String BY_NAME = SELECT + "project = $1 and domain = $2 and name = $3";
+  private static final String NO_SUCH_KEY = "23503";
+  private static final String LOCK = " order by id for no key update";
+
+  /** One statement, so that claiming the name, tagging and announcing cost a single round trip. */
+  private static final String INSERT =
+      """
+      with created as (
+        insert into admin.executions (
+          uid, project, domain, name, created_at, updated_at, mode, principal,
+          launch_entity, launch_project, launch_domain, launch_name, launch_version,
+          workflow_project, workflow_domain, workflow_name, workflow_version,
+          spec, notifications, inputs, user_inputs, parent_id, reply_to, deadline, takes_place,
+          launch, lane, cluster, admitted_at, own_sequence, phase, recursion_head, source_id)
+        values ($1, $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
+                $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $35)
+        on conflict (project, domain, name) do nothing
+        returning id),
+      tagged as (
+        insert into admin.execution_tags
+        select id, key, value from created, unnest($32::text[], $33::text[]) as tag (key, value)),
+      announced as (
+        insert into admin.outbox (records) select $34 from created where $34::bytea is not null
+        returning id)
+      select (select id from announced) from created
+      """;
+
+  private static final String UPDATE =
+      """
+      update admin.executions
+      set launch = $2, own_sequence = $3, cluster = $4, admitted_at = $5,
+          lane = case when $4 = '' then lane end
+      where id = $1
+      """;
+
+  private static final String RUN_IN_PARENTS_PLACE =
+      """
+      update admin.executions
+      set launch = $2, lane = case when lane is not null then $3::bytea end, takes_place = false
+      where id = $1
+      """;
+
+  private static final String MARK_ABORTING =
+      """
+      update admin.executions
+      set launch = $2, own_sequence = $3, lane = null,
+          phase = 'ABORTING', abort_cause = $4, abort_principal = $5, updated_at = $6
+      where id = $1
+      """;
+
+  private static final String COUNT_UNFINISHED =
+      """
+      select count(*) from admin.executions
+      where not ended and launch_entity = 'launch_plan'
+        and launch_project = $1 and launch_domain = $2 and launch_name = $3
+      """;
+
+  private static final String NODE =
+      "select 1 from admin.node_executions where execution_id = $1 and node_id = $2";
+
+  private static final String LAST_TRANSITION =
+      """
+      select body from admin.transitions
+      where execution_id = $1 and sequence = (select last_sequence from admin.executions where id = $1)
+      """;
+
+  private ExecutionTable() {}
+
+  /** The name was free. The outbox row is there if records were stored with the execution. */
+  public record Inserted(Optional<Long> outboxRow) {}
+
+  /** Changes nothing, and answers empty, if the name is taken. Fails if its source is deleted. */
+  public static Uni<Optional<Inserted>> insert(
+      SqlClient sql, NewExecution execution, List<Outgoing> records) {
+    LaunchedExecution launched = execution.launched();
+    ExecutionInfo info = launched.launch().getAccepted().getInfo();
+    WorkflowExecutionIdentifier id = info.getRef().getId();
+    Identifier entity = info.getLaunchPlan();
+    Identifier workflow = info.getWorkflow();
+    List<Map.Entry<String, String>> tags = List.copyOf(execution.tags().entrySet());
+    Tuple values =
+        tuple(
+            info.getRef().getUid(),
+            id.getProject(),
+            id.getDomain(),
+            id.getName(),
+            time(launched.acceptedAt()),
+            execution.spec().getMetadata().getModeValue(),
+            execution.spec().getMetadata().getPrincipal(),
+            entity(entity),
+            entity.getProject(),
+            entity.getDomain(),
+            entity.getName(),
+            entity.getVersion(),
+            workflow.getProject(),
+            workflow.getDomain(),
+            workflow.getName(),
+            workflow.getVersion(),
+            bytes(execution.spec()),
+            bytes(execution.notifications()),
+            bytes(launched.inputs()),
+            execution.userInputs().equals(launched.inputs()) ? null : bytes(execution.userInputs()),
+            execution.parentId().orElse(null),
+            execution.replyTo().map(ExecutionTable::bytes).orElse(null),
+            time(launched.deadline()),
+            launched.demand().getParentCluster().isEmpty(),
+            bytes(launched.launch()),
+            launched.isPlaced() ? null : bytes(launched.demand()),
+            launched.cluster(),
+            launched.isPlaced() ? time(launched.acceptedAt()) : null,
+            (long) launched.launch().getPreludeCount(),
+            launched.isPlaced() ? "UNDEFINED" : "QUEUED",
+            execution.recursionHead().orElse(null),
+            tags.stream().map(Map.Entry::getKey).toArray(String[]::new),
+            tags.stream().map(Map.Entry::getValue).toArray(String[]::new),
+            records.isEmpty() ? null : AdminOutbox.encode(records),
+            execution.sourceId().orElse(null));
+    return sql.preparedQuery(INSERT)
+        .execute(values)
+        .onFailure(e -> e instanceof PgException pg && NO_SUCH_KEY.equals(pg.getSqlState()))
+        .transform(
+            e -> ExecutionIds.missing(execution.spec().getMetadata().getReferenceExecution()))
+        .map(
+            rows ->
+                rows.stream()
+                    .findFirst()
+                    .map(row -> new Inserted(Optional.ofNullable(row.getLong(0)))));
+  }
+
+  /** The value of the column {@code launch_entity}. */
+  public static String entity(Identifier target) {
+    return target.getResourceType() == ResourceType.TASK ? "task" : "launch_plan";
+  }
+
+  public static Uni<Boolean> hasNode(SqlClient sql, long id, String nodeId) {
+    return sql.preparedQuery(NODE).execute(Tuple.of(id, nodeId)).map(rows -> rows.size() > 0);
+  }
+
+  public static Uni<Optional<ExecutionRow>> find(SqlClient sql, WorkflowExecutionIdentifier id) {
+    return select(sql, BY_NAME, name(id)).map(rows -> rows.stream().findFirst());
+  }
+
+  public static Uni<Optional<ExecutionRow>> lock(SqlClient sql, WorkflowExecutionIdentifier id) {
+    return select(sql, BY_NAME + LOCK, name(id)).map(rows -> rows.stream().findFirst());
+  }
+
+  public static Uni<ExecutionRow> get(SqlClient sql, long id) {
+    return select(sql, SELECT + "id = $1", Tuple.of(id)).map(rows -> rows.get(0));
+  }
+
+  /** For an execution that has ended, this is its outcome. */
+  public static Uni<Transition> lastTransition(SqlClient sql, long id) {
+    return sql.preparedQuery(LAST_TRANSITION)
+        .execute(Tuple.of(id))
+        .map(rows -> Stored.message(rows.iterator().next(), "body", Transition.parser()));
+  }
+
+  /** Locks those of these that have not ended. */
+  public static Uni<List<ExecutionRow>> lockUnfinished(SqlClient sql, Collection<Long> ids) {
+    return select(
+        sql,
+        SELECT + "id = any($1) and not ended" + LOCK,
+        Tuple.tuple().addArrayOfLong(ids.toArray(Long[]::new)));
+  }
+
+  /** Locks the unfinished children that the parent's nodes have launched. */
+  public static Uni<List<ExecutionRow>> lockAwaitedChildren(SqlClient sql, long parentId) {
+    return select(
+        sql,
+        SELECT + "parent_id = $1 and reply_to is not null and not ended" + LOCK,
+        Tuple.of(parentId));
+  }
+
+  /** Stores what admission made of waiting executions, by their ids. Those placed wait no more. */
+  public static Uni<Void> update(SqlClient sql, Map<Long, LaunchedExecution> changed, Instant now) {
+    if (changed.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    List<Tuple> batch =
+        changed.entrySet().stream()
+            .map(
+                entry -> {
+                  LaunchedExecution launched = entry.getValue();
+                  return tuple(
+                      entry.getKey(),
+                      bytes(launched.launch()),
+                      (long) launched.launch().getPreludeCount(),
+                      launched.cluster(),
+                      launched.isPlaced() ? time(now) : null);
+                })
+            .toList();
+    return sql.preparedQuery(UPDATE).executeBatch(batch).replaceWithVoid();
+  }
+
+  /** Moves a locked execution into its parent's place. */
+  public static Uni<Void> runInParentsPlace(SqlClient sql, long id, Launch launch) {
+    return sql.preparedQuery(RUN_IN_PARENTS_PLACE)
+        .execute(tuple(id, bytes(launch), bytes(launch.getDemand())))
+        .replaceWithVoid();
+  }
+
+  public static Uni<Void> markAborting(
+      SqlClient sql,
+      long id,
+      LaunchedExecution launched,
+      String cause,
+      String principal,
+      Instant now) {
+    long ownSequence = launched.launch().getPreludeCount();
+    return sql.preparedQuery(MARK_ABORTING)
+        .execute(tuple(id, bytes(launched.launch()), ownSequence, cause, principal, time(now)))
+        .replaceWithVoid();
+  }
+
+  /**
+   * The count of the plan's unfinished executions. Others who ask wait until this transaction ends.
+   */
+  public static Uni<Long> lockAndCount(SqlClient sql, Identifier plan) {
+    Tuple name = Tuple.of(plan.getProject(), plan.getDomain(), plan.getName());
+    return sql.preparedQuery(
+            "select pg_advisory_xact_lock(hashtextextended($1 || '/' || $2 || '/' || $3, 0))::text")
+        .execute(name)
+        .chain(() -> sql.preparedQuery(COUNT_UNFINISHED).execute(name))
+        .map(rows -> rows.iterator().next().getLong(0));
+  }
+
+  private static Uni<List<ExecutionRow>> select(SqlClient sql, String query, Tuple values) {
+    return sql.preparedQuery(query).execute(values).map(ExecutionTable::read);
+  }
+
+  private static List<ExecutionRow> read(RowSet<Row> rows) {
+    return rows.stream().map(ExecutionRow::new).toList();
+  }
+
+  private static Tuple name(WorkflowExecutionIdentifier id) {
+    return Tuple.of(id.getProject(), id.getDomain(), id.getName());
+  }
+
+  private static Tuple tuple(@Nullable Object... values) {
+    return Tuple.tuple(Arrays.asList(values));
+  }
+
+  private static Buffer bytes(Message message) {
+    return Buffer.buffer(message.toByteArray());
+  }
+
+  private static OffsetDateTime time(Instant instant) {
+    return instant.atOffset(ZoneOffset.UTC);
+  }
+}
