@@ -1,8 +1,8 @@
 package turboprop.admin.base.api;
 
-import io.vertx.core.Vertx;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.function.Supplier;
 import turboprop.admin.base.error.Unauthenticated;
 
 /**
@@ -11,17 +11,24 @@ import turboprop.admin.base.error.Unauthenticated;
  * @param origin the scheme, host and port under which the caller knows this API
  */
 public record Caller(Identity identity, String origin) {
-  private static final String KEY = Caller.class.getName();
+  private static final ThreadLocal<Caller> CURRENT = new ThreadLocal<>();
 
-  /** The caller of the HTTP exchange that owns this context. Unless one was bound, it is nobody. */
-  public static Caller ofThisExchange() {
-    Caller bound = Vertx.currentContext().getLocal(KEY);
-    return Objects.requireNonNullElse(bound, new Caller(Identity.NOBODY, ""));
+  /**
+   * The caller of the running RPC method. Read it before the method returns: a callback may run
+   * among other calls, so there this throws.
+   */
+  public static Caller current() {
+    return Objects.requireNonNull(CURRENT.get(), "No RPC method is running on this thread");
   }
 
-  /** Vert.x gives each exchange a context of its own, so no other call sees this. */
-  public void bindToThisExchange() {
-    Vertx.currentContext().putLocal(KEY, this);
+  /** Runs an RPC method with this as the current caller. */
+  public <T> T calls(Supplier<T> method) {
+    CURRENT.set(this);
+    try {
+      return method.get();
+    } finally {
+      CURRENT.remove();
+    }
   }
 
   /** A stream can outlast the token that opened it. */

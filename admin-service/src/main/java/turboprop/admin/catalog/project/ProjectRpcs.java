@@ -1,27 +1,32 @@
 package turboprop.admin.catalog.project;
 
+import flyteidl.admin.GetDomainRequest;
 import flyteidl.admin.GetDomainsResponse;
 import flyteidl.admin.Labels;
 import flyteidl.admin.Project;
+import flyteidl.admin.ProjectGetRequest;
 import flyteidl.admin.ProjectListRequest;
+import flyteidl.admin.ProjectRegisterRequest;
 import flyteidl.admin.ProjectRegisterResponse;
 import flyteidl.admin.ProjectUpdateResponse;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.admin.Projects;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
 
 @Singleton
-final class ProjectRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class ProjectRpcs extends AdminServiceImplBase implements RpcProvider {
   private static final ListSchema PROJECTS =
       ListSchema.of(
           "project",
@@ -45,34 +50,34 @@ final class ProjectRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getRegisterProjectMethod(),
-        (request, caller) ->
-            projects
-                .register(request.getProject())
-                .replaceWith(ProjectRegisterResponse.getDefaultInstance()));
-    rpcs.unary(
-        AdminServiceGrpc.getUpdateProjectMethod(),
-        (edits, caller) ->
-            projects.update(edits).replaceWith(ProjectUpdateResponse.getDefaultInstance()));
-    rpcs.unary(
-        AdminServiceGrpc.getGetProjectMethod(),
-        (request, caller) -> projects.get(request.getId()).map(this::withDomains));
-    rpcs.unary(
-        AdminServiceGrpc.getListProjectsMethod(), (request, caller) -> list(request, caller));
-    rpcs.unary(
-        AdminServiceGrpc.getGetDomainsMethod(),
-        (request, caller) ->
-            Uni.createFrom()
-                .item(GetDomainsResponse.newBuilder().addAllDomains(projects.domains()).build()));
+  public Uni<ProjectRegisterResponse> registerProject(ProjectRegisterRequest request) {
+    return projects
+        .register(request.getProject())
+        .replaceWith(ProjectRegisterResponse.getDefaultInstance());
   }
 
-  private Uni<flyteidl.admin.Projects> list(ProjectListRequest request, Caller caller) {
+  @Override
+  public Uni<ProjectUpdateResponse> updateProject(Project request) {
+    return projects.update(request).replaceWith(ProjectUpdateResponse.getDefaultInstance());
+  }
+
+  @Override
+  public Uni<Project> getProject(ProjectGetRequest request) {
+    return projects.get(request.getId()).map(this::withDomains);
+  }
+
+  @Override
+  public Uni<GetDomainsResponse> getDomains(GetDomainRequest request) {
+    return Uni.createFrom()
+        .item(GetDomainsResponse.newBuilder().addAllDomains(projects.domains()).build());
+  }
+
+  @Override
+  public Uni<Projects> listProjects(ProjectListRequest request) {
     int limit = request.getLimit() == 0 ? Integer.MAX_VALUE : request.getLimit();
     var query =
         PROJECTS.query(request.getFilters(), request.getSortBy(), limit, request.getToken());
-    query.whereVisible("id", caller.permissions());
+    query.whereVisible("id", Caller.current().permissions());
     if (request.getFilters().isEmpty()) {
       query.where("state <> ?", Project.ProjectState.ARCHIVED_VALUE);
     }

@@ -1,24 +1,36 @@
 package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.ActiveLaunchPlanListRequest;
+import flyteidl.admin.ActiveLaunchPlanRequest;
+import flyteidl.admin.LaunchPlan;
+import flyteidl.admin.LaunchPlanCreateRequest;
 import flyteidl.admin.LaunchPlanCreateResponse;
 import flyteidl.admin.LaunchPlanList;
 import flyteidl.admin.LaunchPlanState;
+import flyteidl.admin.LaunchPlanUpdateRequest;
 import flyteidl.admin.LaunchPlanUpdateResponse;
+import flyteidl.admin.ObjectGetRequest;
+import flyteidl.admin.ResourceListRequest;
+import flyteidl.admin.Task;
+import flyteidl.admin.TaskCreateRequest;
 import flyteidl.admin.TaskCreateResponse;
 import flyteidl.admin.TaskList;
+import flyteidl.admin.Workflow;
+import flyteidl.admin.WorkflowCreateRequest;
 import flyteidl.admin.WorkflowCreateResponse;
 import flyteidl.admin.WorkflowList;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
+import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.ListQuery;
 
 /** The calls that concern versions of tasks, workflows and launch plans. */
 @Singleton
-final class CatalogRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
   private final TaskRegistry tasks;
   private final WorkflowRegistry workflows;
   private final LaunchPlanRegistry plans;
@@ -39,64 +51,65 @@ final class CatalogRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    registerTasks(rpcs);
-    registerWorkflows(rpcs);
-    registerLaunchPlans(rpcs);
+  public Uni<TaskCreateResponse> createTask(TaskCreateRequest request) {
+    return tasks.register(request).replaceWith(TaskCreateResponse.getDefaultInstance());
   }
 
-  private void registerTasks(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getCreateTaskMethod(),
-        (request, caller) ->
-            tasks.register(request).replaceWith(TaskCreateResponse.getDefaultInstance()));
-    rpcs.unary(
-        AdminServiceGrpc.getGetTaskMethod(),
-        (request, caller) -> versions.get(VersionKind.TASKS, request.getId()).map(TaskRow::toTask));
-    rpcs.unary(
-        AdminServiceGrpc.getListTasksMethod(),
-        (request, caller) -> listTasks(VersionKind.TASKS.query(request)));
+  @Override
+  public Uni<Task> getTask(ObjectGetRequest request) {
+    return versions.get(VersionKind.TASKS, request.getId()).map(TaskRow::toTask);
   }
 
-  private void registerWorkflows(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getCreateWorkflowMethod(),
-        (request, caller) ->
-            workflows.register(request).replaceWith(WorkflowCreateResponse.getDefaultInstance()));
-    rpcs.unary(
-        AdminServiceGrpc.getGetWorkflowMethod(),
-        (request, caller) -> workflows.get(request.getId()));
-    rpcs.unary(
-        AdminServiceGrpc.getListWorkflowsMethod(),
-        (request, caller) -> listWorkflows(VersionKind.WORKFLOWS.query(request)));
+  @Override
+  public Uni<TaskList> listTasks(ResourceListRequest request) {
+    return listTasks(VersionKind.TASKS.query(request));
   }
 
-  private void registerLaunchPlans(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getCreateLaunchPlanMethod(),
-        (request, caller) ->
-            plans.register(request).replaceWith(LaunchPlanCreateResponse.getDefaultInstance()));
-    rpcs.unary(
-        AdminServiceGrpc.getGetLaunchPlanMethod(),
-        (request, caller) ->
-            versions
-                .get(VersionKind.LAUNCH_PLANS, request.getId())
-                .map(LaunchPlanRow::toLaunchPlan));
-    rpcs.unary(
-        AdminServiceGrpc.getListLaunchPlansMethod(),
-        (request, caller) -> listPlans(VersionKind.LAUNCH_PLANS.query(request)));
-    rpcs.unary(
-        AdminServiceGrpc.getUpdateLaunchPlanMethod(),
-        (request, caller) ->
-            activation
-                .set(request.getId(), request.getState(), caller.identity())
-                .replaceWith(LaunchPlanUpdateResponse.getDefaultInstance()));
-    rpcs.unary(
-        AdminServiceGrpc.getGetActiveLaunchPlanMethod(),
-        (request, caller) -> activation.getActive(request.getId()));
-    rpcs.unary(
-        AdminServiceGrpc.getListActiveLaunchPlansMethod(),
-        (request, caller) -> listPlans(activeOnly(request)));
+  @Override
+  public Uni<WorkflowCreateResponse> createWorkflow(WorkflowCreateRequest request) {
+    return workflows.register(request).replaceWith(WorkflowCreateResponse.getDefaultInstance());
+  }
+
+  @Override
+  public Uni<Workflow> getWorkflow(ObjectGetRequest request) {
+    return workflows.get(request.getId());
+  }
+
+  @Override
+  public Uni<WorkflowList> listWorkflows(ResourceListRequest request) {
+    return listWorkflows(VersionKind.WORKFLOWS.query(request));
+  }
+
+  @Override
+  public Uni<LaunchPlanCreateResponse> createLaunchPlan(LaunchPlanCreateRequest request) {
+    return plans.register(request).replaceWith(LaunchPlanCreateResponse.getDefaultInstance());
+  }
+
+  @Override
+  public Uni<LaunchPlan> getLaunchPlan(ObjectGetRequest request) {
+    return versions.get(VersionKind.LAUNCH_PLANS, request.getId()).map(LaunchPlanRow::toLaunchPlan);
+  }
+
+  @Override
+  public Uni<LaunchPlanList> listLaunchPlans(ResourceListRequest request) {
+    return listPlans(VersionKind.LAUNCH_PLANS.query(request));
+  }
+
+  @Override
+  public Uni<LaunchPlanUpdateResponse> updateLaunchPlan(LaunchPlanUpdateRequest request) {
+    return activation
+        .set(request.getId(), request.getState(), Caller.current().identity())
+        .replaceWith(LaunchPlanUpdateResponse.getDefaultInstance());
+  }
+
+  @Override
+  public Uni<LaunchPlan> getActiveLaunchPlan(ActiveLaunchPlanRequest request) {
+    return activation.getActive(request.getId());
+  }
+
+  @Override
+  public Uni<LaunchPlanList> listActiveLaunchPlans(ActiveLaunchPlanListRequest request) {
+    return listPlans(activeOnly(request));
   }
 
   private Uni<TaskList> listTasks(ListQuery query) {

@@ -3,21 +3,23 @@ package turboprop.admin.catalog.registry;
 import flyteidl.admin.DescriptionEntity;
 import flyteidl.admin.DescriptionEntityList;
 import flyteidl.admin.DescriptionEntityListRequest;
+import flyteidl.admin.ObjectGetRequest;
 import flyteidl.admin.ResourceListRequest;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.name.IdentifierRules;
 
 /** The descriptions that tasks and workflows were registered with. */
 @Singleton
-final class DescriptionRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class DescriptionRpcs extends AdminServiceImplBase implements RpcProvider {
   private final VersionStore versions;
 
   DescriptionRpcs(VersionStore versions) {
@@ -25,15 +27,8 @@ final class DescriptionRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getGetDescriptionEntityMethod(),
-        (request, caller) -> get(request.getId()));
-    rpcs.unary(
-        AdminServiceGrpc.getListDescriptionEntitiesMethod(), (request, caller) -> list(request));
-  }
-
-  private Uni<DescriptionEntity> get(Identifier id) {
+  public Uni<DescriptionEntity> getDescriptionEntity(ObjectGetRequest request) {
+    Identifier id = request.getId();
     return versions
         .get(kindOf(id.getResourceType()), id)
         .map(
@@ -46,7 +41,8 @@ final class DescriptionRpcs implements RpcProvider {
                                     .formatted(IdentifierRules.describe(id)))));
   }
 
-  private Uni<DescriptionEntityList> list(DescriptionEntityListRequest request) {
+  @Override
+  public Uni<DescriptionEntityList> listDescriptionEntities(DescriptionEntityListRequest request) {
     IdentifierRules.check(request.getId());
     var kind = kindOf(request.getResourceType());
     var asked =

@@ -1,6 +1,7 @@
 package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.NamedEntity;
+import flyteidl.admin.NamedEntityGetRequest;
 import flyteidl.admin.NamedEntityIdentifier;
 import flyteidl.admin.NamedEntityIdentifierList;
 import flyteidl.admin.NamedEntityIdentifierListRequest;
@@ -11,18 +12,18 @@ import flyteidl.admin.NamedEntityState;
 import flyteidl.admin.NamedEntityUpdateRequest;
 import flyteidl.admin.NamedEntityUpdateResponse;
 import flyteidl.core.ResourceType;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.Fields;
@@ -34,7 +35,8 @@ import turboprop.workflow.compiler.SingleTaskWorkflow;
 
 /** Names, each with the description and state that all of its versions share. */
 @Singleton
-final class NamedEntityRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class NamedEntityRpcs extends AdminServiceImplBase implements RpcProvider {
   private static final int MAX_DESCRIPTION_LENGTH = 300;
   private static final Set<ResourceType> TYPES =
       EnumSet.of(ResourceType.TASK, ResourceType.WORKFLOW, ResourceType.LAUNCH_PLAN);
@@ -69,24 +71,28 @@ final class NamedEntityRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getGetNamedEntityMethod(),
-        (request, caller) -> one(GET, request.getResourceType(), request.getId()));
-    rpcs.unary(AdminServiceGrpc.getUpdateNamedEntityMethod(), (request, caller) -> update(request));
-    rpcs.unary(AdminServiceGrpc.getListNamedEntitiesMethod(), (request, caller) -> list(request));
-    rpcs.unary(
-        AdminServiceGrpc.getListTaskIdsMethod(),
-        (request, caller) -> listIds(ResourceType.TASK, request));
-    rpcs.unary(
-        AdminServiceGrpc.getListWorkflowIdsMethod(),
-        (request, caller) -> listIds(ResourceType.WORKFLOW, request));
-    rpcs.unary(
-        AdminServiceGrpc.getListLaunchPlanIdsMethod(),
-        (request, caller) -> listIds(ResourceType.LAUNCH_PLAN, request));
+  public Uni<NamedEntity> getNamedEntity(NamedEntityGetRequest request) {
+    return one(GET, request.getResourceType(), request.getId());
   }
 
-  private Uni<NamedEntityUpdateResponse> update(NamedEntityUpdateRequest request) {
+  @Override
+  public Uni<NamedEntityIdentifierList> listTaskIds(NamedEntityIdentifierListRequest request) {
+    return listIds(ResourceType.TASK, request);
+  }
+
+  @Override
+  public Uni<NamedEntityIdentifierList> listWorkflowIds(NamedEntityIdentifierListRequest request) {
+    return listIds(ResourceType.WORKFLOW, request);
+  }
+
+  @Override
+  public Uni<NamedEntityIdentifierList> listLaunchPlanIds(
+      NamedEntityIdentifierListRequest request) {
+    return listIds(ResourceType.LAUNCH_PLAN, request);
+  }
+
+  @Override
+  public Uni<NamedEntityUpdateResponse> updateNamedEntity(NamedEntityUpdateRequest request) {
     var metadata = request.getMetadata();
     if (metadata.getDescription().codePoints().count() > MAX_DESCRIPTION_LENGTH) {
       throw new InvalidRequest(
@@ -104,7 +110,8 @@ final class NamedEntityRpcs implements RpcProvider {
         .replaceWith(NamedEntityUpdateResponse.getDefaultInstance());
   }
 
-  private Uni<NamedEntityList> list(NamedEntityListRequest request) {
+  @Override
+  public Uni<NamedEntityList> listNamedEntities(NamedEntityListRequest request) {
     var query =
         NAMES.query(
             request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken());

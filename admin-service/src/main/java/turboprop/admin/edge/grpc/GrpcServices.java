@@ -17,7 +17,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
-import turboprop.admin.base.api.Caller;
+import turboprop.admin.edge.http.RequestFilter;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.TurbopropServiceGrpc;
 
@@ -98,7 +98,7 @@ final class GrpcServices {
         rpc.method().toBuilder(new Unparsed(), rpc.method().getResponseMarshaller()).build(),
         (call, headers) -> {
           call.request(2); // The second is for the end of the stream.
-          return new GrpcCall<>(rpc, call, Caller.ofThisExchange());
+          return new GrpcCall<>(rpc, call, RequestFilter.caller());
         });
   }
 

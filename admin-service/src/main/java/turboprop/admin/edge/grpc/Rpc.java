@@ -3,14 +3,19 @@ package turboprop.admin.edge.grpc;
 import com.google.protobuf.Message;
 import io.grpc.MethodDescriptor;
 import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.lang.reflect.Method;
 import java.util.Objects;
-import java.util.function.BiFunction;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.api.RpcProvider;
 
-/** One method and its handler, whatever the transport. A unary method yields one reply. */
+/**
+ * One RPC and the bean method that answers it, whatever the transport. A unary method yields one
+ * reply.
+ */
 public record Rpc<Q extends Message, R extends Message>(
-    MethodDescriptor<Q, R> method, BiFunction<Q, Caller, Multi<R>> handler) {
+    MethodDescriptor<Q, R> method, RpcProvider bean, Method handler, RpcAuthorizer authorizer) {
 
   /** Answers a serialized request. Every failure, even one to parse, arrives in the stream. */
   public Multi<R> call(byte[] request, Caller caller) {
@@ -20,7 +25,13 @@ public record Rpc<Q extends Message, R extends Message>(
 
   /** A stream sends nothing after the caller's token has expired. */
   public Multi<R> call(Q request, Caller caller) {
-    Multi<R> replies = Multi.createFrom().deferred(() -> handler.apply(request, caller));
+    Multi<R> replies =
+        Multi.createFrom()
+            .deferred(
+                () -> {
+                  authorizer.check(method.getFullMethodName(), request, caller.identity());
+                  return caller.calls(() -> invoke(request));
+                });
     return method.getType().serverSendsOneMessage()
         ? replies
         : replies.invoke(caller::requireUnexpired);
@@ -30,5 +41,15 @@ public record Rpc<Q extends Message, R extends Message>(
   public Q prototype() {
     var marshaller = (MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller();
     return Objects.requireNonNull(marshaller.getMessagePrototype());
+  }
+
+  @SuppressWarnings("unchecked") // The generated signature fixes the type of the replies.
+  private Multi<R> invoke(Q request) {
+    try {
+      Object replies = handler.invoke(bean, request);
+      return replies instanceof Uni<?> one ? (Multi<R>) one.toMulti() : (Multi<R>) replies;
+    } catch (ReflectiveOperationException e) {
+      return Multi.createFrom().failure(Objects.requireNonNullElse(e.getCause(), e));
+    }
   }
 }

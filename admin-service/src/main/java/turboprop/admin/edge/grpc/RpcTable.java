@@ -1,65 +1,48 @@
 package turboprop.admin.edge.grpc;
 
-import com.google.protobuf.Message;
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
 import io.grpc.MethodDescriptor;
-import io.smallrye.mutiny.Multi;
-import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
-import java.util.HashMap;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiFunction;
-import turboprop.admin.base.api.Caller;
+import java.util.stream.Stream;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 
-/**
- * Every RPC that admin answers, by full method name, each behind the {@link RpcAuthorizer}. It does
- * not change after start-up.
- */
+/** Every RPC that admin answers, by full method name. Two beans for one RPC stop the start. */
 @Singleton
 public final class RpcTable {
   private final Map<String, Rpc<?, ?>> byMethod;
 
-  RpcTable(Instance<RpcProvider> providers, RpcAuthorizer guard) {
-    var collector = new Collector(guard);
-    providers.forEach(provider -> provider.register(collector));
-    byMethod = Map.copyOf(collector.byMethod);
+  RpcTable(Instance<RpcProvider> providers, RpcAuthorizer authorizer) {
+    byMethod =
+        providers.stream()
+            .flatMap(provider -> overridden(provider, authorizer))
+            .collect(toUnmodifiableMap(rpc -> rpc.method().getFullMethodName(), rpc -> rpc));
   }
 
   public Optional<Rpc<?, ?>> find(String fullMethodName) {
     return Optional.ofNullable(byMethod.get(fullMethodName));
   }
 
-  private static final class Collector implements Rpcs {
-    private final Map<String, Rpc<?, ?>> byMethod = new HashMap<>();
-    private final RpcAuthorizer guard;
-
-    Collector(RpcAuthorizer guard) {
-      this.guard = guard;
-    }
-
-    @Override
-    public <Q extends Message, R extends Message> void unary(
-        MethodDescriptor<Q, R> method, BiFunction<Q, Caller, Uni<R>> handler) {
-      streaming(method, (request, caller) -> handler.apply(request, caller).toMulti());
-    }
-
-    @Override
-    public <Q extends Message, R extends Message> void streaming(
-        MethodDescriptor<Q, R> method, BiFunction<Q, Caller, Multi<R>> handler) {
-      String name = method.getFullMethodName();
-      Rpc<Q, R> guarded =
-          new Rpc<>(
-              method,
-              (request, caller) -> {
-                guard.check(name, request, caller.identity());
-                return handler.apply(request, caller);
-              });
-      if (byMethod.put(name, guarded) != null) {
-        throw new IllegalStateException(name + " has two handlers");
+  @SuppressWarnings({
+    "unchecked",
+    "rawtypes"
+  }) // Generated services take and give protobuf messages.
+  private static Stream<Rpc<?, ?>> overridden(RpcProvider provider, RpcAuthorizer authorizer) {
+    Stream.Builder<Rpc<?, ?>> rpcs = Stream.builder();
+    for (MethodDescriptor<?, ?> rpc : provider.bindService().getServiceDescriptor().getMethods()) {
+      for (Method method : provider.getClass().getDeclaredMethods()) {
+        if (Modifier.isPublic(method.getModifiers())
+            && method.getName().equalsIgnoreCase(rpc.getBareMethodName())) {
+          method.setAccessible(true);
+          rpcs.add(new Rpc(rpc, provider, method, authorizer));
+        }
       }
     }
+    return rpcs.build();
   }
 }

@@ -1,19 +1,27 @@
 package turboprop.admin.edge.grpc;
 
 import com.google.protobuf.Message;
+import flyteidl.admin.GetVersionRequest;
 import flyteidl.admin.GetVersionResponse;
+import flyteidl.admin.NodeExecutionEventRequest;
+import flyteidl.admin.NodeExecutionEventResponse;
+import flyteidl.admin.TaskExecutionEventRequest;
+import flyteidl.admin.TaskExecutionEventResponse;
 import flyteidl.admin.Version;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.admin.WorkflowExecutionEventRequest;
+import flyteidl.admin.WorkflowExecutionEventResponse;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.Unsupported;
 
 /** The calls that concern the server itself. */
 @Singleton
-final class ServerRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class ServerRpcs extends AdminServiceImplBase implements RpcProvider {
   private final GetVersionResponse version;
 
   ServerRpcs(@ConfigProperty(name = "quarkus.application.version") String version) {
@@ -25,13 +33,24 @@ final class ServerRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getGetVersionMethod(),
-        (request, caller) -> Uni.createFrom().item(version));
-    rpcs.unary(AdminServiceGrpc.getCreateWorkflowEventMethod(), (request, caller) -> noEvents());
-    rpcs.unary(AdminServiceGrpc.getCreateNodeEventMethod(), (request, caller) -> noEvents());
-    rpcs.unary(AdminServiceGrpc.getCreateTaskEventMethod(), (request, caller) -> noEvents());
+  public Uni<GetVersionResponse> getVersion(GetVersionRequest request) {
+    return Uni.createFrom().item(version);
+  }
+
+  @Override
+  public Uni<WorkflowExecutionEventResponse> createWorkflowEvent(
+      WorkflowExecutionEventRequest request) {
+    return noEvents();
+  }
+
+  @Override
+  public Uni<NodeExecutionEventResponse> createNodeEvent(NodeExecutionEventRequest request) {
+    return noEvents();
+  }
+
+  @Override
+  public Uni<TaskExecutionEventResponse> createTaskEvent(TaskExecutionEventRequest request) {
+    return noEvents();
   }
 
   private static <R extends Message> Uni<R> noEvents() {

@@ -23,7 +23,8 @@ import turboprop.runtime.config.Configuration;
  * {@link Caller} bound.
  */
 @Singleton
-final class RequestFilter {
+public final class RequestFilter {
+  private static final String CALLER = Caller.class.getName();
   private static final String METERED = LimitedGrpcRequest.class.getName();
 
   private final ApiHosts hosts;
@@ -40,6 +41,11 @@ final class RequestFilter {
     this.clients = clients;
     this.doorkeeper = doorkeeper;
     this.room = room;
+  }
+
+  /** The caller of the current HTTP request. Vert.x gives each request a context of its own. */
+  public static Caller caller() {
+    return ContextLocals.get(CALLER, new Caller(Identity.NOBODY, ""));
   }
 
   void install(@Observes Router router) {
@@ -91,7 +97,7 @@ final class RequestFilter {
         .subscribe()
         .with(
             identity -> {
-              new Caller(identity, origin).bindToThisExchange();
+              ContextLocals.put(CALLER, new Caller(identity, origin));
               if (identity.equals(Identity.NOBODY)) {
                 metered().ifPresent(LimitedGrpcRequest::limitAsStranger);
               }

@@ -30,6 +30,7 @@ import turboprop.admin.edge.grpc.RpcTable;
 import turboprop.admin.edge.grpc.StreamErrorFilter;
 import turboprop.admin.edge.http.ErrorResponses;
 import turboprop.admin.edge.http.Gzip;
+import turboprop.admin.edge.http.RequestFilter;
 import turboprop.admin.edge.http.RequestMemory;
 import turboprop.admin.edge.json.JsonReader;
 
@@ -109,7 +110,7 @@ final class RestApi {
 
   private <Q extends Message> void call(RoutingContext exchange, RestRoute route, Rpc<Q, ?> rpc) {
     String action = route.method().getName();
-    Caller caller = Caller.ofThisExchange();
+    Caller caller = RequestFilter.caller();
     Future<byte[]> body = route.hasBody() ? bodies.read(exchange) : noBody(exchange);
     body.compose(bytes -> coders.convert(bytes.length, () -> parse(exchange, route, rpc, bytes)))
         .onFailure(failure -> fail(exchange, action, failure))

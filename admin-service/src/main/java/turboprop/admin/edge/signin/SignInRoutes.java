@@ -12,11 +12,11 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Optional;
 import java.util.function.Function;
-import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.edge.http.ErrorResponses;
+import turboprop.admin.edge.http.RequestFilter;
 
 /** The pages that a browser passes to sign in and out. With sign-in off they lead straight back. */
 @Singleton
@@ -85,7 +85,7 @@ final class SignInRoutes {
   /** A step answers where to go next, or nothing if the browser is signed out and stays here. */
   private void serve(
       RoutingContext exchange, Function<BrowserCookies, Uni<Optional<String>>> step) {
-    var browser = new BrowserCookies(exchange.request(), Caller.ofThisExchange().origin());
+    var browser = new BrowserCookies(exchange.request(), RequestFilter.caller().origin());
     HttpServerResponse response =
         exchange
             .response()

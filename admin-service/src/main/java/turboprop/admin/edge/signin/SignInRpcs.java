@@ -1,20 +1,21 @@
 package turboprop.admin.edge.signin;
 
-import flyteidl.service.AuthMetadataServiceGrpc;
-import flyteidl.service.IdentityServiceGrpc;
-import flyteidl.service.UserInfoResponse;
+import flyteidl.service.MutinyAuthMetadataServiceGrpc.AuthMetadataServiceImplBase;
+import flyteidl.service.OAuth2MetadataRequest;
+import flyteidl.service.OAuth2MetadataResponse;
+import flyteidl.service.PublicClientAuthConfigRequest;
+import flyteidl.service.PublicClientAuthConfigResponse;
 import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.function.Function;
-import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.Unsupported;
-import turboprop.admin.edge.access.TokenClaims;
 
-/** Tells clients where to sign in, and who they are. They then talk straight to the issuer. */
+/** Tells clients where to sign in. They then talk straight to the issuer. */
 @Singleton
-final class SignInRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class SignInRpcs extends AuthMetadataServiceImplBase implements RpcProvider {
   private final SecuritySettings settings;
   private final OidcIssuer issuer;
 
@@ -24,16 +25,14 @@ final class SignInRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AuthMetadataServiceGrpc.getGetOAuth2MetadataMethod(),
-        (request, caller) -> ifOn(on -> issuer.metadata()));
-    rpcs.unary(
-        AuthMetadataServiceGrpc.getGetPublicClientConfigMethod(),
-        (request, caller) -> ifOn(on -> Uni.createFrom().item(on.clientConfig())));
-    rpcs.unary(
-        IdentityServiceGrpc.getUserInfoMethod(),
-        (request, caller) -> Uni.createFrom().item(profile(caller.identity())));
+  public Uni<OAuth2MetadataResponse> getOAuth2Metadata(OAuth2MetadataRequest request) {
+    return ifOn(on -> issuer.metadata());
+  }
+
+  @Override
+  public Uni<PublicClientAuthConfigResponse> getPublicClientConfig(
+      PublicClientAuthConfigRequest request) {
+    return ifOn(on -> Uni.createFrom().item(on.clientConfig()));
   }
 
   private <R> Uni<R> ifOn(Function<IssuerSettings, Uni<R>> answer) {
@@ -41,20 +40,5 @@ final class SignInRpcs implements RpcProvider {
         .issuer()
         .map(answer)
         .orElseThrow(() -> new Unsupported("Sign-in is off: server.security.useAuth is not set"));
-  }
-
-  /** With sign-in off, every field is empty. */
-  private static UserInfoResponse profile(Identity identity) {
-    TokenClaims claims = new TokenClaims(identity.claims());
-    return UserInfoResponse.newBuilder()
-        .setSubject(identity.subject())
-        .setName(claims.text("name"))
-        .setPreferredUsername(claims.text("preferred_username"))
-        .setGivenName(claims.text("given_name"))
-        .setFamilyName(claims.text("family_name"))
-        .setEmail(claims.text("email"))
-        .setPicture(claims.text("picture"))
-        .setAdditionalClaims(claims.all())
-        .build();
   }
 }

@@ -1,20 +1,22 @@
 package turboprop.admin.history.signal;
 
 import flyteidl.admin.Signal;
+import flyteidl.admin.SignalGetOrCreateRequest;
 import flyteidl.admin.SignalList;
 import flyteidl.admin.SignalListRequest;
+import flyteidl.admin.SignalSetRequest;
 import flyteidl.admin.SignalSetResponse;
 import flyteidl.core.SignalIdentifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
-import flyteidl.service.SignalServiceGrpc;
+import flyteidl.service.MutinySignalServiceGrpc.SignalServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.ListSchema;
@@ -23,7 +25,8 @@ import turboprop.admin.base.rows.ExecutionIds;
 
 /** SignalService. */
 @Singleton
-class SignalRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class SignalRpcs extends SignalServiceImplBase implements RpcProvider {
   private static final ListSchema SIGNALS =
       ListSchema.of(
           "signal",
@@ -47,20 +50,19 @@ class SignalRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        SignalServiceGrpc.getGetOrCreateSignalMethod(),
-        (request, caller) -> signals.getOrCreate(request.getId(), request.getType()));
-    rpcs.unary(SignalServiceGrpc.getListSignalsMethod(), (request, caller) -> list(request));
-    rpcs.unary(
-        SignalServiceGrpc.getSetSignalMethod(),
-        (request, caller) ->
-            signals
-                .set(request.getId(), request.getValue())
-                .replaceWith(SignalSetResponse.getDefaultInstance()));
+  public Uni<Signal> getOrCreateSignal(SignalGetOrCreateRequest request) {
+    return signals.getOrCreate(request.getId(), request.getType());
   }
 
-  private Uni<SignalList> list(SignalListRequest request) {
+  @Override
+  public Uni<SignalSetResponse> setSignal(SignalSetRequest request) {
+    return signals
+        .set(request.getId(), request.getValue())
+        .replaceWith(SignalSetResponse.getDefaultInstance());
+  }
+
+  @Override
+  public Uni<SignalList> listSignals(SignalListRequest request) {
     WorkflowExecutionIdentifier execution = request.getWorkflowExecutionId();
     ListQuery query =
         SIGNALS.query(

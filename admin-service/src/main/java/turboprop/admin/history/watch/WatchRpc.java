@@ -8,25 +8,26 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
 import turboprop.state.v1.Launch;
 import turboprop.v1.ExecutionInfo;
+import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.v1.Transition;
-import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.v1.WatchExecutionRequest;
 
 /** WatchExecution. Between reads, a stream holds no connection and at most one page. */
 @Singleton
-class WatchRpc implements RpcProvider {
+@Typed(RpcProvider.class)
+final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
   private static final int MAX_WATCHES = 50_000;
   private static final int PAGE = 200;
   private static final int READ_RETRIES = 6;
@@ -52,13 +53,7 @@ class WatchRpc implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.streaming(
-        TurbopropServiceGrpc.getWatchExecutionMethod(),
-        (request, caller) -> Multi.createFrom().deferred(() -> stream(request)));
-  }
-
-  private Multi<Transition> stream(WatchExecutionRequest request) {
+  public Multi<Transition> watchExecution(WatchExecutionRequest request) {
     if (!places.tryAcquire()) {
       throw new ResourceExhausted(
           "Cannot watch: this admin has reached its limit of %d open watches"

@@ -9,22 +9,24 @@ import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.HashMap;
 import java.util.Map;
+import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.Role;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.state.v1.Demand;
 import turboprop.v1.ListQueueRequest;
 import turboprop.v1.ListQueueResponse;
-import turboprop.v1.TurbopropServiceGrpc;
+import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.workflow.Times;
 
 /** ListQueue. */
 @Singleton
-class QueueRpc implements RpcProvider {
+@Typed(RpcProvider.class)
+final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
   private static final int USUAL_LIMIT = 100;
   private static final int MAX_LIMIT = 10_000;
 
@@ -47,10 +49,8 @@ class QueueRpc implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        TurbopropServiceGrpc.getListQueueMethod(),
-        (request, caller) -> list(request, caller.permissions()));
+  public Uni<ListQueueResponse> listQueue(ListQueueRequest request) {
+    return list(request, Caller.current().permissions());
   }
 
   private Uni<ListQueueResponse> list(ListQueueRequest request, Permissions permissions) {

@@ -6,22 +6,23 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.Optional;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
 import turboprop.v1.ListSchedulesRequest;
 import turboprop.v1.ListSchedulesResponse;
+import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.v1.ScheduleStatus;
-import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.workflow.Times;
 
 @Singleton
-final class ScheduleRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class ScheduleRpcs extends TurbopropServiceImplBase implements RpcProvider {
   private static final ListSchema SCHEDULES =
       ListSchema.of(
           "schedule",
@@ -37,17 +38,12 @@ final class ScheduleRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        TurbopropServiceGrpc.getListSchedulesMethod(), (request, caller) -> list(request, caller));
-  }
-
-  private Uni<ListSchedulesResponse> list(ListSchedulesRequest request, Caller caller) {
+  public Uni<ListSchedulesResponse> listSchedules(ListSchedulesRequest request) {
     int limit = request.getLimit() == 0 ? Integer.MAX_VALUE : request.getLimit();
     var query =
         SCHEDULES
             .query("", Sort.getDefaultInstance(), limit, request.getToken())
-            .whereVisible("l.project", caller.permissions())
+            .whereVisible("l.project", Caller.current().permissions())
             .whereGiven("l.project", request.getProject())
             .whereGiven("l.domain", request.getDomain());
     return Page.fetch(pool, query, COLUMNS, ScheduleRpcs::read)

@@ -3,12 +3,12 @@ package turboprop.admin.operate.control;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
@@ -17,19 +17,23 @@ import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.v1.Cluster;
+import turboprop.v1.GetComputeRequest;
 import turboprop.v1.GetComputeResponse;
 import turboprop.v1.InstanceStatus;
+import turboprop.v1.ListAgentDeploymentsRequest;
 import turboprop.v1.ListAgentDeploymentsResponse;
+import turboprop.v1.ListClustersRequest;
 import turboprop.v1.ListClustersResponse;
+import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.v1.SlotUsage;
-import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.v1.UpdateClusterRequest;
 import turboprop.v1.UpdateClusterResponse;
 import turboprop.workflow.Times;
 
 /** The calls behind {@code turboprop clusters} and {@code turboprop agents}. */
 @Singleton
-class ClusterRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider {
   private static final String LOAD =
       "select cluster, count(*) from admin.executions where not ended and cluster <> '' group by cluster";
 
@@ -56,23 +60,23 @@ class ClusterRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        TurbopropServiceGrpc.getListClustersMethod(),
-        (request, caller) ->
-            list().map(all -> ListClustersResponse.newBuilder().addAllClusters(all).build()));
-    rpcs.unary(TurbopropServiceGrpc.getUpdateClusterMethod(), (request, caller) -> update(request));
-    rpcs.unary(
-        TurbopropServiceGrpc.getListAgentDeploymentsMethod(),
-        (request, caller) ->
-            Uni.createFrom()
-                .item(
-                    ListAgentDeploymentsResponse.newBuilder()
-                        .addAllGateways(clusters.alive(InstanceStatus.Service.GATEWAY))
-                        .build()));
-    rpcs.unary(
-        TurbopropServiceGrpc.getGetComputeMethod(),
-        (request, caller) -> Uni.createFrom().item(this::compute));
+  public Uni<ListClustersResponse> listClusters(ListClustersRequest request) {
+    return list().map(all -> ListClustersResponse.newBuilder().addAllClusters(all).build());
+  }
+
+  @Override
+  public Uni<ListAgentDeploymentsResponse> listAgentDeployments(
+      ListAgentDeploymentsRequest request) {
+    return Uni.createFrom()
+        .item(
+            ListAgentDeploymentsResponse.newBuilder()
+                .addAllGateways(clusters.alive(InstanceStatus.Service.GATEWAY))
+                .build());
+  }
+
+  @Override
+  public Uni<GetComputeResponse> getCompute(GetComputeRequest request) {
+    return Uni.createFrom().item(this::compute);
   }
 
   /** An image serves every gateway, so one gateway with pods is enough to need it. */
@@ -86,7 +90,8 @@ class ClusterRpcs implements RpcProvider {
         .build();
   }
 
-  private Uni<UpdateClusterResponse> update(UpdateClusterRequest request) {
+  @Override
+  public Uni<UpdateClusterResponse> updateCluster(UpdateClusterRequest request) {
     String id = known(request.getId());
     return get(id)
         .chain(cluster -> apply(request.getAction(), cluster))

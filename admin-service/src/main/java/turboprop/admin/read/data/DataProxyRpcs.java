@@ -4,13 +4,13 @@ import flyteidl.service.CreateDownloadLocationRequest;
 import flyteidl.service.CreateDownloadLocationResponse;
 import flyteidl.service.CreateUploadLocationRequest;
 import flyteidl.service.CreateUploadLocationResponse;
-import flyteidl.service.DataProxyServiceGrpc;
+import flyteidl.service.MutinyDataProxyServiceGrpc.DataProxyServiceImplBase;
 import io.smallrye.mutiny.Uni;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.Map;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.AlreadyExists;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.runtime.blob.BlobStore;
@@ -18,7 +18,8 @@ import turboprop.runtime.config.Configuration;
 
 @Singleton
 @SuppressWarnings("deprecation") // Flyte deprecates CreateDownloadLocation, and clients call it.
-final class DataProxyRpcs implements RpcProvider {
+@Typed(RpcProvider.class)
+final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvider {
   private final ProjectStore projects;
   private final BlobStore store;
   private final Transfers transfers;
@@ -39,13 +40,9 @@ final class DataProxyRpcs implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(DataProxyServiceGrpc.getCreateUploadLocationMethod(), this::upload);
-    rpcs.unary(DataProxyServiceGrpc.getCreateDownloadLocationMethod(), this::download);
-  }
-
-  private Uni<CreateUploadLocationResponse> upload(
-      CreateUploadLocationRequest request, Caller caller) {
+  public Uni<CreateUploadLocationResponse> createUploadLocation(
+      CreateUploadLocationRequest request) {
+    Caller caller = Caller.current();
     return projects
         .requireActive(request.getProject(), request.getDomain())
         .map(project -> store.root() + "/" + UploadKeys.of(request))
@@ -90,10 +87,11 @@ final class DataProxyRpcs implements RpcProvider {
                     .build());
   }
 
-  private Uni<CreateDownloadLocationResponse> download(
-      CreateDownloadLocationRequest request, Caller caller) {
+  @Override
+  public Uni<CreateDownloadLocationResponse> createDownloadLocation(
+      CreateDownloadLocationRequest request) {
     return downloads
-        .sign(request.getNativeUrl(), request.getExpiresIn(), caller)
+        .sign(request.getNativeUrl(), request.getExpiresIn(), Caller.current())
         .map(
             signed ->
                 CreateDownloadLocationResponse.newBuilder()

@@ -1,27 +1,30 @@
 package turboprop.admin.read.execution;
 
 import flyteidl.admin.TaskExecution;
+import flyteidl.admin.TaskExecutionGetDataRequest;
 import flyteidl.admin.TaskExecutionGetDataResponse;
+import flyteidl.admin.TaskExecutionGetRequest;
 import flyteidl.admin.TaskExecutionList;
 import flyteidl.admin.TaskExecutionListRequest;
 import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.TaskExecutionIdentifier;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
 
 /** Getting and listing task executions and their data. A node and a number identify one. */
 @Singleton
-class AttemptReads implements RpcProvider {
+@Typed(RpcProvider.class)
+final class AttemptReads extends AdminServiceImplBase implements RpcProvider {
   private final Pool pool;
   private final HistoryReader history;
   private final DataReplies replies;
@@ -33,14 +36,15 @@ class AttemptReads implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getGetTaskExecutionMethod(),
-        (request, caller) -> find(request.getId()).chain(found -> view(found.subject())));
-    rpcs.unary(AdminServiceGrpc.getListTaskExecutionsMethod(), (request, caller) -> list(request));
-    rpcs.unary(
-        AdminServiceGrpc.getGetTaskExecutionDataMethod(),
-        (request, caller) -> find(request.getId()).chain(found -> data(found, caller)));
+  public Uni<TaskExecution> getTaskExecution(TaskExecutionGetRequest request) {
+    return find(request.getId()).chain(found -> view(found.subject()));
+  }
+
+  @Override
+  public Uni<TaskExecutionGetDataResponse> getTaskExecutionData(
+      TaskExecutionGetDataRequest request) {
+    Caller caller = Caller.current();
+    return find(request.getId()).chain(found -> data(found, caller));
   }
 
   private Uni<HistoryReader.WithData<StoredAttempt>> find(TaskExecutionIdentifier id) {
@@ -51,7 +55,8 @@ class AttemptReads implements RpcProvider {
     return history.elements(attempt).map(attempt::view);
   }
 
-  private Uni<TaskExecutionList> list(TaskExecutionListRequest request) {
+  @Override
+  public Uni<TaskExecutionList> listTaskExecutions(TaskExecutionListRequest request) {
     NodeExecutionIdentifier node = request.getNodeExecutionId();
     ListQuery query =
         Listings.ATTEMPTS

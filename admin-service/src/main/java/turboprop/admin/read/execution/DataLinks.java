@@ -7,16 +7,17 @@ import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.service.ArtifactType;
 import flyteidl.service.CreateDownloadLinkRequest;
 import flyteidl.service.CreateDownloadLinkResponse;
-import flyteidl.service.DataProxyServiceGrpc;
+import flyteidl.service.GetDataRequest;
 import flyteidl.service.GetDataResponse;
+import flyteidl.service.MutinyDataProxyServiceGrpc.DataProxyServiceImplBase;
 import flyteidl.service.PreSignedURLs;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.TreeSet;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.read.data.Downloads;
@@ -28,7 +29,8 @@ import turboprop.v1.Data;
 
 /** The data proxy's calls that start from an execution: GetData and CreateDownloadLink. */
 @Singleton
-class DataLinks implements RpcProvider {
+@Typed(RpcProvider.class)
+final class DataLinks extends DataProxyServiceImplBase implements RpcProvider {
   private static final Duration USUAL_EXPIRY = Duration.getDefaultInstance();
 
   private final HistoryReader history;
@@ -44,15 +46,14 @@ class DataLinks implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        DataProxyServiceGrpc.getGetDataMethod(),
-        (request, caller) -> get(FlyteUrl.parse(request.getFlyteUrl()), caller));
-    rpcs.unary(DataProxyServiceGrpc.getCreateDownloadLinkMethod(), this::link);
+  public Uni<GetDataResponse> getData(GetDataRequest request) {
+    return get(FlyteUrl.parse(request.getFlyteUrl()), Caller.current());
   }
 
   @SuppressWarnings("deprecation") // Older clients read the top-level fields.
-  private Uni<CreateDownloadLinkResponse> link(CreateDownloadLinkRequest request, Caller caller) {
+  @Override
+  public Uni<CreateDownloadLinkResponse> createDownloadLink(CreateDownloadLinkRequest request) {
+    Caller caller = Caller.current();
     if (request.getArtifactType() != ArtifactType.ARTIFACT_TYPE_DECK
         || !request.hasNodeExecutionId()) {
       throw new InvalidRequest("Cannot create a link: it must be to the deck of a node execution");

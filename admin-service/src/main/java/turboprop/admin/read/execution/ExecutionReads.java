@@ -6,23 +6,26 @@ import flyteidl.admin.ExecutionState;
 import flyteidl.admin.ExecutionUpdateRequest;
 import flyteidl.admin.ExecutionUpdateResponse;
 import flyteidl.admin.ResourceListRequest;
+import flyteidl.admin.WorkflowExecutionGetDataRequest;
 import flyteidl.admin.WorkflowExecutionGetDataResponse;
+import flyteidl.admin.WorkflowExecutionGetRequest;
 import flyteidl.core.WorkflowExecutionIdentifier;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.base.rows.ExecutionIds;
 
 /** Getting, listing and archiving executions. */
 @Singleton
-class ExecutionReads implements RpcProvider {
+@Typed(RpcProvider.class)
+final class ExecutionReads extends AdminServiceImplBase implements RpcProvider {
   private static final String GET =
       "select %s from admin.executions e where %s"
           .formatted(ExecutionView.COLUMNS, ExecutionIds.NAMED);
@@ -48,22 +51,15 @@ class ExecutionReads implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(AdminServiceGrpc.getGetExecutionMethod(), (request, caller) -> get(request.getId()));
-    rpcs.unary(AdminServiceGrpc.getListExecutionsMethod(), (request, caller) -> list(request));
-    rpcs.unary(AdminServiceGrpc.getUpdateExecutionMethod(), this::update);
-    rpcs.unary(
-        AdminServiceGrpc.getGetExecutionDataMethod(),
-        (request, caller) -> data(request.getId(), caller));
-  }
-
-  private Uni<Execution> get(WorkflowExecutionIdentifier id) {
+  public Uni<Execution> getExecution(WorkflowExecutionGetRequest request) {
+    WorkflowExecutionIdentifier id = request.getId();
     return pool.preparedQuery(GET)
         .execute(ExecutionIds.named(id))
         .map(rows -> ExecutionView.full(ExecutionIds.found(id, rows)));
   }
 
-  private Uni<ExecutionList> list(ResourceListRequest request) {
+  @Override
+  public Uni<ExecutionList> listExecutions(ResourceListRequest request) {
     IdentifierRules.require("project", request.getId().getProject());
     IdentifierRules.require("domain", request.getId().getDomain());
     return pages
@@ -76,7 +72,8 @@ class ExecutionReads implements RpcProvider {
                     .build());
   }
 
-  private Uni<ExecutionUpdateResponse> update(ExecutionUpdateRequest request, Caller caller) {
+  @Override
+  public Uni<ExecutionUpdateResponse> updateExecution(ExecutionUpdateRequest request) {
     if (request.getState() == ExecutionState.UNRECOGNIZED) {
       throw new InvalidRequest(
           "Cannot update the execution: the state must be active or archived, got "
@@ -86,19 +83,21 @@ class ExecutionReads implements RpcProvider {
         .execute(
             ExecutionIds.named(request.getId())
                 .addInteger(request.getStateValue())
-                .addString(caller.subject()))
+                .addString(Caller.current().subject()))
         .map(rows -> ExecutionIds.found(request.getId(), rows))
         .replaceWith(ExecutionUpdateResponse.getDefaultInstance());
   }
 
   @SuppressWarnings("deprecation") // See DataReplies.
-  private Uni<WorkflowExecutionGetDataResponse> data(
-      WorkflowExecutionIdentifier id, Caller caller) {
+  @Override
+  public Uni<WorkflowExecutionGetDataResponse> getExecutionData(
+      WorkflowExecutionGetDataRequest request) {
+    Caller caller = Caller.current();
     WorkflowExecutionGetDataResponse.Builder reply = WorkflowExecutionGetDataResponse.newBuilder();
     var inputs = new DataReplies.Slot(reply::setFullInputs, reply::setInputs);
     var outputs = new DataReplies.Slot(reply::setFullOutputs, reply::setOutputs);
     return history
-        .executionData(id)
+        .executionData(request.getId())
         .chain(data -> replies.fill(data, 0, inputs, outputs, caller))
         .replaceWith(reply::build);
   }

@@ -2,21 +2,25 @@ package turboprop.admin.read.execution;
 
 import flyteidl.admin.DynamicNodeWorkflowResponse;
 import flyteidl.admin.DynamicWorkflowNodeMetadata;
+import flyteidl.admin.GetDynamicNodeWorkflowRequest;
+import flyteidl.admin.NodeExecution;
 import flyteidl.admin.NodeExecutionForTaskListRequest;
+import flyteidl.admin.NodeExecutionGetDataRequest;
 import flyteidl.admin.NodeExecutionGetDataResponse;
+import flyteidl.admin.NodeExecutionGetRequest;
 import flyteidl.admin.NodeExecutionList;
 import flyteidl.admin.NodeExecutionListRequest;
 import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
@@ -27,7 +31,8 @@ import turboprop.v1.BlobRef;
 
 /** Getting and listing node executions, their data and their dynamic graphs. */
 @Singleton
-class NodeReads implements RpcProvider {
+@Typed(RpcProvider.class)
+final class NodeReads extends AdminServiceImplBase implements RpcProvider {
   private final Pool pool;
   private final HistoryReader history;
   private final DataReplies replies;
@@ -45,23 +50,19 @@ class NodeReads implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(
-        AdminServiceGrpc.getGetNodeExecutionMethod(),
-        (request, caller) -> history.node(request.getId()).map(node -> node.subject().full()));
-    rpcs.unary(AdminServiceGrpc.getListNodeExecutionsMethod(), (request, caller) -> list(request));
-    rpcs.unary(
-        AdminServiceGrpc.getListNodeExecutionsForTaskMethod(),
-        (request, caller) -> listForTask(request));
-    rpcs.unary(
-        AdminServiceGrpc.getGetNodeExecutionDataMethod(),
-        (request, caller) -> history.node(request.getId()).chain(node -> data(node, caller)));
-    rpcs.unary(
-        AdminServiceGrpc.getGetDynamicNodeWorkflowMethod(),
-        (request, caller) -> graph(request.getId()));
+  public Uni<NodeExecution> getNodeExecution(NodeExecutionGetRequest request) {
+    return history.node(request.getId()).map(node -> node.subject().full());
   }
 
-  private Uni<NodeExecutionList> list(NodeExecutionListRequest request) {
+  @Override
+  public Uni<NodeExecutionGetDataResponse> getNodeExecutionData(
+      NodeExecutionGetDataRequest request) {
+    Caller caller = Caller.current();
+    return history.node(request.getId()).chain(node -> data(node, caller));
+  }
+
+  @Override
+  public Uni<NodeExecutionList> listNodeExecutions(NodeExecutionListRequest request) {
     WorkflowExecutionIdentifier execution = request.getWorkflowExecutionId();
     String parentId = request.getUniqueParentId();
     ListQuery query =
@@ -80,7 +81,8 @@ class NodeReads implements RpcProvider {
                     : history.node(parent));
   }
 
-  private Uni<NodeExecutionList> listForTask(NodeExecutionForTaskListRequest request) {
+  @Override
+  public Uni<NodeExecutionList> listNodeExecutionsForTask(NodeExecutionForTaskListRequest request) {
     NodeExecutionIdentifier parent = request.getTaskExecutionId().getNodeExecutionId();
     int attempt = request.getTaskExecutionId().getRetryAttempt();
     ListQuery query =
@@ -136,7 +138,10 @@ class NodeReads implements RpcProvider {
                         .setDynamicJobSpecUri(node.latest().getFutures().getUri())));
   }
 
-  private Uni<DynamicNodeWorkflowResponse> graph(NodeExecutionIdentifier id) {
+  @Override
+  public Uni<DynamicNodeWorkflowResponse> getDynamicNodeWorkflow(
+      GetDynamicNodeWorkflowRequest request) {
+    NodeExecutionIdentifier id = request.getId();
     return history
         .node(id)
         .map(node -> node.subject().graph().orElseThrow(() -> noGraph(id)))

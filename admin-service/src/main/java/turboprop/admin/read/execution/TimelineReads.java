@@ -7,18 +7,18 @@ import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.ResourceType;
 import flyteidl.core.TaskExecutionIdentifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
-import flyteidl.service.AdminServiceGrpc;
+import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
@@ -26,7 +26,8 @@ import turboprop.workflow.Times;
 
 /** GetExecutionMetrics. */
 @Singleton
-class TimelineReads implements RpcProvider {
+@Typed(RpcProvider.class)
+final class TimelineReads extends AdminServiceImplBase implements RpcProvider {
   private static final int MAX_ROWS = 25_000;
 
   private static final String EXECUTION =
@@ -57,11 +58,8 @@ class TimelineReads implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.unary(AdminServiceGrpc.getGetExecutionMetricsMethod(), (request, caller) -> get(request));
-  }
-
-  private Uni<WorkflowExecutionGetMetricsResponse> get(WorkflowExecutionGetMetricsRequest request) {
+  public Uni<WorkflowExecutionGetMetricsResponse> getExecutionMetrics(
+      WorkflowExecutionGetMetricsRequest request) {
     WorkflowExecutionIdentifier id = request.getId();
     int depth = request.getDepth();
     return pool.preparedQuery(EXECUTION)

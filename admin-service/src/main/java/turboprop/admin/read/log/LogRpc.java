@@ -3,20 +3,21 @@ package turboprop.admin.read.log;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Multi;
 import io.vertx.mutiny.sqlclient.Pool;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.v1.LogChunk;
+import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.v1.ReadLogRequest;
-import turboprop.v1.TurbopropServiceGrpc;
 
 /** ReadLog. Followers stay for long, so they have places of their own and crowd out nobody else. */
 @Singleton
-class LogRpc implements RpcProvider {
+@Typed(RpcProvider.class)
+final class LogRpc extends TurbopropServiceImplBase implements RpcProvider {
   private static final int MAX_STREAMS = 256;
 
   private final Semaphore followers = new Semaphore(MAX_STREAMS);
@@ -30,13 +31,7 @@ class LogRpc implements RpcProvider {
   }
 
   @Override
-  public void register(Rpcs rpcs) {
-    rpcs.streaming(
-        TurbopropServiceGrpc.getReadLogMethod(),
-        (request, caller) -> Multi.createFrom().deferred(() -> stream(request)));
-  }
-
-  private Multi<LogChunk> stream(ReadLogRequest request) {
+  public Multi<LogChunk> readLog(ReadLogRequest request) {
     Semaphore places = request.getFollow() ? followers : readers;
     if (!places.tryAcquire()) {
       throw new ResourceExhausted(

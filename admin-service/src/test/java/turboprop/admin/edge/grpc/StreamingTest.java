@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 import com.google.protobuf.StringValue;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ClientCalls;
@@ -23,12 +25,11 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.api.Rpcs;
 import turboprop.admin.testing.AdminClient;
 
 @QuarkusTest
 class StreamingTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final int REPLIES = 2000;
   private static final MethodDescriptor<StringValue, StringValue> FLOOD =
       MethodDescriptor.newBuilder(
@@ -44,17 +45,20 @@ class StreamingTest {
     final AtomicInteger cancelled = new AtomicInteger();
 
     @Override
-    public void register(Rpcs rpcs) {
+    public ServerServiceDefinition bindService() {
+      return ServerServiceDefinition.builder("test.Source")
+          .addMethod(FLOOD, (call, headers) -> new ServerCall.Listener<>() {})
+          .build();
+    }
+
+    public Multi<StringValue> flood(StringValue request) {
       var reply = StringValue.of("x".repeat(50_000));
-      rpcs.streaming(
-          FLOOD,
-          (request, caller) ->
-              Multi.createFrom()
-                  .range(0, REPLIES)
-                  .invoke(produced::set)
-                  .map(i -> reply)
-                  .onCancellation()
-                  .invoke(() -> cancelled.addAndGet(1)));
+      return Multi.createFrom()
+          .range(0, REPLIES)
+          .invoke(produced::set)
+          .map(i -> reply)
+          .onCancellation()
+          .invoke(() -> cancelled.addAndGet(1));
     }
   }
 
@@ -79,7 +83,7 @@ class StreamingTest {
     }
     call.cancel("enough", null);
 
-    await().atMost(PATIENCE).until(() -> source.cancelled.get() == cancelled + 1);
+    await().atMost(TIMEOUT).until(() -> source.cancelled.get() == cancelled + 1);
     assertThat(source.produced.get()).isBetween(199, REPLIES / 2);
   }
 
@@ -100,9 +104,9 @@ class StreamingTest {
                     .send(Buffer.buffer(emptyMessage)))
         .invoke(response -> response.pause().exceptionHandler(dropped -> {}))
         .await()
-        .atMost(PATIENCE);
-    http.close().await().atMost(PATIENCE);
+        .atMost(TIMEOUT);
+    http.close().await().atMost(TIMEOUT);
 
-    await().atMost(PATIENCE).until(() -> source.cancelled.get() == cancelled + 1);
+    await().atMost(TIMEOUT).until(() -> source.cancelled.get() == cancelled + 1);
   }
 }

@@ -28,9 +28,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.error.Unavailable;
+import turboprop.admin.edge.http.RequestFilter;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.FakeCluster;
 import turboprop.v1.LogChunk;
@@ -50,7 +50,7 @@ class EventStreamTest {
           .get(PATH)
           .handler(
               exchange ->
-                  new EventStream(exchange, "Test", Caller.ofThisExchange(), coders).send(replies));
+                  new EventStream(exchange, "Test", RequestFilter.caller(), coders).send(replies));
     }
   }
 
