@@ -47,7 +47,7 @@ function step({ inputs, output, stamp }, make) {
   write(stamp, digest);
 }
 
-/** Services go, because their options are defined in files that Flyte does not ship. */
+/** Removes the services, because their options are defined in files that Flyte does not ship. */
 const messagesOnly = (text) =>
   text.replace(/^import "(google\/api|protoc-gen-openapiv2)\/.*$/gm, '').replace(/^service .*?^\}/gms, '');
 

@@ -14,7 +14,7 @@ const client = new QueryClient({
     queries: {
       retry: (failures, error) => failures < 2 && error instanceof ApiError && error.isTransient,
       retryDelay: 500,
-      // A sandbox is still there when the laptop is offline.
+      // Keep querying when the browser is offline, because a local sandbox still answers.
       networkMode: 'always',
     },
     mutations: { networkMode: 'always' },

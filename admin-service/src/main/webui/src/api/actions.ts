@@ -10,7 +10,7 @@ import {
 } from '@/gen/flyteidl/service/dataproxy_pb';
 import { EvictCacheResponseSchema } from '@/gen/turboprop/v1/api_pb';
 import { call, path, withQuery } from './http';
-import type { Named, Versioned } from './ids';
+import type { NamedId, VersionedId } from './ids';
 import { named, versioned } from './queries';
 
 const json = (method: string, body: object): RequestInit => ({ method, body: JSON.stringify(body) });
@@ -18,9 +18,9 @@ const post = <Request extends DescMessage>(schema: Request, request: MessageInit
   method: 'POST',
   body: toJsonString(schema, create(schema, request)),
 });
-const bare = ({ project, domain, name }: Named): Named => ({ project, domain, name });
+const bare = ({ project, domain, name }: NamedId): NamedId => ({ project, domain, name });
 
-async function start(url: string, request: RequestInit): Promise<Named> {
+async function start(url: string, request: RequestInit): Promise<NamedId> {
   const { id } = await call(ExecutionCreateResponseSchema, url, request);
   if (!id) throw new Error('The server did not name the new execution.');
   return id;
@@ -29,30 +29,30 @@ async function start(url: string, request: RequestInit): Promise<Named> {
 export const launch = (request: MessageInitShape<typeof ExecutionCreateRequestSchema>) =>
   start('/api/v1/executions', post(ExecutionCreateRequestSchema, request));
 
-export const relaunch = (id: Named, name: string, overwriteCache: boolean) =>
+export const relaunch = (id: NamedId, name: string, overwriteCache: boolean) =>
   start('/api/v1/executions/relaunch', json('POST', { id: bare(id), name, overwriteCache }));
 
-export const recover = (id: Named) => start('/api/v1/executions/recover', json('POST', { id: bare(id) }));
+export const recover = (id: NamedId) => start('/api/v1/executions/recover', json('POST', { id: bare(id) }));
 
-export const terminate = (id: Named, cause: string) =>
+export const terminate = (id: NamedId, cause: string) =>
   call(EmptySchema, `/api/v1/executions/${named(id)}`, json('DELETE', { cause }));
 
-export const deleteExecution = (id: Named) =>
+export const deleteExecution = (id: NamedId) =>
   call(EmptySchema, `/api/turboprop/v1/executions/${named(id)}`, { method: 'DELETE' });
 
-export const evictCache = (id: Named, node: string) =>
+export const evictCache = (id: NamedId, node: string) =>
   call(EvictCacheResponseSchema, `/api/turboprop/v1/executions/${named(id)}` + path`/cache/${node}`, {
     method: 'DELETE',
   });
 
-export const setSignal = (id: Named, signalId: string, value: Literal) =>
+export const setSignal = (id: NamedId, signalId: string, value: Literal) =>
   call(
     EmptySchema,
     '/api/v1/signals',
     post(SignalSetRequestSchema, { id: { signalId, executionId: bare(id) }, value }),
   );
 
-export const setLaunchPlanState = (id: Versioned, state: 'ACTIVE' | 'INACTIVE') =>
+export const setLaunchPlanState = (id: VersionedId, state: 'ACTIVE' | 'INACTIVE') =>
   call(
     EmptySchema,
     `/api/v1/launch_plans/${versioned(id)}`,
@@ -62,7 +62,7 @@ export const setLaunchPlanState = (id: Versioned, state: 'ACTIVE' | 'INACTIVE') 
 export const updateCluster = (id: string, action: 'DRAIN' | 'RESUME' | 'ABANDON') =>
   call(EmptySchema, path`/api/turboprop/v1/clusters/${id}`, json('PUT', { action }));
 
-export async function deckUrl(id: Named, nodeId: string): Promise<string> {
+export async function deckUrl(id: NamedId, nodeId: string): Promise<string> {
   const request = { artifactType: 'ARTIFACT_TYPE_DECK', nodeExecutionId: { nodeId, executionId: bare(id) } };
   const reply = await call(CreateDownloadLinkResponseSchema, '/api/v1/dataproxy/artifact_link', json('POST', request));
   return reply.preSignedUrls?.signedUrl[0] ?? '';

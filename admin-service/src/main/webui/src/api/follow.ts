@@ -1,16 +1,16 @@
 import type { DescMessage, MessageShape } from '@bufbuild/protobuf';
 import { ApiError, readStream } from './http';
 
-export type Link =
+export type StreamStatus =
   { state: 'connecting' | 'live' | 'reconnecting' | 'ended'; error?: undefined } | { state: 'failed'; error: Error };
 
 interface Stream<Message extends DescMessage> {
   schema: Message;
-  /** Where to carry on from. It is asked for at each connection. */
+  /** The URL to resume from. It is called for each new connection. */
   url: () => string;
   onBatch: (messages: MessageShape<Message>[]) => void;
   /** Called a few times a second at most, and less often while drawing is slow. */
-  onChange: (link: Link) => void;
+  onChange: (link: StreamStatus) => void;
 }
 
 const QUICKEST_UPDATE_MS = 150;
@@ -18,17 +18,17 @@ const LONGEST_PAUSE_MS = 5000;
 
 /**
  * Keeps a stream open until it ends or the returned function is called. A browser has six connections for all tabs of
- * one server, so a hidden tab gives its own up, and catches up when it is shown.
+ * one server, so a hidden tab closes its stream, and catches up when it is shown again.
  */
 export function follow<Message extends DescMessage>({ schema, url, onBatch, onChange }: Stream<Message>): () => void {
-  let link: Link = { state: 'connecting' };
+  let link: StreamStatus = { state: 'connecting' };
   let connection = new AbortController();
   let pause = 0;
   let retry: number | undefined;
   let update: number | undefined;
   let drawingTime = 0;
 
-  function report(next: Link): void {
+  function report(next: StreamStatus): void {
     link = next;
     update ??= window.setTimeout(
       () => {
@@ -41,7 +41,7 @@ export function follow<Message extends DescMessage>({ schema, url, onBatch, onCh
     );
   }
 
-  function finish(last: Link): void {
+  function finish(last: StreamStatus): void {
     stop();
     onChange(last);
   }

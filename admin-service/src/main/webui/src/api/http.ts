@@ -10,7 +10,7 @@ export class ApiError extends Error {
     super(message);
   }
 
-  /** Whether the same call may well succeed a little later. */
+  /** Whether the same call may succeed a little later. */
   get isTransient(): boolean {
     return [0, 429, 502, 503, 504].includes(this.status);
   }
@@ -53,7 +53,7 @@ async function send(url: string, init: RequestInit): Promise<Response> {
 const LAST_SIGN_IN = 'turboprop.signIn';
 let leaving = false;
 
-/** A refusal straight after a sign-in is shown instead, because another would go round in circles. */
+/** Redirects to sign-in, unless the user has just signed in: a second redirect would loop. */
 function signIn(): void {
   if (leaving || Date.now() - Number(sessionStorage.getItem(LAST_SIGN_IN)) < 10_000) return;
   leaving = true;

@@ -6,11 +6,11 @@ export interface Scope {
 }
 
 /** An execution, or all versions of a task, workflow or launch plan. */
-export interface Named extends Scope {
+export interface NamedId extends Scope {
   name: string;
 }
 
-export interface Versioned extends Named {
+export interface VersionedId extends NamedId {
   version: string;
 }
 
@@ -22,9 +22,9 @@ export const RESOURCE_TYPES = {
   launch_plan: ResourceType.LAUNCH_PLAN,
 } as const;
 
-/** What an execution was launched from. */
+/** Whether an execution was launched from a task or from a launch plan. */
 export const launchedKind = (id: { resourceType: ResourceType }): 'task' | 'launch_plan' =>
   id.resourceType === ResourceType.TASK ? 'task' : 'launch_plan';
 
-export const keyOf = ({ project, domain, name, version }: Versioned): string =>
+export const keyOf = ({ project, domain, name, version }: VersionedId): string =>
   JSON.stringify([project, domain, name, version]);

@@ -25,7 +25,7 @@ import {
   ListSchedulesResponseSchema,
 } from '@/gen/turboprop/v1/api_pb';
 import { call, path, type Query, withQuery } from './http';
-import type { EntityKind, Named, Scope, Versioned } from './ids';
+import type { EntityKind, NamedId, Scope, VersionedId } from './ids';
 
 /** The most rows that admin puts on a page. */
 export const LARGEST_PAGE = 10_000;
@@ -33,9 +33,9 @@ export const LARGEST_PAGE = 10_000;
 const NEWEST_FIRST = { 'sort_by.key': 'created_at', 'sort_by.direction': 'DESCENDING' };
 const BY_NAME = { 'sort_by.key': 'name', 'sort_by.direction': 'ASCENDING' };
 
-function get<Reply extends DescMessage>(reply: Reply, route: string, query: Query = {}, ...edition: unknown[]) {
+function get<Reply extends DescMessage>(reply: Reply, route: string, query: Query = {}, ...revision: unknown[]) {
   const url = withQuery(route, query);
-  return queryOptions({ queryKey: [url, ...edition], queryFn: ({ signal }) => call(reply, url, { signal }) });
+  return queryOptions({ queryKey: [url, ...revision], queryFn: ({ signal }) => call(reply, url, { signal }) });
 }
 
 const unchanging = <Options>(options: Options) => ({
@@ -47,9 +47,9 @@ const unchanging = <Options>(options: Options) => ({
 const polled = <Options>(options: Options) => ({ ...options, refetchInterval: 2000 });
 
 export const inScope = (id: Scope) => path`${id.project}/${id.domain}`;
-export const named = (id: Named) => path`${id.project}/${id.domain}/${id.name}`;
-export const versioned = (id: Versioned) => path`${id.project}/${id.domain}/${id.name}/${id.version}`;
-const ofNode = (id: Named, node: string) => named(id) + path`/${node}`;
+export const named = (id: NamedId) => path`${id.project}/${id.domain}/${id.name}`;
+export const versioned = (id: VersionedId) => path`${id.project}/${id.domain}/${id.name}/${id.version}`;
+const ofNode = (id: NamedId, node: string) => named(id) + path`/${node}`;
 
 export const me = () => ({ ...unchanging(get(UserInfoResponseSchema, '/me')), retry: false, retryOnMount: false });
 export const projects = () => get(ProjectsSchema, '/api/v1/projects', BY_NAME);
@@ -60,18 +60,23 @@ export const executions = (scope: Scope, terms: string[], limit: number) =>
     limit,
     ...NEWEST_FIRST,
   });
-export const execution = (id: Named) => get(ExecutionSchema, `/api/v1/executions/${named(id)}`);
-export const explanation = (id: Named) =>
+export const execution = (id: NamedId) => get(ExecutionSchema, `/api/v1/executions/${named(id)}`);
+export const explanation = (id: NamedId) =>
   get(ExplainExecutionResponseSchema, `/api/turboprop/v1/executions/${named(id)}/explanation`);
 
-// An edition is anything that changes when the answer does. It also tells apart executions that reuse a name.
-export const executionData = (id: Named, edition: unknown) =>
-  unchanging(get(WorkflowExecutionGetDataResponseSchema, `/api/v1/data/executions/${named(id)}`, {}, edition));
-export const nodeData = (id: Named, node: string, edition: unknown) =>
-  unchanging(get(NodeExecutionGetDataResponseSchema, `/api/v1/data/node_executions/${ofNode(id, node)}`, {}, edition));
-export const dynamicGraph = (id: Named, node: string, edition: unknown) =>
+// `revision` is any value that changes when the answer does. It also tells apart executions that reuse a name.
+export const executionData = (id: NamedId, revision: unknown) =>
+  unchanging(get(WorkflowExecutionGetDataResponseSchema, `/api/v1/data/executions/${named(id)}`, {}, revision));
+export const nodeData = (id: NamedId, node: string, revision: unknown) =>
+  unchanging(get(NodeExecutionGetDataResponseSchema, `/api/v1/data/node_executions/${ofNode(id, node)}`, {}, revision));
+export const dynamicGraph = (id: NamedId, node: string, revision: unknown) =>
   unchanging(
-    get(DynamicNodeWorkflowResponseSchema, `/api/v1/node_executions/${ofNode(id, node)}/dynamic_workflow`, {}, edition),
+    get(
+      DynamicNodeWorkflowResponseSchema,
+      `/api/v1/node_executions/${ofNode(id, node)}/dynamic_workflow`,
+      {},
+      revision,
+    ),
   );
 
 export const names = (kind: EntityKind, scope: Scope, search: string, limit: number) =>
@@ -80,16 +85,16 @@ export const names = (kind: EntityKind, scope: Scope, search: string, limit: num
     limit,
     ...BY_NAME,
   });
-export const description = (kind: EntityKind, id: Versioned) => ({
+export const description = (kind: EntityKind, id: VersionedId) => ({
   ...unchanging(get(DescriptionEntitySchema, `/api/v1/description_entities/${kind.toUpperCase()}/${versioned(id)}`)),
   retry: false,
 });
 
-export const workflow = (id: Versioned) => unchanging(get(WorkflowSchema, `/api/v1/workflows/${versioned(id)}`));
-export const task = (id: Versioned) => unchanging(get(TaskSchema, `/api/v1/tasks/${versioned(id)}`));
-export const launchPlan = (id: Versioned) => get(LaunchPlanSchema, `/api/v1/launch_plans/${versioned(id)}`);
+export const workflow = (id: VersionedId) => unchanging(get(WorkflowSchema, `/api/v1/workflows/${versioned(id)}`));
+export const task = (id: VersionedId) => unchanging(get(TaskSchema, `/api/v1/tasks/${versioned(id)}`));
+export const launchPlan = (id: VersionedId) => get(LaunchPlanSchema, `/api/v1/launch_plans/${versioned(id)}`);
 
-export const launchPlansOf = (id: Versioned) =>
+export const launchPlansOf = (id: VersionedId) =>
   get(LaunchPlanListSchema, `/api/v1/launch_plans/${inScope(id)}`, {
     filters: `eq(workflow.name,${id.name})+eq(workflow.version,${id.version})`,
     limit: 100,
@@ -97,7 +102,7 @@ export const launchPlansOf = (id: Versioned) =>
   });
 
 /** The versions of an entity, newest first. */
-export function versions(kind: EntityKind, id: Named, limit: number) {
+export function versions(kind: EntityKind, id: NamedId, limit: number) {
   const url = withQuery(`/api/v1/${kind}s/${named(id)}`, { limit, ...NEWEST_FIRST });
   return queryOptions({
     queryKey: [url],

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'react-router';
-import type { EntityKind, Named } from '@/api/ids';
+import type { EntityKind, NamedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import { useAddress, useNamed } from '@/lib/hooks';
 import { entityLink } from '@/lib/links';
@@ -16,7 +16,7 @@ import { RecentRuns } from './RecentRuns';
 import { scheduleText } from './schedule';
 import './catalog.css';
 
-function ActiveSchedule({ id }: { id: Named }) {
+function ActiveSchedule({ id }: { id: NamedId }) {
   const active = useQuery(queries.schedules(id)).data?.schedules.find((each) => each.launchPlan?.name === id.name);
   return active && scheduleText(active.schedule);
 }
@@ -29,7 +29,7 @@ export function CatalogPage({ kind }: { kind: EntityKind }) {
   const names = useQuery({ ...queries.names(kind, scope, search.trim(), limit), placeholderData: keepPreviousData });
   const title = `${KINDS[kind].label}s`;
   const things = title.toLowerCase();
-  const columns: Column<Named>[] = [
+  const columns: Column<NamedId>[] = [
     {
       title: 'Name',
       cell: (id) => (
@@ -39,7 +39,7 @@ export function CatalogPage({ kind }: { kind: EntityKind }) {
       ),
     },
     ...(kind === 'launch_plan'
-      ? [{ title: 'Active schedule', width: 260, cell: (id: Named) => <ActiveSchedule id={id} /> }]
+      ? [{ title: 'Active schedule', width: 260, cell: (id: NamedId) => <ActiveSchedule id={id} /> }]
       : []),
     { title: 'Recent executions', width: 240, cell: (id) => <RecentRuns kind={kind} id={id} /> },
   ];

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Activity, Play, SearchX } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation, useNavigate, useParams } from 'react-router';
-import type { EntityKind, Versioned } from '@/api/ids';
+import type { EntityKind, VersionedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import { ExecutionList } from '@/executions/ExecutionList';
 import { LaunchDialog } from '@/launch/LaunchDialog';
@@ -31,7 +31,7 @@ export function EntityPage({ kind }: { kind: EntityKind }) {
   const [isLaunching, setLaunching] = useState(false);
   const versions = useQuery({ ...queries.versions(kind, named, limit), placeholderData: keepPreviousData });
   const all = versions.data ?? [];
-  const id: Versioned = { ...named, version: useParams().version ?? all[0]?.version ?? '' };
+  const id: VersionedId = { ...named, version: useParams().version ?? all[0]?.version ?? '' };
   const { label } = KINDS[kind];
   const Overview = OVERVIEWS[kind];
   const marks = (each: (typeof all)[number]) => [

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { setLaunchPlanState } from '@/api/actions';
-import type { Versioned } from '@/api/ids';
+import type { VersionedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import { type LaunchPlan, LaunchPlanState } from '@/gen/flyteidl/admin/launch_plan_pb';
 import { defaultOf } from '@/launch/request';
@@ -15,7 +15,7 @@ import { Values } from '@/values/Values';
 import { scheduleText } from './schedule';
 import { Variables } from './Signature';
 
-function Overview({ id, plan: { spec, closure } }: { id: Versioned; plan: LaunchPlan }) {
+function Overview({ id, plan: { spec, closure } }: { id: VersionedId; plan: LaunchPlan }) {
   const isActive = closure?.state === LaunchPlanState.ACTIVE;
   const schedule = spec?.entityMetadata?.schedule;
   const status = useQuery(queries.schedules(id)).data?.schedules.find(
@@ -75,6 +75,6 @@ function Overview({ id, plan: { spec, closure } }: { id: Versioned; plan: Launch
   );
 }
 
-export function LaunchPlanOverview({ id }: { id: Versioned }) {
+export function LaunchPlanOverview({ id }: { id: VersionedId }) {
   return <Loaded query={useQuery(queries.launchPlan(id))}>{(plan) => <Overview id={id} plan={plan} />}</Loaded>;
 }

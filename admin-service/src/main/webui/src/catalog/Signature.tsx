@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { EntityKind, Versioned } from '@/api/ids';
+import type { EntityKind, VersionedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import type { Variable } from '@/gen/flyteidl/core/interface_pb';
 import type { Literal } from '@/gen/flyteidl/core/literals_pb';
@@ -36,7 +36,7 @@ export function Variables({ title, variables = {}, defaults = {} }: Props) {
 }
 
 /** The docstring, as plain text. */
-export function Description({ kind, id }: { kind: EntityKind; id: Versioned }) {
+export function Description({ kind, id }: { kind: EntityKind; id: VersionedId }) {
   const found = useQuery(queries.description(kind, id)).data;
   const long = found?.longDescription?.content;
   const text = [found?.shortDescription, long?.case === 'value' && long.value].filter(Boolean).join('\n\n');

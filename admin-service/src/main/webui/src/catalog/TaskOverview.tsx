@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Versioned } from '@/api/ids';
+import type { VersionedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import { type Resources_ResourceEntry, Resources_ResourceName, type TaskTemplate } from '@/gen/flyteidl/core/tasks_pb';
 import { millis } from '@/lib/format';
@@ -54,7 +54,7 @@ function Definition({ template: { type, metadata, target, custom = {}, config } 
   );
 }
 
-export function TaskOverview({ id }: { id: Versioned }) {
+export function TaskOverview({ id }: { id: VersionedId }) {
   return (
     <Loaded query={useQuery(queries.task(id))}>
       {({ closure }) => {

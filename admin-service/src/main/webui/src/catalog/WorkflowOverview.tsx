@@ -1,17 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
-import type { Versioned } from '@/api/ids';
+import type { VersionedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import { GraphView } from '@/execution/graph/GraphView';
-import { descend } from '@/execution/story/blueprint';
+import { descend } from '@/execution/model/graphDef';
 import { entityLink } from '@/lib/links';
 import { Section } from '@/ui/layout';
 import { EntityLink } from '@/ui/names';
 import { Loaded } from '@/ui/states';
 import { Description, Variables } from './Signature';
 
-export function WorkflowOverview({ id }: { id: Versioned }) {
+export function WorkflowOverview({ id }: { id: VersionedId }) {
   const workflow = useQuery(queries.workflow(id));
   const plans = useQuery(queries.launchPlansOf(id)).data?.launchPlans.flatMap((plan) => plan.id ?? []) ?? [];
   const navigate = useNavigate();
@@ -19,18 +19,18 @@ export function WorkflowOverview({ id }: { id: Versioned }) {
   return (
     <Loaded query={workflow}>
       {({ closure }) => {
-        const blueprint = descend(closure?.compiledWorkflow, []);
-        const signature = blueprint?.workflow.template?.interface;
+        const graphDef = descend(closure?.compiledWorkflow, []);
+        const signature = graphDef?.workflow.template?.interface;
         return (
           <div className="split">
             <div className="stage">
-              {blueprint && (
+              {graphDef && (
                 <GraphView
-                  blueprint={blueprint}
+                  graphDef={graphDef}
                   trail={[{ label: 'Graph', go: () => setStack('') }]}
                   stack={stack}
                   onStack={setStack}
-                  lookAt={({ callee }) => ({
+                  appearanceOf={({ callee }) => ({
                     select: callee && (() => void navigate(entityLink(callee.kind, callee.id))),
                   })}
                 />

@@ -3,10 +3,10 @@ import * as queries from '@/api/queries';
 import { executionStatus, isOver } from '@/lib/status';
 import { Loaded } from '@/ui/states';
 import { Values } from '@/values/Values';
-import { useViewing } from './context';
+import { useExecutionView } from './context';
 
 export function ExecutionData() {
-  const { id, execution } = useViewing();
+  const { id, execution } = useExecutionView();
   const status = executionStatus(execution.closure?.phase);
   const data = useQuery(queries.executionData(id, [execution.closure?.createdAt?.nanos, isOver(status)]));
   return (

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { Named } from '@/api/ids';
+import type { NamedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import type { Execution } from '@/gen/flyteidl/admin/execution_pb';
 import { useAddress, useNamed, useNow } from '@/lib/hooks';
@@ -9,42 +9,42 @@ import { executionStatus, isOver } from '@/lib/status';
 import { PageHeader } from '@/ui/layout';
 import { Loaded } from '@/ui/states';
 import { Tabs } from '@/ui/Tabs';
-import { useStory, ViewingContext } from './context';
+import { useExecutionModel, ExecutionViewContext } from './context';
 import { ExecutionData } from './ExecutionData';
 import { Explanation } from './Explanation';
 import { ExecutionGraph } from './graph/ExecutionGraph';
 import { Header } from './Header';
 import { Inspector } from './inspector/Inspector';
 import { Notices } from './Notices';
-import { ownerOf } from './story/describe';
+import { ownerOf } from './model/describe';
 import { Timeline } from './timeline/Timeline';
 import './execution.css';
 
-function View({ id, execution, refresh }: { id: Named; execution: Execution; refresh: () => unknown }) {
-  const { story, link } = useStory(id);
+function View({ id, execution, refresh }: { id: NamedId; execution: Execution; refresh: () => unknown }) {
+  const { model, link } = useExecutionModel(id);
   const { read, change } = useAddress();
   const recorded = executionStatus(execution.closure?.phase);
   const clock = useNow(!isOver(recorded) && 1000);
-  // The record has what transitions lack, such as the cluster and who aborted it.
-  const isBehind = story.sequence > 0 && !isOver(recorded) && story.status !== recorded;
+  // The fetched execution has what transitions lack, such as the cluster and who aborted it.
+  const isBehind = model.sequence > 0 && !isOver(recorded) && model.status !== recorded;
   useEffect(() => {
     if (isBehind) refresh();
-  }, [isBehind, story.status, refresh]);
+  }, [isBehind, model.status, refresh]);
 
-  const selected = story.runs.get(read('node'));
-  const viewing = {
+  const selected = model.runs.get(read('node'));
+  const view = {
     id,
     execution,
-    story,
+    model,
     link,
     selected,
     // The browser's clock may be behind the server's.
-    now: story.endedAt ?? (isOver(recorded) ? story.latestAt : Math.max(story.latestAt, clock)),
-    select: (node: string) => change({ node, ...(selected && !node && { in: ownerOf(story, selected) }) }),
+    now: model.endedAt ?? (isOver(recorded) ? model.latestAt : Math.max(model.latestAt, clock)),
+    select: (node: string) => change({ node, ...(selected && !node && { in: ownerOf(model, selected) }) }),
     open: (key: string) => change({ view: '', in: key, stack: '', node: '' }, { replace: false }),
   };
   return (
-    <ViewingContext value={viewing}>
+    <ExecutionViewContext value={view}>
       <Header />
       <Notices />
       <div className="split has-border">
@@ -63,7 +63,7 @@ function View({ id, execution, refresh }: { id: Named; execution: Execution; ref
         </div>
         {selected && <Inspector run={selected} />}
       </div>
-    </ViewingContext>
+    </ExecutionViewContext>
   );
 }
 

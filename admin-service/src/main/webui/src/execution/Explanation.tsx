@@ -6,7 +6,7 @@ import { count, millis, moment, span } from '@/lib/format';
 import { Chips, Facts, Section } from '@/ui/layout';
 import { Loaded } from '@/ui/states';
 import { Table } from '@/ui/Table';
-import { useViewing } from './context';
+import { useExecutionView } from './context';
 
 const exactly = (time: Timestamp | undefined) => time && moment(millis(time));
 
@@ -34,10 +34,10 @@ function When({ why }: { why: ExplainExecutionResponse }) {
 
 /** Why an execution runs where, when and how it does. */
 export function Explanation() {
-  const { id, story } = useViewing();
+  const { id, model } = useExecutionView();
   const query = useQuery({
     ...queries.explanation(id),
-    refetchInterval: ({ state }) => !state.data?.admittedAt && story.endedAt === undefined && 2000,
+    refetchInterval: ({ state }) => !state.data?.admittedAt && model.endedAt === undefined && 2000,
   });
   return (
     <Loaded query={query}>

@@ -15,11 +15,11 @@ import { Chips, Facts, PageHeader } from '@/ui/layout';
 import { EntityLink, ExecutionLink } from '@/ui/names';
 import { StatusLabel } from '@/ui/status';
 import { Time } from '@/ui/Time';
-import { useViewing } from './context';
-import { runningTime } from './story/describe';
+import { useExecutionView } from './context';
+import { runningTime } from './model/describe';
 
 function Actions({ status }: { status: Status }) {
-  const { id, execution } = useViewing();
+  const { id, execution } = useExecutionView();
   const navigate = useNavigate();
   const [isRelaunching, setRelaunching] = useState(false);
   return (
@@ -72,16 +72,16 @@ function Actions({ status }: { status: Status }) {
 }
 
 export function Header() {
-  const { id, execution, story, now } = useViewing();
+  const { id, execution, model, now } = useExecutionView();
   const { spec, closure } = execution;
   const recorded = executionStatus(closure?.phase);
-  // While history is still being read, the record is ahead of the story.
-  const status = isOver(story.status) ? story.status : recorded;
+  // While past transitions are still being read, the fetched execution is ahead of the model.
+  const status = isOver(model.status) ? model.status : recorded;
   const launched = spec?.launchPlan;
   const isTask = launched && launchedKind(launched) === 'task';
   const definition = isTask ? launched : closure?.workflowId;
   const title = shortName(launched?.name ?? id.name);
-  const duration = isOver(recorded) ? closure?.duration && millis(closure.duration) : runningTime(story, now);
+  const duration = isOver(recorded) ? closure?.duration && millis(closure.duration) : runningTime(model, now);
   const { parentNodeExecution: parent, referenceExecution: source, systemMetadata } = spec?.metadata ?? {};
   const labels = sortedEntries(spec?.labels?.values ?? {}).map((pair) => pair.join('='));
   return (

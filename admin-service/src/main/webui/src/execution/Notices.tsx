@@ -5,12 +5,12 @@ import type { ExecutionError } from '@/gen/flyteidl/core/execution_pb';
 import { useAddress } from '@/lib/hooks';
 import { Button } from '@/ui/buttons';
 import { Notice, Outdated } from '@/ui/states';
-import { useStep, useViewing } from './context';
-import { gist } from './story/errors';
-import { firstFailure, labelOf } from './story/describe';
-import type { Run } from './story/story';
+import { useStep, useExecutionView } from './context';
+import { errorSummary } from './model/errors';
+import { firstFailure, labelOf } from './model/describe';
+import type { Run } from './model/model';
 
-const MOST_GATES = 3;
+const MAX_GATES = 3;
 const STALL_POLL_MILLIS = 10_000;
 
 function ShowRun({ run, children }: { run: Run; children: (label: string) => string }) {
@@ -24,7 +24,7 @@ function ShowRun({ run, children }: { run: Run; children: (label: string) => str
 }
 
 function Failed({ error }: { error: ExecutionError }) {
-  const culprit = firstFailure(useViewing().story);
+  const culprit = firstFailure(useExecutionView().model);
   return (
     <Notice
       tone="failed"
@@ -32,7 +32,7 @@ function Failed({ error }: { error: ExecutionError }) {
       actions={culprit && <ShowRun run={culprit}>{(label) => `Show ${label}`}</ShowRun>}
     >
       <details>
-        <summary className="truncate">{gist(error.message) || error.code}</summary>
+        <summary className="truncate">{errorSummary(error.message) || error.code}</summary>
         <pre>{error.message}</pre>
       </details>
     </Notice>
@@ -49,9 +49,9 @@ function OpenGate({ run }: { run: Run }) {
   );
 }
 
-/** A stall is in no transition, so it has to be asked for. */
+/** No transition reports a stall, so this polls for it. */
 function Stalls() {
-  const { id } = useViewing();
+  const { id } = useExecutionView();
   const { data } = useQuery({ ...queries.explanation(id), refetchInterval: STALL_POLL_MILLIS });
   return data?.stalls.map(({ service, cause }) => (
     <Notice key={service + cause} tone="waiting" icon={Hourglass}>
@@ -60,13 +60,13 @@ function Stalls() {
   ));
 }
 
-/** What the reader should know, or do, before anything else. */
+/** The notices at the top of the page, such as an error or a gate that waits. */
 export function Notices() {
-  const { story, link, execution } = useViewing();
+  const { model, link, execution } = useExecutionView();
   const result = execution.closure?.outputResult;
-  const error = result?.case === 'error' ? result.value : story.error;
+  const error = result?.case === 'error' ? result.value : model.error;
   const abort = result?.case === 'abortMetadata' ? result.value : undefined;
-  const gates = story.signals.size > 0 ? story.gates.filter((gate) => gate.status === 'running') : [];
+  const gates = model.signals.size > 0 ? model.gates.filter((gate) => gate.status === 'running') : [];
   return (
     <div className="notices">
       {link.state === 'reconnecting' && (
@@ -75,12 +75,12 @@ export function Notices() {
         </Notice>
       )}
       {link.error && <Outdated error={link.error} />}
-      {story.status === 'queued' && story.reason && (
+      {model.status === 'queued' && model.reason && (
         <Notice tone="queued" icon={Hourglass}>
-          {story.reason}
+          {model.reason}
         </Notice>
       )}
-      {story.sequence > 0 && story.status !== 'queued' && story.endedAt === undefined && <Stalls />}
+      {model.sequence > 0 && model.status !== 'queued' && model.endedAt === undefined && <Stalls />}
       {abort ? (
         <Notice tone="queued" icon={CircleSlash}>
           Terminated{abort.principal && ` by ${abort.principal}`}
@@ -89,7 +89,7 @@ export function Notices() {
       ) : (
         error && <Failed error={error} />
       )}
-      {gates.slice(0, MOST_GATES).map((gate) => (
+      {gates.slice(0, MAX_GATES).map((gate) => (
         <OpenGate key={gate.key} run={gate} />
       ))}
     </div>

@@ -47,9 +47,9 @@ const COLUMNS: Column<Execution>[] = [
 
 interface Props {
   scope: Scope;
-  /** Terms that hold for the whole list. */
+  /** Filter terms that always apply to this list. */
   only?: string[];
-  /** What to show if there are none, with no filter set. */
+  /** What to show if there are no executions, with no filter set. */
   children: ReactNode;
 }
 

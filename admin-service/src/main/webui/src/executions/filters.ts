@@ -43,7 +43,7 @@ export interface Filters {
 /** The lists to ask for and merge. Admin's filters have no "or", and a search looks at several names. */
 export function alternatives({ search, phase, origin, age }: Filters, now: number): string[][] {
   const hours = AGES[age]?.hours;
-  // To the minute, so that it stays the same query for a while.
+  // Rounded to the minute, so that the query's cache key does not change on every render.
   const since = hours && new Date(Math.floor(now / 60_000 - hours * 60) * 60_000).toISOString();
   const common = [PHASES[phase]?.term, ORIGINS[origin]?.term, since && `gte(created_at,${since})`].filter(
     (term) => typeof term === 'string',

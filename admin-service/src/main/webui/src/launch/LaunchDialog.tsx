@@ -2,19 +2,19 @@ import { useQuery } from '@tanstack/react-query';
 import { Rocket } from 'lucide-react';
 import { useState } from 'react';
 import { relaunch } from '@/api/actions';
-import { type EntityKind, keyOf, launchedKind, type Named, type Versioned } from '@/api/ids';
+import { type EntityKind, keyOf, launchedKind, type NamedId, type VersionedId } from '@/api/ids';
 import * as queries from '@/api/queries';
 import type { Execution } from '@/gen/flyteidl/admin/execution_pb';
 import { shortName } from '@/lib/format';
 import { Dialog, DialogForm } from '@/ui/Dialog';
 import { Select } from '@/ui/inputs';
 import { Empty, Loaded } from '@/ui/states';
-import { type Earlier, LaunchForm } from './LaunchForm';
+import { type EarlierExecution, LaunchForm } from './LaunchForm';
 import { ofLaunchPlan, ofTask } from './request';
 import { useStart } from './useStart';
 
 interface Props {
-  id: Versioned;
+  id: VersionedId;
   onClose: () => void;
 }
 
@@ -50,7 +50,12 @@ function WorkflowForm({ id, onClose }: Props) {
   );
 }
 
-function VersionForm({ kind, id, earlier, onClose }: Props & { kind: 'task' | 'launch_plan'; earlier?: Earlier }) {
+function VersionForm({
+  kind,
+  id,
+  earlier,
+  onClose,
+}: Props & { kind: 'task' | 'launch_plan'; earlier?: EarlierExecution }) {
   const [version, setVersion] = useState(id.version);
   const versions = useQuery(queries.versions(kind, id, 100)).data ?? [];
   const task = useQuery({ ...queries.task({ ...id, version }), select: ofTask, enabled: kind === 'task' });
@@ -84,7 +89,7 @@ export function LaunchDialog({ kind, id, onClose }: Props & { kind: EntityKind }
   );
 }
 
-function UnchangedForm({ id, onClose }: { id: Named; onClose: () => void }) {
+function UnchangedForm({ id, onClose }: { id: NamedId; onClose: () => void }) {
   const start = useStart(() => relaunch(id, '', false), onClose);
   return (
     <DialogForm submit="Relaunch" state={start} onSubmit={() => start.mutate({})} onCancel={onClose}>
@@ -94,7 +99,7 @@ function UnchangedForm({ id, onClose }: { id: Named; onClose: () => void }) {
 }
 
 /** The form, filled in as an execution was launched. */
-export function RelaunchDialog({ id, execution, onClose }: { id: Named; execution: Execution; onClose: () => void }) {
+export function RelaunchDialog({ id, execution, onClose }: { id: NamedId; execution: Execution; onClose: () => void }) {
   const data = useQuery(queries.executionData(id, execution.closure?.createdAt?.nanos));
   const launched = execution.spec?.launchPlan;
   return (

@@ -14,7 +14,7 @@ import { type Launchable, NO_OVERRIDES, type Overrides, specOf } from './request
 import { useStart } from './useStart';
 
 /** An execution to launch again, with its inputs. */
-export interface Earlier {
+export interface EarlierExecution {
   execution: Execution;
   inputs: Record<string, Literal>;
 }
@@ -22,9 +22,9 @@ export interface Earlier {
 interface Props {
   scope: Scope;
   launchable: Launchable;
-  earlier?: Earlier;
+  earlier?: EarlierExecution;
   onClose: () => void;
-  /** Above the inputs. */
+  /** Shown above the inputs. */
   children: ReactNode;
 }
 

@@ -6,16 +6,16 @@ import { type LiteralType, SimpleType } from '@/gen/flyteidl/core/types_pb';
 import { isSimple, typeName } from '@/values/types';
 import { plainValue, toJsonText, valueOf } from '@/values/value';
 import { fromJson, fromText, inUnion } from './literal';
-import { Problem } from './problem';
+import { InvalidValue } from './invalidValue';
 import { blankStruct } from './struct';
 
 export interface Draft {
   /** Which of `variantsOf(type)` the text is. */
   variant: number;
   text: string;
-  /** The text is a Flyte literal in protobuf's JSON, which can say anything. */
+  /** The text is a Flyte literal in protobuf's JSON, which can express any value. */
   isRaw: boolean;
-  /** What the field was filled with. It is sent as it is until the field is edited, so nothing is lost in between. */
+  /** What the field was filled with. It is sent unchanged unless the field is edited, so conversion loses nothing. */
   original?: Literal;
 }
 
@@ -73,7 +73,7 @@ function parsing<T>(what: string, parser: () => T): T {
   try {
     return parser();
   } catch (error) {
-    throw new Problem('', `is not ${what}: ${error instanceof Error ? error.message : String(error)}`);
+    throw new InvalidValue('', `is not ${what}: ${error instanceof Error ? error.message : String(error)}`);
   }
 }
 
@@ -93,7 +93,7 @@ export function read(type: LiteralType, draft: Draft): { literal: Literal } | { 
   try {
     return { literal: draft.original ?? literalOf(type, draft) };
   } catch (error) {
-    if (!(error instanceof Problem)) throw error;
+    if (!(error instanceof InvalidValue)) throw error;
     return { problem: draft.text === '' ? 'A value is required.' : error.message };
   }
 }

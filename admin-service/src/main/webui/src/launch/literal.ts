@@ -6,7 +6,7 @@ import { type Literal, LiteralSchema, type PrimitiveSchema, type ScalarSchema } 
 import { type LiteralType, SimpleType } from '@/gen/flyteidl/core/types_pb';
 import { parseDatetime, parseDuration } from '@/values/time';
 import { isSimple, typeName } from '@/values/types';
-import { Problem } from './problem';
+import { InvalidValue } from './invalidValue';
 import { isRecord, packStruct } from './struct';
 
 const scalar = (value: MessageInitShape<typeof ScalarSchema>['value']): Literal =>
@@ -30,7 +30,7 @@ const SPECIAL_FLOATS = new Map([
 function simpleFromText(type: SimpleType, typed: string, at: string): Literal {
   const text = typed.trim();
   const refuse = (wanted: string): never => {
-    throw new Problem(at, `must be ${wanted}`);
+    throw new InvalidValue(at, `must be ${wanted}`);
   };
   switch (type) {
     case SimpleType.STRING:
@@ -67,11 +67,11 @@ function simpleFromText(type: SimpleType, typed: string, at: string): Literal {
 export function fromText({ type }: LiteralType, text: string, at = ''): Literal {
   if (type.case === 'simple') return simpleFromText(type.value, text, at);
   if (type.case === 'enumType') {
-    if (!type.value.values.includes(text)) throw new Problem(at, `must be one of ${type.value.values.join(', ')}`);
+    if (!type.value.values.includes(text)) throw new InvalidValue(at, `must be one of ${type.value.values.join(', ')}`);
     return primitive({ case: 'stringValue', value: text });
   }
   const uri = text.trim();
-  if (!/^([a-z][\w+.-]*:\/\/|\/)./i.test(uri)) throw new Problem(at, 'must be an address such as s3://bucket/key');
+  if (!/^([a-z][\w+.-]*:\/\/|\/)./i.test(uri)) throw new InvalidValue(at, 'must be an address such as s3://bucket/key');
   switch (type.case) {
     case 'blob':
       return scalar({ case: 'blob', value: { uri, metadata: { type: type.value } } });
@@ -82,7 +82,7 @@ export function fromText({ type }: LiteralType, text: string, at = ''): Literal 
       return scalar({ case: 'structuredDataset', value: { uri, metadata: { structuredDatasetType } } });
     }
     default:
-      throw new Problem(at, 'has a type that must be given as a Flyte literal');
+      throw new InvalidValue(at, 'has a type that must be given as a Flyte literal');
   }
 }
 
@@ -104,7 +104,7 @@ function firstVariant(variants: LiteralType[], json: unknown, at: string): Liter
     try {
       return inUnion(fromJson(variant, json, at), variant);
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof InvalidValue)) throw error;
     }
   }
   return undefined;
@@ -114,7 +114,7 @@ function firstVariant(variants: LiteralType[], json: unknown, at: string): Liter
 export function fromJson(literalType: LiteralType, json: unknown, at = ''): Literal {
   const { type, metadata = {} } = literalType;
   const refuse = (): never => {
-    throw new Problem(at, `must be of type ${typeName(literalType)}`);
+    throw new InvalidValue(at, `must be of type ${typeName(literalType)}`);
   };
   if (type.case === 'unionType') return firstVariant(type.value.variants, json, at) ?? refuse();
   if (type.case === 'collectionType') {

@@ -18,7 +18,7 @@ export interface Input {
   default?: Literal;
 }
 
-/** A launch plan or a task, as far as a form cares. */
+/** What the launch form needs of a launch plan or a task. */
 export interface Launchable {
   id?: Identifier;
   inputs: Input[];
@@ -57,7 +57,7 @@ export const ofTask = ({ id, closure }: Task): Launchable => ({
   fixed: {},
 });
 
-/** Each that is empty leaves the setting as it would be otherwise. */
+/** An empty field overrides nothing. */
 export interface Overrides {
   tier: '' | 'HIGH' | 'MEDIUM' | 'LOW';
   interruptible: '' | 'yes' | 'no';

@@ -2,7 +2,7 @@
 import type { JsonObject, JsonValue } from '@bufbuild/protobuf';
 import { Encoder } from '@msgpack/msgpack';
 import { isLosslessNumber } from 'lossless-json';
-import { Problem } from './problem';
+import { InvalidValue } from './invalidValue';
 
 type Schema = JsonObject;
 
@@ -48,11 +48,11 @@ function header(size: number, short: number, long: number): Uint8Array {
 
 function packInteger(text: string, at: string): Uint8Array {
   const number = BigInt(text);
-  if (number < -(2n ** 63n) || number >= 2n ** 64n) throw new Problem(at, 'does not fit in 64 bits');
+  if (number < -(2n ** 63n) || number >= 2n ** 64n) throw new InvalidValue(at, 'does not fit in 64 bits');
   return Number.isSafeInteger(Number(number)) ? PLAIN.encode(Number(number)) : WIDE.encode(number);
 }
 
-// The library writes all whole numbers alike, and tasks must get 2.0 as a float. So it is given one leaf at a time.
+// The MessagePack library writes 2.0 as an integer, but tasks must get a float. So leaves are encoded one by one.
 function packAs(json: unknown, schema: Schema, root: Schema, at: string): Uint8Array[] {
   if (isLosslessNumber(json)) {
     const isInteger = jsonType(json) === 'integer' && schema.type !== 'number';
@@ -67,10 +67,10 @@ function packAs(json: unknown, schema: Schema, root: Schema, at: string): Uint8A
   }
   if (!isRecord(json)) return [PLAIN.encode(json)];
   const missing = asList(schema.required).find((name) => typeof name === 'string' && !Object.hasOwn(json, name));
-  if (typeof missing === 'string') throw new Problem(`${at}.${missing}`, 'is required');
+  if (typeof missing === 'string') throw new InvalidValue(`${at}.${missing}`, 'is required');
   const fields = Object.entries(json).flatMap(([name, item]) => {
     const field = asSchema(schema.properties)[name] ?? schema.additionalProperties;
-    if (field === false) throw new Problem(`${at}.${name}`, 'is not a field of this type');
+    if (field === false) throw new InvalidValue(`${at}.${name}`, 'is not a field of this type');
     return [PLAIN.encode(name), ...pack(item, asSchema(field), root, `${at}.${name}`)];
   });
   return [header(Object.keys(json).length, 0x80, 0xde), ...fields];
@@ -84,16 +84,16 @@ function pack(json: unknown, schema: Schema, root: Schema, at: string): Uint8Arr
     ...all.filter(({ type }) => type === 'number' && given === 'integer'),
   ];
   if (given === 'null' && resolve(schema, root).default === null) return [PLAIN.encode(null)];
-  let problem: Problem | undefined;
+  let problem: InvalidValue | undefined;
   for (const choice of fitting) {
     try {
       return packAs(json, choice, root, at);
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof InvalidValue)) throw error;
       problem = error;
     }
   }
-  throw problem ?? new Problem(at, `must be of type ${all.map(({ type }) => type as string).join(' or ')}`);
+  throw problem ?? new InvalidValue(at, `must be of type ${all.map(({ type }) => type as string).join(' or ')}`);
 }
 
 /** Checks losslessly parsed JSON against the fields and types of a schema, and writes it as MessagePack. */

@@ -1,11 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
 import { useNavigate } from 'react-router';
-import type { Named } from '@/api/ids';
+import type { NamedId } from '@/api/ids';
 import type { Literal } from '@/gen/flyteidl/core/literals_pb';
 import { executionLink } from '@/lib/links';
 
 /** Starts an execution from a dialog, and goes to its page. */
-export function useStart(start: (inputs: Record<string, Literal>) => Promise<Named>, onClose: () => void) {
+export function useStart(start: (inputs: Record<string, Literal>) => Promise<NamedId>, onClose: () => void) {
   const navigate = useNavigate();
   return useMutation({
     mutationFn: start,

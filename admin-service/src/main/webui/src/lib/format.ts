@@ -35,7 +35,7 @@ export function relative(time: number, now: number): string {
   return time < now ? `${text} ago` : `in ${text}`;
 }
 
-const MOMENT = new Intl.DateTimeFormat(undefined, {
+const DATE_TIME = new Intl.DateTimeFormat(undefined, {
   year: 'numeric',
   month: 'short',
   day: 'numeric',
@@ -46,7 +46,7 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
   timeZoneName: 'short',
 });
 
-export const moment = (time: number): string => MOMENT.format(time);
+export const moment = (time: number): string => DATE_TIME.format(time);
 
 export function bytes(size: number | bigint): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, Number(size))) / 10));

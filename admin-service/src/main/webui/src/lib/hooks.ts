@@ -1,14 +1,14 @@
 import { type RefObject, useCallback, useEffect, useLayoutEffect, useState } from 'react';
 import { useParams, useSearchParams } from 'react-router';
-import type { Named } from '@/api/ids';
+import type { NamedId } from '@/api/ids';
 
-/** The project, domain and name in the address. Those that it lacks are empty. */
-export function useNamed(): Named {
+/** The project, domain and name in the page's URL. Missing ones are empty. */
+export function useNamed(): NamedId {
   const { project = '', domain = '', name = '' } = useParams();
   return { project, domain, name };
 }
 
-/** State that is kept in the address, so that a link or a reload shows the same. Empty values are left out. */
+/** State that is kept in the URL, so that a link or a reload shows the same view. Empty values are left out. */
 export function useAddress() {
   const [params, setParams] = useSearchParams();
   const change = useCallback(

@@ -1,6 +1,6 @@
 import { NodeExecution_Phase, TaskExecution_Phase, WorkflowExecution_Phase } from '@/gen/flyteidl/core/execution_pb';
 
-/** The phases of executions, nodes and attempts in one vocabulary, the most pressing first. */
+/** The phases of executions, nodes and attempts in one vocabulary, the most urgent first. */
 export const STATUSES = {
   failed: { label: 'Failed', isOver: true },
   timedOut: { label: 'Timed out', isOver: true },
@@ -44,7 +44,7 @@ export const executionStatus = reader(WorkflowExecution_Phase);
 export const nodeStatus = reader(NodeExecution_Phase);
 export const attemptStatus = reader(TaskExecution_Phase);
 
-/** How many there are of each status that occurs, the most pressing first. */
+/** How many there are of each status that occurs, the most urgent first. */
 export type Tally = [Status, number][];
 
 export function tally(statuses: Iterable<Status>): Tally {

@@ -15,7 +15,7 @@ import { Empty, Failure, Loaded } from '@/ui/states';
 import { useScope } from './scope';
 import { Shell } from './Shell';
 
-/** Leads to a list, also from Flyte's addresses, which give the domain as a parameter. */
+/** Redirects to a list. It also accepts Flyte's URLs, which give the domain as a query parameter. */
 function Home() {
   const { projects, scope } = useScope();
   const { section = 'executions' } = useParams();
@@ -32,7 +32,7 @@ function Home() {
   );
 }
 
-/** The address in a task's FLYTE_EXECUTION_URL. */
+/** Redirects from the URL in a task's FLYTE_EXECUTION_URL. */
 function ToNode() {
   return <Navigate replace to={executionLink(useNamed(), { node: useParams().node })} />;
 }

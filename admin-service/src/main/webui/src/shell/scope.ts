@@ -6,7 +6,7 @@ import { useNamed } from '@/lib/hooks';
 
 const [PROJECT, DOMAIN] = ['turboprop.project', 'turboprop.domain'];
 
-/** The project and domain in the address, or else the last that were visited, or else the first there are. */
+/** The project and domain in the URL, or else the last visited, or else the first that exist. */
 export function useScope() {
   const { project, domain } = useNamed();
   const projects = useQuery(queries.projects());

@@ -2,7 +2,7 @@ import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type LucideIcon, X } from 'lucide-react';
 import { type ReactNode, useId, useLayoutEffect, useRef, useState } from 'react';
 import { Button, IconButton } from './buttons';
-import { Refusal } from './states';
+import { ActionError } from './states';
 
 export function Dialog({ title, onClose, children }: { title: string; onClose: () => void; children: ReactNode }) {
   const dialog = useRef<HTMLDialogElement>(null);
@@ -10,7 +10,7 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
   useLayoutEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
-    // The browser gives the focus back only to the opener of a dialog that is closed and not removed.
+    // The browser returns the focus to the opener when a dialog is closed, but not when it is removed.
     return () =>
       queueMicrotask(() => opener instanceof HTMLElement && document.activeElement === document.body && opener.focus());
   }, []);
@@ -44,7 +44,7 @@ export function DialogForm({ submit, tone = 'primary', state, onSubmit, onCancel
       }}
     >
       <div className="dialog-body">{children}</div>
-      <Refusal error={state.error} />
+      <ActionError error={state.error} />
       <footer>
         <Button onClick={onCancel}>Cancel</Button>
         <Button type="submit" tone={tone} aria-busy={state.isPending}>
@@ -57,7 +57,7 @@ export function DialogForm({ submit, tone = 'primary', state, onSubmit, onCancel
 
 interface ConfirmProps<Result> {
   verb: string;
-  /** What the verb is done to. */
+  /** The name of the thing to act on. */
   object: string;
   icon?: LucideIcon;
   tone?: 'primary' | 'danger';

@@ -10,7 +10,7 @@ interface Props {
 
 /** A legend with counts, each of which is also a filter. */
 export function StatusFilter({ tally, only, onChange }: Props) {
-  // The chosen one stays when its last member leaves, so that it can be switched off.
+  // The chosen status stays listed when its count falls to 0, so that it can be switched off.
   const entries: Tally = only && !tally.some(([status]) => status === only) ? [...tally, [only, 0]] : tally;
   return (
     <div className="status-filter" role="group" aria-label="Show only">

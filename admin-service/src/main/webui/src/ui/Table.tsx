@@ -5,7 +5,7 @@ import { Button } from './buttons';
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ReactNode;
-  /** Columns without one share what is left. */
+  /** Columns without a width share the remaining space. */
   width?: number;
   align?: 'right';
   wraps?: boolean;

@@ -2,7 +2,7 @@ import { type KeyboardEvent, type ReactNode, useId } from 'react';
 
 interface Props {
   label: string;
-  /** Those that are false are left out. */
+  /** Entries that are `false` are left out. */
   tabs: ({ key: string; label: string; content: ReactNode } | false)[];
   /** The first tab is shown if none has this key. */
   chosen: string;

@@ -2,7 +2,7 @@ import { Search } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useShortcut } from '@/lib/hooks';
 
-/** Reports what is typed after a short pause. The key `/` leads here. */
+/** Reports what is typed after a short pause. The `/` key focuses it. */
 export function SearchBox({
   label,
   value,

@@ -1,9 +1,9 @@
 import { Link } from 'react-router';
-import type { EntityKind, Named } from '@/api/ids';
+import type { EntityKind, NamedId } from '@/api/ids';
 import { shortName } from '@/lib/format';
 import { entityLink, executionLink } from '@/lib/links';
 
-/** A dotted name, with its module in the background. */
+/** A dotted name, with its module dimmed. */
 export function DottedName({ name }: { name: string }) {
   const short = shortName(name);
   return (
@@ -14,11 +14,11 @@ export function DottedName({ name }: { name: string }) {
   );
 }
 
-export const EntityLink = ({ kind, id }: { kind: EntityKind; id: Named & { version?: string } }) => (
+export const EntityLink = ({ kind, id }: { kind: EntityKind; id: NamedId & { version?: string } }) => (
   <Link to={entityLink(kind, id)}>{id.name}</Link>
 );
 
-export const ExecutionLink = ({ id, node }: { id: Named; node?: string }) => (
+export const ExecutionLink = ({ id, node }: { id: NamedId; node?: string }) => (
   <Link className="mono" to={executionLink(id, { node })}>
     {id.name}
   </Link>

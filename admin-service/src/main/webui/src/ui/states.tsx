@@ -80,7 +80,7 @@ export function Notice({ tone, icon: Icon, actions, children }: NoticeProps) {
   );
 }
 
-export const Refusal = ({ error }: { error: Error | null }) =>
+export const ActionError = ({ error }: { error: Error | null }) =>
   error && (
     <Notice tone="failed" icon={TriangleAlert}>
       {error.message}

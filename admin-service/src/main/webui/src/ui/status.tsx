@@ -67,7 +67,7 @@ export function Progress({ tally }: { tally: Tally }) {
   );
 }
 
-/** How much of a limit is used. A limit of 0 is none. */
+/** How much of a limit is used. A limit of 0 means no limit. */
 export function Usage({ used, limit }: { used: number; limit: number }) {
   if (limit === 0) return count(used);
   return (

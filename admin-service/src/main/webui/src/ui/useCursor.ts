@@ -9,7 +9,7 @@ interface Options {
   choose: (index: number) => void;
 }
 
-/** The keyboard's place in a long list of which only a part is drawn. The list keeps the focus, not its items. */
+/** The keyboard cursor of a long list that is only partly drawn. The list holds the focus, not its items. */
 export function useCursor({ size, initial, perRow = 1, reveal, choose }: Options) {
   const id = useId();
   const [wanted, moveTo] = useState(initial);

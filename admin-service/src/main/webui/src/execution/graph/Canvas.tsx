@@ -14,13 +14,13 @@ import { Maximize, Minus, Plus } from 'lucide-react';
 import { createContext, use, useEffect, useEffectEvent, useMemo, useRef } from 'react';
 import { useWidth } from '@/lib/hooks';
 import { IconButton } from '@/ui/buttons';
-import type { Step } from '../story/blueprint';
-import { CardView, lookOfStack } from './CardView';
+import type { Step } from '../model/graphDef';
+import { CardView, stackAppearance } from './CardView';
 import { CARD, type Card, type Drawing, linkPath, type Point } from './layout';
-import type { Look } from './look';
+import type { Appearance } from './appearance';
 
-// React Flow is given only what never changes. Phases reach the cards past it, through this.
-const Looks = createContext(new Map<string, Look>());
+// React Flow gets only what never changes. Cards read their phases from this context.
+const AppearanceContext = createContext(new Map<string, Appearance>());
 
 type CardNode = Node<{ card: Card }, 'card'>;
 type LinkEdge = Edge<{ via: Point[] }, 'link'>;
@@ -29,22 +29,22 @@ function CardNodeView({ id, data }: NodeProps<CardNode>) {
   return (
     <>
       <Handle type="target" position={Position.Left} isConnectable={false} />
-      <CardView card={data.card} look={use(Looks).get(id) ?? {}} />
+      <CardView card={data.card} appearance={use(AppearanceContext).get(id) ?? {}} />
       <Handle type="source" position={Position.Right} isConnectable={false} />
     </>
   );
 }
 
 function LinkView({ source, target, sourceX, sourceY, targetX, targetY, data }: EdgeProps<LinkEdge>) {
-  const looks = use(Looks);
-  const ends = [looks.get(source), looks.get(target)];
-  const isIdle = ends.some((look) => look?.status === 'pending' || look?.status === 'skipped');
+  const appearances = use(AppearanceContext);
+  const ends = [appearances.get(source), appearances.get(target)];
+  const isIdle = ends.some((appearance) => appearance?.status === 'pending' || appearance?.status === 'skipped');
   const path = linkPath({ x: sourceX, y: sourceY }, data?.via ?? [], { x: targetX, y: targetY });
   return (
     <g
       className="graph-link"
       data-idle={isIdle || undefined}
-      data-selected={ends.some((look) => look?.isSelected) || undefined}
+      data-selected={ends.some((appearance) => appearance?.isSelected) || undefined}
     >
       <path d={path} />
       <path d={`M${targetX - 6},${targetY - 4}l5,4l-5,4`} />
@@ -55,16 +55,16 @@ function LinkView({ source, target, sourceX, sourceY, targetX, targetY, data }: 
 const NODE_TYPES = { card: CardNodeView };
 const EDGE_TYPES = { link: LinkView };
 const MARGIN = 32;
-/** Below this, names cannot be read, so a graph that would need it starts at its left end. */
+/** Names cannot be read below this zoom. A graph that does not fit at this zoom opens at its left end. */
 const SMALLEST_READABLE = 0.62;
 
 interface Props {
   drawing: Drawing;
-  lookAt: (step: Step) => Look;
+  appearanceOf: (step: Step) => Appearance;
   onStack: (id: string) => void;
 }
 
-function Flow({ drawing, lookAt, onStack }: Props) {
+function Flow({ drawing, appearanceOf, onStack }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const width = useWidth(frame);
   const flow = useReactFlow();
@@ -91,15 +91,15 @@ function Flow({ drawing, lookAt, onStack }: Props) {
     }),
     [drawing],
   );
-  const looks = new Map(
+  const appearances = new Map(
     drawing.cards.map(({ id, steps }) => [
       id,
-      steps.length > 1 ? lookOfStack(steps.map(lookAt), () => onStack(id)) : lookAt(steps[0]),
+      steps.length > 1 ? stackAppearance(steps.map(appearanceOf), () => onStack(id)) : appearanceOf(steps[0]),
     ]),
   );
-  const selected = drawing.cards.find(({ id }) => looks.get(id)?.isSelected);
+  const selected = drawing.cards.find(({ id }) => appearances.get(id)?.isSelected);
 
-  /** Moves no further than it takes to have a card in view. */
+  /** Pans just far enough to bring a card into view. */
   function reveal(card: Point | undefined, { x, y, zoom } = flow.getViewport()): void {
     const within = (offset: number, at: number, size: number, room: number) =>
       Math.max(MARGIN - at * zoom, Math.min(offset, room - MARGIN - (at + size) * zoom));
@@ -139,7 +139,7 @@ function Flow({ drawing, lookAt, onStack }: Props) {
         if (id && target.matches(':focus-visible')) reveal(drawing.cards.find((card) => card.id === id));
       }}
     >
-      <Looks value={looks}>
+      <AppearanceContext value={appearances}>
         <ReactFlow
           nodes={nodes}
           edges={edges}
@@ -161,7 +161,7 @@ function Flow({ drawing, lookAt, onStack }: Props) {
           onInit={() => fit(SMALLEST_READABLE)}
           onMove={(event) => (hasMoved.current ||= event !== null)}
         />
-      </Looks>
+      </AppearanceContext>
       <div className="zoom">
         <IconButton icon={Plus} label="Zoom in" onClick={byHand(flow.zoomIn)} />
         <IconButton icon={Minus} label="Zoom out" onClick={byHand(flow.zoomOut)} />

@@ -5,21 +5,21 @@ import { IconButton } from '@/ui/buttons';
 import { KINDS } from '@/ui/kinds';
 import { Progress, StatusIcon } from '@/ui/status';
 import type { Card } from './layout';
-import type { Look } from './look';
+import type { Appearance } from './appearance';
 
-/** A stack has the most pressing status of its steps. */
-export function lookOfStack(looks: Look[], open: () => void): Look {
-  const progress = tally(looks.flatMap((look) => look.status ?? []));
+/** A stack, which is one card for several steps, shows the most urgent of their statuses. */
+export function stackAppearance(appearances: Appearance[], open: () => void): Appearance {
+  const progress = tally(appearances.flatMap((appearance) => appearance.status ?? []));
   const done = progress.reduce((sum, [status, n]) => sum + (isOver(status) ? n : 0), 0);
-  const isSelected = looks.some((look) => look.isSelected);
-  const note = done > 0 && done < looks.length ? `${count(done)} done` : undefined;
+  const isSelected = appearances.some((appearance) => appearance.isSelected);
+  const note = done > 0 && done < appearances.length ? `${count(done)} done` : undefined;
   return { status: progress[0]?.[0], progress, note, isSelected, select: open, open };
 }
 
-export function CardView({ card: { steps }, look }: { card: Card; look: Look }) {
+export function CardView({ card: { steps }, appearance }: { card: Card; appearance: Appearance }) {
   const [step] = steps;
-  const { status, note, progress = [], isSelected = false, select, open } = look;
-  const { icon: KindIcon, label: kindLabel } = KINDS[look.kind ?? step.kind];
+  const { status, note, progress = [], isSelected = false, select, open } = appearance;
+  const { icon: KindIcon, label: kindLabel } = KINDS[appearance.kind ?? step.kind];
   const isStack = steps.length > 1;
   const size = isStack ? steps.length : progress.reduce((sum, [, n]) => sum + n, 0);
   const caption = step.arm?.condition ?? (step.isFailureHandler ? 'on failure' : undefined);

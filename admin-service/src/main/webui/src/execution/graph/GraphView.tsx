@@ -2,9 +2,9 @@ import { ChevronRight, Workflow } from 'lucide-react';
 import { Fragment, lazy, Suspense, useMemo } from 'react';
 import { count } from '@/lib/format';
 import { Empty, Loading } from '@/ui/states';
-import type { Blueprint, Step } from '../story/blueprint';
+import type { GraphDef, Step } from '../model/graphDef';
 import { draw } from './layout';
-import type { Crumb, Look } from './look';
+import type { Crumb, Appearance } from './appearance';
 import { Tiles } from './Tiles';
 import './graph.css';
 
@@ -26,27 +26,27 @@ export function Trail({ crumbs }: { crumbs: Crumb[] }) {
 }
 
 interface Props {
-  blueprint: Blueprint;
-  /** The way to this graph, which is its last crumb. */
+  graphDef: GraphDef;
+  /** The breadcrumbs. The last one is this graph. */
   trail: Crumb[];
   /** The id of the stack whose steps are shown in place of the graph, if any. */
   stack: string;
   onStack: (id: string) => void;
-  lookAt: (step: Step) => Look;
+  appearanceOf: (step: Step) => Appearance;
 }
 
-/** One graph: as a drawing if it can be read as one, and otherwise as tiles. */
-export function GraphView({ blueprint, trail, stack, onStack, lookAt }: Props) {
-  const drawing = useMemo(() => draw(blueprint), [blueprint]);
+/** One graph: as a drawing, or as tiles if it is too large to draw. */
+export function GraphView({ graphDef, trail, stack, onStack, appearanceOf }: Props) {
+  const drawing = useMemo(() => draw(graphDef), [graphDef]);
   const cards = drawing?.cards ?? [];
   // A graph that is nothing but one stack has no shape to show.
   const [only] = cards.length === 1 ? cards : [];
   const opened = [only, cards.find(({ id }) => id === stack)].find((card) => card && card.steps.length > 1);
 
   if (!drawing || opened) {
-    const steps = opened?.steps ?? [...blueprint.steps.values()];
+    const steps = opened?.steps ?? [...graphDef.steps.values()];
     const label = `${opened ? `${opened.steps[0].label} × ` : ''}${count(steps.length)}${opened ? '' : ' nodes, too many to draw'}`;
-    const tiles = steps.map((step) => ({ ...lookAt(step), label: step.id, title: step.label }));
+    const tiles = steps.map((step) => ({ ...appearanceOf(step), label: step.id, title: step.label }));
     return <Tiles label="Nodes" tiles={tiles} trail={<Trail crumbs={[...trail, { label, go: () => undefined }]} />} />;
   }
   return (
@@ -56,7 +56,7 @@ export function GraphView({ blueprint, trail, stack, onStack, lookAt }: Props) {
         <Empty icon={Workflow} title="This graph has no nodes" />
       ) : (
         <Suspense fallback={<Loading />}>
-          <Canvas drawing={drawing} lookAt={lookAt} onStack={onStack} />
+          <Canvas drawing={drawing} appearanceOf={appearanceOf} onStack={onStack} />
         </Suspense>
       )}
     </div>

@@ -4,9 +4,9 @@ import { useWidth } from '@/lib/hooks';
 import { type Status, STATUSES, tally } from '@/lib/status';
 import { StatusFilter } from '@/ui/StatusFilter';
 import { useCursor } from '@/ui/useCursor';
-import type { Look } from './look';
+import type { Appearance } from './appearance';
 
-interface Tile extends Look {
+interface Tile extends Appearance {
   label: string;
   title?: string;
 }

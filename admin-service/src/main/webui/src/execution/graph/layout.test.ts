@@ -1,7 +1,7 @@
 import { fromJson, type JsonObject } from '@bufbuild/protobuf';
 import { assert, expect, test } from 'vitest';
 import { CompiledWorkflowClosureSchema } from '@/gen/flyteidl/core/compiler_pb';
-import { descend } from '../story/blueprint';
+import { descend } from '../model/graphDef';
 import { CARD, draw, outline } from './layout';
 
 const task = (id: string, name = id) => ({ id, taskNode: { referenceId: { name } } });
@@ -9,12 +9,12 @@ const many = (size: number) => Array.from({ length: size }, (_, i) => `n${i}`);
 
 function graph(nodes: JsonObject[], after: Record<string, string[]>) {
   const upstream = Object.fromEntries(Object.entries(after).map(([id, ids]) => [id, { ids }]));
-  const blueprint = descend(
+  const graphDef = descend(
     fromJson(CompiledWorkflowClosureSchema, { primary: { template: { nodes }, connections: { upstream } } }),
     [],
   );
-  assert(blueprint);
-  return blueprint;
+  assert(graphDef);
+  return graphDef;
 }
 
 test('arms stand between their branch and what needs it', () => {
@@ -25,15 +25,15 @@ test('arms stand between their branch and what needs it', () => {
     id: 'if',
     branchNode: { ifElse: { case: { condition, thenNode: task('yes') }, elseNode: task('no') } },
   };
-  const blueprint = graph([task('a'), branch, task('z')], { a: ['start-node'], if: ['a'], yes: ['a'], z: ['if'] });
-  expect(outline(blueprint).links.map(({ from, to }) => `${from}>${to}`)).toEqual([
+  const graphDef = graph([task('a'), branch, task('z')], { a: ['start-node'], if: ['a'], yes: ['a'], z: ['if'] });
+  expect(outline(graphDef).links.map(({ from, to }) => `${from}>${to}`)).toEqual([
     'a>if',
     'if>yes',
     'if>no',
     'yes>z',
     'no>z',
   ]);
-  expect(blueprint.steps.get('yes')?.arm?.condition).toBe('a.o0 > 1');
+  expect(graphDef.steps.get('yes')?.arm?.condition).toBe('a.o0 > 1');
 });
 
 test('a fan of 10,000 calls is one card between its neighbours', () => {

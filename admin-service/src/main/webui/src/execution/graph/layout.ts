@@ -1,20 +1,20 @@
-// From a blueprint to cards and links with positions. It does not depend on phases, so nothing moves as work goes on.
+// Positions a graph's cards and links. The layout ignores phases, so nothing moves while an execution runs.
 import { Graph, layout } from '@dagrejs/dagre';
 import { keyOf } from '@/api/ids';
 import { groupBy } from '@/lib/groupBy';
-import type { Blueprint, Step } from '../story/blueprint';
+import type { GraphDef, Step } from '../model/graphDef';
 
 export const CARD = { width: 196, height: 58 };
-/** In a graph of more steps than this, calls of one thing at one depth share a card, if there are enough of them. */
-const CROWDED = 24;
+/** In a graph of more steps than this, many calls of the same entity at the same depth share one card. */
+const STACK_THRESHOLD = 24;
 const SMALLEST_STACK = 6;
 /** Beyond these a drawing is unreadable, and laying it out takes seconds. */
-const MOST_CARDS = 250;
-const MOST_LINKS = 600;
+const MAX_CARDS = 250;
+const MAX_LINKS = 600;
 
 export interface Card {
   id: string;
-  /** More than one make a stack. */
+  /** A card with several steps is a stack. */
   steps: [Step, ...Step[]];
 }
 
@@ -30,14 +30,14 @@ export interface Point {
 
 export interface Drawing {
   cards: (Card & Point)[];
-  /** Each has the points, between its ends, by which it passes other cards. */
+  /** `via` holds the points that take a link around other cards. */
   links: (Link & { via: Point[] })[];
   width: number;
   height: number;
 }
 
-/** What each step is drawn after. An arm follows its branch, and what needs the branch follows the arms. */
-function predecessors({ steps, workflow }: Blueprint): Map<string, string[]> {
+/** Each step's predecessors. An arm follows its branch, and the branch's dependants follow the arms. */
+function predecessors({ steps, workflow }: GraphDef): Map<string, string[]> {
   const arms = groupBy(steps.values(), (step) => step.arm?.branch);
   const ends = (id: string): string[] => arms.get(id)?.flatMap((arm) => ends(arm.id)) ?? [id];
   const own = (id: string) => (workflow.connections?.upstream[id]?.ids ?? []).filter((other) => steps.has(other));
@@ -52,7 +52,7 @@ function predecessors({ steps, workflow }: Blueprint): Map<string, string[]> {
   );
 }
 
-/** The length of the longest way to each step. */
+/** The length of the longest path to each step. */
 function depths(before: Map<string, string[]>): Map<string, number> {
   const depth = new Map<string, number>();
   const unmet = new Map([...before].map(([id, others]) => [id, others.length]));
@@ -70,11 +70,11 @@ function depths(before: Map<string, string[]>): Map<string, number> {
 }
 
 /** Steps of one depth do not wait for each other, so stacking them makes no cycle. */
-export function outline(blueprint: Blueprint): { cards: Card[]; links: Link[] } {
-  const before = predecessors(blueprint);
+export function outline(graphDef: GraphDef): { cards: Card[]; links: Link[] } {
+  const before = predecessors(graphDef);
   const depth = depths(before);
-  const alike = groupBy(blueprint.steps.values(), (step) =>
-    blueprint.steps.size > CROWDED && step.callee && !step.arm && !step.isFailureHandler
+  const alike = groupBy(graphDef.steps.values(), (step) =>
+    graphDef.steps.size > STACK_THRESHOLD && step.callee && !step.arm && !step.isFailureHandler
       ? `${depth.get(step.id) ?? 0} ${step.kind} ${keyOf(step.callee.id)}`
       : step,
   );
@@ -90,9 +90,9 @@ export function outline(blueprint: Blueprint): { cards: Card[]; links: Link[] } 
 }
 
 /** Lays a graph out from left to right, unless it is too large to draw. */
-export function draw(blueprint: Blueprint): Drawing | undefined {
-  const { cards, links } = outline(blueprint);
-  if (cards.length > MOST_CARDS || links.length > MOST_LINKS) return undefined;
+export function draw(graphDef: GraphDef): Drawing | undefined {
+  const { cards, links } = outline(graphDef);
+  if (cards.length > MAX_CARDS || links.length > MAX_LINKS) return undefined;
   const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 30, ranksep: 44, edgesep: 14 });
   // Users choose ids, and the library keeps them as keys of plain objects.
   const safe = (id: string) => `#${id}`;
@@ -107,7 +107,7 @@ export function draw(blueprint: Blueprint): Drawing | undefined {
     cards: placed,
     links: links.map((link) => {
       const { points } = graph.edge(safe(link.from), safe(link.to)) as { points: Point[] };
-      // Between its ends, the points are by turns in a gap and level with a column of cards.
+      // The inner points alternate between a gap and a column of cards. Keep those in the columns.
       return { ...link, via: points.slice(1, -1).filter((_, i) => i % 2 === 1) };
     }),
     width: Math.max(0, ...placed.map(({ x }) => x)) + CARD.width,

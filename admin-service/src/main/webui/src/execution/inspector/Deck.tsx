@@ -2,12 +2,12 @@ import { useQuery } from '@tanstack/react-query';
 import { deckUrl } from '@/api/actions';
 import { ExternalLink } from '@/ui/layout';
 import { Loaded } from '@/ui/states';
-import { useViewing } from '../context';
-import type { Run } from '../story/story';
+import { useExecutionView } from '../context';
+import type { Run } from '../model/model';
 
 /** A deck is a user's HTML. Without `allow-same-origin`, its scripts reach neither this page nor the API. */
 export function Deck({ run }: { run: Run }) {
-  const { id } = useViewing();
+  const { id } = useExecutionView();
   const query = useQuery({
     queryKey: ['deck', id, run.nodeId, run.deckUri, run.status],
     queryFn: () => deckUrl(id, run.nodeId),

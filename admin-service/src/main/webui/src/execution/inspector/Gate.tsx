@@ -8,9 +8,9 @@ import { blankDraft, read } from '@/launch/draft';
 import { Field } from '@/launch/Field';
 import { booleanLiteral } from '@/launch/literal';
 import { Button } from '@/ui/buttons';
-import { Refusal } from '@/ui/states';
-import { useViewing } from '../context';
-import type { Step } from '../story/blueprint';
+import { ActionError } from '@/ui/states';
+import { useExecutionView } from '../context';
+import type { Step } from '../model/graphDef';
 
 function ValueForm({ name, type, send }: { name: string; type: LiteralType; send: (value: Literal) => void }) {
   const [draft, setDraft] = useState(() => blankDraft(type));
@@ -35,7 +35,7 @@ function ValueForm({ name, type, send }: { name: string; type: LiteralType; send
 
 /** Asks for the approval or the value that a gate waits for. */
 export function Gate({ step: { node, signalId = '' } }: { step: Step }) {
-  const { id } = useViewing();
+  const { id } = useExecutionView();
   const answer = useMutation({ mutationFn: (value: Literal) => setSignal(id, signalId, value) });
   const condition = node.target.case === 'gateNode' ? node.target.value.condition : undefined;
   const type = condition?.case === 'signal' ? condition.value.type : undefined;
@@ -56,7 +56,7 @@ export function Gate({ step: { node, signalId = '' } }: { step: Step }) {
           </div>
         </>
       )}
-      <Refusal error={answer.error} />
+      <ActionError error={answer.error} />
     </fieldset>
   );
 }

@@ -4,16 +4,16 @@ import { useAddress, useShortcut } from '@/lib/hooks';
 import { IconButton } from '@/ui/buttons';
 import { StatusLabel } from '@/ui/status';
 import { Tabs } from '@/ui/Tabs';
-import { useStep, useViewing } from '../context';
-import { kindOf, labelOf, statusOf } from '../story/describe';
-import type { Run } from '../story/story';
+import { useStep, useExecutionView } from '../context';
+import { kindOf, labelOf, statusOf } from '../model/describe';
+import type { Run } from '../model/model';
 import { Deck } from './Deck';
 import { Logs } from './Logs';
 import { Summary } from './Summary';
 import './inspector.css';
 
 export function Inspector({ run }: { run: Run }) {
-  const { select } = useViewing();
+  const { select } = useExecutionView();
   const { read, change } = useAddress();
   const step = useStep(run);
   const [wantsWide, setWide] = useState<boolean>();

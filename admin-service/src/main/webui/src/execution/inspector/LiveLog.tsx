@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
-import { follow, type Link } from '@/api/follow';
+import { follow, type StreamStatus } from '@/api/follow';
 import { path, withQuery } from '@/api/http';
 import * as queries from '@/api/queries';
 import { type LogChunk, LogChunkSchema } from '@/gen/turboprop/v1/api_pb';
@@ -7,8 +7,8 @@ import { bytes } from '@/lib/format';
 import { CopyButton } from '@/ui/buttons';
 import { Failure } from '@/ui/states';
 import { StatusLabel } from '@/ui/status';
-import { useViewing } from '../context';
-import type { Run } from '../story/story';
+import { useExecutionView } from '../context';
+import type { Run } from '../model/model';
 import { readable } from './logText';
 
 /** How many bytes of a log's end are shown: at first, and on request. */
@@ -16,7 +16,7 @@ const TAIL = 128 * 1024;
 const LONG_TAIL = 2 * 1024 * 1024;
 
 function useLog(route: string, tail: number) {
-  const [log, setLog] = useState<{ text: string; offset: bigint; link: Link }>({
+  const [log, setLog] = useState<{ text: string; offset: bigint; link: StreamStatus }>({
     text: '',
     offset: 0n,
     link: { state: 'connecting' },
@@ -26,9 +26,9 @@ function useLog(route: string, tail: number) {
     return follow({
       schema: LogChunkSchema,
       url: () => `${route}&offset=${chunks.at(-1)?.end ?? -tail}`,
-      onBatch: (news) => {
-        const end = news.at(-1)?.end;
-        if (end !== undefined) chunks = [...chunks, ...news].filter((chunk) => end - chunk.end < tail);
+      onBatch: (batch) => {
+        const end = batch.at(-1)?.end;
+        if (end !== undefined) chunks = [...chunks, ...batch].filter((chunk) => end - chunk.end < tail);
       },
       onChange: (link) =>
         setLog({ text: chunks.map(({ text }) => text).join(''), offset: chunks[0]?.offset ?? 0n, link }),
@@ -38,7 +38,7 @@ function useLog(route: string, tail: number) {
 }
 
 export function LiveLog({ run, attempt }: { run: Run; attempt: number }) {
-  const { id } = useViewing();
+  const { id } = useExecutionView();
   const [tail, setTail] = useState(TAIL);
   const route = withQuery(`/api/turboprop/v1/executions/${queries.named(id)}` + path`/logs/${run.nodeId}`, {
     'attempt.element': run.element,

@@ -5,7 +5,7 @@ import { isOver, STATUSES } from '@/lib/status';
 import { Select } from '@/ui/inputs';
 import { ExternalLink } from '@/ui/layout';
 import { Empty } from '@/ui/states';
-import type { Run } from '../story/story';
+import type { Run } from '../model/model';
 import { LiveLog } from './LiveLog';
 
 const STORED = /^(file|s3):/;

@@ -5,9 +5,9 @@ import type { NodeExecutionGetDataResponse } from '@/gen/flyteidl/admin/node_exe
 import { isOver } from '@/lib/status';
 import { Loaded } from '@/ui/states';
 import { Values } from '@/values/Values';
-import { useViewing } from '../context';
-import type { Step } from '../story/blueprint';
-import type { Run } from '../story/story';
+import { useExecutionView } from '../context';
+import type { Step } from '../model/graphDef';
+import type { Run } from '../model/model';
 import { shareOf } from './elementValues';
 
 interface Props {
@@ -37,8 +37,8 @@ function Both({
 }
 
 export function RunData({ run, step }: Props) {
-  const { id, story } = useViewing();
-  const node = story.runs.get(run.nodeId) ?? run;
+  const { id, model } = useExecutionView();
+  const node = model.runs.get(run.nodeId) ?? run;
   const query = useQuery({
     ...queries.nodeData(id, node.nodeId, [node.queuedAt, node.status]),
     placeholderData: keepPreviousData,

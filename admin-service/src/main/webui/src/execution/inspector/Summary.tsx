@@ -15,11 +15,11 @@ import { EntityLink, ExecutionLink } from '@/ui/names';
 import { Progress, StatusLabel } from '@/ui/status';
 import { plainValue } from '@/values/value';
 import { ValueTree } from '@/values/ValueTree';
-import { useViewing } from '../context';
-import type { Step } from '../story/blueprint';
-import { canOpen, kindOf, runningTime, statusOf, waitingTime } from '../story/describe';
-import { gist } from '../story/errors';
-import { type Attempt, childrenOf, type Run } from '../story/story';
+import { useExecutionView } from '../context';
+import type { Step } from '../model/graphDef';
+import { canOpen, kindOf, runningTime, statusOf, waitingTime } from '../model/describe';
+import { errorSummary } from '../model/errors';
+import { type Attempt, childrenOf, type Run } from '../model/model';
 import { Gate } from './Gate';
 import { RunData } from './RunData';
 
@@ -42,8 +42,8 @@ function ErrorSection({ error: { code, kind, message } }: { error: ExecutionErro
       actions={<CopyButton text={message} label="Copy the error" />}
     >
       <div className="error-box">
-        <p>{gist(message) || code}</p>
-        {gist(message) !== message.trim() && <pre tabIndex={0}>{message}</pre>}
+        <p>{errorSummary(message) || code}</p>
+        {errorSummary(message) !== message.trim() && <pre tabIndex={0}>{message}</pre>}
         <span className="mono muted">{code}</span>
       </div>
     </Section>
@@ -51,9 +51,9 @@ function ErrorSection({ error: { code, kind, message } }: { error: ExecutionErro
 }
 
 function AttemptLine({ attempt }: { attempt: Attempt }) {
-  const { now } = useViewing();
+  const { now } = useExecutionView();
   const ran = runningTime(attempt, now);
-  const note = attempt.error ? gist(attempt.error.message) : attempt.reason;
+  const note = attempt.error ? errorSummary(attempt.error.message) : attempt.reason;
   return (
     <li>
       <StatusLabel status={attempt.status} label={`Attempt ${attempt.number + 1}`} />
@@ -67,7 +67,7 @@ function AttemptLine({ attempt }: { attempt: Attempt }) {
 }
 
 function Eviction({ run }: { run: Run }) {
-  const { id } = useViewing();
+  const { id } = useExecutionView();
   const [evicted, setEvicted] = useState<bigint>();
   if (evicted !== undefined) return <span role="status">{plural(evicted, 'entry', 'entries')} evicted</span>;
   return (
@@ -84,9 +84,9 @@ function Eviction({ run }: { run: Run }) {
 }
 
 export function Summary({ run, step }: { run: Run; step: Step | undefined }) {
-  const { story, now, open } = useViewing();
+  const { model, now, open } = useExecutionView();
   const kind = kindOf(run, step);
-  const inside = childrenOf(story, run.key);
+  const inside = childrenOf(model, run.key);
   const ran = runningTime(run, now);
   const last = run.attempts.at(-1);
   const callee = step?.callee ?? (run.task && { kind: 'task' as const, id: run.task });
@@ -128,7 +128,7 @@ export function Summary({ run, step }: { run: Run; step: Step | undefined }) {
           ],
           [
             plural(inside.length, kind === 'map' ? 'element' : 'node'),
-            canOpen(run, story) && (
+            canOpen(run, model) && (
               <span className="beside">
                 <Progress tally={tally(inside.map((each) => each.status))} />
                 <Button onClick={() => open(run.key)}>Open</Button>
@@ -157,9 +157,9 @@ export function Summary({ run, step }: { run: Run; step: Step | undefined }) {
   );
 }
 
-/** flytekit labels each execution that an eager task starts with the name of the task's own. */
+/** flytekit labels each execution that an eager task starts with the name of the task's own execution. */
 function EagerChildren() {
-  const { id } = useViewing();
+  const { id } = useExecutionView();
   return (
     <Link to={withQuery(scopeLink(id, 'executions'), { search: `eager-exec=${id.name}` })}>
       Executions that it started

@@ -1,7 +1,7 @@
 // eslint-disable-next-line no-control-regex -- these are what is removed
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
 
-/** flytekit logs JSON, in which a traceback is one line full of escapes. A record with more fields stays as it is. */
+/** flytekit logs JSON, in which a traceback is one line full of escapes. A line with more fields stays as it is. */
 function unwrapped(line: string): string {
   if (!line.startsWith('{"asctime"')) return line;
   try {

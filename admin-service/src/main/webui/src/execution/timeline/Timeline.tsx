@@ -9,15 +9,15 @@ import { Empty } from '@/ui/states';
 import { StatusIcon } from '@/ui/status';
 import { StatusFilter } from '@/ui/StatusFilter';
 import { useCursor } from '@/ui/useCursor';
-import { useStep, useViewing } from '../context';
-import { isCached, labelOf, statusOf } from '../story/describe';
-import { childrenOf, type Run } from '../story/story';
+import { useStep, useExecutionView } from '../context';
+import { isCached, labelOf, statusOf } from '../model/describe';
+import { childrenOf, type Run } from '../model/model';
 import { barsOf, type Row, rowsOf, ticks, timeIn } from './rows';
 import './timeline.css';
 
 const ROW_HEIGHT = 30;
-/** A run with more inside it than this starts closed. */
-const FEW = 12;
+/** A run with more children than this starts collapsed. */
+const MAX_EXPANDED_CHILDREN = 12;
 
 interface Axis {
   start: number;
@@ -32,7 +32,7 @@ function RowView({
   onToggle,
   ...rest
 }: ComponentProps<'div'> & { row: Row; axis: Axis; onToggle: () => void }) {
-  const { now, selected } = useViewing();
+  const { now, selected } = useExecutionView();
   const step = useStep(run);
   const label = labelOf(run, step);
   const status = statusOf(run, step);
@@ -81,7 +81,7 @@ function RowView({
 
 /** Every run as a row, with the time that it waited drawn apart from the time that it ran. */
 export function Timeline() {
-  const { story, now, selected, select } = useViewing();
+  const { model, now, selected, select } = useExecutionView();
   const scroller = useRef<HTMLDivElement>(null);
   const ruler = useRef<HTMLSpanElement>(null);
   const [search, setSearch] = useState('');
@@ -91,10 +91,10 @@ export function Timeline() {
     const text = search.trim().toLowerCase();
     const matches = (run: Run) =>
       (!only || run.status === only) && `${run.key} ${run.task?.name ?? ''}`.toLowerCase().includes(text);
-    const isOpen = (run: Run) => toggled.get(run.key) ?? childrenOf(story, run.key).length <= FEW;
-    return rowsOf(story, isOpen, text || only ? matches : undefined);
-  }, [story, search, only, toggled]);
-  const counts = useMemo(() => tally([...story.runs.values()].map((run) => run.status)), [story]);
+    const isOpen = (run: Run) => toggled.get(run.key) ?? childrenOf(model, run.key).length <= MAX_EXPANDED_CHILDREN;
+    return rowsOf(model, isOpen, text || only ? matches : undefined);
+  }, [model, search, only, toggled]);
+  const counts = useMemo(() => tally([...model.runs.values()].map((run) => run.status)), [model]);
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -109,7 +109,7 @@ export function Timeline() {
   });
   const setOpen = (row: Row | undefined, isOpen: boolean) =>
     row && setToggled(new Map(toggled).set(row.run.key, isOpen));
-  const axis = { start: story.queuedAt, length: Math.max(1, now - story.queuedAt) };
+  const axis = { start: model.queuedAt, length: Math.max(1, now - model.queuedAt) };
   const marks = ticks(axis.length, Math.max(1, useWidth(ruler) / 70));
 
   function onKeyDown(event: KeyboardEvent) {
@@ -131,7 +131,7 @@ export function Timeline() {
         </span>
         <span className="timeline-number">Ran</span>
         <span ref={ruler} className="timeline-track">
-          {story.sequence > 0 &&
+          {model.sequence > 0 &&
             marks.map((mark) => (
               <span key={mark} style={{ left: percent(mark, axis) }}>
                 {mark > 0 ? span(mark) : '0'}
@@ -148,7 +148,7 @@ export function Timeline() {
         onKeyDown={onKeyDown}
       >
         {rows.length === 0 && (
-          <Empty icon={ChartGantt} title={story.runs.size > 0 ? 'No node matches' : 'No node has started'} />
+          <Empty icon={ChartGantt} title={model.runs.size > 0 ? 'No node matches' : 'No node has started'} />
         )}
         <div style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index, start }) => {

@@ -1,7 +1,7 @@
 // The timeline's rows, bars and axis.
 import { NodeChanged_Kind as Kind } from '@/gen/turboprop/v1/transitions_pb';
 import type { Status } from '@/lib/status';
-import { childrenOf, type Run, type Story, type Timed } from '../story/story';
+import { childrenOf, type Run, type ExecutionModel, type Timed } from '../model/model';
 
 export interface Row {
   run: Run;
@@ -11,13 +11,13 @@ export interface Row {
 }
 
 /** The tree of runs, in the order in which they were queued. A filter shows its matches with all that contains them. */
-export function rowsOf(story: Story, isOpen: (run: Run) => boolean, matches?: (run: Run) => boolean): Row[] {
+export function rowsOf(model: ExecutionModel, isOpen: (run: Run) => boolean, matches?: (run: Run) => boolean): Row[] {
   const rows: Row[] = [];
   function visit(parent: string, depth: number): void {
-    for (const run of childrenOf(story, parent)) {
+    for (const run of childrenOf(model, parent)) {
       const row: Row = { run, depth };
       const size = rows.push(row);
-      if (childrenOf(story, run.key).length > 0) {
+      if (childrenOf(model, run.key).length > 0) {
         if (matches || isOpen(run)) visit(run.key, depth + 1);
         row.isOpen = rows.length > size;
       }
@@ -50,7 +50,7 @@ export function barsOf(run: Run, now: number): Bar[] {
   }
   if (end > reached && (bars.length === 0 || run.endedAt === undefined))
     bars.push({ from: reached, to: end, status: 'queued' });
-  // What ended without running, as a cache hit does, still leaves a mark.
+  // A run that ended without running, such as a cache hit, still gets a bar.
   if (run.endedAt !== undefined && bars.every((bar) => bar.status === 'queued'))
     bars.push({ from: end, to: end, status: run.status });
   return bars;

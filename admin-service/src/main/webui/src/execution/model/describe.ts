@@ -1,10 +1,10 @@
-// What to call a run, and what to say of it.
+// Labels, statuses and times of runs, for display.
 import { CatalogCacheStatus } from '@/gen/flyteidl/core/catalog_pb';
 import { NodeChanged_Kind as Kind } from '@/gen/turboprop/v1/transitions_pb';
 import { shortName } from '@/lib/format';
 import { isOver, type Status } from '@/lib/status';
-import type { Step, StepKind } from './blueprint';
-import { childrenOf, type Run, type Story, type Timed } from './story';
+import type { Step, StepKind } from './graphDef';
+import { childrenOf, type Run, type ExecutionModel, type Timed } from './model';
 
 export type RunKind = StepKind | 'dynamic';
 
@@ -36,8 +36,8 @@ export function statusOf(run: Run | undefined, step?: Step, isClosed = false): S
 export const isCached = (run: Run): boolean => run.cache === CatalogCacheStatus.CACHE_HIT;
 
 /** Whether it has a graph or elements to show. */
-export const canOpen = (run: Run, story: Story): boolean =>
-  run.kind !== Kind.BRANCH && childrenOf(story, run.key).length > 0;
+export const canOpen = (run: Run, model: ExecutionModel): boolean =>
+  run.kind !== Kind.BRANCH && childrenOf(model, run.key).length > 0;
 
 /** How long it has run, without the wait before. */
 export const runningTime = ({ startedAt, endedAt, status }: Timed, now: number): number | undefined =>
@@ -47,18 +47,18 @@ export const waitingTime = ({ queuedAt, startedAt, endedAt }: Timed, now: number
   (startedAt ?? endedAt ?? now) - queuedAt;
 
 /** The run that failed first, at the deepest level, which is where to start looking. */
-export function firstFailure(story: Story, parent = ''): Run | undefined {
+export function firstFailure(model: ExecutionModel, parent = ''): Run | undefined {
   let first: Run | undefined;
-  const attempt = story.contents.get(parent)?.attempt;
-  for (const run of childrenOf(story, parent)) {
+  const attempt = model.contents.get(parent)?.attempt;
+  for (const run of childrenOf(model, parent)) {
     const hasFailed = ['failed', 'timedOut', 'failing'].includes(run.status) && run.parentAttempt === attempt;
     if (hasFailed && (!first || (run.endedAt ?? Infinity) < (first.endedAt ?? Infinity))) first = run;
   }
-  return first && (firstFailure(story, first.key) ?? first);
+  return first && (firstFailure(model, first.key) ?? first);
 }
 
 /** The key of the run in whose graph or map this one is drawn. */
-export function ownerOf(story: Story, run: Run): string {
-  const parent = story.runs.get(run.parent);
-  return parent?.kind === Kind.BRANCH ? ownerOf(story, parent) : run.parent;
+export function ownerOf(model: ExecutionModel, run: Run): string {
+  const parent = model.runs.get(run.parent);
+  return parent?.kind === Kind.BRANCH ? ownerOf(model, parent) : run.parent;
 }

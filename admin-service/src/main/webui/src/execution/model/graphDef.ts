@@ -1,12 +1,12 @@
 // The definition of a graph, indexed for drawing it and for naming its runs.
-import { keyOf, type EntityKind, type Versioned } from '@/api/ids';
+import { keyOf, type EntityKind, type VersionedId } from '@/api/ids';
 import type { CompiledWorkflow, CompiledWorkflowClosure } from '@/gen/flyteidl/core/compiler_pb';
 import type { BooleanExpression, Operand } from '@/gen/flyteidl/core/condition_pb';
 import type { Node } from '@/gen/flyteidl/core/workflow_pb';
 import { shortName } from '@/lib/format';
 import { durationText } from '@/values/time';
 import { preview, primitiveValue, scalarValue } from '@/values/value';
-import { type Run, runOf, type Story } from './story';
+import { type Run, runOf, type ExecutionModel } from './model';
 
 export type StepKind = 'task' | 'workflow' | 'launch_plan' | 'branch' | 'gate' | 'sleep' | 'map';
 
@@ -16,17 +16,17 @@ export interface Step {
   label: string;
   node: Node;
   /** The task, workflow or launch plan that it calls. */
-  callee?: { kind: EntityKind; id: Versioned };
+  callee?: { kind: EntityKind; id: VersionedId };
   signalId?: string;
   /** For an arm: its branch, and when it is taken. */
   arm?: { branch: string; condition: string };
   isFailureHandler: boolean;
 }
 
-export interface Blueprint {
+export interface GraphDef {
   closure: CompiledWorkflowClosure;
   workflow: CompiledWorkflow;
-  /** Each comes after those that it waits for, apart from what only an arm waits for. */
+  /** In dependency order. A dependency that only an arm of a branch has may come later. */
   steps: Map<string, Step>;
 }
 
@@ -55,7 +55,7 @@ export function conditionText(condition: BooleanExpression | undefined, isInner 
 }
 
 function describe({ id, target, metadata }: Node): Pick<Step, 'kind' | 'label' | 'callee' | 'signalId'> {
-  const calling = (kind: EntityKind, callee: Versioned | undefined) =>
+  const calling = (kind: EntityKind, callee: VersionedId | undefined) =>
     callee ? { kind, label: shortName(callee.name), callee: { kind, id: callee } } : { kind, label: id };
   switch (target.case) {
     case 'taskNode':
@@ -105,36 +105,36 @@ function addSteps(
   }
 }
 
-const blueprints = new WeakMap<CompiledWorkflow, Blueprint>();
+const graphDefs = new WeakMap<CompiledWorkflow, GraphDef>();
 
 /** The same workflow always gives the same object. */
-export function blueprintOf(closure: CompiledWorkflowClosure, workflow: CompiledWorkflow): Blueprint {
-  let blueprint = blueprints.get(workflow);
-  if (!blueprint) {
+export function graphDefOf(closure: CompiledWorkflowClosure, workflow: CompiledWorkflow): GraphDef {
+  let graphDef = graphDefs.get(workflow);
+  if (!graphDef) {
     const steps = new Map<string, Step>();
     for (const node of workflow.template?.nodes ?? []) addSteps(steps, node, false);
     addSteps(steps, workflow.template?.failureNode, true);
-    blueprints.set(workflow, (blueprint = { closure, workflow, steps }));
+    graphDefs.set(workflow, (graphDef = { closure, workflow, steps }));
   }
-  return blueprint;
+  return graphDef;
 }
 
-/** The graph inside the last of these nodes, each of which lies in the one before. Arms lie in their branch's graph. */
-export function descend(closure: CompiledWorkflowClosure | undefined, specIds: string[]): Blueprint | undefined {
-  let blueprint = closure?.primary && blueprintOf(closure, closure.primary);
+/** Follows a path of nested node ids, and returns the graph inside the last. Arms belong to their branch's graph. */
+export function descend(closure: CompiledWorkflowClosure | undefined, specIds: string[]): GraphDef | undefined {
+  let graphDef = closure?.primary && graphDefOf(closure, closure.primary);
   for (const specId of specIds) {
-    const step = blueprint?.steps.get(specId);
+    const step = graphDef?.steps.get(specId);
     if (!closure || step?.kind !== 'workflow' || !step.callee) continue;
     const wanted = keyOf(step.callee.id);
     const inner = closure.subWorkflows.find(({ template }) => template?.id && keyOf(template.id) === wanted);
-    blueprint = inner && blueprintOf(closure, inner);
+    graphDef = inner && graphDefOf(closure, inner);
   }
-  return blueprint;
+  return graphDef;
 }
 
-/** A step's run in the graph of `owner`. That of an arm lies inside that of its branch. */
-export function findRun(story: Story, owner: string, blueprint: Blueprint, step: Step): Run | undefined {
-  const branch = step.arm && blueprint.steps.get(step.arm.branch);
-  const parent = branch ? findRun(story, owner, blueprint, branch)?.key : owner;
-  return parent === undefined ? undefined : runOf(story, parent, step.id);
+/** A step's run in the graph of `owner`. An arm's run is a child of its branch's run. */
+export function findRun(model: ExecutionModel, owner: string, graphDef: GraphDef, step: Step): Run | undefined {
+  const branch = step.arm && graphDef.steps.get(step.arm.branch);
+  const parent = branch ? findRun(model, owner, graphDef, branch)?.key : owner;
+  return parent === undefined ? undefined : runOf(model, parent, step.id);
 }

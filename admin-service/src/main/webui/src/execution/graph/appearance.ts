@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
 import type { Status, Tally } from '@/lib/status';
-import type { RunKind } from '../story/describe';
+import type { RunKind } from '../model/describe';
 
-/** How a step looks now, and what can be done with it. One that is only a definition has no status. */
-export interface Look {
+/** How a step looks now, and what can be done with it. Outside an execution, a step has no status. */
+export interface Appearance {
   status?: Status;
   kind?: RunKind;
   /** Its running time, or that it came from the cache. */
   note?: string;
-  /** Of what it contains. */
+  /** The statuses of the nodes or elements inside it. */
   progress?: Tally;
   isSelected?: boolean;
   select?: () => void;

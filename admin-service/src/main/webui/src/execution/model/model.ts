@@ -1,6 +1,6 @@
-// An execution as its transitions tell it. The same fold serves history and news.
+// An execution's state, built from its transitions. Past and live transitions go through the same code.
 import type { JsonObject } from '@bufbuild/protobuf';
-import type { Named } from '@/api/ids';
+import type { NamedId } from '@/api/ids';
 import { CatalogCacheStatus } from '@/gen/flyteidl/core/catalog_pb';
 import type { ExecutionError, TaskLog } from '@/gen/flyteidl/core/execution_pb';
 import type { Identifier } from '@/gen/flyteidl/core/identifier_pb';
@@ -50,8 +50,8 @@ export interface Run extends Timed {
   taskType?: string;
   attempts: Attempt[];
   cache: CatalogCacheStatus;
-  cachedFrom?: Named;
-  child?: Named;
+  cachedFrom?: NamedId;
+  child?: NamedId;
   deckUri: string;
   /** Identifies the graph that a dynamic task built. */
   graphUri: string;
@@ -59,25 +59,25 @@ export interface Run extends Timed {
 }
 
 /** What one run contains. Only the nodes of its latest attempt are in `current`. */
-interface Contents {
+interface RunContents {
   all: Run[];
   attempt: number;
   current: Map<string, Run>;
 }
 
-/** It is changed in place, because a copy for each of a million transitions would be too slow. */
-export interface Story extends Timed {
+/** The model is changed in place, because a copy for each of a million transitions would be too slow. */
+export interface ExecutionModel extends Timed {
   sequence: number;
   latestAt: number;
   /** What the execution waits for, or why it was aborted. */
   reason: string;
   runs: Map<string, Run>;
-  contents: Map<string, Contents>;
+  contents: Map<string, RunContents>;
   gates: Run[];
   signals: Map<string, LiteralType>;
 }
 
-export const emptyStory = (): Story => ({
+export const emptyModel = (): ExecutionModel => ({
   sequence: 0,
   latestAt: 0,
   status: 'queued',
@@ -91,16 +91,16 @@ export const emptyStory = (): Story => ({
 
 export const elementKey = (nodeId: string, element: number): string => `${nodeId}[${element}]`;
 
-export const childrenOf = (story: Story, key: string): Run[] => story.contents.get(key)?.all ?? [];
+export const childrenOf = (model: ExecutionModel, key: string): Run[] => model.contents.get(key)?.all ?? [];
 
-/** The run of a node of the graph that `parent` has now. */
-export const runOf = (story: Story, parent: string, specId: string): Run | undefined =>
-  story.contents.get(parent)?.current.get(specId);
+/** The run of a node in the latest attempt of `parent`. */
+export const runOf = (model: ExecutionModel, parent: string, specId: string): Run | undefined =>
+  model.contents.get(parent)?.current.get(specId);
 
 /** The runs from the top down to this one. */
-export function lineage(story: Story, key: string): Run[] {
-  const run = story.runs.get(key);
-  return run ? [...lineage(story, run.parent), run] : [];
+export function lineage(model: ExecutionModel, key: string): Run[] {
+  const run = model.runs.get(key);
+  return run ? [...lineage(model, run.parent), run] : [];
 }
 
 function advance(timed: Timed, status: Status, at: number): void {
@@ -109,9 +109,9 @@ function advance(timed: Timed, status: Status, at: number): void {
   else if (status === 'running') timed.startedAt ??= at;
 }
 
-type Place = Pick<Run, 'key' | 'nodeId' | 'element' | 'parent' | 'parentAttempt' | 'specId' | 'kind'>;
+type RunLocation = Pick<Run, 'key' | 'nodeId' | 'element' | 'parent' | 'parentAttempt' | 'specId' | 'kind'>;
 
-function add(story: Story, place: Place, at: number): Run {
+function add(model: ExecutionModel, location: RunLocation, at: number): Run {
   const run: Run = {
     status: 'queued',
     queuedAt: at,
@@ -120,12 +120,12 @@ function add(story: Story, place: Place, at: number): Run {
     deckUri: '',
     graphUri: '',
     isEager: false,
-    ...place,
+    ...location,
   };
-  story.runs.set(run.key, run);
-  if (run.kind === Kind.GATE) story.gates.push(run);
-  const contents = story.contents.get(run.parent) ?? { all: [], attempt: 0, current: new Map<string, Run>() };
-  story.contents.set(run.parent, contents);
+  model.runs.set(run.key, run);
+  if (run.kind === Kind.GATE) model.gates.push(run);
+  const contents = model.contents.get(run.parent) ?? { all: [], attempt: 0, current: new Map<string, Run>() };
+  model.contents.set(run.parent, contents);
   if (run.parentAttempt > contents.attempt) contents.current.clear();
   contents.attempt = run.parentAttempt;
   contents.current.set(run.specId, run);
@@ -133,30 +133,30 @@ function add(story: Story, place: Place, at: number): Run {
   return run;
 }
 
-function report(run: Run, number: number, name: string, news: AttemptReport, at: number): Attempt {
+function applyReport(run: Run, number: number, name: string, report: AttemptReport, at: number): Attempt {
   let attempt = run.attempts.find((each) => each.number === number);
   if (!attempt) {
     attempt = { number, name, status: 'queued', queuedAt: at, reason: '', logs: [] };
     run.attempts.push(attempt);
   }
   // The gateway's clock may be behind propeller's.
-  if (news.startedAt) attempt.startedAt ??= Math.min(at, Math.max(attempt.queuedAt, millis(news.startedAt)));
-  advance(attempt, attemptStatus(news.phase), at);
-  attempt.reason = news.reason;
-  attempt.customInfo = news.customInfo ?? attempt.customInfo;
-  if (news.logs.length > 0) attempt.logs = news.logs;
-  if (news.result.case === 'error') attempt.error = news.result.value;
+  if (report.startedAt) attempt.startedAt ??= Math.min(at, Math.max(attempt.queuedAt, millis(report.startedAt)));
+  advance(attempt, attemptStatus(report.phase), at);
+  attempt.reason = report.reason;
+  attempt.customInfo = report.customInfo ?? attempt.customInfo;
+  if (report.logs.length > 0) attempt.logs = report.logs;
+  if (report.result.case === 'error') attempt.error = report.result.value;
   return attempt;
 }
 
-function executionChanged(story: Story, change: ExecutionChanged, at: number): void {
-  advance(story, executionStatus(change.phase), at);
-  story.reason = change.reason;
-  if (change.result.case === 'error') story.error = change.result.value;
-  if (isOver(story.status)) story.runs.forEach((run) => closeUnseen(run, at));
+function executionChanged(model: ExecutionModel, change: ExecutionChanged, at: number): void {
+  advance(model, executionStatus(change.phase), at);
+  model.reason = change.reason;
+  if (change.result.case === 'error') model.error = change.result.value;
+  if (isOver(model.status)) model.runs.forEach((run) => closeUnseen(run, at));
 }
 
-/** An execution that was ended without its cluster leaves runs open, and no word of them follows. */
+/** Closes a run that is still open when admin ends its execution, since no transition will follow for it. */
 function closeUnseen(run: Run, at: number): void {
   for (const attempt of run.attempts.filter(({ status }) => !isOver(status))) {
     advance(attempt, 'aborted', at);
@@ -165,18 +165,18 @@ function closeUnseen(run: Run, at: number): void {
   if (!isOver(run.status)) advance(run, 'aborted', at);
 }
 
-function nodeChanged(story: Story, change: NodeChanged, at: number): void {
+function nodeChanged(model: ExecutionModel, change: NodeChanged, at: number): void {
   const { nodeId, kind, parentAttempt } = change;
   if (kind === Kind.START || kind === Kind.END) return;
   const run =
-    story.runs.get(nodeId) ??
+    model.runs.get(nodeId) ??
     add(
-      story,
+      model,
       { key: nodeId, nodeId, parent: change.parentNodeId, parentAttempt, specId: change.specNodeId, kind },
       at,
     );
   const status = nodeStatus(change.phase);
-  // A task's node is RUNNING from the moment that it asks for a slot. Its attempts know better.
+  // A task's node is RUNNING from the moment that it asks for a slot. So use its attempts' status.
   const isUpToAttempts = kind === Kind.TASK && status === 'running';
   if (!isUpToAttempts) advance(run, status, at);
   run.kind = kind;
@@ -191,33 +191,33 @@ function nodeChanged(story: Story, change: NodeChanged, at: number): void {
   if (run.cache === CatalogCacheStatus.CACHE_HIT) run.cachedFrom = source?.nodeExecutionId?.executionId;
 }
 
-function attemptChanged(story: Story, { id, report: news, ...change }: AttemptChanged, at: number): void {
-  const run = id && story.runs.get(id.nodeId);
-  if (!run || !news) return;
+function attemptChanged(model: ExecutionModel, { id, report, ...change }: AttemptChanged, at: number): void {
+  const run = id && model.runs.get(id.nodeId);
+  if (!run || !report) return;
   run.task = change.task;
   run.taskType = change.taskType;
-  run.deckUri ||= news.deckUri;
-  const attempt = report(run, id.attempt, change.name, news, at);
+  run.deckUri ||= report.deckUri;
+  const attempt = applyReport(run, id.attempt, change.name, report, at);
   if (run.kind !== Kind.TASK || isOver(run.status)) return;
   run.startedAt ??= attempt.startedAt;
   if (run.status !== 'failing' && !isOver(attempt.status)) run.status = attempt.status;
 }
 
-function elementChanged(story: Story, { id, report: news, ...change }: ElementChanged, at: number): void {
-  if (!id || !news) return;
+function elementChanged(model: ExecutionModel, { id, report, ...change }: ElementChanged, at: number): void {
+  if (!id || !report) return;
   const { nodeId, element = 0 } = id;
   const key = elementKey(nodeId, element);
   const run =
-    story.runs.get(key) ??
+    model.runs.get(key) ??
     add(
-      story,
+      model,
       { key, nodeId, element, parent: nodeId, parentAttempt: 0, specId: String(element), kind: Kind.TASK },
       at,
     );
   run.cache = change.cacheStatus;
   run.child = change.child ?? run.child;
   if (run.child) run.kind = Kind.LAUNCH_PLAN;
-  const attempt = report(run, id.attempt, change.name, news, at);
+  const attempt = applyReport(run, id.attempt, change.name, report, at);
   run.startedAt ??= attempt.startedAt;
   run.error = change.settled ? attempt.error : undefined;
   // A job that was cancelled where it ran is an aborted attempt, which fails its element.
@@ -225,27 +225,27 @@ function elementChanged(story: Story, { id, report: news, ...change }: ElementCh
   advance(run, change.settled || !isOver(status) ? status : 'queued', at);
 }
 
-export function apply(story: Story, { sequence, occurredAt, kind }: Transition): void {
-  if (sequence <= story.sequence) return;
-  story.sequence = Number(sequence);
-  const at = occurredAt ? millis(occurredAt) : story.queuedAt;
-  story.queuedAt ||= at;
-  story.latestAt = Math.max(story.latestAt, at);
+export function apply(model: ExecutionModel, { sequence, occurredAt, kind }: Transition): void {
+  if (sequence <= model.sequence) return;
+  model.sequence = Number(sequence);
+  const at = occurredAt ? millis(occurredAt) : model.queuedAt;
+  model.queuedAt ||= at;
+  model.latestAt = Math.max(model.latestAt, at);
   switch (kind.case) {
     case 'executionChanged':
-      executionChanged(story, kind.value, at);
+      executionChanged(model, kind.value, at);
       break;
     case 'nodeChanged':
-      nodeChanged(story, kind.value, at);
+      nodeChanged(model, kind.value, at);
       break;
     case 'attemptChanged':
-      attemptChanged(story, kind.value, at);
+      attemptChanged(model, kind.value, at);
       break;
     case 'elementChanged':
-      elementChanged(story, kind.value, at);
+      elementChanged(model, kind.value, at);
       break;
     case 'signalRequested':
-      if (kind.value.type) story.signals.set(kind.value.signalId, kind.value.type);
+      if (kind.value.type) model.signals.set(kind.value.signalId, kind.value.type);
       break;
   }
 }
