@@ -142,6 +142,7 @@ define assemble
 	@cp -R deploy/sandbox/target/quarkus-app $(PACKAGE)/lib
 	@cp -R deploy/sandbox/src/main/bin LICENSE $(wildcard README.md CHANGELOG.md) docs examples $(PACKAGE)
 	@deploy/assemble-sdk $(PACKAGE)
+	@node deploy/assemble-docs.mjs $(PACKAGE)
 	@echo "Built $(PACKAGE)/bin/turboprop"
 endef
 

@@ -57,8 +57,13 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]  # Its parameters vary
 
         self._staging = tempfile.TemporaryDirectory(prefix="turboprop-wheel-")
         home = Path(self._staging.name)
-        for part in ("bin", "lib"):
-            shutil.copytree(Path(package, part), home / part)
+        # sdk/java is only links into lib, which a wheel would store as second copies.
+        shutil.copytree(
+            package,
+            home,
+            ignore=lambda folder, _: ["java"] if Path(folder).name == "sdk" else [],
+            dirs_exist_ok=True,
+        )
         keep_only(postgres, home / "lib")
         link_runtime(home / "runtime")
 
