@@ -115,7 +115,7 @@ TARGETS = {
     ),
     "placeholders": Target(
         "agent-gateway",
-        "turboprop.gateway.task.PlaceholdersFuzzer",
+        "turboprop.gateway.core.task.PlaceholdersFuzzer",
         messages(
             literals_pb2.LiteralMap,
             *(
@@ -126,7 +126,7 @@ TARGETS = {
     ),
     "task-files": Target(
         "agent-gateway",
-        "turboprop.gateway.task.TaskFilesFuzzer",
+        "turboprop.gateway.core.task.TaskFilesFuzzer",
         messages(literals_pb2.LiteralMap, *INPUTS)
         + messages(ErrorDocument, 'error { code: "c" message: "m" timestamp {} }'),
     ),

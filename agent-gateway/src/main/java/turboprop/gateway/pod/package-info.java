@@ -1,6 +1,4 @@
 /**
- * Runs attempts as Kubernetes pods. This package is the shell around the pure {@code spec} and
- * {@code state}: one thread holds all its state, and only {@code ApiServer} and {@code Watches}
- * talk to Kubernetes.
+ * Code about a task's pod that belongs to no runner: its manifest, and the program that runs in it.
  */
 package turboprop.gateway.pod;

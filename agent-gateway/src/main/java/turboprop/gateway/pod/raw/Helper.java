@@ -57,7 +57,7 @@ public final class Helper {
     Transfer store = stores.apply(outputPrefix);
     try (InputStream content = stores.apply(uri).open(uri)) {
       if (arguments.get(0).equals("download")) {
-        new Inputs(stores)
+        new RawInputs(stores)
             .download(
                 Protos.parse(LiteralMap.parser(), content.readAllBytes()),
                 folder,
@@ -68,7 +68,7 @@ public final class Helper {
                 .getInterface()
                 .getOutputs()
                 .getVariablesMap();
-        LiteralMap outputs = new Outputs(stores.apply(last), last).collect(declared, folder);
+        LiteralMap outputs = new RawOutputs(stores.apply(last), last).collect(declared, folder);
         store.write(outputPrefix + "/outputs.pb", outputs.toByteArray());
       }
       return true;

@@ -13,9 +13,9 @@ final class BaseTemplate {
   private BaseTemplate() {}
 
   /** The template's containers are patterns, and none of them runs by itself. */
-  static Draft underlie(PodSpec template, Draft draft, ResourceRules resources) {
-    PodSpec base = Fragments.copy(template, PodSpec.class);
-    Stream.concat(Draft.containers(base).stream(), draft.containers().stream())
+  static PodDraft underlie(PodSpec template, PodDraft draft, ResourceRules resources) {
+    PodSpec base = PodJson.copy(template, PodSpec.class);
+    Stream.concat(PodDraft.containers(base).stream(), draft.containers().stream())
         .forEach(resources::rename);
     List<Container> patterns = base.getContainers();
     List<Container> initPatterns = base.getInitContainers();
@@ -30,10 +30,11 @@ final class BaseTemplate {
       base.setSecurityContext(null);
     }
 
-    PodSpec spec = Fragments.underlay(base, draft.spec(), PodSpec.class);
+    PodSpec spec = PodJson.underlay(base, draft.spec(), PodSpec.class);
     spec.getContainers().replaceAll(own -> over(patterns, own, "", draft.primaryName()));
-    spec.getInitContainers().replaceAll(own -> over(initPatterns, own, "-init", Marks.DOWNLOADER));
-    return new Draft(spec, draft.primaryName(), draft.metadata(), draft.data());
+    spec.getInitContainers()
+        .replaceAll(own -> over(initPatterns, own, "-init", PodMetadata.DOWNLOADER));
+    return new PodDraft(spec, draft.primaryName(), draft.metadata(), draft.data());
   }
 
   private static Container over(
@@ -46,6 +47,6 @@ final class BaseTemplate {
     return strongestFirst.stream()
         .distinct()
         .flatMap(wanted -> patterns.stream().filter(pattern -> wanted.equals(pattern.getName())))
-        .reduce(own, (result, pattern) -> Fragments.underlay(pattern, result, Container.class));
+        .reduce(own, (result, pattern) -> PodJson.underlay(pattern, result, Container.class));
   }
 }

@@ -19,7 +19,7 @@ public final class CommandLines {
   private CommandLines() {}
 
   public static List<String> placeholders(Pod pod) {
-    return Draft.containers(pod.getSpec()).stream()
+    return PodDraft.containers(pod.getSpec()).stream()
         .flatMap(
             container ->
                 Stream.concat(container.getCommand().stream(), container.getArgs().stream()))
@@ -46,8 +46,8 @@ public final class CommandLines {
                 .matcher(word)
                 .replaceAll(
                     match -> Matcher.quoteReplacement(texts.getOrDefault(match.group(), "")));
-    Pod result = Fragments.copy(pod, Pod.class);
-    for (Container container : Draft.containers(result.getSpec())) {
+    Pod result = PodJson.copy(pod, Pod.class);
+    for (Container container : PodDraft.containers(result.getSpec())) {
       container.getCommand().replaceAll(fill);
       container.getArgs().replaceAll(fill);
     }

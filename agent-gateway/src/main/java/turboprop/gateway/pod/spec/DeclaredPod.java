@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Optional;
-import turboprop.gateway.task.Attempt;
+import turboprop.gateway.core.task.Attempt;
 
 /** The pod that a task and its node's overrides ask for, before the platform adds anything. */
 public record DeclaredPod(PodSpec spec, Container primary, boolean isRawContainer) {
@@ -16,7 +16,7 @@ public record DeclaredPod(PodSpec spec, Container primary, boolean isRawContaine
 
   /** Throws {@link IllegalArgumentException} for a task that describes no usable pod. */
   public static DeclaredPod of(Attempt attempt) {
-    Draft draft = Draft.of(attempt);
+    PodDraft draft = PodDraft.of(attempt);
     new ResourceRules(GPU, Map.of()).override(draft, attempt);
     return new DeclaredPod(draft.spec(), draft.primary(), draft.data().getEnabled());
   }

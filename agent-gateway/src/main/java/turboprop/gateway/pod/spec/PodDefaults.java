@@ -27,9 +27,9 @@ record PodDefaults(
     return new PodDefaults(
         k8s.stringMap("default-labels"),
         k8s.stringMap("default-annotations"),
-        Fragments.read(k8s.section("default-pod-security-context"), PodSecurityContext.class),
-        Fragments.read(k8s.section("default-security-context"), SecurityContext.class),
-        Fragments.read(k8s.section("default-pod-dns-config"), PodDNSConfig.class),
+        PodJson.read(k8s.section("default-pod-security-context"), PodSecurityContext.class),
+        PodJson.read(k8s.section("default-security-context"), SecurityContext.class),
+        PodJson.read(k8s.section("default-pod-dns-config"), PodDNSConfig.class),
         k8s.bool("enable-host-networking-pod"),
         k8s.string("image-pull-policy").filter(policy -> !policy.isEmpty()));
   }
@@ -39,7 +39,7 @@ record PodDefaults(
     fill(spec.getSecurityContext(), podSecurity, spec::setSecurityContext);
     fill(spec.getDnsConfig(), dns, spec::setDnsConfig);
     fill(spec.getHostNetwork(), hostNetwork, spec::setHostNetwork);
-    for (Container container : Draft.containers(spec)) {
+    for (Container container : PodDraft.containers(spec)) {
       fill(container.getSecurityContext(), containerSecurity, container::setSecurityContext);
       fill(container.getImagePullPolicy(), imagePullPolicy, container::setImagePullPolicy);
       container.setTerminationMessagePolicy("FallbackToLogsOnError");

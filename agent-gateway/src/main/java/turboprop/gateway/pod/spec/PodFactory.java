@@ -17,10 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import turboprop.gateway.task.Attempt;
-import turboprop.gateway.task.AttemptFailure;
-import turboprop.gateway.task.Reports;
-import turboprop.gateway.task.TaskEnvironment;
+import turboprop.gateway.core.task.Attempt;
+import turboprop.gateway.core.task.AttemptFailure;
+import turboprop.gateway.core.task.TaskEnvironment;
+import turboprop.gateway.core.task.TaskReports;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 import turboprop.runtime.machine.Records;
@@ -28,9 +28,9 @@ import turboprop.runtime.machine.Records;
 /** Builds the pod of an attempt. The same arguments give the same pod, and are left unchanged. */
 public final class PodFactory {
   private final PodDefaults defaults;
-  private final Variables variables;
+  private final PodVariables variables;
   private final ResourceRules resources;
-  private final Scheduling scheduling;
+  private final PodScheduling scheduling;
   private final RawContainers rawContainers;
 
   public PodFactory(
@@ -40,9 +40,9 @@ public final class PodFactory {
     Section k8s = configuration.section("plugins.k8s");
     Section own = configuration.section("turboprop.pods");
     defaults = PodDefaults.read(k8s);
-    variables = Variables.read(k8s, environment, gatewayEnvironment);
+    variables = PodVariables.read(k8s, environment, gatewayEnvironment);
     resources = ResourceRules.read(k8s);
-    scheduling = Scheduling.read(k8s, own);
+    scheduling = PodScheduling.read(k8s, own);
     rawContainers = RawContainers.read(k8s, own);
   }
 
@@ -54,15 +54,15 @@ public final class PodFactory {
    */
   public Pod build(Attempt attempt, Optional<PodTemplateSpec> base, Map<String, String> ownership) {
     try {
-      Draft draft = completed(Draft.of(attempt), attempt, base.map(PodTemplateSpec::getSpec));
+      PodDraft draft = completed(PodDraft.of(attempt), attempt, base.map(PodTemplateSpec::getSpec));
       ObjectMeta inherited = base.map(PodTemplateSpec::getMetadata).orElseGet(ObjectMeta::new);
       var pod = new Pod();
       pod.setSpec(draft.spec());
       pod.setMetadata(
           new ObjectMetaBuilder()
-              .withName(Marks.podName(attempt))
-              .withNamespace(Marks.namespace(attempt))
-              .withFinalizers(Marks.FINALIZER)
+              .withName(PodMetadata.podName(attempt))
+              .withNamespace(PodMetadata.namespace(attempt))
+              .withFinalizers(PodMetadata.FINALIZER)
               .withLabels(labels(attempt, draft, inherited))
               .addToLabels(ownership)
               .withAnnotations(annotations(attempt, draft, inherited))
@@ -75,13 +75,13 @@ public final class PodFactory {
 
   public static AttemptFailure unbuildable(Attempt attempt, String cause) {
     return new AttemptFailure(
-        Reports.permanentUserFailure(
+        TaskReports.permanentUserFailure(
             "FailedToBuildResource",
             "Cannot make a pod for task %s: %s"
                 .formatted(attempt.template().getId().getName(), cause)));
   }
 
-  private Draft completed(Draft asked, Attempt attempt, Optional<PodSpec> base) {
+  private PodDraft completed(PodDraft asked, Attempt attempt, Optional<PodSpec> base) {
     if (asked.data().getEnabled()) {
       rawContainers.addHelpers(asked);
     }
@@ -90,7 +90,7 @@ public final class PodFactory {
         && !account.isEmpty()) {
       asked.spec().setServiceAccountName(account);
     }
-    Draft draft = base.map(spec -> BaseTemplate.underlie(spec, asked, resources)).orElse(asked);
+    PodDraft draft = base.map(spec -> BaseTemplate.underlie(spec, asked, resources)).orElse(asked);
     PodSpec spec = draft.spec();
     ExtendedResources extended = extendedResources(attempt);
     defaults.apply(spec);
@@ -119,7 +119,7 @@ public final class PodFactory {
     return result.build();
   }
 
-  private static void shareMemory(Draft draft, SharedMemory memory) {
+  private static void shareMemory(PodDraft draft, SharedMemory memory) {
     if (memory.getMountName().isEmpty() || memory.getMountPath().isEmpty()) {
       throw new IllegalArgumentException("its shared memory needs a mount name and a mount path");
     }
@@ -146,7 +146,7 @@ public final class PodFactory {
                 .build());
   }
 
-  private Map<String, String> labels(Attempt attempt, Draft draft, ObjectMeta inherited) {
+  private Map<String, String> labels(Attempt attempt, PodDraft draft, ObjectMeta inherited) {
     WorkflowExecutionIdentifier execution = attempt.execution().getId();
     return strongestLast(
         List.of(
@@ -156,16 +156,16 @@ public final class PodFactory {
             attempt.template().getMetadata().getMetadata().getLabelsMap(),
             attempt.settings().getLabelsMap(),
             Map.of(
-                "execution-id", Marks.plain(execution.getName()),
-                "project", Marks.plain(execution.getProject()),
-                "domain", Marks.plain(execution.getDomain()),
-                "workflow-name", Marks.plain(attempt.launch().getWorkflow().getName()),
-                "node-id", Marks.plain(attempt.id().getNodeId()),
-                "task-name", Marks.plain(attempt.template().getId().getName()),
+                "execution-id", PodMetadata.plain(execution.getName()),
+                "project", PodMetadata.plain(execution.getProject()),
+                "domain", PodMetadata.plain(execution.getDomain()),
+                "workflow-name", PodMetadata.plain(attempt.launch().getWorkflow().getName()),
+                "node-id", PodMetadata.plain(attempt.id().getNodeId()),
+                "task-name", PodMetadata.plain(attempt.template().getId().getName()),
                 "interruptible", String.valueOf(attempt.launch().getInterruptible()))));
   }
 
-  private Map<String, String> annotations(Attempt attempt, Draft draft, ObjectMeta inherited) {
+  private Map<String, String> annotations(Attempt attempt, PodDraft draft, ObjectMeta inherited) {
     boolean primaryDecides =
         !draft.data().getEnabled()
             && (draft.spec().getContainers().size() == 1
@@ -179,11 +179,11 @@ public final class PodFactory {
                 attempt.template().getMetadata().getMetadata().getAnnotationsMap(),
                 attempt.settings().getAnnotationsMap(),
                 Map.of(
-                    Marks.EXECUTION, attempt.entity(),
-                    Marks.ATTEMPT, Records.name(attempt.id()),
-                    Marks.PRIMARY, draft.primaryName(),
-                    Marks.PRIMARY_DECIDES, String.valueOf(primaryDecides))));
-    annotations.remove(Marks.KEEP_UNTIL);
+                    PodMetadata.EXECUTION, attempt.entity(),
+                    PodMetadata.ATTEMPT, Records.name(attempt.id()),
+                    PodMetadata.PRIMARY, draft.primaryName(),
+                    PodMetadata.PRIMARY_DECIDES, String.valueOf(primaryDecides))));
+    annotations.remove(PodMetadata.KEEP_UNTIL);
     return annotations;
   }
 

@@ -51,7 +51,7 @@ record RawContainers(
   }
 
   /** Comes before the base template and the platform's settings, which so reach the helpers too. */
-  void addHelpers(Draft draft) {
+  void addHelpers(PodDraft draft) {
     DataLoadingConfig data = draft.data();
     String inputs = data.getInputPath().isEmpty() ? inputPath : data.getInputPath();
     String outputs = data.getOutputPath().isEmpty() ? outputPath : data.getOutputPath();
@@ -75,12 +75,12 @@ record RawContainers(
             "{{.taskTemplatePath}}",
             "{{.rawOutputDataPrefix}}");
     Container task = draft.primary();
-    draft.spec().getInitContainers().add(0, helper(Marks.DOWNLOADER, download, mounts, task));
-    draft.spec().getContainers().add(helper(Marks.UPLOADER, upload, mounts, task));
+    draft.spec().getInitContainers().add(0, helper(PodMetadata.DOWNLOADER, download, mounts, task));
+    draft.spec().getContainers().add(helper(PodMetadata.UPLOADER, upload, mounts, task));
   }
 
   /** The task's other containers become native sidecars, so that they run beside it. */
-  static void putInTurn(Draft draft) {
+  static void putInTurn(PodDraft draft) {
     PodSpec spec = draft.spec();
     Container primary = draft.primary();
     List<Container> others = new ArrayList<>(spec.getContainers());

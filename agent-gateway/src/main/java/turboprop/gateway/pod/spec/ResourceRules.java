@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import turboprop.gateway.task.Attempt;
+import turboprop.gateway.core.task.Attempt;
 import turboprop.runtime.config.Section;
 
 /**
@@ -67,7 +67,7 @@ record ResourceRules(String gpu, Map<String, Quantity> lastDefaults) {
   }
 
   /** Lays the node's overrides over what the primary container asks for. */
-  void override(Draft draft, Attempt attempt) {
+  void override(PodDraft draft, Attempt attempt) {
     draft.containers().forEach(this::rename);
     Container primary = draft.primary();
     ResourceRequirements override = requirements(attempt.launch().getOverrides().getResources());
@@ -75,7 +75,7 @@ record ResourceRules(String gpu, Map<String, Quantity> lastDefaults) {
     primary.getResources().getLimits().putAll(renamed(override.getLimits()));
   }
 
-  void apply(Draft draft, Attempt attempt) {
+  void apply(PodDraft draft, Attempt attempt) {
     Map<String, Quantity> ceilings = entries(attempt.settings().getTaskResources().getLimits());
     Map<String, Quantity> defaults = new TreeMap<>(lastDefaults);
     defaults.putAll(entries(attempt.settings().getTaskResources().getDefaults()));

@@ -55,8 +55,8 @@ final class SecretMounts {
       }
     }
     keysByGroupAndPath.forEach((group, keys) -> mount(spec, group, keys));
-    Draft.containers(spec)
-        .forEach(container -> variables.forEach(variable -> Variables.set(container, variable)));
+    PodDraft.containers(spec)
+        .forEach(container -> variables.forEach(variable -> PodVariables.set(container, variable)));
   }
 
   private static void mount(PodSpec spec, String group, Map<String, String> keysByPath) {
@@ -81,7 +81,7 @@ final class SecretMounts {
             .withMountPath(folder(group))
             .withReadOnly(true)
             .build();
-    Draft.containers(spec).forEach(container -> container.getVolumeMounts().add(mount));
+    PodDraft.containers(spec).forEach(container -> container.getVolumeMounts().add(mount));
   }
 
   private static EnvVar reference(String name, Secret secret) {

@@ -2,7 +2,7 @@ package turboprop.gateway.pod.raw;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static turboprop.gateway.pod.Manifests.merge;
+import static turboprop.gateway.runners.pod.Manifests.merge;
 
 import flyteidl.core.Blob;
 import flyteidl.core.ContainerError;

@@ -3,9 +3,9 @@ package turboprop.gateway.pod.spec;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static turboprop.gateway.pod.Manifests.at;
-import static turboprop.gateway.pod.Manifests.attempt;
-import static turboprop.gateway.pod.Manifests.parse;
+import static turboprop.gateway.runners.pod.Manifests.at;
+import static turboprop.gateway.runners.pod.Manifests.attempt;
+import static turboprop.gateway.runners.pod.Manifests.parse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Container;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import turboprop.gateway.task.AttemptFailure;
-import turboprop.gateway.task.Samples;
-import turboprop.gateway.task.TaskEnvironment;
+import turboprop.gateway.core.task.AttemptFailure;
+import turboprop.gateway.core.task.Samples;
+import turboprop.gateway.core.task.TaskEnvironment;
 import turboprop.runtime.config.ConfigException;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.LaunchAttempt;
@@ -41,8 +41,8 @@ class PodFactoryTest {
             configuration, TaskEnvironment.read(configuration), Map.of("REGION", "north"));
     Optional<PodTemplateSpec> template =
         base.isEmpty() ? Optional.empty() : Optional.of(parse(base, PodTemplateSpec.class));
-    Pod pod = factory.build(attempt(launch), template, Map.of(Marks.CLUSTER, "east"));
-    assertThat(factory.build(attempt(launch), template, Map.of(Marks.CLUSTER, "east")))
+    Pod pod = factory.build(attempt(launch), template, Map.of(PodMetadata.CLUSTER, "east"));
+    assertThat(factory.build(attempt(launch), template, Map.of(PodMetadata.CLUSTER, "east")))
         .as("built again")
         .isEqualTo(pod);
     return pod;
@@ -144,7 +144,7 @@ class PodFactoryTest {
                         build("{}", launch)
                             .getMetadata()
                             .getAnnotations()
-                            .get(Marks.PRIMARY_DECIDES)))
+                            .get(PodMetadata.PRIMARY_DECIDES)))
         .containsExactly("true", "false", "true");
   }
 
@@ -196,9 +196,9 @@ class PodFactoryTest {
          node-id: n0, task-name: task, interruptible: 'false', turboprop.io/cluster: east}""");
     assertThat(pod.getMetadata().getAnnotations())
         .containsEntry("iam/role", "reader")
-        .containsEntry(Marks.ATTEMPT, "n0#0")
-        .doesNotContainKey(Marks.KEEP_UNTIL);
-    assertThat(pod.getFinalizers()).containsExactly(Marks.FINALIZER);
+        .containsEntry(PodMetadata.ATTEMPT, "n0#0")
+        .doesNotContainKey(PodMetadata.KEEP_UNTIL);
+    assertThat(pod.getFinalizers()).containsExactly(PodMetadata.FINALIZER);
   }
 
   @Test
@@ -213,7 +213,7 @@ class PodFactoryTest {
                     Samples.EXECUTION.toBuilder().setUid("again").build())
                 .map(
                     execution ->
-                        Marks.podName(Samples.attempt(execution, Samples.id("n0"), launch))))
+                        PodMetadata.podName(Samples.attempt(execution, Samples.id("n0"), launch))))
         .doesNotHaveDuplicates()
         .allMatch(name -> name.matches("a-very-long-x+-[0-9a-f]{12}") && name.length() == 63);
   }
@@ -316,7 +316,7 @@ class PodFactoryTest {
         .containsExactly("turboprop-download gateway null", "side s Always", "main m null");
     assertThat(pod.getSpec().getContainers())
         .map(Container::getName)
-        .containsExactly(Marks.UPLOADER);
+        .containsExactly(PodMetadata.UPLOADER);
     has(
         pod,
         "/spec/initContainers/0/args",

@@ -1,0 +1,340 @@
+package turboprop.gateway.core.attempt;
+
+import static turboprop.state.v1.LiveAttempt.Stage.ABANDONED;
+import static turboprop.state.v1.LiveAttempt.Stage.HANDED_OVER;
+import static turboprop.state.v1.LiveAttempt.Stage.STOPPING;
+import static turboprop.state.v1.LiveAttempt.Stage.WAITING;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Timestamp;
+import flyteidl.core.TaskExecution.Phase;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import turboprop.gateway.core.task.TaskReports;
+import turboprop.runtime.machine.Decision;
+import turboprop.runtime.machine.Records;
+import turboprop.state.v1.LiveAttempt;
+import turboprop.state.v1.LiveAttempt.Stage;
+import turboprop.state.v1.Outgoing;
+import turboprop.state.v1.Placement;
+import turboprop.v1.AttemptId;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.LaunchAttempt;
+import turboprop.v1.TaskCommand;
+import turboprop.v1.TaskStatus;
+
+/**
+ * Moves attempts through their stages, within one decision.
+ *
+ * <pre>
+ * WAITING -> HANDED_OVER -> STOPPING -> ABANDONED
+ * </pre>
+ *
+ * An attempt can end in any stage. Its one final status goes out when it ends or when it is
+ * abandoned, whichever is first. News that does not fit the stage is late, and is dropped.
+ */
+public final class AttemptLifecycle {
+  /** For an attempt with no row. It is above any version that the attempt can have had. */
+  static final int LAST_VERSION = Integer.MAX_VALUE;
+
+  /** More statuses than lost commits can have published of one attempt. */
+  private static final long LOST_VERSIONS = 100_000;
+
+  private final ExecutionAttempts attempts;
+  private final Decision<AttemptEffect> decision;
+  private final Duration stopPatience;
+  private final RecentResults results;
+
+  AttemptLifecycle(
+      ExecutionAttempts attempts,
+      Decision<AttemptEffect> decision,
+      Duration stopPatience,
+      RecentResults results) {
+    this.results = results;
+    this.attempts = attempts;
+    this.decision = decision;
+    this.stopPatience = stopPatience;
+  }
+
+  void onCommand(TaskCommand command, Optional<Placement> room) {
+    AttemptId id = command.getAttempt();
+    boolean isNews = attempts.accept(command, decision);
+    Optional<LiveAttempt> known = attempts.find(id);
+    if (command.hasCheck()) {
+      new AttemptReconciliation(attempts, this).onCheck(command);
+    } else if (isNews && command.hasAbort()) {
+      known.ifPresentOrElse(
+          attempt -> stop(attempt, TaskReports.aborted()),
+          () -> answerForGone(id, TaskReports.aborted()));
+    } else if (command.hasLaunch() && known.isEmpty()) {
+      if (isNews) {
+        launch(id, command.getLaunch(), room);
+      } else {
+        decision.perform(new AttemptEffect.Forget(id));
+      }
+    }
+  }
+
+  /** Repeats the result of an attempt that is not live, or says this if none is at hand. */
+  void answerForGone(AttemptId id, AttemptReport otherwise) {
+    results
+        .of(attempts.execution(), id)
+        .ifPresentOrElse(decision::publish, () -> publish(id, LAST_VERSION, whole(otherwise)));
+  }
+
+  private AttemptReport whole(AttemptReport news) {
+    return StatusReports.updated(
+        AttemptReport.getDefaultInstance(), news, attempts.execution(), decision);
+  }
+
+  void onPlaced(AttemptId id, Placement placement) {
+    inStage(id, WAITING).ifPresent(attempt -> handOver(attempt, placement));
+  }
+
+  void onCreated(AttemptId id, ByteString handle) {
+    attempts.find(id).ifPresent(attempt -> save(attempt.toBuilder().setHandle(handle)));
+  }
+
+  void onReported(AttemptId id, AttemptReport report) {
+    if (TaskReports.isFinal(report)) {
+      attempts.find(id).ifPresent(attempt -> end(attempt, report));
+    } else {
+      inStage(id, WAITING)
+          .or(() -> inStage(id, HANDED_OVER))
+          .ifPresent(attempt -> progress(attempt, report));
+    }
+  }
+
+  void onGaveUp(AttemptId id, AttemptReport failure) {
+    inStage(id, HANDED_OVER).ifPresent(attempt -> stop(attempt, failure));
+  }
+
+  void onTimer(LiveAttempt attempt) {
+    AttemptId id = attempt.getId();
+    if (attempt.getStage() == WAITING) {
+      decision.perform(
+          new AttemptEffect.Await(attempts.execution(), id, attempts.takeRestoredLaunch(id)));
+    } else {
+      onStopOverdue(attempt);
+    }
+  }
+
+  private void onStopOverdue(LiveAttempt attempt) {
+    if (attempt.getStage() == STOPPING) {
+      save(announce(attempt, unconfirmed(attempt.getVerdict())).setStage(ABANDONED));
+    }
+  }
+
+  /**
+   * An attempt that was waiting queues again on a timer, which fires only when the whole partition
+   * has been taken over. Any sooner, it could be given a slot that running work is about to occupy.
+   */
+  void onTakeover(LiveAttempt attempt) {
+    AttemptId id = attempt.getId();
+    if (attempt.getStage() == WAITING) {
+      decision.setTimer(Records.name(id), decision.now());
+    } else if (attempt.hasHandle() || attempt.getPlacement().getClaims()) {
+      if (attempt.getStage() == STOPPING) {
+        // The work may have stopped long ago, with nobody there to hear of it.
+        save(attempt.toBuilder().setStopInherited(true));
+        decision.setTimer(Records.name(id), decision.now().plus(stopPatience));
+      }
+      find(attempt, attempts.takeRestoredLaunch(id));
+    } else if (attempt.getStage() == HANDED_OVER) {
+      end(attempt, outcomeUnknown(attempt.getPlacement()));
+    } else {
+      onStopOverdue(attempt);
+      remove(id);
+    }
+  }
+
+  /** Fails the one attempt that the event was about. */
+  void onFault(AttemptEvent event, String cause) {
+    AttemptReport failure = internalError(cause);
+    Optional<LiveAttempt> known = attempts.find(event.attempt());
+    if (event instanceof AttemptEvent.Commanded commanded) {
+      boolean isNews = attempts.accept(commanded.command(), decision);
+      if (known.isEmpty() && !commanded.command().hasCheck()) {
+        decision.perform(new AttemptEffect.Forget(event.attempt()));
+        if (isNews) {
+          publish(
+              event.attempt(),
+              LAST_VERSION,
+              StatusReports.bounded(failure, attempts.execution(), decision));
+        }
+      }
+    }
+    if (event instanceof AttemptEvent.Reported reported && TaskReports.isFinal(reported.report())) {
+      known.ifPresent(attempt -> end(attempt, failure));
+    } else {
+      known.ifPresent(attempt -> stop(attempt, failure));
+    }
+  }
+
+  /** A launch that a lost commit had taken may have been started, so it is not started again. */
+  void onLostEvent(AttemptEvent event) {
+    if (event instanceof AttemptEvent.Commanded commanded && commanded.command().hasLaunch()) {
+      if (attempts.accept(commanded.command(), decision)) {
+        publish(event.attempt(), LAST_VERSION, stateLost());
+      }
+    } else {
+      event.dispatch(this);
+    }
+  }
+
+  /** Nor is an attempt that was waiting. Work that had been handed over can be found again. */
+  void onLostState(LiveAttempt attempt) {
+    if (attempt.getStage() == WAITING) {
+      publish(attempt.getId(), LAST_VERSION, stateLost());
+      remove(attempt.getId());
+    } else {
+      long version = Math.min(LAST_VERSION - LOST_VERSIONS, attempt.getVersion() + LOST_VERSIONS);
+      save(attempt.toBuilder().setVersion((int) Math.max(attempt.getVersion(), version)));
+    }
+  }
+
+  private AttemptReport stateLost() {
+    AttemptReport failure =
+        TaskReports.permanentSystemFailure(
+            "StateLost",
+            "The gateway's database lost its last commits. Whether this attempt ran is unknown");
+    return StatusReports.timed(whole(unconfirmed(failure)), now());
+  }
+
+  /** Ends an attempt at once, when there is no telling whether anything still watches it. */
+  void writeOff(LiveAttempt attempt, String cause) {
+    AttemptReport failure = internalError(cause);
+    if (attempt.getStage() != ABANDONED) {
+      announce(attempt, attempt.getStage() == WAITING ? failure : unconfirmed(failure));
+    }
+    decision.perform(new AttemptEffect.Stop(attempt.getId()));
+    remove(attempt.getId());
+  }
+
+  private void launch(AttemptId id, LaunchAttempt launch, Optional<Placement> room) {
+    LiveAttempt attempt =
+        LiveAttempt.newBuilder()
+            .setId(id)
+            .setStage(WAITING)
+            .setReport(
+                AttemptReport.newBuilder().setCheckpointUri(launch.getPreviousCheckpointUri()))
+            .build();
+    attempts.add(attempt, launch, decision);
+    room.ifPresentOrElse(
+        placement -> handOver(attempt, placement),
+        () -> decision.perform(new AttemptEffect.Await(attempts.execution(), id, launch)));
+  }
+
+  private void handOver(LiveAttempt attempt, Placement placement) {
+    LiveAttempt.Builder next = attempt.toBuilder().setStage(HANDED_OVER).setPlacement(placement);
+    next.getReportBuilder().setPlugin(placement.getPlugin()).setStartedAt(now());
+    save(next);
+    decision.perform(new AttemptEffect.Start(attempt.getId()));
+  }
+
+  private void find(LiveAttempt attempt, LaunchAttempt launch) {
+    Optional<ByteString> handle =
+        attempt.hasHandle() ? Optional.of(attempt.getHandle()) : Optional.empty();
+    decision.perform(
+        new AttemptEffect.Find(
+            attempts.execution(), attempt.getId(), launch, attempt.getPlacement(), handle));
+    if (attempt.getStage() != HANDED_OVER) {
+      decision.perform(new AttemptEffect.Stop(attempt.getId()));
+    }
+  }
+
+  private void progress(LiveAttempt attempt, AttemptReport report) {
+    if (!StatusReports.updated(attempt.getReport(), report, attempts.execution(), decision)
+        .equals(attempt.getReport())) {
+      save(announce(attempt, report));
+    }
+  }
+
+  void stop(LiveAttempt attempt, AttemptReport verdict) {
+    if (attempt.getStage() == WAITING) {
+      end(attempt, verdict);
+    } else if (attempt.getStage() == HANDED_OVER) {
+      save(
+          attempt.toBuilder()
+              .setStage(STOPPING)
+              .setVerdict(StatusReports.bounded(verdict, attempts.execution(), decision)));
+      decision.setTimer(Records.name(attempt.getId()), decision.now().plus(stopPatience));
+      decision.perform(new AttemptEffect.Stop(attempt.getId()));
+    }
+  }
+
+  /** Work that was given up on keeps the failure for which it was stopped. */
+  private void end(LiveAttempt attempt, AttemptReport report) {
+    if (attempt.getStage() != ABANDONED) {
+      AttemptReport verdict =
+          report.getStopUnconfirmed() ? unconfirmed(attempt.getVerdict()) : attempt.getVerdict();
+      boolean failedByStop = attempt.getStopInherited() && report.getPhase() == Phase.FAILED;
+      announce(attempt, verdict.getPhase() == Phase.FAILED || failedByStop ? verdict : report);
+    }
+    remove(attempt.getId());
+  }
+
+  private void remove(AttemptId id) {
+    attempts.remove(id, decision);
+    decision.cancelTimer(Records.name(id));
+    decision.perform(new AttemptEffect.Forget(id));
+  }
+
+  /** Publishes the attempt's next status, and gives the row that remembers it. */
+  private LiveAttempt.Builder announce(LiveAttempt attempt, AttemptReport news) {
+    AttemptReport report =
+        StatusReports.timed(
+            StatusReports.updated(attempt.getReport(), news, attempts.execution(), decision),
+            now());
+    int version = attempt.getVersion() + 1;
+    publish(attempt.getId(), version, report);
+    return attempt.toBuilder().setVersion(version).setReport(report);
+  }
+
+  void publish(AttemptId id, int version, AttemptReport report) {
+    TaskStatus status =
+        TaskStatus.newBuilder()
+            .setExecution(attempts.execution())
+            .setAttempt(id)
+            .setVersion(version)
+            .setOccurredAt(report.hasEndedAt() ? report.getEndedAt() : now())
+            .setReport(report)
+            .build();
+    Outgoing record = Records.of(status);
+    decision.publish(record);
+    if (TaskReports.isFinal(report)) {
+      results.add(attempts.execution(), id, record, decision.now());
+    }
+  }
+
+  private void save(LiveAttempt.Builder attempt) {
+    attempts.update(attempt.build(), decision);
+  }
+
+  private Optional<LiveAttempt> inStage(AttemptId id, Stage stage) {
+    return attempts.find(id).filter(attempt -> attempt.getStage() == stage);
+  }
+
+  private Timestamp now() {
+    Instant now = decision.now();
+    return Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()).build();
+  }
+
+  private static AttemptReport unconfirmed(AttemptReport verdict) {
+    return verdict.toBuilder().setStopUnconfirmed(true).build();
+  }
+
+  /** Only the user can tell whether the task may run twice, so this spends the user's retries. */
+  private static AttemptReport outcomeUnknown(Placement placement) {
+    return TaskReports.retryableUserFailure(
+        "OutcomeUnknown",
+        "The gateway was interrupted while it handed this task to '%s'. Whether the task ran there is unknown"
+            .formatted(placement.getDeployment()));
+  }
+
+  private static AttemptReport internalError(String cause) {
+    return TaskReports.retryableSystemFailure(
+        "GatewayError", "The gateway could not handle this attempt: " + cause);
+  }
+}

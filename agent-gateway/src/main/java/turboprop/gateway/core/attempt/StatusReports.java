@@ -1,0 +1,95 @@
+package turboprop.gateway.core.attempt;
+
+import com.google.protobuf.Timestamp;
+import flyteidl.core.ExecutionError;
+import flyteidl.core.TaskLog;
+import turboprop.gateway.core.task.TaskReports;
+import turboprop.runtime.machine.Decision;
+import turboprop.v1.AttemptReport;
+import turboprop.v1.ExecutionRef;
+
+/** Turns what a runner says into a report that is whole, and small enough for any record. */
+final class StatusReports {
+  private static final int MAX_MESSAGE_BYTES = 32 * 1024;
+  private static final int MAX_REASON_BYTES = 4 * 1024;
+  private static final int MAX_CODE_BYTES = 256;
+  private static final int MAX_LOGS_BYTES = 16 * 1024;
+  private static final int MAX_CUSTOM_INFO_BYTES = 16 * 1024;
+  private static final String STOP_UNCONFIRMED = "Stop unconfirmed: the work may still be running.";
+
+  private StatusReports() {}
+
+  /** The news, with whatever was known before and still holds. */
+  static AttemptReport updated(
+      AttemptReport known, AttemptReport news, ExecutionRef owner, Decision<?> decision) {
+    AttemptReport.Builder report =
+        bounded(news, owner, decision).toBuilder().setPlugin(known.getPlugin());
+    if (known.hasStartedAt()) {
+      report.setStartedAt(known.getStartedAt());
+    }
+    if (report.getLogsCount() == 0) {
+      report.addAllLogs(known.getLogsList());
+    }
+    if (!report.hasCustomInfo() && known.hasCustomInfo()) {
+      report.setCustomInfo(known.getCustomInfo());
+    }
+    if (report.getCheckpointUri().isEmpty()) {
+      report.setCheckpointUri(known.getCheckpointUri());
+    }
+    if (report.getStopUnconfirmed()) {
+      // Flyte's API has no field for this, and every client shows the reason.
+      report.setReason((STOP_UNCONFIRMED + " " + report.getReason()).strip());
+    }
+    return report.build();
+  }
+
+  /**
+   * Gives a final report an end between its start and now, since a runner may have another clock.
+   */
+  static AttemptReport timed(AttemptReport report, Timestamp now) {
+    if (!TaskReports.isFinal(report)) {
+      return report;
+    }
+    Timestamp end =
+        report.hasEndedAt() && isBefore(report.getEndedAt(), now) ? report.getEndedAt() : now;
+    return report.toBuilder()
+        .setEndedAt(isBefore(end, report.getStartedAt()) ? report.getStartedAt() : end)
+        .build();
+  }
+
+  private static boolean isBefore(Timestamp one, Timestamp other) {
+    return one.getSeconds() == other.getSeconds()
+        ? one.getNanos() < other.getNanos()
+        : one.getSeconds() < other.getSeconds();
+  }
+
+  static AttemptReport bounded(AttemptReport news, ExecutionRef owner, Decision<?> decision) {
+    AttemptReport.Builder report =
+        news.toBuilder()
+            .setReason(TaskReports.shortened(news.getReason(), MAX_REASON_BYTES))
+            .clearLogs();
+    int logsBytes = 0;
+    for (TaskLog log : news.getLogsList()) {
+      int bytes = Math.max(1, log.getSerializedSize());
+      if (logsBytes + bytes <= MAX_LOGS_BYTES) {
+        logsBytes += bytes;
+        report.addLogs(log);
+      }
+    }
+    if (news.getCustomInfo().getSerializedSize() > MAX_CUSTOM_INFO_BYTES) {
+      report.clearCustomInfo();
+    }
+    if (news.getOutputs().hasInline()) {
+      report.setOutputs(decision.carry(owner, news.getOutputs().getInline()));
+    }
+    if (news.hasError()) {
+      ExecutionError error = news.getError();
+      report
+          .getErrorBuilder()
+          .setCode(TaskReports.shortened(error.getCode(), MAX_CODE_BYTES))
+          .setWorker(TaskReports.shortened(error.getWorker(), MAX_CODE_BYTES))
+          .setMessage(TaskReports.shortened(error.getMessage(), MAX_MESSAGE_BYTES));
+    }
+    return report.build();
+  }
+}

@@ -1,0 +1,5 @@
+/**
+ * The gRPC client of one agent: its address, the requests, and what each reply means for an
+ * attempt.
+ */
+package turboprop.gateway.runners.agent.client;

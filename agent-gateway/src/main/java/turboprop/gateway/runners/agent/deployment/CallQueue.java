@@ -1,0 +1,58 @@
+package turboprop.gateway.runners.agent.deployment;
+
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+import turboprop.gateway.core.runner.RunnerLoop;
+
+/**
+ * Calls about existing jobs, made in order within a rate and a limit on calls in flight. It holds
+ * at most one for each job. For the deployment's thread only.
+ */
+public final class CallQueue {
+  private static final Logger LOG = Logger.getLogger(CallQueue.class);
+
+  private final RunnerLoop loop;
+  private final TokenBucket pace;
+  private final int maxInFlight;
+  private final Set<Supplier<Uni<?>>> waiting = new LinkedHashSet<>();
+  private int inFlight;
+
+  CallQueue(RunnerLoop loop, TokenBucket pace, int maxInFlight) {
+    this.loop = loop;
+    this.pace = pace;
+    this.maxInFlight = maxInFlight;
+  }
+
+  /**
+   * @param call makes the call when its turn comes, and deals with its outcome
+   * @return gives up the place in the queue
+   */
+  public Cancellable add(Supplier<Uni<?>> call) {
+    waiting.add(call);
+    serve();
+    return () -> waiting.remove(call);
+  }
+
+  private void serve() {
+    while (inFlight < maxInFlight && !waiting.isEmpty()) {
+      Supplier<Uni<?>> call = waiting.iterator().next();
+      waiting.remove(call);
+      inFlight++;
+      loop.pause(pace.book(System.nanoTime()))
+          .chain(call::get)
+          .onTermination()
+          .invoke(() -> loop.execute(this::finished))
+          .subscribe()
+          .with(done -> {}, bug -> LOG.error("A call to an agent was not dealt with", bug));
+    }
+  }
+
+  private void finished() {
+    inFlight--;
+    serve();
+  }
+}

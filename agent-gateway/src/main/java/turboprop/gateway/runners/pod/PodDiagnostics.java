@@ -1,0 +1,94 @@
+package turboprop.gateway.runners.pod;
+
+import static java.util.Objects.requireNonNullElse;
+
+import flyteidl.core.TaskLog;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import turboprop.gateway.core.task.Attempt;
+import turboprop.gateway.runners.pod.state.ContainerStates;
+import turboprop.v1.AttemptReport;
+
+/**
+ * Saves the log tail and events of a pod that failed or was stopped, which outlast neither the pod
+ * nor the hour. It runs on the loop.
+ */
+final class PodDiagnostics {
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final int MOST_EVENTS = 100;
+
+  private final PodContext host;
+  private final Attempt attempt;
+  private @Nullable CompletableFuture<String> gathered;
+
+  PodDiagnostics(PodContext host, Attempt attempt) {
+    this.host = host;
+    this.attempt = attempt;
+  }
+
+  /** Begins to read, unless it has begun. What cannot be had is left out. */
+  void gather(Pod pod) {
+    if (gathered != null) {
+      return;
+    }
+    ResourceKey key = ResourceKey.of(pod);
+    String container = ContainerStates.culprit(pod);
+    gathered =
+        Uni.combine()
+            .all()
+            .unis(
+                orExcuse(host.api().events(pod).map(PodDiagnostics::lines)),
+                orExcuse(host.api().logTail(key, container)))
+            .with(
+                (events, log) ->
+                    "Pod %s\n\nEvents:\n%s\n\nEnd of the log of container %s:\n%s"
+                        .formatted(key, events, container, log))
+            .subscribeAsCompletionStage();
+  }
+
+  /** Saves what was gathered, if anything, and adds a link to it. This changes no result. */
+  Uni<AttemptReport> attachTo(AttemptReport report) {
+    if (gathered == null) {
+      return Uni.createFrom().item(report);
+    }
+    return Uni.createFrom()
+        .completionStage(gathered)
+        .chain(text -> host.files().keepPodEvidence(attempt, text))
+        .map(
+            uri ->
+                report.toBuilder()
+                    .addLogs(TaskLog.newBuilder().setName("Saved log and events").setUri(uri))
+                    .build())
+        .onFailure()
+        .recoverWithItem(report);
+  }
+
+  private static Uni<String> orExcuse(Uni<String> text) {
+    return text.ifNoItem()
+        .after(PATIENCE)
+        .recoverWithItem("(not available in time)")
+        .onFailure()
+        .recoverWithItem(cause -> "(not available: " + ApiServer.message(cause) + ")");
+  }
+
+  private static String lines(List<Event> events) {
+    return events.stream()
+        .map(
+            event ->
+                "%s %s %s: %s"
+                    .formatted(time(event), event.getType(), event.getReason(), event.getMessage()))
+        .sorted()
+        .skip(Math.max(0, events.size() - MOST_EVENTS))
+        .collect(Collectors.joining("\n"));
+  }
+
+  private static String time(Event event) {
+    return requireNonNullElse(event.getLastTimestamp(), event.getMetadata().getCreationTimestamp());
+  }
+}

@@ -1,0 +1,68 @@
+package turboprop.gateway.runners.pod;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import turboprop.gateway.core.task.TaskEnvironment;
+import turboprop.gateway.pod.spec.PodFactory;
+import turboprop.gateway.runners.pod.kind.ResourceRetention;
+import turboprop.gateway.runners.pod.namespace.NamespaceTemplates;
+import turboprop.gateway.runners.pod.state.LogLinks;
+import turboprop.gateway.runners.pod.state.PodStates;
+import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.Section;
+
+/**
+ * Everything that the pod runner reads. Reading it connects to nothing.
+ *
+ * @param kubeconfig empty for the gateway's own service account
+ * @param installation tells ours from the pods of another installation on the same blob store
+ * @param onlyNamespace the one namespace to which the gateway's rights are limited
+ * @param creationRate pods per second, once a burst is used up
+ */
+public record PodSettings(
+    Optional<Path> kubeconfig,
+    String installation,
+    Optional<String> onlyNamespace,
+    int slots,
+    int creationRate,
+    int creationBurst,
+    ResourceRetention retention,
+    Duration sweepInterval,
+    Optional<String> defaultTemplate,
+    PodFactory factory,
+    PodStates states,
+    LogLinks links,
+    Optional<NamespaceTemplates> templates) {
+  private static final int MOST = 100_000;
+
+  public static PodSettings read(
+      Configuration configuration,
+      TaskEnvironment environment,
+      Map<String, String> gatewayEnvironment) {
+    Section own = configuration.section("turboprop.pods");
+    return new PodSettings(
+        own.value("kubeconfig", Path::of),
+        own.string("installation", ""),
+        configuration
+            .section("propeller")
+            .string("limit-namespace")
+            .filter(name -> !name.isEmpty() && !name.equals("all")),
+        own.integer("slots", 2000, 1, MOST),
+        own.integer("creationRate", 50, 1, MOST),
+        own.integer("creationBurst", 100, 1, MOST),
+        new ResourceRetention(
+            own.duration("keepFailed", Duration.ofHours(1)),
+            own.duration("keepSucceeded", Duration.ZERO)),
+        own.positiveDuration("sweepInterval", Duration.ofMinutes(1)),
+        configuration
+            .section("plugins.k8s")
+            .string("default-pod-template-name")
+            .filter(name -> !name.isEmpty()),
+        new PodFactory(configuration, environment, gatewayEnvironment),
+        PodStates.read(configuration),
+        LogLinks.read(configuration),
+        NamespaceTemplates.read(configuration, gatewayEnvironment));
+  }
+}

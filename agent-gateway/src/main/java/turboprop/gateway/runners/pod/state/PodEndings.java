@@ -1,0 +1,155 @@
+package turboprop.gateway.runners.pod.state;
+
+import static turboprop.gateway.runners.pod.state.ContainerStates.text;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import turboprop.gateway.core.task.TaskReports;
+import turboprop.gateway.pod.spec.PodMetadata;
+import turboprop.gateway.runners.pod.state.ContainerStates.Exit;
+import turboprop.v1.AttemptReport;
+
+/** Tells whether a pod's task has ended, and whose fault a bad end is. */
+final class PodEndings {
+  /** SIGKILL, as the container's own exit code and as flytekit's wrapper passes it on. */
+  private static final Set<Integer> KILLED = Set.of(137, 247);
+
+  /** SIGTERM, likewise. */
+  private static final Set<Integer> TERMINATED = Set.of(143, 241);
+
+  private static final Set<String> NODE_WENT_AWAY =
+      Set.of("Shutdown", "Terminated", "NodeShutdown", "NodeAffinity");
+
+  /** The kubelet's words for an eviction of a pod that outgrew its own limits. */
+  private static final Pattern OVER_OWN_DISK_LIMIT =
+      Pattern.compile(
+          "local storage usage exceeds|exceeded its local ephemeral storage limit|Usage of EmptyDir volume");
+
+  private PodEndings() {}
+
+  static Optional<ResourceState> of(Pod pod) {
+    List<Exit> exits = ContainerStates.deciding(pod);
+    Optional<Exit> crash = exits.stream().filter(exit -> exit.code() != 0).findFirst();
+    boolean allExited =
+        exits.stream().map(Exit::container).toList().containsAll(ContainerStates.awaited(pod));
+    boolean ended = crash.isPresent() || allExited || ContainerStates.isOver(pod);
+    Optional<Instant> deletion = ContainerStates.deletionAskedAt(pod);
+    if (deletion.isPresent()
+        && !(ended && exits.stream().allMatch(exit -> cameBefore(exit, deletion.get())))) {
+      return Optional.of(new ResourceState.Failed(disruption(pod).orElseGet(() -> deleted(pod))));
+    }
+    if (!ended) {
+      return Optional.empty();
+    }
+    Optional<ResourceState> failure =
+        outOfMemory(exits)
+            .or(() -> endedByKubelet(pod))
+            .or(() -> crash.flatMap(exit -> disruption(pod)))
+            .or(() -> crash.filter(exit -> KILLED.contains(exit.code())).map(PodEndings::killed))
+            .map(ResourceState.Failed::new);
+    boolean succeeded = allExited || "Succeeded".equals(ContainerStates.status(pod).getPhase());
+    return failure
+        .or(() -> crash.map(PodEndings::crashed))
+        .or(
+            () ->
+                Optional.of(
+                    succeeded
+                        ? new ResourceState.Completed()
+                        : new ResourceState.Failed(unexplained(pod))));
+  }
+
+  /**
+   * Times are whole seconds. Within the same one, an error is taken for the deletion's doing. So is
+   * SIGTERM at any time: the kubelet ends a deletion with one of its own, which moves the timestamp
+   * past the exit.
+   */
+  private static boolean cameBefore(Exit exit, Instant deletion) {
+    return exit.at()
+        .filter(at -> !TERMINATED.contains(exit.code()))
+        .map(at -> exit.code() == 0 ? !at.isAfter(deletion) : at.isBefore(deletion))
+        .orElse(false);
+  }
+
+  private static Optional<AttemptReport> outOfMemory(List<Exit> exits) {
+    return exits.stream()
+        .filter(exit -> exit.reason().equals("OOMKilled"))
+        .findFirst()
+        .map(
+            exit ->
+                TaskReports.retryableUserFailure("OOMKilled", describe(exit, "ran out of memory")));
+  }
+
+  private static Optional<AttemptReport> endedByKubelet(Pod pod) {
+    String reason = text(ContainerStates.status(pod).getReason());
+    if (reason.isEmpty()) {
+      return Optional.empty();
+    }
+    String message =
+        "Pod %s was ended (%s). %s"
+            .formatted(name(pod), reason, text(ContainerStates.status(pod).getMessage()))
+            .strip();
+    if (reason.equals("DeadlineExceeded") || OVER_OWN_DISK_LIMIT.matcher(message).find()) {
+      return Optional.of(TaskReports.retryableUserFailure(reason, message));
+    }
+    return Optional.of(
+        TaskReports.retryableSystemFailure(
+            NODE_WENT_AWAY.contains(reason) ? "Interrupted" : reason, message));
+  }
+
+  /** A drain, a preemption or the loss of the node. */
+  private static Optional<AttemptReport> disruption(Pod pod) {
+    return ContainerStates.condition(pod, "DisruptionTarget", "True")
+        .map(
+            cause ->
+                TaskReports.retryableSystemFailure(
+                    "EvictionByEvictionAPI".equals(cause.getReason()) ? "Evicted" : "Interrupted",
+                    "Pod %s was ended (%s). %s"
+                        .formatted(name(pod), text(cause.getReason()), text(cause.getMessage()))
+                        .strip()));
+  }
+
+  private static AttemptReport deleted(Pod pod) {
+    return TaskReports.retryableSystemFailure(
+        "UnexpectedObjectDeletion",
+        "Pod %s was deleted before its task ended".formatted(name(pod)));
+  }
+
+  private static AttemptReport killed(Exit exit) {
+    return TaskReports.retryableSystemFailure("Interrupted", describe(exit, "was killed"));
+  }
+
+  private static AttemptReport unexplained(Pod pod) {
+    return disruption(pod)
+        .orElse(
+            TaskReports.retryableSystemFailure(
+                "Interrupted",
+                "Pod %s failed, and its status does not say why".formatted(name(pod))));
+  }
+
+  private static ResourceState crashed(Exit exit) {
+    String message = describe(exit, "failed");
+    return new ResourceState.Crashed(
+        switch (exit.container()) {
+          case PodMetadata.DOWNLOADER ->
+              TaskReports.retryableSystemFailure("DownloadFailed", message);
+          case PodMetadata.UPLOADER -> TaskReports.retryableSystemFailure("UploadFailed", message);
+          default ->
+              TaskReports.retryableUserFailure(
+                  exit.reason().isEmpty() ? "Error" : exit.reason(), message);
+        });
+  }
+
+  private static String describe(Exit exit, String what) {
+    String lastWords = exit.message().isBlank() ? "" : " Its log ends:\n" + exit.message();
+    return "Container %s %s, with exit code %d.%s"
+        .formatted(exit.container(), what, exit.code(), lastWords);
+  }
+
+  private static String name(Pod pod) {
+    return pod.getMetadata().getNamespace() + "/" + pod.getMetadata().getName();
+  }
+}

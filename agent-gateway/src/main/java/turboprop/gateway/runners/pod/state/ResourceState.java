@@ -1,0 +1,24 @@
+package turboprop.gateway.runners.pod.state;
+
+import java.time.Instant;
+import java.util.Optional;
+import turboprop.v1.AttemptReport;
+
+/** What a pod's state means for its attempt. */
+public sealed interface ResourceState {
+  /**
+   * The task has not ended.
+   *
+   * @param reviewAt when the same state would come to mean something else
+   */
+  record Unfinished(AttemptReport progress, Optional<Instant> reviewAt) implements ResourceState {}
+
+  /** The task exited with 0, so its files say how it went. */
+  record Completed() implements ResourceState {}
+
+  /** A container exited with an error. An error file, if there is one, says it better. */
+  record Crashed(AttemptReport failure) implements ResourceState {}
+
+  /** The task was ended from outside, or cannot start. */
+  record Failed(AttemptReport failure) implements ResourceState {}
+}

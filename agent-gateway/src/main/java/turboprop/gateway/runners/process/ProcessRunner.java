@@ -1,0 +1,226 @@
+package turboprop.gateway.runners.process;
+
+import com.google.protobuf.ByteString;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.jboss.logging.Logger;
+import turboprop.gateway.core.runner.AttemptRun;
+import turboprop.gateway.core.runner.AttemptWait;
+import turboprop.gateway.core.runner.ContainerRunner;
+import turboprop.gateway.core.runner.Reservation;
+import turboprop.gateway.core.runner.RunObserver;
+import turboprop.gateway.core.runner.Slot;
+import turboprop.gateway.core.task.Attempt;
+import turboprop.gateway.core.task.AttemptFailure;
+import turboprop.gateway.core.task.TaskEnvironment;
+import turboprop.gateway.core.task.TaskFiles;
+import turboprop.gateway.core.task.TaskReports;
+import turboprop.gateway.runners.process.files.AttemptFolder;
+import turboprop.gateway.runners.process.files.WorkDir;
+import turboprop.gateway.runners.process.program.HostResources;
+import turboprop.gateway.runners.process.program.TaskProgram;
+import turboprop.gateway.runners.process.python.ImageBuilder;
+import turboprop.gateway.runners.process.python.Interpreter;
+import turboprop.gateway.runners.process.python.PythonEnvironments;
+import turboprop.runtime.blob.BlobStore;
+import turboprop.state.v1.Placement;
+import turboprop.v1.InstanceStatus;
+import turboprop.v1.SlotUsage;
+
+/** Runs each attempt as a process on this host. The slots bound its threads as well. */
+public final class ProcessRunner implements ContainerRunner {
+  private static final Logger LOG = Logger.getLogger(ProcessRunner.class);
+
+  private static final Duration SWEEP_INTERVAL = Duration.ofHours(1);
+  private static final Duration EXIT_PATIENCE = Duration.ofSeconds(5);
+
+  private final ProcessSettings settings;
+  private final WorkDir workDir;
+  private final HostFeatures host;
+  private final HostCapacity capacity;
+  private final DiskSpace disk;
+  private final PythonEnvironments environments;
+  private final ExecutorService threads = Executors.newCachedThreadPool(ProcessRunner::thread);
+  private final ProcessRun.Shared shared;
+  private final Set<ProcessRun> watched = ConcurrentHashMap.newKeySet();
+
+  /** Attempts that were still running when their watch ended, and so are ours to stop on exit. */
+  private final Set<AttemptFolder> leftRunning = ConcurrentHashMap.newKeySet();
+
+  /**
+   * Sets up the work folder, finds out what the host offers, and starts the fork server in the
+   * background.
+   */
+  public ProcessRunner(
+      ProcessSettings settings,
+      TaskEnvironment environment,
+      BlobStore store,
+      TaskFiles files,
+      Map<String, String> gatewayEnvironment) {
+    this.settings = settings;
+    try {
+      workDir = WorkDir.open(settings.workDir());
+    } catch (IOException e) {
+      throw new UncheckedIOException(
+          "Cannot use %s as turboprop.process.workDir: %s".formatted(settings.workDir(), e), e);
+    }
+    Interpreter python = Interpreter.of(settings.python(), gatewayEnvironment);
+    var stores = new StoreFolders(store.root());
+    host = HostFeatures.probe(python, workDir, stores.root(), settings.isolation());
+    host.limitations().forEach(LOG::warn);
+    capacity = new HostCapacity(settings.slots(), host.cores(), host.memory(), host.gpus().size());
+    var builder = new ImageBuilder(workDir, store, files, environment, threads);
+    environments = new PythonEnvironments(python, settings.images(), gatewayEnvironment, builder);
+    var launcher =
+        new ProcessLauncher(settings, environment, files, workDir, host, environments, stores);
+    launcher.warmUp(threads);
+    disk = new DiskSpace(workDir.path());
+    shared = new ProcessRun.Shared(launcher, files, disk, threads);
+    threads.execute(this::sweep);
+  }
+
+  @Override
+  public String name() {
+    return PROCESS;
+  }
+
+  @Override
+  public Uni<Reservation> reserve(Attempt attempt, Placement placement, AttemptWait wait) {
+    Placement here = placement.toBuilder().setClaims(true).setDeployment(workDir.id()).build();
+    // A task that cannot run is refused before it queues, and holds nothing during a build.
+    return Uni.createFrom()
+        .item(() -> TaskProgram.of(attempt))
+        .call(() -> disk.await(wait))
+        .call(program -> environments.of(attempt, program, wait::because))
+        .chain(program -> capacity.reserve(attempt, program.resources(), wait))
+        .map(slot -> new Reservation(here, slot));
+  }
+
+  @Override
+  public AttemptRun start(Attempt attempt, Reservation reservation, RunObserver observer) {
+    return watch(attempt, reservation.slot(), observer);
+  }
+
+  @Override
+  public AttemptRun find(
+      Attempt attempt, Placement placement, Optional<ByteString> handle, RunObserver observer) {
+    if (placement.getDeployment().equals(workDir.id())) {
+      return watch(attempt, capacity.occupy(attempt, resourcesOf(attempt)), observer);
+    }
+    String message = "The task's process was started on another host, or its folder was deleted";
+    observer.report(
+        TaskReports.retryableSystemFailure("ProcessLost", message).toBuilder()
+            .setStopUnconfirmed(true)
+            .build());
+    return AttemptRun.ENDED;
+  }
+
+  @Override
+  public SlotUsage usage() {
+    return capacity.usage();
+  }
+
+  @Override
+  public List<String> limitations() {
+    return host.limitations();
+  }
+
+  @Override
+  public void describe(InstanceStatus.Builder heartbeat) {
+    ContainerRunner.super.describe(heartbeat);
+    heartbeat.setBuildsEnvironments(true);
+  }
+
+  /** Leaves the tasks running for the next gateway to adopt, unless they are to stop on exit. */
+  @Override
+  public void close() {
+    watched.forEach(ProcessRun::detach);
+    environments.close();
+    shared.launcher().close();
+    threads.shutdown();
+    try {
+      if (!threads.awaitTermination(EXIT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.warn("Stopping while a task is still being launched");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    stopAll(Set.copyOf(leftRunning));
+  }
+
+  private AttemptRun watch(Attempt attempt, Slot slot, RunObserver observer) {
+    AttemptFolder folder = workDir.folderOf(attempt);
+    var run = new ProcessRun(shared, attempt, folder, slot, observer);
+    watched.add(run);
+    threads.execute(
+        () -> {
+          run.watch();
+          if (run.isDetached() && settings.stopOnExit()) {
+            leftRunning.add(folder);
+          }
+          watched.remove(run);
+        });
+    return run;
+  }
+
+  /** An adopted task that this release would refuse is running all the same. */
+  private static HostResources resourcesOf(Attempt attempt) {
+    try {
+      return TaskProgram.of(attempt).resources();
+    } catch (AttemptFailure refused) {
+      return HostResources.NONE;
+    }
+  }
+
+  /** Their claims then say "stopped", which the next gateway reports as lost. */
+  private void stopAll(Set<AttemptFolder> folders) {
+    CompletableFuture<?>[] stops =
+        folders.stream()
+            .filter(AttemptFolder::isClaimed)
+            .map(
+                folder ->
+                    CompletableFuture.runAsync(() -> stop(folder), job -> thread(job).start()))
+            .toArray(CompletableFuture<?>[]::new);
+    CompletableFuture.allOf(stops)
+        .completeOnTimeout(
+            null, settings.stopGrace().plus(EXIT_PATIENCE).toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+  }
+
+  private static void stop(AttemptFolder folder) {
+    try {
+      folder.awaitEnd(ProcessHandle::destroy);
+      folder.deleteScratch();
+    } catch (IOException | RuntimeException e) {
+      LOG.warnf("Cannot stop the task in %s: %s", folder.path(), e);
+    }
+  }
+
+  private void sweep() {
+    try {
+      workDir.sweep(Instant.now().minus(settings.logRetention()));
+    } catch (IOException | RuntimeException e) {
+      LOG.warnf("Cannot delete old attempts from %s: %s", workDir.path(), e);
+    }
+    CompletableFuture.delayedExecutor(SWEEP_INTERVAL.toMillis(), TimeUnit.MILLISECONDS, threads)
+        .execute(this::sweep);
+  }
+
+  static Thread thread(Runnable work) {
+    Thread thread = new Thread(work, "process-runner");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

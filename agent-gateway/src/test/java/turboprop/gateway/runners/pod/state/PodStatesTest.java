@@ -1,0 +1,291 @@
+package turboprop.gateway.runners.pod.state;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static turboprop.gateway.runners.pod.Manifests.attempt;
+import static turboprop.gateway.runners.pod.Manifests.parse;
+
+import flyteidl.core.TaskExecution.Phase;
+import flyteidl.core.TaskLog;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import turboprop.gateway.core.task.Attempt;
+import turboprop.gateway.pod.spec.PodMetadata;
+import turboprop.gateway.runners.pod.kind.ResourceRetention;
+import turboprop.runtime.config.Configuration;
+import turboprop.v1.AttemptReport;
+
+class PodStatesTest {
+  private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
+  private static final PodStates STATES = PodStates.read(Configuration.parse("test.yaml", "{}"));
+
+  /**
+   * A pod of some shape, from words: {@code main=1/Error@10} has exited at second 10, {@code
+   * main=running} runs, any other {@code main=Reason} waits, {@code deleted@10} was deleted then,
+   * {@code !Reason} is a disruption, and {@code Failed/Evicted} is the phase and its reason.
+   */
+  private static Pod pod(String shape, String words) {
+    String raw =
+        "initContainers: [{name: turboprop-download}, {name: side, restartPolicy: Always}, {name: main}], containers: ";
+    String spec =
+        switch (shape) {
+          case "raw" -> raw + "[{name: turboprop-upload}]";
+          case "meshed" -> raw + "[{name: turboprop-upload}, {name: proxy}]";
+          case "single" -> "containers: [{name: main}]";
+          default -> "containers: [{name: main}, {name: side}]";
+        };
+    Pod pod =
+        parse(
+            """
+            metadata: {name: pod, namespace: ns, creationTimestamp: '%s', annotations: {%s: main, %s: '%s'}}
+            spec: {restartPolicy: Never, nodeName: node, %s}
+            status: {phase: Pending}
+            """
+                .formatted(
+                    START,
+                    PodMetadata.PRIMARY,
+                    PodMetadata.PRIMARY_DECIDES,
+                    Set.of("single", "sidecar").contains(shape),
+                    spec),
+            Pod.class);
+    for (String word : words.split(" +")) {
+      String[] parts = word.split("[=/@]");
+      String at =
+          START
+              .plusSeconds(word.contains("@") ? Long.parseLong(parts[parts.length - 1]) : 0)
+              .toString();
+      if (word.contains("=")) {
+        String state =
+            parts[1].equals("running")
+                ? "running: {}"
+                : parts.length == 2
+                    ? "waiting: {reason: %s}".formatted(parts[1])
+                    : "terminated: {exitCode: %s, reason: %s, finishedAt: '%s'}"
+                        .formatted(parts[1], parts[2], at);
+        pod.getStatus()
+            .getContainerStatuses()
+            .add(
+                parse("{name: %s, state: {%s}}".formatted(parts[0], state), ContainerStatus.class));
+      } else if (word.startsWith("deleted")) {
+        pod.getMetadata().setDeletionTimestamp(Instant.parse(at).plusSeconds(30).toString());
+        pod.getMetadata().setDeletionGracePeriodSeconds(30L);
+      } else if (word.startsWith("!")) {
+        pod.getStatus()
+            .getConditions()
+            .add(
+                parse(
+                    "{type: DisruptionTarget, status: 'True', reason: %s}"
+                        .formatted(word.substring(1)),
+                    PodCondition.class));
+      } else if (word.equals("unscheduled")) {
+        pod.getSpec().setNodeName(null);
+      } else {
+        pod.getStatus().setPhase(parts[0]);
+        pod.getStatus().setReason(parts.length > 1 ? parts[1] : null);
+      }
+    }
+    return pod;
+  }
+
+  private static String text(ResourceState verdict) {
+    if (verdict instanceof ResourceState.Unfinished unfinished) {
+      return unfinished.progress().getPhase()
+          + unfinished
+              .reviewAt()
+              .map(at -> " until " + Duration.between(START, at).toSeconds())
+              .orElse("");
+    }
+    if (verdict instanceof ResourceState.Crashed crashed) {
+      return "crash " + text(crashed.failure());
+    }
+    return verdict instanceof ResourceState.Failed failed ? text(failed.failure()) : "completed";
+  }
+
+  private static String text(AttemptReport failure) {
+    return (failure.getRecoverable() ? "" : "permanent ")
+        + failure.getError().getKind()
+        + " "
+        + failure.getError().getCode();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+      # shape; state; second; verdict; stopped
+      single; unscheduled; 9999; QUEUED; false
+      single; main=ContainerCreating; 9999; INITIALIZING; false
+      single; main=ErrImagePull; 9999; INITIALIZING; false
+      single; main=ImagePullBackOff; 179; INITIALIZING until 180; false
+      single; main=ImagePullBackOff; 180; USER ContainersNotReady|ImagePullBackOff; false
+      single; main=InvalidImageName; -5; permanent USER ContainersNotReady|InvalidImageName; false
+      single; main=CreateContainerConfigError; 0; permanent USER ContainersNotReady|CreateContainerConfigError; false
+      single; main=CreateContainerError; 10; INITIALIZING until 180; false
+      single; main=CreateContainerError; 200; permanent USER ContainersNotReady|CreateContainerError; false
+      single; main=RunContainerError; 0; SYSTEM ContainersNotReady|RunContainerError; false
+      single; Running main=running; 0; RUNNING; false
+      single; Running main=running !PreemptionByScheduler; 0; RUNNING; false
+      single; Running main=0/Completed@5; 9; completed; true
+      single; Succeeded main=0/Completed@5; 9; completed; true
+      single; Succeeded main=0/OOMKilled@5; 9; USER OOMKilled; true
+      single; Failed main=137/OOMKilled@5; 9; USER OOMKilled; true
+      single; Running main=1/Error@5; 9; crash USER Error; true
+      single; Failed main=1/Error@5; 9; crash USER Error; true
+      single; Failed main=137/Error@5; 9; SYSTEM Interrupted; true
+      single; Failed main=247/Error@5; 9; SYSTEM Interrupted; true
+      single; Failed/Evicted main=143/Error@5; 9; SYSTEM Evicted; true
+      single; Failed/Evicted main=0/Completed@5; 9; SYSTEM Evicted; true
+      single; Failed/NodeShutdown; 9; SYSTEM Interrupted; true
+      single; Failed/OutOfcpu; 9; SYSTEM OutOfcpu; true
+      single; Failed/DeadlineExceeded main=137/Error@5; 9; USER DeadlineExceeded; true
+      single; Failed; 9; SYSTEM Interrupted; true
+      single; Failed main=143/Error@5 !TerminationByKubelet; 9; SYSTEM Interrupted; true
+      single; Running main=running deleted@5; 9; SYSTEM UnexpectedObjectDeletion; false
+      single; Running main=running deleted@5 !EvictionByEvictionAPI; 9; SYSTEM Evicted; false
+      single; Succeeded main=0/Completed@6 deleted@5; 9; SYSTEM UnexpectedObjectDeletion; true
+      single; Failed main=143/Error@5 deleted@5; 9; SYSTEM UnexpectedObjectDeletion; true
+      single; Failed main=143/Error@4 deleted@6; 9; SYSTEM UnexpectedObjectDeletion; true
+      single; Failed main=241/Error@4 deleted@6; 9; SYSTEM UnexpectedObjectDeletion; true
+      single; Failed main=143/Error@4; 9; crash USER Error; true
+      single; Succeeded main=0/Completed@5 deleted@5; 9; completed; true
+      single; Failed main=1/Error@4 deleted@5; 9; crash USER Error; true
+      sidecar; Running main=0/Completed@5 side=running; 9; completed; false
+      sidecar; Running main=running side=1/Error@5; 9; RUNNING; false
+      sidecar; Failed main=0/Completed@5 side=137/Error@36 deleted@6; 40; completed; true
+      both; Running main=0/Completed@5 side=running; 9; RUNNING; false
+      both; Running main=running side=2/Error@5; 9; crash USER Error; false
+      both; Succeeded main=0/Completed@5 side=0/Completed@6; 9; completed; true
+      raw; turboprop-download=running main=PodInitializing; 9; INITIALIZING; false
+      raw; turboprop-download=1/Error@5 main=PodInitializing; 9; crash SYSTEM DownloadFailed; true
+      raw; turboprop-download=0/Completed@500 main=ImagePullBackOff; 501; INITIALIZING until 680; false
+      raw; turboprop-download=0/Completed@5 side=1/Error@6 main=running; 9; RUNNING; false
+      raw; main=0/Completed@5 turboprop-upload=running; 9; RUNNING; false
+      raw; Failed main=3/Error@5 turboprop-upload=PodInitializing; 9; crash USER Error; true
+      raw; Failed main=0/Completed@5 turboprop-upload=1/Error@6; 9; crash SYSTEM UploadFailed; true
+      raw; Succeeded main=0/Completed@5 side=137/Error@9 turboprop-upload=0/Completed@6; 9; completed; true
+      meshed; Running main=0/Completed@5 turboprop-upload=0/Completed@6 proxy=running; 9; completed; false
+      """)
+  void mapsState(String shape, String state, int second, String verdict, boolean stopped) {
+    assertThat(text(STATES.judge(pod(shape, state), START.plusSeconds(second)))).isEqualTo(verdict);
+    assertThat(ContainerStates.haveStopped(pod(shape, state))).isEqualTo(stopped);
+  }
+
+  @Test
+  void aPodThatOutgrewItsOwnDiskSpendsTheUsersRetries() {
+    Pod pod = pod("single", "Failed/Evicted");
+    pod.getStatus()
+        .setMessage("Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.");
+    assertThat(text(STATES.judge(pod, START))).isEqualTo("USER Evicted");
+  }
+
+  @Test
+  void thePendingTimeoutEndsOnlyPodsThatHaveNotStarted() {
+    PodStates states =
+        PodStates.read(
+            Configuration.parse("test.yaml", "plugins: {k8s: {pod-pending-timeout: 1m}}"));
+    assertThat(text(states.judge(pod("single", "main=ImagePullBackOff"), START)))
+        .isEqualTo("INITIALIZING until 60");
+    assertThat(text(states.judge(pod("single", "unscheduled"), START.plusSeconds(60))))
+        .isEqualTo("SYSTEM PodPendingTimeout");
+    assertThat(text(states.judge(pod("raw", "main=running"), START.plusSeconds(60))))
+        .isEqualTo("RUNNING");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+      409; AlreadyExists; exists; ADOPT; QUEUED
+      409; Conflict; Operation cannot be fulfilled on resourcequotas; RETRY; QUEUED
+      -1; ''; Connection refused; RETRY; QUEUED
+      500; InternalError; failed calling webhook; RETRY; QUEUED
+      422; Invalid; spec.containers[0].image: Required value; NONE; permanent USER BadTaskFormat
+      404; NotFound; namespaces "p-d" not found; NONE; SYSTEM NamespaceNotFound
+      403; Forbidden; violates PodSecurity; NONE; USER RuntimeFailure
+      403; Forbidden; error looking up service account p-d/default; RETRY_BRIEFLY; USER RuntimeFailure
+      403; Forbidden; User "gateway" cannot create resource "pods"; RETRY_BRIEFLY; SYSTEM RuntimeFailure
+      403; Forbidden; not yet ready to handle request; RETRY_BRIEFLY; SYSTEM RuntimeFailure
+      403; Forbidden; status unknown for quota: q, resources: pods; AWAIT_QUOTA; WAITING_FOR_RESOURCES
+      403; Forbidden; exceeded quota: q, requested: limits.cpu=1,pods=1, used: limits.cpu=1500m,pods=2, limited: limits.cpu=2,pods=2; AWAIT_QUOTA; WAITING_FOR_RESOURCES
+      403; Forbidden; exceeded quota: q, requested: limits.memory=2Gi, used: limits.memory=0, limited: limits.memory=2000Mi; NONE; permanent USER ResourceRequestsExceedLimits
+      """)
+  void mapsRefusal(
+      int code, String reason, String message, CreateRefusal.Remedy remedy, String report) {
+    CreateRefusal refusal = CreateRefusal.of(code, reason, message);
+    assertThat(refusal.remedy()).isEqualTo(remedy);
+    assertThat(
+            refusal.report().hasError()
+                ? text(refusal.report())
+                : refusal.report().getPhase().name())
+        .isEqualTo(report);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+      Failed main=1/Error@5; FAILED; true
+      Succeeded main=0/Completed@5; FAILED; true
+      Succeeded main=0/Completed@5; SUCCEEDED; false
+      main=ImagePullBackOff; FAILED; false
+      Failed main=1/Error@5 deleted@6; FAILED; false
+      """)
+  void keepsOnlyFailedPodsThatHaveStopped(String state, Phase end, boolean kept) {
+    assertThat(
+            new ResourceRetention(Duration.ofHours(1), Duration.ZERO)
+                .keepUntil(pod("single", state), end, START))
+        .isEqualTo(kept ? Optional.of(START.plusSeconds(3600)) : Optional.empty());
+  }
+
+  @Test
+  void aTaskEndsWhenItsDecidingContainersDid() {
+    assertThat(
+            ContainerStates.endedBy(
+                pod("sidecar", "Succeeded main=0/Completed@15 side=0/Completed@40")))
+        .contains(START.plusSeconds(16));
+    assertThat(ContainerStates.endedBy(pod("raw", "turboprop-download=0/Completed@2 main=running")))
+        .isEmpty();
+  }
+
+  @Test
+  void fillsLogLinks() {
+    LogLinks links =
+        LogLinks.read(
+            Configuration.parse(
+                "test.yaml",
+                """
+                plugins:
+                  logs:
+                    kubernetes-enabled: true
+                    kubernetes-url: https://dashboard.example
+                    templates:
+                      - displayName: Loki
+                        showWhilePending: true
+                        templateUris: ['https://loki.example/{{ .PodName }}?task={{.taskID}}&from={{.podUnixStartTime}}&{{.odd}}']
+                    dynamic-log-links:
+                      - vscode: {displayName: Editor, templateUris: 'https://code.example/{{ .taskConfig.port }}'}
+                """));
+    Attempt attempt =
+        attempt("template: {id: {name: 'a&b c'}, config: {link_type: vscode, port: '8080'}}");
+    String loki = "https://loki.example/pod?task=a%26b%20c&from=1893456000&{{.odd}}";
+    assertThat(links.of(attempt, pod("single", "unscheduled"), START))
+        .map(TaskLog::getUri)
+        .containsExactly(loki);
+    assertThat(links.of(attempt, pod("single", "main=running"), START))
+        .map(TaskLog::getUri)
+        .containsExactly(
+            "https://dashboard.example/#!/log/ns/pod/pod?namespace=ns",
+            loki,
+            "https://code.example/8080");
+  }
+}
