@@ -27,11 +27,8 @@ public final class ClustersCommand extends ClientCommand implements Runnable {
   public void drain(@Parameters(paramLabel = "ID", description = "The cluster.") String id) {
     UpdateClusterResponse answer = update(id, Action.DRAIN);
     Cluster cluster = answer.getCluster();
-    output.print(
-        answer,
-        () ->
-            "%s Executions still running: %d"
-                .formatted(state(cluster), cluster.getRunningExecutions()));
+    String running = " Executions still running: " + cluster.getRunningExecutions();
+    output.print(answer, () -> state(cluster) + running);
   }
 
   @Command(description = "Give work to a drained or abandoned cluster again.")
@@ -43,11 +40,8 @@ public final class ClustersCommand extends ClientCommand implements Runnable {
   @Command(description = "Give up on a lost cluster. Its executions end, and can be recovered.")
   public void abandon(@Parameters(paramLabel = "ID", description = "The cluster.") String id) {
     UpdateClusterResponse answer = update(id, Action.ABANDON);
-    output.print(
-        answer,
-        () ->
-            "%s Executions ended: %d"
-                .formatted(state(answer.getCluster()), answer.getEndedExecutions()));
+    String ended = " Executions ended: " + answer.getEndedExecutions();
+    output.print(answer, () -> state(answer.getCluster()) + ended);
   }
 
   static String render(List<Cluster> clusters, Instant now) {

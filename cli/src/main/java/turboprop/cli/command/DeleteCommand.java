@@ -3,7 +3,6 @@ package turboprop.cli.command;
 import java.nio.charset.StandardCharsets;
 import java.util.Scanner;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import turboprop.cli.CommandException;
 import turboprop.cli.output.DisplayText;
@@ -17,9 +16,7 @@ import turboprop.v1.DeleteExecutionRequest;
       "Data that a cache entry or another execution points to stays. A terminal is asked first."
     },
     footer = {"%nExample:", "  turboprop delete --yes f8a2c41d9e07b4c35a1f"})
-public final class DeleteCommand extends ClientCommand implements Runnable {
-  @Mixin private ExecutionArgument target = new ExecutionArgument();
-
+public final class DeleteCommand extends ExecutionCommand implements Runnable {
   @Option(
       names = {"-y", "--yes"},
       description = "Do not ask.")
@@ -27,7 +24,7 @@ public final class DeleteCommand extends ClientCommand implements Runnable {
 
   @Override
   public void run() {
-    var request = DeleteExecutionRequest.newBuilder().setId(target.resolve(connection)).build();
+    var request = DeleteExecutionRequest.newBuilder().setId(executionId()).build();
     String name = DisplayText.of(request.getId());
     if (!confirmed && Terminal.canAsk()) {
       confirm(name);

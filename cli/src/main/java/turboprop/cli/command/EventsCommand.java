@@ -1,10 +1,8 @@
 package turboprop.cli.command;
 
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import turboprop.cli.progress.TransitionText;
-import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.v1.WatchExecutionRequest;
 
 @Command(
@@ -18,13 +16,11 @@ import turboprop.v1.WatchExecutionRequest;
       "  turboprop events f8a2c41d9e07b4c35a1f",
       "  turboprop events f8a2c41d9e07b4c35a1f -o json | jq 'select(.node_changed)'"
     })
-public final class EventsCommand extends ClientCommand implements Runnable {
-  @Mixin private ExecutionArgument target = new ExecutionArgument();
-
+public final class EventsCommand extends ExecutionCommand implements Runnable {
   @Option(
       names = "--from",
       paramLabel = "NUMBER",
-      converter = CountConverter.class,
+      converter = ValueConverter.FromZero.class,
       description = "The first transition to print. Default: 1")
   private int from = 1;
 
@@ -35,18 +31,15 @@ public final class EventsCommand extends ClientCommand implements Runnable {
   public void run() {
     var request =
         WatchExecutionRequest.newBuilder()
-            .setId(target.resolve(connection))
+            .setId(executionId())
             .setFromSequence(from)
             .setExecutionOnly(executionOnly);
-    connection.stream(
-        TurbopropServiceGrpc.getWatchExecutionMethod(),
-        request::build,
-        transition -> {
-          request.setFromSequence(transition.getSequence() + 1);
-          output.print(
-              transition,
-              () -> "%-5d %s".formatted(transition.getSequence(), TransitionText.of(transition)));
-        },
+    readTransitions(
+        request,
+        transition ->
+            output.print(
+                transition,
+                () -> "%-5d %s".formatted(transition.getSequence(), TransitionText.of(transition))),
         output::remark);
   }
 }

@@ -1,7 +1,6 @@
 package turboprop.cli.command;
 
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import turboprop.v1.EvictCacheRequest;
 
@@ -12,9 +11,7 @@ import turboprop.v1.EvictCacheRequest;
       "Its task then runs again the next time."
     },
     footer = {"%nExample:", "  turboprop evict f8a2c41d9e07b4c35a1f n0"})
-public final class EvictCommand extends ClientCommand implements Runnable {
-  @Mixin private ExecutionArgument target = new ExecutionArgument();
-
+public final class EvictCommand extends ExecutionCommand implements Runnable {
   @Parameters(
       index = "1",
       paramLabel = "NODE",
@@ -23,7 +20,7 @@ public final class EvictCommand extends ClientCommand implements Runnable {
 
   @Override
   public void run() {
-    var request = EvictCacheRequest.newBuilder().setId(target.resolve(connection)).setNodeId(node);
+    var request = EvictCacheRequest.newBuilder().setId(executionId()).setNodeId(node);
     var answer = connection.call(api -> api.evictCache(request.build()));
     output.print(answer, () -> "Cache entries evicted: " + answer.getEvictedEntries());
   }

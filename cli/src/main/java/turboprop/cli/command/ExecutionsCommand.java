@@ -17,13 +17,10 @@ import java.util.Map;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 import turboprop.cli.output.DisplayText;
 import turboprop.cli.output.TextTable;
-import turboprop.runtime.config.ValueParsers;
 import turboprop.workflow.Times;
 
 @Command(
@@ -68,7 +65,7 @@ public final class ExecutionsCommand extends ClientCommand implements Runnable {
   @Option(
       names = "--since",
       paramLabel = "DURATION",
-      converter = DurationConverter.class,
+      converter = ValueConverter.ToDuration.class,
       description = "Those created within this time, such as 30m or 7d.")
   private @Nullable Duration since;
 
@@ -81,7 +78,7 @@ public final class ExecutionsCommand extends ClientCommand implements Runnable {
   @Option(
       names = {"-n", "--limit"},
       paramLabel = "COUNT",
-      converter = CountConverter.AtLeastOne.class,
+      converter = ValueConverter.FromOne.class,
       description = "How many to show. Default: ${DEFAULT-VALUE}")
   private int limit = 20;
 
@@ -156,16 +153,5 @@ public final class ExecutionsCommand extends ClientCommand implements Runnable {
     }
     filters.forEach(terms::add);
     return terms.toString();
-  }
-
-  static final class DurationConverter implements ITypeConverter<Duration> {
-    @Override
-    public Duration convert(String text) {
-      try {
-        return ValueParsers.duration(text);
-      } catch (IllegalArgumentException e) {
-        throw new TypeConversionException(e.getMessage());
-      }
-    }
   }
 }

@@ -4,19 +4,17 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.StringJoiner;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import turboprop.cli.output.DisplayText;
 import turboprop.cli.output.TextTable;
 import turboprop.v1.ExplainExecutionRequest;
 import turboprop.v1.ExplainExecutionResponse;
+import turboprop.workflow.Times;
 
 @Command(name = "explain", description = "Say why an execution runs where, when and how it does.")
-public final class ExplainCommand extends ClientCommand implements Runnable {
-  @Mixin private ExecutionArgument target = new ExecutionArgument();
-
+public final class ExplainCommand extends ExecutionCommand implements Runnable {
   @Override
   public void run() {
-    var request = ExplainExecutionRequest.newBuilder().setId(target.resolve(connection)).build();
+    var request = ExplainExecutionRequest.newBuilder().setId(executionId()).build();
     var answer = connection.call(api -> api.explainExecution(request));
     output.print(answer, () -> render(answer));
   }
@@ -42,14 +40,12 @@ public final class ExplainCommand extends ClientCommand implements Runnable {
   }
 
   private static TextTable summary(ExplainExecutionResponse answer) {
-    var budget = answer.getQueueingBudget();
+    Duration budget = Times.duration(answer.getQueueingBudget());
     var table =
         new TextTable()
             .row("Cluster", answer.getCluster())
             .row("Accepted", DisplayText.of(answer.getAcceptedAt()))
-            .row(
-                "Queueing budget",
-                DisplayText.of(Duration.ofSeconds(budget.getSeconds(), budget.getNanos())))
+            .row("Queueing budget", DisplayText.of(budget))
             .row("Deadline", DisplayText.of(answer.getDeadline()))
             .row("Admitted", DisplayText.of(answer.getAdmittedAt()));
     if (answer.getQueuePosition() > 0) {

@@ -101,7 +101,7 @@ record LogFinder(AdminConnection connection, @Nullable Integer element, @Nullabl
             () ->
                 Optional.ofNullable(element)
                     .filter(index -> !elements.isEmpty())
-                    .map(LogFinder::bare))
+                    .map(index -> ExternalResourceInfo.newBuilder().setIndex(index).build()))
         .map(
             found -> {
               ReadLogRequest.Builder request = request(node, found.getRetryAttempt());
@@ -128,10 +128,6 @@ record LogFinder(AdminConnection connection, @Nullable Integer element, @Nullabl
         .setNodeId(node.getNodeId())
         .setAttempt(attempt == null ? latest : attempt);
     return request;
-  }
-
-  private static ExternalResourceInfo bare(int index) {
-    return ExternalResourceInfo.newBuilder().setIndex(index).build();
   }
 
   private static DisplayState priority(ExternalResourceInfo element) {

@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import turboprop.cli.CommandException;
 import turboprop.cli.connection.AdminNotFoundException;
@@ -35,11 +34,9 @@ import turboprop.v1.TurbopropServiceGrpc;
       "  turboprop logs f8a2c41d9e07b4c35a1f --node n1 --follow --tail 20",
       "  turboprop logs f8a2c41d9e07b4c35a1f --node n2 --element 17 --attempt 0"
     })
-public final class LogsCommand extends ClientCommand implements Runnable {
+public final class LogsCommand extends ExecutionCommand implements Runnable {
   private static final Duration START_PAUSE = Duration.ofSeconds(1);
   private static final int USUAL_TAIL_BYTES = 128 * 1024;
-
-  @Mixin private ExecutionArgument target = new ExecutionArgument();
 
   @Option(names = "--node", paramLabel = "ID", description = "The node, as 'watch' shows it.")
   private @Nullable String node;
@@ -47,14 +44,14 @@ public final class LogsCommand extends ClientCommand implements Runnable {
   @Option(
       names = "--element",
       paramLabel = "INDEX",
-      converter = CountConverter.class,
+      converter = ValueConverter.FromZero.class,
       description = "The element of a map, from 0.")
   private @Nullable Integer element;
 
   @Option(
       names = "--attempt",
       paramLabel = "NUMBER",
-      converter = CountConverter.class,
+      converter = ValueConverter.FromZero.class,
       description = "From 0. Default: the latest")
   private @Nullable Integer attempt;
 
@@ -66,7 +63,7 @@ public final class LogsCommand extends ClientCommand implements Runnable {
   @Option(
       names = {"-n", "--tail"},
       paramLabel = "LINES",
-      converter = CountConverter.class,
+      converter = ValueConverter.FromZero.class,
       description = "Start this many lines before the present end.")
   private @Nullable Integer tail;
 
@@ -75,7 +72,7 @@ public final class LogsCommand extends ClientCommand implements Runnable {
 
   @Override
   public void run() {
-    WorkflowExecutionIdentifier id = target.resolve(connection);
+    WorkflowExecutionIdentifier id = executionId();
     ReadLogRequest log = find(id);
     String name = describe(log, id);
     if (!output.isJson()) {

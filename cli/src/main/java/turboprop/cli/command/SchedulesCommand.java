@@ -51,6 +51,6 @@ public final class SchedulesCommand extends ClientCommand implements Runnable {
     }
     int count = schedule.getRate().getValue();
     String unit = DisplayText.of(schedule.getRate().getUnit());
-    return count == 1 ? "every " + unit : "every " + count + " " + unit + "s";
+    return count == 1 ? "every " + unit : "every " + DisplayText.count(count, unit);
   }
 }

@@ -12,7 +12,6 @@ import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
 import turboprop.cli.output.DisplayText;
 import turboprop.cli.output.JsonLine;
 import turboprop.cli.output.Terminal;
@@ -20,7 +19,6 @@ import turboprop.cli.progress.ExecutionProgress;
 import turboprop.cli.progress.ProgressLines;
 import turboprop.cli.progress.ProgressTree;
 import turboprop.v1.Transition;
-import turboprop.v1.TurbopropServiceGrpc;
 import turboprop.v1.WatchExecutionRequest;
 
 @Command(
@@ -43,13 +41,11 @@ import turboprop.v1.WatchExecutionRequest;
       "  turboprop watch f8a2c41d9e07b4c35a1f",
       "  turboprop watch \"$url\" || turboprop logs \"$url\""
     })
-public final class WatchCommand extends ClientCommand implements Callable<Integer> {
+public final class WatchCommand extends ExecutionCommand implements Callable<Integer> {
   private static final int FAILED = 3;
   private static final int ABORTED = 4;
   private static final long FRAME_MILLIS = 200;
   private static final int ERROR_LINES = 20;
-
-  @Mixin private ExecutionArgument target = new ExecutionArgument();
 
   private final ExecutionProgress progress = new ExecutionProgress();
 
@@ -58,7 +54,7 @@ public final class WatchCommand extends ClientCommand implements Callable<Intege
 
   @Override
   public Integer call() {
-    WorkflowExecutionIdentifier id = target.resolve(connection);
+    WorkflowExecutionIdentifier id = executionId();
     if (output.isJson()) {
       follow(id, transition -> {}, output::remark);
       var request = WorkflowExecutionGetRequest.newBuilder().setId(id).build();
@@ -83,15 +79,8 @@ public final class WatchCommand extends ClientCommand implements Callable<Intege
             .setId(id)
             .setBrief(true)
             .setExecutionOnly(output.isJson());
-    connection.stream(
-        TurbopropServiceGrpc.getWatchExecutionMethod(),
-        request::build,
-        transition -> {
-          request.setFromSequence(transition.getSequence() + 1);
-          apply(transition);
-          each.accept(transition);
-        },
-        broken);
+    Consumer<Transition> track = this::apply;
+    readTransitions(request, track.andThen(each), broken);
   }
 
   private void drawTree(WorkflowExecutionIdentifier id) {

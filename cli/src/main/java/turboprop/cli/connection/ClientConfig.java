@@ -1,5 +1,6 @@
 package turboprop.cli.connection;
 
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +15,7 @@ import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
 /** The settings that pyflyte would use: from its environment variables, or else from its file. */
-final class ClientConfig {
+record ClientConfig(Map<String, String> environment, Map<ClientSetting, String> stored) {
   /** A setting's section in flytekit's INI format (also part of its variable), and its YAML key. */
   enum ClientSetting {
     URL("platform", "endpoint"),
@@ -35,14 +36,6 @@ final class ClientConfig {
       this.section = section;
       this.yamlKey = yamlKey;
     }
-  }
-
-  private final Map<String, String> environment;
-  private final Map<ClientSetting, String> stored;
-
-  private ClientConfig(Map<String, String> environment, Map<ClientSetting, String> stored) {
-    this.environment = environment;
-    this.stored = stored;
   }
 
   static ClientConfig ofThisProcess() {
@@ -82,15 +75,12 @@ final class ClientConfig {
 
   private static Map<ClientSetting, String> yaml(Path file) {
     Section admin = Configuration.load(List.of(file)).section("admin");
-    Map<ClientSetting, String> values = new HashMap<>();
-    for (ClientSetting setting : ClientSetting.values()) {
-      values.put(
-          setting,
-          setting == ClientSetting.SCOPES
-              ? String.join(",", admin.strings(setting.yamlKey))
-              : admin.string(setting.yamlKey, ""));
-    }
-    return values;
+    return Maps.toMap(
+        List.of(ClientSetting.values()),
+        setting ->
+            setting == ClientSetting.SCOPES
+                ? String.join(",", admin.strings(setting.yamlKey))
+                : admin.string(setting.yamlKey, ""));
   }
 
   private static Map<ClientSetting, String> ini(List<String> lines) {

@@ -2,6 +2,7 @@ package turboprop.cli.importer;
 
 import flyteidl.admin.ActiveLaunchPlanListRequest;
 import flyteidl.admin.LaunchPlan;
+import flyteidl.admin.LaunchPlanList;
 import flyteidl.admin.LaunchPlanState;
 import flyteidl.admin.LaunchPlanUpdateRequest;
 import flyteidl.admin.ObjectGetRequest;
@@ -106,10 +107,11 @@ record ActivationCopy(FlyteBackend source, FlyteBackend target, ImportReport rep
             .setDomain(projectDomain.domain())
             .setSortBy(Sort.newBuilder().setKey("name").setDirection(Sort.Direction.ASCENDING))
             .setLimit(FlyteBackend.PAGE_SIZE);
-    backend.eachPage(
+    backend.forEach(
         AdminServiceGrpc.getListActiveLaunchPlansMethod(),
         token -> request.setToken(token).build(),
-        page -> page.getLaunchPlansList().forEach(plan -> plans.put(plan.getId().getName(), plan)));
+        LaunchPlanList::getLaunchPlansList,
+        plan -> plans.put(plan.getId().getName(), plan));
     return plans;
   }
 }

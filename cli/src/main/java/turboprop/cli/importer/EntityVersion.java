@@ -1,8 +1,11 @@
 package turboprop.cli.importer;
 
 import com.google.protobuf.Timestamp;
+import flyteidl.admin.LaunchPlanList;
 import flyteidl.admin.ResourceListRequest;
 import flyteidl.admin.Sort;
+import flyteidl.admin.TaskList;
+import flyteidl.admin.WorkflowList;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.service.AdminServiceGrpc;
@@ -10,9 +13,9 @@ import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import turboprop.cli.importer.ImportReport.ItemKind;
+import turboprop.workflow.Times;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 
 /** One version of a task, workflow or launch plan, without its content. */
@@ -25,27 +28,23 @@ record EntityVersion(Identifier id, Instant createdAt) {
     request.getSortByBuilder().setKey("created_at").setDirection(Sort.Direction.ASCENDING);
     Set<EntityVersion> found = new LinkedHashSet<>();
     Function<String, ResourceListRequest> withToken = token -> request.setToken(token).build();
-    var task = adder(found, ResourceType.TASK);
-    var workflow = adder(found, ResourceType.WORKFLOW);
-    var plan = adder(found, ResourceType.LAUNCH_PLAN);
-    backend.eachPage(
+    backend.forEach(
         AdminServiceGrpc.getListTasksMethod(),
         withToken,
-        page ->
-            page.getTasksList()
-                .forEach(it -> task.accept(it.getId(), it.getClosure().getCreatedAt())));
-    backend.eachPage(
+        TaskList::getTasksList,
+        it -> found.add(of(it.getId(), ResourceType.TASK, it.getClosure().getCreatedAt())));
+    backend.forEach(
         AdminServiceGrpc.getListWorkflowsMethod(),
         withToken,
-        page ->
-            page.getWorkflowsList()
-                .forEach(it -> workflow.accept(it.getId(), it.getClosure().getCreatedAt())));
-    backend.eachPage(
+        WorkflowList::getWorkflowsList,
+        it -> found.add(of(it.getId(), ResourceType.WORKFLOW, it.getClosure().getCreatedAt())));
+    backend.forEach(
         AdminServiceGrpc.getListLaunchPlansMethod(),
         withToken,
-        page ->
-            page.getLaunchPlansList()
-                .forEach(it -> plan.accept(it.getId(), it.getClosure().getCreatedAt())));
+        LaunchPlanList::getLaunchPlansList,
+        it -> found.add(of(it.getId(), ResourceType.LAUNCH_PLAN, it.getClosure().getCreatedAt())));
+    // The target generates its own entities to run a single task.
+    found.removeIf(it -> it.id.getName().startsWith(SingleTaskWorkflow.NAME_PREFIX));
     return List.copyOf(found);
   }
 
@@ -63,15 +62,7 @@ record EntityVersion(Identifier id, Instant createdAt) {
     return ItemKind.valueOf(id.getResourceType().name());
   }
 
-  /** Skips entities that were generated to run a single task: the target generates its own. */
-  private static BiConsumer<Identifier, Timestamp> adder(
-      Set<EntityVersion> found, ResourceType type) {
-    return (id, at) -> {
-      if (!id.getName().startsWith(SingleTaskWorkflow.NAME_PREFIX)) {
-        found.add(
-            new EntityVersion(
-                typed(id, type), Instant.ofEpochSecond(at.getSeconds(), at.getNanos())));
-      }
-    };
+  private static EntityVersion of(Identifier id, ResourceType type, Timestamp createdAt) {
+    return new EntityVersion(typed(id, type), Times.instant(createdAt));
   }
 }

@@ -49,14 +49,17 @@ record FlyteBackend(String name, Channel channel) {
     unless(method, request, Status.Code.ALREADY_EXISTS);
   }
 
-  /** Reads every page of a list. Each of Flyte's lists has a {@code token} in both directions. */
-  <Q extends Message, A extends Message> void eachPage(
-      MethodDescriptor<Q, A> method, Function<String, Q> requestWithToken, Consumer<A> each) {
+  /** Reads every page of a list. Each of Flyte's list answers has the field {@code token}. */
+  <Q, A extends Message, T> void forEach(
+      MethodDescriptor<Q, A> method,
+      Function<String, Q> requestWithToken,
+      Function<A, List<T>> items,
+      Consumer<T> each) {
     Set<String> seen = new HashSet<>();
     String token = "";
     do {
       A page = call(method, requestWithToken.apply(token));
-      each.accept(page);
+      items.apply(page).forEach(each);
       token = (String) page.getField(page.getDescriptorForType().findFieldByName("token"));
       if (!seen.add(token)) {
         throw new CopyException(

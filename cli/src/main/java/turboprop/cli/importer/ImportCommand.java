@@ -111,7 +111,8 @@ public final class ImportCommand implements Callable<Integer> {
               new FlyteBackend(source.toString(), reading),
               new FlyteBackend(target.toString(), writing),
               report,
-              new Importer.ImportOptions(Set.copyOf(projects), outOfOrder));
+              Set.copyOf(projects),
+              outOfOrder);
       if (cutOver) {
         importer.cutOver();
       } else {

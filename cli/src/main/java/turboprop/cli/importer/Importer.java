@@ -7,18 +7,18 @@ import java.util.Map;
 import java.util.Set;
 import turboprop.cli.CommandException;
 
-/** The two steps of an import: copying the catalog, any number of times, and then the cut-over. */
+/**
+ * The two steps of an import: copying the catalog, any number of times, and then the cut-over.
+ *
+ * @param projectIds the projects to copy, or empty for all
+ * @param outOfOrder whether to copy a version although the target has a newer one
+ */
 record Importer(
-    FlyteBackend source, FlyteBackend target, ImportReport report, ImportOptions options) {
-  /**
-   * @param projects empty for all
-   * @param outOfOrder whether to copy a version although the target has a newer one
-   */
-  record ImportOptions(Set<String> projects, boolean outOfOrder) {
-    ImportOptions {
-      projects = Set.copyOf(projects);
-    }
-  }
+    FlyteBackend source,
+    FlyteBackend target,
+    ImportReport report,
+    Set<String> projectIds,
+    boolean outOfOrder) {
 
   void copyCatalog() {
     orStop(
@@ -57,13 +57,13 @@ record Importer(
 
   private List<Project> chosenProjects() {
     Map<String, Project> all = ProjectCopy.list(source);
-    for (String id : options.projects()) {
+    for (String id : projectIds) {
       if (!all.containsKey(id)) {
         throw new CommandException("The source has no project '%s'".formatted(id));
       }
     }
     return all.values().stream()
-        .filter(it -> options.projects().isEmpty() || options.projects().contains(it.getId()))
+        .filter(it -> projectIds.isEmpty() || projectIds.contains(it.getId()))
         .toList();
   }
 

@@ -4,6 +4,7 @@ import flyteidl.admin.Project;
 import flyteidl.admin.Project.ProjectState;
 import flyteidl.admin.ProjectListRequest;
 import flyteidl.admin.ProjectRegisterRequest;
+import flyteidl.admin.Projects;
 import flyteidl.service.AdminServiceGrpc;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,10 +33,11 @@ final class ProjectCopy {
     Map<String, Project> projects = new TreeMap<>();
     var request =
         ProjectListRequest.newBuilder().setFilters("gte(state,0)").setLimit(FlyteBackend.PAGE_SIZE);
-    backend.eachPage(
+    backend.forEach(
         AdminServiceGrpc.getListProjectsMethod(),
         token -> request.setToken(token).build(),
-        page -> page.getProjectsList().forEach(project -> projects.put(project.getId(), project)));
+        Projects::getProjectsList,
+        project -> projects.put(project.getId(), project));
     return projects;
   }
 

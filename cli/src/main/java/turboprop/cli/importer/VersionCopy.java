@@ -30,7 +30,7 @@ final class VersionCopy {
   private final FlyteBackend target;
   private final ProjectCopy projects;
   private final ImportReport report;
-  private final Importer.ImportOptions options;
+  private final boolean outOfOrder;
 
   private final List<EntityVersion> all = new ArrayList<>();
   private final Map<Identifier, VersionSequence> sequences = new HashMap<>();
@@ -41,7 +41,7 @@ final class VersionCopy {
     this.source = importer.source();
     this.target = importer.target();
     this.report = importer.report();
-    this.options = importer.options();
+    this.outOfOrder = importer.outOfOrder();
     this.projects = projects;
   }
 
@@ -107,7 +107,7 @@ final class VersionCopy {
       }
       return CopyResult.PRESENT;
     }
-    if (sequence.isSuperseded(version) && !options.outOfOrder()) {
+    if (sequence.isSuperseded(version) && !outOfOrder) {
       throw new CopyException(
           "it would become the latest, though the target has a newer version."
               + " Use --out-of-order to copy it all the same");

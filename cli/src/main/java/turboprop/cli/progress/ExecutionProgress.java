@@ -4,7 +4,6 @@ import flyteidl.core.CatalogCacheStatus;
 import flyteidl.core.WorkflowExecution;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -42,9 +41,9 @@ public final class ExecutionProgress {
     }
   }
 
-  private final Map<String, NodeProgress> nodes = new LinkedHashMap<>();
-  private final List<NodeProgress> top = new ArrayList<>();
-  private final Map<DisplayState, Integer> counts = new EnumMap<>(DisplayState.class);
+  final Map<String, NodeProgress> nodes = new LinkedHashMap<>();
+  final List<NodeProgress> top = new ArrayList<>();
+  final Map<DisplayState, Integer> counts = new EnumMap<>(DisplayState.class);
   private ExecutionChanged execution = ExecutionChanged.getDefaultInstance();
   private String launched = "";
   private @Nullable Instant accepted;
@@ -171,18 +170,6 @@ public final class ExecutionProgress {
 
   Instant changed() {
     return changed;
-  }
-
-  Collection<NodeProgress> nodes() {
-    return nodes.values();
-  }
-
-  List<NodeProgress> top() {
-    return top;
-  }
-
-  Map<DisplayState, Integer> counts() {
-    return counts;
   }
 
   /** The number of elements in each state, summed over all maps. */

@@ -33,7 +33,7 @@ public final class ProgressLines {
       String elements = DisplayState.tally(progress.elementCounts());
       String tally =
           "nodes: "
-              + DisplayState.tally(progress.counts())
+              + DisplayState.tally(progress.counts)
               + (elements.isEmpty() ? "" : "; map elements: " + elements);
       lines.add(TransitionText.at(transition.getOccurredAt(), tally));
       lastTally = progress.changed();

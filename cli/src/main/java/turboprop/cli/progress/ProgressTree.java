@@ -45,20 +45,20 @@ public final class ProgressTree {
             DisplayText.roughly(Duration.between(progress.accepted(), until)),
             progress.execution().getReason()));
     tree.choose(progress, screen.rows() - OTHER_ROWS);
-    tree.branches(progress.top(), "");
-    int hidden = progress.nodes().size() - tree.shown.size();
+    tree.branches(progress.top, "");
+    int hidden = progress.nodes.size() - tree.shown.size();
     if (hidden > 0) {
       tree.add("   and " + DisplayText.count(hidden, "more node"));
     }
-    if (!progress.nodes().isEmpty()) {
-      tree.add("Nodes: " + DisplayState.tally(progress.counts()));
+    if (!progress.nodes.isEmpty()) {
+      tree.add("Nodes: " + DisplayState.tally(progress.counts));
     }
     return tree.lines.subList(0, Math.min(tree.lines.size(), screen.rows()));
   }
 
   /** A node is shown with those of its ancestors that fit, from the top down. */
   private void choose(ExecutionProgress progress, int space) {
-    for (NodeProgress node : progress.nodes().stream().sorted(PRIORITY).toList()) {
+    for (NodeProgress node : progress.nodes.values().stream().sorted(PRIORITY).toList()) {
       if (shown.size() >= space) {
         return;
       }

@@ -10,7 +10,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
 import turboprop.cli.CommandException;
-import turboprop.cli.connection.AdminConnection;
 import turboprop.cli.output.DisplayText;
 import turboprop.cli.output.JsonLine;
 
@@ -23,25 +22,25 @@ class TextTest {
     "https://a/flyte/console/projects/p/domains/d/executions/e., a:443"
   })
   void aLinkNamesTheExecutionAndTheEndpoint(String link, String endpoint) {
-    var connection = new AdminConnection();
-    assertThat(DisplayText.of(target(link).resolve(connection))).isEqualTo("p/d/e");
-    assertThat(connection.endpoint()).hasToString(endpoint);
+    var command = command(link);
+    assertThat(DisplayText.of(command.executionId())).isEqualTo("p/d/e");
+    assertThat(command.connection.endpoint()).hasToString(endpoint);
   }
 
   @Test
   void theEndpointOptionBeatsALink() {
-    var connection = CommandLine.populateCommand(new AdminConnection(), "--endpoint", "b:1");
-    target("http://a/console/projects/p/domains/d/executions/e").resolve(connection);
-    assertThat(connection.endpoint()).hasToString("b:1");
+    var command =
+        command("--endpoint", "b:1", "http://a/console/projects/p/domains/d/executions/e");
+    command.executionId();
+    assertThat(command.connection.endpoint()).hasToString("b:1");
   }
 
   @Test
   void anExecutionIsANameOrAPath() {
-    var connection = new AdminConnection();
-    assertThat(DisplayText.of(target("-p", "p", "-d", "d", "e").resolve(connection)))
-        .isEqualTo("p/d/e");
-    assertThat(DisplayText.of(target("p/d/e").resolve(connection))).isEqualTo("p/d/e");
-    assertThatThrownBy(() -> target("http://a").resolve(connection))
+
+    assertThat(DisplayText.of(command("-p", "p", "-d", "d", "e").executionId())).isEqualTo("p/d/e");
+    assertThat(DisplayText.of(command("p/d/e").executionId())).isEqualTo("p/d/e");
+    assertThatThrownBy(() -> command("http://a").executionId())
         .isInstanceOf(CommandException.class);
   }
 
@@ -65,7 +64,7 @@ class TextTest {
         .isEqualTo("{\"n\":\"NaN\",\"t\":\"\\u001b\\u009b\"}");
   }
 
-  private static ExecutionArgument target(String... arguments) {
-    return CommandLine.populateCommand(new ExecutionArgument(), arguments);
+  private static ExecutionCommand command(String... arguments) {
+    return CommandLine.populateCommand(new ExplainCommand(), arguments);
   }
 }

@@ -16,14 +16,8 @@ import java.nio.channels.SocketChannel;
  * commands to the clients that keep calling it. Linux lets only the same user share a held port;
  * elsewhere nothing is held, because the holder might be handed the listener's connections.
  */
-final class HeldPort implements AutoCloseable {
+record HeldPort(SocketChannel holder) implements AutoCloseable {
   private static final boolean CAN_HOLD = "Linux".equals(System.getProperty("os.name"));
-
-  private final SocketChannel holder;
-
-  private HeldPort(SocketChannel holder) {
-    this.holder = holder;
-  }
 
   static HeldPort of(int port) throws IOException {
     SocketChannel holder = SocketChannel.open();

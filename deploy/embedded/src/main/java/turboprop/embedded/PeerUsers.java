@@ -9,19 +9,15 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
-/** Asks the system which user is at the client's end of a connection within this machine. */
-public final class PeerUsers {
+/**
+ * Asks the system which user is at the client's end of a connection within this machine.
+ *
+ * @param self the id of this process's user
+ */
+public record PeerUsers(UserLookup lookup, long self) {
   /** One way to ask the operating system. */
-  interface UserLookup {
+  public interface UserLookup {
     OptionalLong userOf(TcpConnection connection) throws IOException;
-  }
-
-  private final UserLookup lookup;
-  private final long self;
-
-  private PeerUsers(UserLookup lookup, long self) {
-    this.lookup = lookup;
-    this.self = self;
   }
 
   /** Empty if the system cannot tell. */
@@ -44,11 +40,6 @@ public final class PeerUsers {
     } catch (IOException unavailable) {
       return Optional.empty();
     }
-  }
-
-  /** The id of this process's user. */
-  public long self() {
-    return self;
   }
 
   /**

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Runs PostgreSQL's programs, which refuse to run as root, under an identity that they accept. */
-final class PostgresPrograms {
+record PostgresPrograms(Path bin, Path folder, List<String> prefix) {
   /** A command that changes the identity of the one after it, and who must then own the files. */
   private record RunAs(List<String> prefix, String owner) {}
 
@@ -29,16 +29,6 @@ final class PostgresPrograms {
                   "--ambient-caps=+dac_override"),
               "nobody"),
           new RunAs(List.of("sudo", "-n", "-u", "nobody"), "nobody"));
-
-  private final Path bin;
-  private final Path folder;
-  private final List<String> prefix;
-
-  private PostgresPrograms(Path bin, Path folder, List<String> prefix) {
-    this.bin = bin;
-    this.folder = folder;
-    this.prefix = prefix;
-  }
 
   /** Programs that can write to {@code folder}, whose owner is changed if need be. */
   static PostgresPrograms workingIn(Path folder) throws IOException {

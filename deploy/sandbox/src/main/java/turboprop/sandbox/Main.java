@@ -1,12 +1,13 @@
 package turboprop.sandbox;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.Resources;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintWriter;
-import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -70,8 +71,7 @@ public final class Main {
   public static void main(String... arguments) {
     silenceLogging();
     // System.out would hide that the reader of a pipe has gone.
-    var out =
-        new PrintWriter(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
+    var out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     System.exit(commandLine().setOut(out).execute(arguments));
   }
 
@@ -121,10 +121,8 @@ public final class Main {
   static final class VersionProvider implements IVersionProvider {
     @Override
     public String[] getVersion() throws IOException {
-      try (InputStream text = Main.class.getResourceAsStream("version.txt")) {
-        String version = new String(text.readAllBytes(), StandardCharsets.UTF_8).strip();
-        return new String[] {"turboprop " + version};
-      }
+      String version = Resources.toString(Main.class.getResource("version.txt"), UTF_8);
+      return new String[] {"turboprop " + version.strip()};
     }
   }
 }

@@ -12,14 +12,8 @@ import java.util.function.Consumer;
 import turboprop.cli.CommandException;
 
 /** Locks a data folder for one sandbox. The system releases the lock when the process ends. */
-final class DataFolderLock implements AutoCloseable {
+record DataFolderLock(FileChannel lock) implements AutoCloseable {
   private static final String ADVICE = "choose another with --data-dir";
-
-  private final FileChannel lock;
-
-  private DataFolderLock(FileChannel lock) {
-    this.lock = lock;
-  }
 
   /** Creates the folder if need be, which may mean waiting for room, and closes it to others. */
   static DataFolderLock claim(DiskState state, ShutdownHook shutdown, Consumer<String> say) {

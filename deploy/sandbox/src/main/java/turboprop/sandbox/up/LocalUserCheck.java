@@ -27,22 +27,14 @@ final class LocalUserCheck {
   private final Consumer<String> say;
   private final Set<Long> reported = new HashSet<>();
 
-  private LocalUserCheck(Optional<PeerUsers> users, Consumer<String> say) {
-    this.users = users;
+  LocalUserCheck(SandboxSettings settings, Consumer<String> say) {
     this.say = say;
-  }
-
-  static LocalUserCheck of(SandboxSettings settings, Consumer<String> say) {
-    if (settings.allowOtherUsers()) {
-      return new LocalUserCheck(Optional.empty(), say);
-    }
-    Optional<PeerUsers> users = PeerUsers.ofThisSystem();
-    if (users.isEmpty()) {
+    this.users = settings.allowOtherUsers() ? Optional.empty() : PeerUsers.ofThisSystem();
+    if (users.isEmpty() && !settings.allowOtherUsers()) {
       say.accept(
           "warning: This system cannot tell which user connects (it has neither /proc/net/tcp nor"
               + " lsof), so any user of this machine can run code as you");
     }
-    return new LocalUserCheck(users, say);
   }
 
   /** Applies this check to the API's port too. */

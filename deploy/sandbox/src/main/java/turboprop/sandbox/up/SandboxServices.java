@@ -1,5 +1,6 @@
 package turboprop.sandbox.up;
 
+import com.google.common.base.Throwables;
 import io.quarkus.runtime.Quarkus;
 import jakarta.enterprise.inject.spi.CDI;
 import java.nio.file.Path;
@@ -63,10 +64,7 @@ final class SandboxServices {
   }
 
   private static String rootMessage(Throwable failure) {
-    Throwable cause = failure.getCause();
-    if (cause != null) {
-      return rootMessage(cause);
-    }
-    return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+    Throwable root = Throwables.getRootCause(failure);
+    return root.getMessage() == null ? root.toString() : root.getMessage();
   }
 }

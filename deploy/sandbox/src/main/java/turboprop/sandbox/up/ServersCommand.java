@@ -32,7 +32,7 @@ public final class ServersCommand implements Callable<Integer> {
   @Override
   @SuppressWarnings("try")
   public Integer call() throws InterruptedException {
-    var access = LocalUserCheck.of(SandboxSettings.read(Configuration.load(List.of())), this::say);
+    var access = new LocalUserCheck(SandboxSettings.read(Configuration.load(List.of())), this::say);
     var disk = new DiskState(new DataDisk(folder.path()), this::say);
     Section noAddresses = Configuration.parse("nothing", "").root();
     try (var shutdown = ShutdownHook.hold();

@@ -77,7 +77,7 @@ public final class UpCommand implements Runnable {
     try (var shutdown = ShutdownHook.hold();
         var claim = DataFolderLock.claim(disk, shutdown, this::say)) {
       InetAddress address = requireFreePort(platform);
-      var access = LocalUserCheck.of(SandboxSettings.read(configuration), this::say);
+      var access = new LocalUserCheck(SandboxSettings.read(configuration), this::say);
       // With sign-in a token decides. Without, a port beyond loopback was opened to all on purpose.
       if (address.isLoopbackAddress() && !AllSettings.signsIn(configuration)) {
         access.guardApi();

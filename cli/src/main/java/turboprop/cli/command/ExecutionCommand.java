@@ -1,16 +1,19 @@
 package turboprop.cli.command;
 
 import flyteidl.core.WorkflowExecutionIdentifier;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import turboprop.cli.CommandException;
-import turboprop.cli.connection.AdminConnection;
 import turboprop.cli.connection.AdminEndpoint;
+import turboprop.v1.Transition;
+import turboprop.v1.TurbopropServiceGrpc;
+import turboprop.v1.WatchExecutionRequest;
 
-/** The argument that names an execution. */
-final class ExecutionArgument {
+/** A command whose first argument names an execution. */
+abstract class ExecutionCommand extends ClientCommand {
   private static final Pattern LINK =
       Pattern.compile(
           "(https?://[^/]+)(?:/[^?#]*?)?/projects/([^/]+)/domains/([^/]+)/executions/([^/?#\\s.]+)"
@@ -25,7 +28,7 @@ final class ExecutionArgument {
   @Mixin private ProjectOptions where = new ProjectOptions();
 
   /** If the argument is a URL, this also points the connection at its host. */
-  WorkflowExecutionIdentifier resolve(AdminConnection connection) {
+  WorkflowExecutionIdentifier executionId() {
     Matcher link = LINK.matcher(execution);
     if (link.matches()) {
       connection.follow(AdminEndpoint.ofLink(link.group(1)));
@@ -41,6 +44,19 @@ final class ExecutionArgument {
     throw new CommandException(
         "An execution is a name, PROJECT/DOMAIN/NAME or the URL of its page, got '%s'"
             .formatted(execution));
+  }
+
+  /** Reads the execution's transitions, and after an outage resumes behind the last one read. */
+  void readTransitions(
+      WatchExecutionRequest.Builder request, Consumer<Transition> each, Consumer<String> broken) {
+    connection.stream(
+        TurbopropServiceGrpc.getWatchExecutionMethod(),
+        request::build,
+        transition -> {
+          request.setFromSequence(transition.getSequence() + 1);
+          each.accept(transition);
+        },
+        broken);
   }
 
   private static WorkflowExecutionIdentifier id(String project, String domain, String name) {
