@@ -10,8 +10,8 @@ import turboprop.v1.BlobRef;
  * The objects that the services and tasks share. No method blocks.
  *
  * <p>A URI outside the store fails with {@link IllegalArgumentException}, a missing object with
- * {@link BlobNotFound}, and anything that may pass with {@link BlobStoreUnavailable}. A caller that
- * is on a Vert.x context is answered on it.
+ * {@link BlobNotFound}, and any failure that may be temporary with {@link BlobStoreUnavailable}. A
+ * caller on a Vert.x context gets the result on that context.
  */
 public interface BlobStore {
   /** What every URI in the store starts with, without a trailing slash. */
@@ -20,7 +20,16 @@ public interface BlobStore {
   /** Whether the other methods accept this URI. An execution's raw data may lie elsewhere. */
   boolean contains(String uri);
 
-  /** Fails with {@link BlobTooLarge} before it would fill the heap. */
+  /** The path below the root of a URI that the store contains. */
+  String keyOf(String uri);
+
+  /**
+   * Signs URLs that lead straight to the store's server. Empty if there is no server: URIs are then
+   * local paths, and admin serves uploads and downloads itself. The first call may block.
+   */
+  Optional<UrlSigner> urlSigner();
+
+  /** Fails with {@link BlobTooLarge} if the object would take too much of the heap. */
   Uni<ByteString> read(String uri);
 
   /** Part of an object. It is shorter than {@code length}, or empty, where the object ends. */
@@ -29,7 +38,7 @@ public interface BlobStore {
   /** Readers see all of the content or none. It is durable when this completes. */
   Uni<Void> write(String uri, ByteString content);
 
-  /** Like {@link #write}, but cheaper where the store can be: a power cut may lose the object. */
+  /** Like {@link #write}, but may skip the flush to disk, so a power cut can lose the object. */
   default Uni<Void> writeUnflushed(String uri, ByteString content) {
     return write(uri, content);
   }
@@ -46,8 +55,8 @@ public interface BlobStore {
   /**
    * Deletes the objects under this prefix.
    *
-   * @param keep is asked about paths below the prefix. It must keep each folder above an object
-   *     that it keeps
+   * @param keep gets each path relative to the prefix. If it keeps an object, it must also keep the
+   *     folders above it
    */
   Uni<Void> deleteUnder(String prefix, Predicate<String> keep);
 }

@@ -17,8 +17,9 @@ import turboprop.v1.Data;
 import turboprop.v1.ExecutionRef;
 
 /**
- * Messages in the blob store. Fails as {@link BlobStore} does, and with {@link BlobUnreadable}. A
- * caller on a Vert.x context is answered on it, and never made to parse or hash anything large.
+ * Reads and writes protobuf messages in the blob store. Fails as {@link BlobStore} does, and with
+ * {@link BlobUnreadable}. Large messages are parsed and hashed on a worker thread, never on the
+ * caller's event loop.
  */
 @Singleton
 public class Blobs {
@@ -44,7 +45,7 @@ public class Blobs {
     return names;
   }
 
-  /** For what belongs to no execution, and is never deleted. */
+  /** Stores content that belongs to no execution. Retention never deletes it. */
   public Uni<BlobRef> store(ByteString content) {
     return store(names, content);
   }
@@ -56,7 +57,9 @@ public class Blobs {
         .invoke(ref -> remember(ref, content));
   }
 
-  /** The values as they travel: inline if they are small, and otherwise stored. */
+  /**
+   * Wraps values for an event: inline if they are small, otherwise as a reference to a new blob.
+   */
   public Uni<Data> carry(ExecutionRef owner, LiteralMap values) {
     if (Records.fitsInline(values)) {
       return Uni.createFrom().item(Data.newBuilder().setInline(values).build());
@@ -82,7 +85,7 @@ public class Blobs {
                     Uni.createFrom().item(() -> parse(ref.getUri(), content, parser))));
   }
 
-  /** Parses with room for deeply nested values, which protobuf's own limit of 100 levels lacks. */
+  /** Accepts values that nest deeper than protobuf's default limit of 100 levels. */
   public static <T> T parse(String uri, ByteString content, Parser<T> parser) {
     try {
       return HeapLimits.parse(parser, content);

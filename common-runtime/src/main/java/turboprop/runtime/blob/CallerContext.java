@@ -7,7 +7,7 @@ import io.vertx.core.Vertx;
 public final class CallerContext {
   private CallerContext() {}
 
-  /** Hands the outcome back to the Vert.x context that subscribed, if there is one. */
+  /** Emits the result on the subscriber's Vert.x context, if it has one. */
   public static <T> Uni<T> answering(Uni<T> work) {
     return Uni.createFrom()
         .deferred(

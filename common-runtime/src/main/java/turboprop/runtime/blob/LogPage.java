@@ -5,12 +5,12 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
- * A stretch of an attempt's log, which the gateway stores and admin reads.
+ * One page of an attempt's log, which the gateway stores and admin reads.
  *
  * <p>A store cannot append, so a log is cut into pages. The last, unfilled one has a fixed name and
- * is replaced as the log grows. Full pages take turns in {@link #KEPT} objects, which bounds the
- * log and keeps its end. They are written before the last page that follows them, and each says
- * where it starts, so that a reader can tell one that has been replaced.
+ * is replaced as the log grows. Full pages go into a ring of {@link #KEPT} objects, which bounds
+ * the log's size and keeps its end. A full page is written before the last page that follows it.
+ * Each page stores its start offset, so a reader notices when the ring has overwritten it.
  *
  * @param start the offset in the log of the first byte
  */
@@ -37,7 +37,7 @@ public record LogPage(long start, ByteString bytes) {
     return folder(attemptFolder) + "/log.txt";
   }
 
-  /** The place of the full page that holds this offset. */
+  /** The URI of the full page that holds this offset. */
   public static String fullUri(String attemptFolder, long offset) {
     return folder(attemptFolder) + "/" + offset / BYTES % KEPT;
   }
@@ -52,7 +52,7 @@ public record LogPage(long start, ByteString bytes) {
     return Math.max(0, startOf(length) - (long) KEPT * BYTES);
   }
 
-  /** Empty for anything that is not a page, such as what a power cut left of one. */
+  /** Empty for anything that is not a page, such as a file that a power cut truncated. */
   public static Optional<LogPage> decode(ByteString stored) {
     if (stored.size() < HEADER_BYTES || stored.byteAt(0) != FORMAT) {
       return Optional.empty();

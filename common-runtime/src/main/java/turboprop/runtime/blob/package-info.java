@@ -1,5 +1,5 @@
 /**
- * The store of objects that services and tasks share: a folder or an S3 bucket. Touches files or
- * the network, on threads of its own.
+ * The store of objects that services and tasks share, and the interfaces that each kind of store
+ * implements, starting from {@link turboprop.runtime.blob.StoreProvider}. It knows no kind itself.
  */
 package turboprop.runtime.blob;

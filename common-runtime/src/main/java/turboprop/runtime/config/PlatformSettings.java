@@ -1,11 +1,12 @@
 package turboprop.runtime.config;
 
+import static turboprop.runtime.config.ValueParsers.matching;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /**
@@ -98,7 +99,7 @@ public record PlatformSettings(
     return timeout;
   }
 
-  /** Kafka throws out a consumer that has not polled for five minutes. */
+  /** The bound is below five minutes, after which Kafka evicts a consumer that has not polled. */
   private static Duration handOverTimeout(Section kafka) {
     Duration timeout = kafka.positiveDuration("handOverTimeout", Duration.ofSeconds(10));
     if (timeout.compareTo(Duration.ofMinutes(4)) > 0) {
@@ -120,14 +121,5 @@ public record PlatformSettings(
           "must not contain %xx, *, ?, [ or ], which flytekit misreads, got '" + path + "'");
     }
     return path;
-  }
-
-  private static Function<String, String> matching(String pattern, String wanted) {
-    return text -> {
-      if (!text.matches(pattern)) {
-        throw new IllegalArgumentException("must be " + wanted + ", got '" + text + "'");
-      }
-      return text;
-    };
   }
 }

@@ -1,12 +1,17 @@
 package turboprop.runtime.config;
 
 import java.math.BigDecimal;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads text as a typed value, or throws {@link IllegalArgumentException} with the cause. */
+/** Parsers of settings' values. Each throws {@link IllegalArgumentException} with the cause. */
 public final class ValueParsers {
   private static final String NUMBER = "(\\d+(?:\\.\\d*)?|\\.\\d+)";
   private static final Pattern DURATION_PART = Pattern.compile(NUMBER + "(ns|[uµμ]s|ms|s|m|h|d)");
@@ -74,6 +79,45 @@ public final class ValueParsers {
         size.group(2) == null ? 0 : "kmgt".indexOf(size.group(2).toLowerCase(Locale.ROOT)) + 1;
     BigDecimal unit = BigDecimal.valueOf(size.group(3) == null ? 1000 : 1024).pow(power);
     return whole(new BigDecimal(size.group(1)).multiply(unit), "under 8 EiB", text);
+  }
+
+  /** A parser for text that matches a regular expression. {@code wanted} follows "must be". */
+  public static Function<String, String> matching(String pattern, String wanted) {
+    return text -> {
+      if (!text.matches(pattern)) {
+        throw wrong(wanted, text);
+      }
+      return text;
+    };
+  }
+
+  /** A parser for one of these words, in any letter case. {@code advice} ends its error message. */
+  public static Function<String, String> oneOf(List<String> words, String advice) {
+    return text -> {
+      String word = text.toLowerCase(Locale.ROOT);
+      if (!words.contains(word)) {
+        throw new IllegalArgumentException(
+            "must be %s, got '%s'%s".formatted(String.join(" or ", words), text, advice));
+      }
+      return word;
+    };
+  }
+
+  /** An http or https URL without a user. The error omits the text, which may hold a password. */
+  public static URI httpUrl(String text, Predicate<URI> condition, String wanted) {
+    try {
+      URI url = new URI(text);
+      if (text.matches("https?://.+")
+          && url.getHost() != null
+          && url.getPort() <= 65_535
+          && url.getUserInfo() == null
+          && condition.test(url)) {
+        return url;
+      }
+      throw new IllegalArgumentException("must be " + wanted);
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException("must be " + wanted, e);
+    }
   }
 
   private static Duration unit(String name) {

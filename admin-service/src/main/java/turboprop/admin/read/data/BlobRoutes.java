@@ -28,14 +28,14 @@ import org.jboss.logging.Logger;
 import turboprop.admin.base.api.HttpBodies;
 import turboprop.admin.base.signing.SigningKey;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.folder.FolderBlobStore;
+import turboprop.runtime.blob.UrlSigner;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.host.FullDisk;
 import turboprop.v1.BlobRef;
 
 /**
- * Serves the URLs that {@link AdminUrlSigner} signs: from a folder, or from a bucket, to which it
- * redirects for anything but a page.
+ * Serves the signed URLs that lead to admin. If the store has a server of its own, this only relays
+ * HTML pages, and redirects other downloads there. Otherwise it serves all uploads and downloads.
  */
 @Singleton
 final class BlobRoutes {
@@ -43,32 +43,32 @@ final class BlobRoutes {
 
   // Uploads have a size limit of their own, so they go ahead of the one for request bodies.
   private static final int ORDER = RouteConstants.ROUTE_ORDER_UPLOAD_LIMIT - 1;
-  // A deck may run its scripts, but in an origin of its own, from which the API refuses calls.
+  // A deck may run scripts, but in an opaque origin, whose calls the API refuses.
   private static final String SANDBOX = "sandbox allow-scripts allow-popups allow-downloads";
   private static final int PART_BYTES = 1024 * 1024;
 
   private final Vertx vertx;
   private final BlobStore store;
-  private final Transfers transfers;
+  private final Optional<UrlSigner> storeSigner;
   private final SigningKey key;
   private final long maxUploadBytes;
 
-  BlobRoutes(
-      Vertx vertx,
-      BlobStore store,
-      Transfers transfers,
-      SigningKey key,
-      Configuration configuration) {
+  BlobRoutes(Vertx vertx, BlobStore store, SigningKey key, Configuration configuration) {
     this.vertx = vertx;
     this.store = store;
-    this.transfers = transfers;
+    this.storeSigner = store.urlSigner();
     this.key = key;
     this.maxUploadBytes = DataProxySettings.read(configuration).maxUploadBytes();
   }
 
+  /** Admin always serves HTML, such as a deck, because a bucket cannot send the sandbox header. */
+  static boolean isPage(String uri) {
+    return uri.endsWith(".html");
+  }
+
   void install(@Observes Router router) {
     String path = UrlGrant.ROUTE + "*";
-    if (store instanceof FolderBlobStore) {
+    if (storeSigner.isEmpty()) {
       router.put(path).order(ORDER).handler(context -> serve(context, this::put));
     }
     router
@@ -78,8 +78,8 @@ final class BlobRoutes {
         .handler(context -> serve(context, this::get));
   }
 
-  void tidy(@Observes StartupEvent start) throws IOException {
-    if (store instanceof FolderBlobStore) {
+  void removeAbandonedUploads(@Observes StartupEvent start) throws IOException {
+    if (storeSigner.isEmpty()) {
       StagedUpload.removeAbandoned(Path.of(store.root()));
     }
   }
@@ -95,7 +95,7 @@ final class BlobRoutes {
   private Uni<Void> get(HttpServerRequest request) {
     HttpBodies.discard(request.getDelegate());
     var grant = UrlGrant.verify("GET", request.uri(), key.mac(), Instant.now());
-    if (!(store instanceof FolderBlobStore) && !AdminUrlSigner.isPage(grant.key())) {
+    if (storeSigner.isPresent() && !isPage(grant.key())) {
       return redirect(request, grant);
     }
     return locate(grant)
@@ -105,10 +105,11 @@ final class BlobRoutes {
         .chain(object -> send(request, object));
   }
 
-  /** The bucket's URL ends when this one does. */
+  /** The store's URL expires at the same time as the grant. */
   private Uni<Void> redirect(HttpServerRequest request, UrlGrant grant) {
-    return transfers
-        .downloadUrl(uriOf(grant), Instant.ofEpochSecond(grant.expires()), "")
+    return storeSigner
+        .orElseThrow()
+        .downloadUrl(uriOf(grant), Instant.ofEpochSecond(grant.expires()))
         .chain(
             url ->
                 request
@@ -119,7 +120,7 @@ final class BlobRoutes {
   }
 
   private Uni<Void> send(HttpServerRequest request, BlobRef object) {
-    boolean isPage = AdminUrlSigner.isPage(object.getUri());
+    boolean isPage = isPage(object.getUri());
     var response =
         request
             .response()
@@ -130,9 +131,7 @@ final class BlobRoutes {
     if (request.method().equals(HttpMethod.HEAD)) {
       return response.end();
     }
-    return store instanceof FolderBlobStore
-        ? response.sendFile(object.getUri())
-        : relay(object, response);
+    return storeSigner.isEmpty() ? response.sendFile(object.getUri()) : relay(object, response);
   }
 
   /** A part is read only when the one before it has been sent. */

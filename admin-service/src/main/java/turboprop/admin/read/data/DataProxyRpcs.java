@@ -14,6 +14,7 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.AlreadyExists;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.UrlSigner;
 import turboprop.runtime.config.Configuration;
 
 @Singleton
@@ -22,19 +23,19 @@ import turboprop.runtime.config.Configuration;
 final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvider {
   private final ProjectStore projects;
   private final BlobStore store;
-  private final Transfers transfers;
+  private final UrlSigners signers;
   private final Downloads downloads;
   private final DataProxySettings settings;
 
   DataProxyRpcs(
       ProjectStore projects,
       BlobStore store,
-      Transfers transfers,
+      UrlSigners signers,
       Downloads downloads,
       Configuration configuration) {
     this.projects = projects;
     this.store = store;
-    this.transfers = transfers;
+    this.signers = signers;
     this.downloads = downloads;
     this.settings = DataProxySettings.read(configuration);
   }
@@ -42,20 +43,21 @@ final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvide
   @Override
   public Uni<CreateUploadLocationResponse> createUploadLocation(
       CreateUploadLocationRequest request) {
-    Caller caller = Caller.current();
+    UrlSigner signer = signers.direct(Caller.current());
     return projects
         .requireActive(request.getProject(), request.getDomain())
         .map(project -> store.root() + "/" + UploadKeys.of(request))
-        .call(uri -> refuseOtherContent(request, uri))
-        .chain(uri -> location(request, uri, caller));
+        .call(uri -> refuseOtherContent(request, uri, signer))
+        .chain(uri -> location(request, uri, signer));
   }
 
-  /** Only a path that the client chose can be taken by other content. */
-  private Uni<?> refuseOtherContent(CreateUploadLocationRequest request, String uri) {
+  /** A path can hold other content only if the client chose both its root and its file name. */
+  private Uni<?> refuseOtherContent(
+      CreateUploadLocationRequest request, String uri, UrlSigner signer) {
     if (request.getFilenameRoot().isEmpty() || request.getFilename().isEmpty()) {
       return Uni.createFrom().voidItem();
     }
-    return transfers
+    return signer
         .md5Of(uri)
         .invoke(
             stored -> {
@@ -68,14 +70,14 @@ final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvide
   }
 
   private Uni<CreateUploadLocationResponse> location(
-      CreateUploadLocationRequest request, String uri, Caller caller) {
+      CreateUploadLocationRequest request, String uri, UrlSigner signer) {
     var expiry = SignedUrl.expiry(request.getExpiresIn(), settings.uploadExpiry());
     var md5 = request.getContentMd5();
-    // flytectl ignores the reply's headers, so only a client that asks for them is held to any.
+    // flytectl ignores the reply's headers, so they are required only of a client that asks.
     Map<String, String> headers =
-        request.getAddContentMd5Metadata() ? transfers.md5Headers(md5) : Map.of();
-    return transfers
-        .uploadUrl(uri, md5, headers, expiry, caller.origin())
+        request.getAddContentMd5Metadata() ? signer.md5Headers(md5) : Map.of();
+    return signer
+        .uploadUrl(uri, md5, headers, expiry)
         .map(url -> new SignedUrl(url, expiry))
         .map(
             signed ->

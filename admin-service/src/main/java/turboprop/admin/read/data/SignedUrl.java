@@ -11,7 +11,7 @@ public record SignedUrl(String url, Timestamp expiresAt) {
     this(url, Timestamp.newBuilder().setSeconds(expiry.getEpochSecond()).build());
   }
 
-  /** When a URL issued now ends. A request that asks for no lifetime gets the longest. */
+  /** When a URL signed now expires. Asking for a lifetime of zero gives the longest allowed. */
   static Instant expiry(com.google.protobuf.Duration asked, Duration longest) {
     if (asked.getSeconds() < 0
         || asked.getNanos() < 0

@@ -21,18 +21,20 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 
-/** An upload that no reader can see yet. Every method blocks. */
+/**
+ * An upload in a temporary file, which readers of the store cannot see yet. Every method blocks.
+ */
 record StagedUpload(Path file) {
   private static final String FOLDER = ".incoming";
   private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
-  /** They lie inside the store, so that publishing one copies nothing. */
+  /** The temporary file is inside the store's folder, so that publishing it needs no copy. */
   static StagedUpload in(Path storeRoot) throws IOException {
     Path folder = Files.createDirectories(storeRoot.resolve(FOLDER));
     return new StagedUpload(folder.resolve(UUID.randomUUID().toString()));
   }
 
-  /** Removes what a crash left behind, and spares what another replica is writing. */
+  /** Removes old files that a crash left. A recent one may be another replica's upload. */
   static void removeAbandoned(Path storeRoot) throws IOException {
     Instant cutoff = Instant.now().minus(ABANDONED_AFTER);
     try (var uploads = Files.newDirectoryStream(storeRoot.resolve(FOLDER))) {
@@ -42,11 +44,12 @@ record StagedUpload(Path file) {
         }
       }
     } catch (NoSuchFileException e) {
-      // Nothing was ever uploaded, or another replica is at work here. The next start tries again.
+      // Nothing was ever uploaded, or another replica is cleaning up too. The next start tries
+      // again.
     }
   }
 
-  /** Gives the file its name if it has each of these MD5s. An object is never replaced. */
+  /** Publishes the file if its MD5 equals every promised one. It never replaces an object. */
   Path publishAs(Path target, List<String> promisedMd5s) throws IOException {
     String md5 = md5Of(file);
     for (String promised : promisedMd5s) {

@@ -2,7 +2,7 @@ package turboprop.admin.read.data;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
 
-/** A transfer that is turned down, with the status and the reason that its client gets. */
+/** Refuses an upload or download, with the HTTP status and message for the client. */
 final class TransferRefused extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -18,7 +18,7 @@ import java.util.HexFormat;
 import java.util.List;
 import turboprop.runtime.blob.BlobStore;
 
-/** One PUT. The body is read no faster than the disk takes it, and is durable before the reply. */
+/** Receives one PUT, no faster than the disk writes. The file is durable before the reply. */
 final class UploadReceiver {
   private static final int CHUNKS_PER_WRITE = 32;
 
@@ -62,7 +62,7 @@ final class UploadReceiver {
   }
 
   private Uni<Void> copyBodyTo(AsyncFile file) {
-    // A client that left while the file was being opened will not be reported again.
+    // If the client disconnected while the file was being opened, no later event reports it.
     if (request.response().closed()) {
       throw new HttpClosedException("The client left");
     }

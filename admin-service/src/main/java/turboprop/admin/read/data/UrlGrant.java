@@ -12,10 +12,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a signed URL permits: one method on one object, until some second.
+ * What a signed URL permits: one method on one object, until it expires.
  *
  * @param key the object's path below the store's root
- * @param md5 in hex, the only content that may be put. Empty for any
+ * @param md5 in hex. An upload must have this MD5, unless it is empty
+ * @param expires in seconds since the epoch
  */
 record UrlGrant(String method, String key, String md5, long expires) {
   static final String ROUTE = "/blobs/";
@@ -33,7 +34,7 @@ record UrlGrant(String method, String key, String md5, long expires) {
     return ROUTE + path + "?expires=" + expires + bound + "&signature=" + signature(mac);
   }
 
-  /** The grant behind a request, if we signed exactly this and it still holds. */
+  /** The grant in a request's URL. Throws unless admin signed it and it has not expired. */
   static UrlGrant verify(String method, String url, HashFunction mac, Instant now) {
     UrlGrant grant =
         signed(method, new QueryStringDecoder(url), mac)

@@ -1,5 +1,5 @@
 /**
- * Lets clients put and get objects in the blob store through signed URLs that expire. {@link
- * turboprop.admin.read.data.Transfers} is all that depends on the kind of store.
+ * Flyte's data proxy: lets clients upload and download objects in the blob store through signed
+ * URLs that expire. It works the same for every kind of store.
  */
 package turboprop.admin.read.data;

@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import turboprop.runtime.blob.PodTransfer;
+import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.workflow.Protos;
 
 /**
@@ -24,16 +26,18 @@ public final class Helper {
       Usage: download FOLDER OUTPUT_PREFIX INPUTS_URI JSON|YAML|PROTO
              upload FOLDER OUTPUT_PREFIX TASK_TEMPLATE_URI RAW_PREFIX""";
 
-  private final Function<String, Transfer> stores;
+  private final Function<String, PodTransfer> stores;
   private final PrintStream log;
 
-  Helper(Function<String, Transfer> stores, PrintStream log) {
+  Helper(Function<String, PodTransfer> stores, PrintStream log) {
     this.stores = stores;
     this.log = log;
   }
 
   public static void main(String[] arguments) {
-    System.exit(new Helper(new Stores(), System.err).run(List.of(arguments)));
+    System.exit(
+        new Helper(StoreProviders.podTransfers(System.getenv()), System.err)
+            .run(List.of(arguments)));
   }
 
   int run(List<String> arguments) {
@@ -54,7 +58,7 @@ public final class Helper {
     String outputPrefix = arguments.get(2);
     String uri = arguments.get(3);
     String last = arguments.get(4);
-    Transfer store = stores.apply(outputPrefix);
+    PodTransfer store = stores.apply(outputPrefix);
     try (InputStream content = stores.apply(uri).open(uri)) {
       if (arguments.get(0).equals("download")) {
         new RawInputs(stores)

@@ -25,13 +25,14 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import turboprop.gateway.core.task.LiteralText;
+import turboprop.runtime.blob.PodTransfer;
 import turboprop.workflow.Protos;
 import turboprop.workflow.types.Literals;
 
 /**
  * Lays a task's inputs out in a folder: a file for each value, and a folder for each list or map.
  */
-record RawInputs(Function<String, Transfer> stores) {
+record RawInputs(Function<String, PodTransfer> stores) {
   private static final Pattern FILE_NAME = Pattern.compile("(?!\\.\\.?$)[^/\\x00]{1,255}");
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
@@ -115,7 +116,7 @@ record RawInputs(Function<String, Transfer> stores) {
 
   private String downloadFolder(String uri, Path folder) throws IOException {
     String prefix = uri.replaceFirst("/+$", "");
-    Transfer store = stores.apply(prefix);
+    PodTransfer store = stores.apply(prefix);
     Files.createDirectories(folder);
     for (String name : store.list(prefix)) {
       Path file = folder;

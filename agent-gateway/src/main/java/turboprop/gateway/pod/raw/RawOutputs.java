@@ -18,10 +18,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import turboprop.runtime.blob.PodTransfer;
+import turboprop.runtime.blob.folder.FolderPodTransfer;
 import turboprop.workflow.types.Literals;
 
 /** Turns the files that a container left in its output folder into the task's outputs. */
-record RawOutputs(Transfer store, String rawPrefix) {
+record RawOutputs(PodTransfer store, String rawPrefix) {
   private static final String ERROR_FILE = "_ERROR";
   private static final int MAX_TEXT_BYTES = 1 << 20;
 
@@ -79,7 +81,7 @@ record RawOutputs(Transfer store, String rawPrefix) {
     }
     String uri = rawPrefix + "/" + name;
     if (isFolder) {
-      for (String file : FolderTransfer.filesUnder(entry.toRealPath())) {
+      for (String file : FolderPodTransfer.filesUnder(entry.toRealPath())) {
         store.upload(entry.resolve(file), uri + "/" + file);
       }
     } else {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.runtime.config.Section;
 
 /**
@@ -99,7 +100,7 @@ record RawContainers(
   }
 
   private static boolean isForTheStore(EnvVar variable) {
-    return String.valueOf(variable.getName()).matches("(FLYTE_)?AWS_.*");
+    return StoreProviders.needsVariable(String.valueOf(variable.getName()));
   }
 
   /** It needs the task's credentials for the store, and the task's user for the files. */

@@ -17,10 +17,12 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.workflow.types.Literals;
 
 class HelperTest {
@@ -33,7 +35,8 @@ class HelperTest {
   }
 
   private int run(String... arguments) {
-    return new Helper(new Stores(), new PrintStream(log, true, UTF_8)).run(List.of(arguments));
+    return new Helper(StoreProviders.podTransfers(Map.of()), new PrintStream(log, true, UTF_8))
+        .run(List.of(arguments));
   }
 
   private int download(String literals) throws IOException {

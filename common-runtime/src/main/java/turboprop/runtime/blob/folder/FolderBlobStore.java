@@ -14,6 +14,7 @@ import java.util.function.Predicate;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.CallerContext;
+import turboprop.runtime.blob.UrlSigner;
 import turboprop.v1.BlobRef;
 
 /**
@@ -60,6 +61,16 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
   }
 
   @Override
+  public String keyOf(String uri) {
+    return root.relativize(Path.of(uri).normalize()).toString();
+  }
+
+  @Override
+  public Optional<UrlSigner> urlSigner() {
+    return Optional.empty();
+  }
+
+  @Override
   public Uni<ByteString> read(String uri) {
     return run("read", uri, FolderFiles::read);
   }
@@ -71,20 +82,12 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
 
   @Override
   public Uni<Void> write(String uri, ByteString content) {
-    return run(
-            "write",
-            uri,
-            path -> {
-              FolderFiles.write(path, content);
-              return path;
-            })
-        .replaceWithVoid();
+    return change("write", uri, path -> FolderFiles.write(path, content));
   }
 
   @Override
   public Uni<Void> writeUnflushed(String uri, ByteString content) {
-    return run("write", uri, path -> FolderFiles.replace(path, content, channel -> {}))
-        .replaceWithVoid();
+    return change("write", uri, path -> FolderFiles.replace(path, content, channel -> {}));
   }
 
   @Override
@@ -105,31 +108,26 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
 
   @Override
   public Uni<Void> seal(String prefix) {
-    return run(
-            "seal",
-            prefix,
-            path -> {
-              folder.seal(path);
-              return path;
-            })
-        .replaceWithVoid();
+    return change("seal", prefix, folder::seal);
   }
 
   @Override
   public Uni<Void> deleteUnder(String prefix, Predicate<String> keep) {
-    return run(
-            "delete",
-            prefix,
-            path -> {
-              FolderFiles.deleteUnder(path, keep);
-              return path;
-            })
-        .replaceWithVoid();
+    return change("delete", prefix, path -> FolderFiles.deleteUnder(path, keep));
   }
 
   @Override
   public void close() {
     calls.close();
+  }
+
+  private Uni<Void> change(String action, String uri, FileChange change) {
+    FileWork<Path> work =
+        path -> {
+          change.on(path);
+          return path;
+        };
+    return run(action, uri, work).replaceWithVoid();
   }
 
   private <T> Uni<T> run(String action, String uri, FileWork<T> work) {
@@ -155,7 +153,7 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
       try {
         return work.on(path);
       } finally {
-        // If the volume went away meanwhile, whatever was not found may well exist.
+        // If the volume disappeared during the call, "not found" cannot be trusted.
         folder.requirePresent();
       }
     } catch (IOException e) {
@@ -170,6 +168,10 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
 
   private static int length(Path path) {
     return path.toString().getBytes(StandardCharsets.UTF_8).length;
+  }
+
+  private interface FileChange {
+    void on(Path path) throws IOException;
   }
 
   private interface FileWork<T> {

@@ -11,9 +11,10 @@ import java.util.function.Supplier;
 import turboprop.runtime.blob.StoreThreads;
 
 /**
- * Runs calls to a file system that may hang, as a network volume does. Nothing can stop such a
- * call, so it keeps its thread, one of a fixed few, but its caller is let go. A call is given up
- * only when no call at all has ended for a while, so a long one on a sound volume is left alone.
+ * Runs calls to a file system that may hang, as a network volume does. Such a call cannot be
+ * interrupted, so it keeps its pool thread while its caller gets a timeout. A call times out only
+ * if no other call has ended during the timeout either, so a slow call on a healthy volume
+ * continues.
  */
 final class FolderCalls implements AutoCloseable {
   private final ThreadPoolExecutor pool = StoreThreads.pool();
@@ -24,7 +25,10 @@ final class FolderCalls implements AutoCloseable {
     this.timeout = timeout;
   }
 
-  /** Fails with {@link TimeoutException} or {@link RejectedExecutionException}, or as the call. */
+  /**
+   * Fails with {@link TimeoutException} or {@link RejectedExecutionException}, or what the call
+   * throws.
+   */
   <T> CompletableFuture<T> run(Supplier<T> call) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Runnable task =

@@ -40,7 +40,7 @@ final class FolderFiles {
           PosixFilePermission.GROUP_WRITE,
           PosixFilePermission.OTHERS_WRITE);
 
-  /** What happens to a file between its last byte and its appearance. */
+  /** Runs after a temporary file's last byte is written, before the file is renamed. */
   interface Finish {
     void with(FileChannel file) throws IOException;
   }
@@ -53,7 +53,7 @@ final class FolderFiles {
     this.realRoot = Files.createDirectories(root).toRealPath();
   }
 
-  /** Without this, a volume that went away would look like a store without objects. */
+  /** Without this check, an unmounted volume would look like an empty store. */
   void requirePresent() throws IOException {
     if (!Files.isDirectory(root)) {
       throw new IOException("the folder " + root + " is gone");
@@ -69,7 +69,7 @@ final class FolderFiles {
     }
   }
 
-  /** A folder that cannot be entered may well hold the file, so that is a failure. */
+  /** Throws if access is denied, because the file may then still exist. */
   static OptionalLong size(Path file) throws IOException {
     try {
       BasicFileAttributes found = Files.readAttributes(file, BasicFileAttributes.class);
@@ -106,7 +106,7 @@ final class FolderFiles {
     flushParents(file, replace(file, content, channel -> channel.force(true)));
   }
 
-  /** Gives the nearest directory above the file that was there before. */
+  /** Replaces the file atomically. Returns its nearest ancestor that already existed. */
   static Path replace(Path file, ByteString content, Finish finish) throws IOException {
     Path parent = parentOf(file);
     Path existing = nearestExisting(parent);
@@ -162,7 +162,7 @@ final class FolderFiles {
     try {
       Files.deleteIfExists(folder);
     } catch (DirectoryNotEmptyException e) {
-      // It holds what is to be kept.
+      // The folder still holds objects that must be kept.
     }
   }
 
@@ -188,7 +188,7 @@ final class FolderFiles {
         makeReadOnly(path);
       }
     } catch (NoSuchFileException | AccessDeniedException e) {
-      // The task removed it or shut us out. Waiting would change neither, so the rest is sealed.
+      // The task removed the file or denied us access. A retry would not help, so skip it.
     }
   }
 

@@ -2,29 +2,25 @@ package turboprop.runtime.blob.provider;
 
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
-import java.util.Optional;
+import org.eclipse.microprofile.health.Readiness;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.BlobStoreUnavailable;
-import turboprop.runtime.blob.folder.FolderBlobStore;
-import turboprop.runtime.blob.s3.S3BlobStore;
-import turboprop.runtime.blob.s3.S3Settings;
 import turboprop.runtime.config.Configuration;
-import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.health.Probe;
 
 @Singleton
 class StoreBeans {
   /** Never closed: services still write while they stop, and its idle threads end by themselves. */
   @Produces
   @Singleton
-  BlobStore blobStore(PlatformSettings settings, Configuration configuration) {
-    Optional<S3Settings> bucket = S3Settings.read(configuration);
-    if (bucket.isPresent()) {
-      return new S3BlobStore(bucket.get());
-    }
-    try {
-      return new FolderBlobStore(settings.storagePath());
-    } catch (BlobStoreUnavailable e) {
-      throw configuration.root().invalid("turboprop.storage.path", String.valueOf(e.getMessage()));
-    }
+  BlobStore blobStore(Configuration configuration) {
+    return StoreProviders.read(configuration).get();
+  }
+
+  /** The store is ready if it answers a look-up. The object does not have to exist. */
+  @Produces
+  @Readiness
+  @Singleton
+  static Probe probe(BlobStore store) {
+    return new Probe("blob store", () -> store.find(store.root() + "/readiness"));
   }
 }

@@ -4,16 +4,15 @@ import java.net.URI;
 import java.util.Optional;
 
 /**
- * One way to reach a bucket. It names no class of the SDK, so reading settings loads none.
+ * The address and credentials for a bucket. It uses no SDK class, so reading settings loads none.
  *
  * @param endpoint empty for AWS itself
  * @param pathStyle whether the bucket is named in the path, and not in the host
  * @param keys empty for the credentials that the environment provides
  */
-public record S3Access(
-    Optional<URI> endpoint, String region, boolean pathStyle, Optional<Keys> keys) {
+record S3Access(Optional<URI> endpoint, String region, boolean pathStyle, Optional<Keys> keys) {
 
-  public record Keys(String id, String secret, Optional<String> sessionToken) {
+  record Keys(String id, String secret, Optional<String> sessionToken) {
     /** Leaves out the secrets. */
     @Override
     public String toString() {

@@ -1,5 +1,6 @@
 package turboprop.runtime.blob.s3;
 
+import com.google.common.base.Suppliers;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
@@ -16,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.reactivestreams.FlowAdapters;
 import software.amazon.awssdk.core.async.AsyncRequestBody;
 import software.amazon.awssdk.core.async.AsyncResponseTransformer;
@@ -34,15 +36,16 @@ import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.BlobTooLarge;
 import turboprop.runtime.blob.CallerContext;
 import turboprop.runtime.blob.StoreThreads;
+import turboprop.runtime.blob.UrlSigner;
 import turboprop.v1.BlobRef;
 
 /**
  * A bucket as the blob store. URIs are {@code s3://bucket/key}, with the key unescaped.
  *
- * <p>Whatever the server refuses counts as an outage, wrong credentials and a missing bucket
- * included: an operator can mend those, and no execution should fail meanwhile.
+ * <p>Every error from the server counts as an outage, including wrong credentials and a missing
+ * bucket. An operator can fix those, and no execution should fail meanwhile.
  */
-public final class S3BlobStore implements BlobStore, AutoCloseable {
+final class S3BlobStore implements BlobStore, AutoCloseable {
   private static final int MAX_KEY_BYTES = 1024;
   private static final int PART_BYTES = 8 * 1024 * 1024;
   private static final int SLICE_BYTES = 256 * 1024;
@@ -51,16 +54,18 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
   private final String bucket;
   private final String root;
   private final S3AsyncClient client;
+  private final Supplier<UrlSigner> signer;
 
-  /** A request starts here, because the SDK fetches credentials and signs on the calling thread. */
+  /** Requests start on this pool, since the SDK may fetch credentials on the calling thread. */
   private final ExecutorService starters = StoreThreads.pool();
 
   private volatile boolean bucketSeen;
 
-  public S3BlobStore(S3Settings settings) {
+  S3BlobStore(S3Settings settings) {
     this.bucket = settings.bucket();
-    this.root = "s3://" + bucket;
+    this.root = S3Provider.SCHEME + bucket;
     this.client = S3Clients.client(settings.own());
+    this.signer = Suppliers.memoize(() -> new S3UrlSigner(this, settings));
   }
 
   @Override
@@ -81,12 +86,17 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
         && Arrays.stream(path.split("/", -1)).noneMatch(S3BlobStore::isNoName);
   }
 
-  /** The key of a URI that the store contains. */
+  @Override
   public String keyOf(String uri) {
     return uri.substring(root.length() + 1);
   }
 
-  /** Most objects are whole after one request. Only the others are asked for their size. */
+  @Override
+  public Optional<UrlSigner> urlSigner() {
+    return Optional.of(signer.get());
+  }
+
+  /** Most objects fit in the first request. Only larger ones cost a request for their size. */
   @Override
   public Uni<ByteString> read(String uri) {
     return read(uri, 0, PART_BYTES)
@@ -137,7 +147,7 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
   }
 
   /** The object's headers, if it exists. */
-  public Uni<Optional<HeadObjectResponse>> describe(String uri) {
+  Uni<Optional<HeadObjectResponse>> describe(String uri) {
     return run("look for", uri, this::head);
   }
 
@@ -180,7 +190,7 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
         .recoverWithItem(Optional.of(ByteString.EMPTY));
   }
 
-  /** Goes through the folder a page of 1,000 at a time, which is also what one request deletes. */
+  /** Deletes page by page. A listed page and a delete request both hold up to 1,000 objects. */
   private Uni<Void> deleteFolder(String folder, Predicate<String> keep) {
     var pages = client.listObjectsV2Paginator(to -> to.bucket(bucket).prefix(folder));
     return Multi.createFrom()
@@ -248,7 +258,8 @@ public final class S3BlobStore implements BlobStore, AutoCloseable {
             .invoke(() -> bucketSeen = true);
   }
 
-  private <T> Uni<T> run(String action, String uri, Function<String, Uni<T>> request) {
+  /** Starts a request for the URI's key off the event loop, and treats any failure as an outage. */
+  <T> Uni<T> run(String action, String uri, Function<String, Uni<T>> request) {
     if (!contains(uri)) {
       return outside(action, uri);
     }

@@ -18,22 +18,21 @@ import software.amazon.awssdk.services.s3.S3Configuration;
 import software.amazon.awssdk.services.s3.presigner.S3Presigner;
 
 /**
- * Builds the SDK's clients. The region and the defaults mode are always given, so one that has keys
- * never asks a metadata service for anything. One without may block while it fetches credentials.
+ * Builds the SDK's clients. The region and the defaults mode are always given, so a client with
+ * keys never calls a metadata service. A client without keys may block while it fetches
+ * credentials.
  */
-public final class S3Clients {
+final class S3Clients {
   private static final int MAX_CONNECTIONS = 64;
   private static final int MAX_WAITING = 10_000;
 
-  /** The longest silence, also in the middle of a body. It closes the connection. */
+  /** A connection that sends nothing for this long is closed, even in the middle of a body. */
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  /** Shorter, so that a request's second try finds no connection from before the silence. */
+  /** Below the timeout, so that a retry never reuses a connection from before the outage. */
   private static final Duration MAX_IDLE = Duration.ofSeconds(5);
 
-  /**
-   * Daemon threads that outlive a client. One with threads of its own takes two seconds to close.
-   */
+  /** Shared daemon threads. A client that owns its threads takes two seconds to close. */
   private static final SdkEventLoopGroup EVENT_LOOPS = SdkEventLoopGroup.builder().build();
 
   private S3Clients() {}
@@ -62,7 +61,7 @@ public final class S3Clients {
   }
 
   @SuppressWarnings("deprecation") // The newer checksum settings exist only for clients.
-  public static S3Presigner presigner(S3Access access) {
+  static S3Presigner presigner(S3Access access) {
     var builder =
         S3Presigner.builder()
             .region(Region.of(access.region()))

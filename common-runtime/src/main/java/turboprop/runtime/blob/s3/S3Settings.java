@@ -2,35 +2,27 @@ package turboprop.runtime.blob.s3;
 
 import java.io.IOException;
 import java.net.URI;
-import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
-import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
+import turboprop.runtime.config.ValueParsers;
 
 /**
  * The bucket that Flyte's {@code storage} section names.
  *
  * @param own how the services reach it
- * @param forClients how the holders of signed URLs do
+ * @param forClients how clients with signed URLs reach it
  */
-public record S3Settings(String bucket, S3Access own, S3Access forClients) {
+record S3Settings(String bucket, S3Access own, S3Access forClients) {
   private static final String ACCESS_KEY = "accesskey";
-  private static final String ONLY_S3 =
-      ". Turboprop stores data in S3 or, without a storage section, in turboprop.storage.path";
+  private static final Function<String, String> REGION =
+      ValueParsers.matching("[A-Za-z0-9][A-Za-z0-9-]{0,62}", "a region such as eu-west-1");
 
-  /** Empty if there is no such section, and the store is a folder. */
-  public static Optional<S3Settings> read(Configuration configuration) {
-    Section storage = configuration.section("storage");
-    if (!storage.isPresent()) {
-      return Optional.empty();
-    }
-    storage.value("type", oneOf(ONLY_S3, "s3", "minio", "stow"));
-    storage.value("stow.kind", oneOf(ONLY_S3, "s3"));
+  static S3Settings of(Section storage) {
     Section stow = storage.section("stow.config");
     // As in Flyte, `connection` counts only where `stow.config` is absent.
     Function<Key, Place> own =
@@ -39,7 +31,7 @@ public record S3Settings(String bucket, S3Access own, S3Access forClients) {
             : key -> new Place(storage.section("connection"), key.connection);
     Section override = storage.section("signedUrl.stowConfigOverride");
     Function<Key, Place> forClients = key -> new Place(override, key.stow()).orElse(own.apply(key));
-    return Optional.of(new S3Settings(bucket(storage), access(own), access(forClients)));
+    return new S3Settings(bucket(storage), access(own), access(forClients));
   }
 
   private static String bucket(Section storage) {
@@ -56,7 +48,7 @@ public record S3Settings(String bucket, S3Access own, S3Access forClients) {
     Optional<URI> endpoint = where.apply(Key.ENDPOINT).value(text -> endpoint(text, plain));
     return new S3Access(
         endpoint,
-        where.apply(Key.REGION).value(S3Settings::region).orElse("us-east-1"),
+        where.apply(Key.REGION).value(REGION).orElse("us-east-1"),
         endpoint.isPresent() && !virtualHosts,
         keys(where));
   }
@@ -70,7 +62,7 @@ public record S3Settings(String bucket, S3Access own, S3Access forClients) {
     boolean wanted =
         where
             .apply(Key.AUTH_TYPE)
-            .value(oneOf("", ACCESS_KEY, "iam"))
+            .value(ValueParsers.oneOf(List.of(ACCESS_KEY, "iam"), ""))
             .map(ACCESS_KEY::equals)
             .orElse(id.isPresent() || secret.isPresent());
     if (!wanted) {
@@ -84,28 +76,10 @@ public record S3Settings(String bucket, S3Access own, S3Access forClients) {
   }
 
   private static URI endpoint(String text, boolean plain) {
-    // The value is not quoted, since a wrong one may hold a password.
-    String wanted = "must be a URL such as http://minio:9000, with no user or query";
-    try {
-      URI uri = new URI(text.contains("://") ? text : (plain ? "http://" : "https://") + text);
-      if (!List.of("http", "https").contains(String.valueOf(uri.getScheme()))
-          || uri.getHost() == null
-          || uri.getPort() > 65_535
-          || uri.getUserInfo() != null
-          || uri.getQuery() != null) {
-        throw new IllegalArgumentException(wanted);
-      }
-      return uri;
-    } catch (URISyntaxException e) {
-      throw new IllegalArgumentException(wanted, e);
-    }
-  }
-
-  private static String region(String text) {
-    if (!text.matches("[A-Za-z0-9][A-Za-z0-9-]{0,62}")) {
-      throw new IllegalArgumentException("must be a region such as eu-west-1, got '" + text + "'");
-    }
-    return text;
+    return ValueParsers.httpUrl(
+        text.contains("://") ? text : (plain ? "http://" : "https://") + text,
+        url -> url.getQuery() == null,
+        "a URL such as http://minio:9000, with no user or query");
   }
 
   private static String secretIn(String file) {
@@ -120,18 +94,9 @@ public record S3Settings(String bucket, S3Access own, S3Access forClients) {
     }
   }
 
-  private static Function<String, String> oneOf(String advice, String... choices) {
-    return text -> {
-      String choice = text.toLowerCase(Locale.ROOT);
-      if (!List.of(choices).contains(choice)) {
-        throw new IllegalArgumentException(
-            "must be %s, got '%s'%s".formatted(String.join(" or ", choices), text, advice));
-      }
-      return choice;
-    };
-  }
-
-  /** Named as under {@code stow.config}, and with the name that it has under {@code connection}. */
+  /**
+   * A constant's name is its key under {@code stow.config}; its argument, under {@code connection}.
+   */
   private enum Key {
     ENDPOINT("endpoint"),
     REGION("region"),

@@ -12,17 +12,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.runtime.config.ConfigException;
 import turboprop.runtime.config.Configuration;
 
 class S3SettingsTest {
   private static final Optional<S3Access.Keys> KEYS =
       Optional.of(new S3Access.Keys("id", "hush", Optional.empty()));
-
-  @Test
-  void withoutTheSectionThereIsNoBucket() {
-    assertThat(S3Settings.read(Configuration.parse("f", "logger: {level: 4}"))).isEmpty();
-  }
 
   @Test
   void awsWithARoleNeedsOnlyBucketAndRegion() {
@@ -77,7 +73,7 @@ class S3SettingsTest {
           container: data, connection: {endpoint: 'id:hush@h'} | must be a URL
           """)
   void namesTheWrongKey(String storage, String message) {
-    assertThatThrownBy(() -> read(storage))
+    assertThatThrownBy(() -> StoreProviders.read(configuration(storage)))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining(message)
         .hasMessageNotContaining("hush");
@@ -87,7 +83,11 @@ class S3SettingsTest {
     return new S3Access(Optional.of(URI.create(endpoint)), "us-east-1", true, KEYS);
   }
 
+  private static Configuration configuration(String storage) {
+    return Configuration.parse("f", "storage: {" + storage + "}");
+  }
+
   private static S3Settings read(String storage) {
-    return S3Settings.read(Configuration.parse("f", "storage: {" + storage + "}")).orElseThrow();
+    return S3Settings.of(configuration(storage).section("storage"));
   }
 }

@@ -14,11 +14,11 @@ import turboprop.admin.launch.overload.OverloadSettings;
 import turboprop.admin.launch.schedule.ScheduleSettings;
 import turboprop.admin.operate.retention.RetentionSettings;
 import turboprop.admin.read.data.DataProxySettings;
-import turboprop.gateway.runners.agent.deployment.AgentSettings;
 import turboprop.gateway.core.routing.RoutingSettings;
+import turboprop.gateway.runners.agent.deployment.AgentSettings;
 import turboprop.gateway.wiring.GatewaySettings;
 import turboprop.propeller.shell.EngineSettings;
-import turboprop.runtime.blob.s3.S3Settings;
+import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
@@ -39,7 +39,7 @@ final class AllSettings {
   static void check(Configuration configuration) {
     SandboxSettings.read(configuration);
     PlatformSettings.read(configuration);
-    S3Settings.read(configuration);
+    StoreProviders.read(configuration);
     ProjectSettings.read(configuration);
     CatalogSettings.read(configuration);
     DataProxySettings.read(configuration);

@@ -1,4 +1,4 @@
-package turboprop.gateway.pod.raw;
+package turboprop.runtime.blob.folder;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,9 +7,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Stream;
+import turboprop.runtime.blob.PodTransfer;
 
 /** For a store that is a folder, mounted in the pod at the same path as in the services. */
-final class FolderTransfer implements Transfer {
+public final class FolderPodTransfer implements PodTransfer {
   @Override
   public InputStream open(String uri) throws IOException {
     return Files.newInputStream(path(uri));
@@ -30,7 +31,7 @@ final class FolderTransfer implements Transfer {
     return filesUnder(path(prefix));
   }
 
-  static List<String> filesUnder(Path folder) throws IOException {
+  public static List<String> filesUnder(Path folder) throws IOException {
     try (Stream<Path> all = Files.walk(folder)) {
       return all.filter(Files::isRegularFile)
           .map(file -> folder.relativize(file).toString())

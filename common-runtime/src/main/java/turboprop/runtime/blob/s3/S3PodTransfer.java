@@ -1,4 +1,4 @@
-package turboprop.gateway.pod.raw;
+package turboprop.runtime.blob.s3;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,24 +20,23 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3AsyncClient;
 import software.amazon.awssdk.services.s3.S3AsyncClientBuilder;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
+import turboprop.runtime.blob.PodTransfer;
 
-/** Reaches S3 as flytekit would in the same pod: by its variables, or else by the pod's role. */
-final class S3Transfer implements Transfer {
-  static final String SCHEME = "s3://";
-
+/** Uses the same credentials as flytekit in that pod: its variables, or else the pod's role. */
+final class S3PodTransfer implements PodTransfer {
   private record Location(String bucket, String key) {
     static Location of(String uri) {
-      String[] parts = uri.substring(SCHEME.length()).split("/", 2);
+      String[] parts = uri.substring(S3Provider.SCHEME.length()).split("/", 2);
       return new Location(parts[0], parts.length > 1 ? parts[1] : "");
     }
   }
 
   private final S3AsyncClient client;
 
-  /** Sends large files in parts. It would fetch by parts too, which not every server can. */
+  /** Uploads in parts. It is not used to download, since not every server can serve parts. */
   private final S3AsyncClient uploader;
 
-  S3Transfer(Map<String, String> environment) {
+  S3PodTransfer(Map<String, String> environment) {
     String region =
         environment.getOrDefault(
             "AWS_REGION", environment.getOrDefault("AWS_DEFAULT_REGION", "us-east-1"));

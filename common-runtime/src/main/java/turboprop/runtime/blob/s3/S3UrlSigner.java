@@ -1,8 +1,7 @@
-package turboprop.admin.read.data;
+package turboprop.runtime.blob.s3;
 
 import com.google.protobuf.ByteString;
 import io.smallrye.mutiny.Uni;
-import io.vertx.mutiny.core.Vertx;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
@@ -11,19 +10,15 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import software.amazon.awssdk.awscore.presigner.PresignedRequest;
-import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.s3.model.GetObjectRequest;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.presigner.S3Presigner;
-import turboprop.runtime.blob.BlobStoreUnavailable;
-import turboprop.runtime.blob.s3.S3BlobStore;
-import turboprop.runtime.blob.s3.S3Clients;
-import turboprop.runtime.blob.s3.S3Settings;
+import turboprop.runtime.blob.UrlSigner;
 
-/** Transfers for a bucket: clients go straight to the S3 server, with presigned URLs. */
-final class S3Transfers implements Transfers {
-  /** Flyte's name, so that either backend knows the other's uploads. S3 keeps it in lower case. */
+/** Presigns URLs, with which clients go straight to the S3 server. */
+final class S3UrlSigner implements UrlSigner {
+  /** The key that Flyte uses too, so each recognises the other's uploads. S3 lower-cases it. */
   private static final String MD5_METADATA = "flytecontentmd5";
 
   private static final String MD5_HEADER = "x-amz-meta-" + MD5_METADATA;
@@ -31,18 +26,16 @@ final class S3Transfers implements Transfers {
   private final S3BlobStore store;
   private final String bucket;
   private final S3Presigner presigner;
-  private final Vertx vertx;
 
-  S3Transfers(S3BlobStore store, S3Settings settings, Vertx vertx) {
+  S3UrlSigner(S3BlobStore store, S3Settings settings) {
     this.store = store;
     this.bucket = settings.bucket();
     this.presigner = S3Clients.presigner(settings.forClients());
-    this.vertx = vertx;
   }
 
   @Override
   public Uni<String> uploadUrl(
-      String uri, ByteString md5, Map<String, String> headers, Instant expiry, String origin) {
+      String uri, ByteString md5, Map<String, String> headers, Instant expiry) {
     var put = PutObjectRequest.builder().bucket(bucket).key(store.keyOf(uri));
     if (!md5.isEmpty()) {
       put.contentMD5(base64(md5));
@@ -58,10 +51,10 @@ final class S3Transfers implements Transfers {
   }
 
   @Override
-  public Uni<String> downloadUrl(String uri, Instant expiry, String origin) {
+  public Uni<String> downloadUrl(String uri, Instant expiry) {
     var get = GetObjectRequest.builder().bucket(bucket).key(store.keyOf(uri));
-    // Whatever type its uploader stated, no browser may run it: a proxy could put the bucket under
-    // the console's origin.
+    // Browsers must never render the object, whatever type it was uploaded with, because a proxy
+    // could serve the bucket under the console's origin.
     get.responseContentType("application/octet-stream");
     return sign(
         uri,
@@ -77,10 +70,12 @@ final class S3Transfers implements Transfers {
 
   @Override
   public Uni<Optional<ByteString>> md5Of(String uri) {
-    return store.describe(uri).map(found -> found.map(S3Transfers::md5In));
+    return store.describe(uri).map(found -> found.map(S3UrlSigner::md5In));
   }
 
-  /** An ETag is the MD5 only if the object came in one part and has no key of its own. */
+  /**
+   * An ETag is the MD5 only if the object was uploaded in one part, without its own encryption key.
+   */
   private static ByteString md5In(HeadObjectResponse object) {
     String stated = object.metadata().getOrDefault(MD5_METADATA, "");
     if (stated.matches("[A-Za-z0-9+/]{22}==")) {
@@ -94,13 +89,8 @@ final class S3Transfers implements Transfers {
 
   /** Off the event loop, because the credentials may have to be fetched. */
   private Uni<String> sign(String uri, Supplier<PresignedRequest> signing) {
-    return vertx
-        .executeBlocking(() -> signing.get().url().toString(), false)
-        .onFailure(SdkException.class)
-        .transform(
-            cause ->
-                new BlobStoreUnavailable(
-                    "Cannot sign a URL for %s: %s".formatted(uri, cause.getMessage()), cause));
+    return store.run(
+        "sign a URL for", uri, key -> Uni.createFrom().item(signing.get().url().toString()));
   }
 
   /** S3 counts whole seconds from the start of the second of signing, and at least one. */

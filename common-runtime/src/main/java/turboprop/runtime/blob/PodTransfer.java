@@ -1,4 +1,4 @@
-package turboprop.gateway.pod.raw;
+package turboprop.runtime.blob;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,9 +7,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 
-/** Copies data between the pod and wherever a URI points. Every method blocks. */
-interface Transfer {
-  /** Throws {@link NoSuchFileException} if there is no such object. */
+/** Copies a raw container's data between its pod and a store. Every method blocks. */
+public interface PodTransfer {
+  /** Throws {@link java.nio.file.NoSuchFileException} if there is no such object. */
   InputStream open(String uri) throws IOException;
 
   void write(String uri, byte[] content) throws IOException;
