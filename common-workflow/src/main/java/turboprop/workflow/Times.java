@@ -4,12 +4,15 @@ import com.google.protobuf.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
 
-/** Converts between protobuf's times and the JDK's. */
+/** Converts between protobuf's times and the JDK's, and compares them. */
 public final class Times {
   private static final int NANOS_PER_SECOND = 1_000_000_000;
   private static final long FIRST_SECOND = Instant.parse("0001-01-01T00:00:00Z").getEpochSecond();
   private static final long LAST_SECOND = Instant.parse("9999-12-31T23:59:59Z").getEpochSecond();
   private static final long SECONDS_IN_10_000_YEARS = 315_576_000_000L;
+
+  /** Far enough to be never, and near enough for every clock and column. */
+  private static final Duration LONGEST_WAIT = Duration.ofDays(365_000);
 
   private Times() {}
 
@@ -37,6 +40,20 @@ public final class Times {
       nanos -= NANOS_PER_SECOND;
     }
     return com.google.protobuf.Duration.newBuilder().setSeconds(seconds).setNanos(nanos).build();
+  }
+
+  /** The end of a wait. A negative wait counts as none, and a very long one as 1,000 years. */
+  public static Timestamp after(Timestamp start, Duration wait) {
+    Duration bounded = wait.compareTo(LONGEST_WAIT) > 0 ? LONGEST_WAIT : wait;
+    return wait.isNegative() ? start : timestamp(instant(start).plus(bounded));
+  }
+
+  public static boolean isAfter(Timestamp one, Timestamp other) {
+    return instant(one).isAfter(instant(other));
+  }
+
+  public static Duration between(Timestamp start, Timestamp end) {
+    return Duration.between(instant(start), instant(end));
   }
 
   /** Whether it lies in the years 1 to 9999, the range that protobuf and Python share. */

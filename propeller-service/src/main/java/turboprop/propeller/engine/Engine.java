@@ -6,13 +6,35 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import turboprop.propeller.engine.plan.Plan;
-import turboprop.propeller.engine.plan.Step;
+import turboprop.propeller.engine.handler.DynamicHandler;
+import turboprop.propeller.engine.handler.GateHandler;
+import turboprop.propeller.engine.handler.LaunchPlanHandler;
+import turboprop.propeller.engine.handler.NodeHandlers;
+import turboprop.propeller.engine.handler.TaskHandler;
+import turboprop.propeller.engine.handler.WorkflowHandler;
+import turboprop.propeller.engine.plan.WorkflowPlan;
+import turboprop.propeller.engine.reconcile.ExecutionReconciler;
+import turboprop.propeller.engine.reconcile.StateLoss;
+import turboprop.propeller.engine.reconcile.Tombstone;
+import turboprop.propeller.engine.restore.Restoration;
+import turboprop.propeller.engine.run.BlobJob;
+import turboprop.propeller.engine.run.Caching;
+import turboprop.propeller.engine.run.EagerCleanup;
+import turboprop.propeller.engine.run.EngineRules;
+import turboprop.propeller.engine.run.EngineStore;
+import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.Execution;
+import turboprop.propeller.engine.run.NodeRun;
+import turboprop.propeller.engine.run.Recovery;
+import turboprop.propeller.engine.run.RunFailures;
+import turboprop.propeller.engine.run.RunReports;
+import turboprop.propeller.engine.run.RunTimer;
+import turboprop.propeller.engine.run.Stopping;
+import turboprop.propeller.engine.run.WorkQueue;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.machine.NewerRelease;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
 import turboprop.state.v1.RunStop;
@@ -26,109 +48,103 @@ import turboprop.v1.ExecutionRef;
 import turboprop.v1.StatusCheck;
 
 /**
- * The rules of an execution. An event changes the run that it is about; then the {@link Agenda} is
- * worked through, one slice at a time, until nothing more follows from it.
+ * The state machine of an execution. It passes each event to the run that the event is about, and
+ * then works through the {@link WorkQueue}, one slice at a time, until nothing more is due.
  */
-public final class Engine implements Machine<Execution, Input, Errand<?>> {
+public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>> {
   private static final String CONTINUE_TIMER = "continue";
 
-  /** While slices are under way, an event takes this share of one, which keeps a batch bounded. */
+  /**
+   * While a timer continues the queue, an event gets only a slice divided by this many steps, which
+   * keeps a batch bounded.
+   */
   private static final int EVENTS_PER_SLICE = 128;
 
-  private final Rules rules;
+  private final EngineRules rules;
 
-  public Engine(Rules rules) {
+  public Engine(EngineRules rules) {
     this.rules = rules;
   }
 
   /** The state of an execution that has no rows. */
   public Execution unknown() {
-    return new Execution();
+    return new Execution(NodeHandlers::of);
   }
 
   /**
    * Reads the graphs that the rows refer to, so it may block. An execution whose rows are damaged
    * comes back failing.
    *
-   * @throws Store.Unavailable if it should be tried again later
+   * @throws EngineStore.Unavailable if it should be tried again later
    */
   public Execution restore(
-      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, Store store) {
-    return restore(execution, rows, new Restoration(rules, store, false));
+      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, EngineStore store) {
+    return new Restoration(NodeHandlers::of, rules, store, false).of(execution, rows);
   }
 
-  /** Does without the graphs that are unavailable, so the next event has to be an abort. */
+  /** Restores without the graphs that are unavailable, so the next event must be an abort. */
   public Execution restoreToTerminate(
-      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, Store store) {
-    return restore(execution, rows, new Restoration(rules, store, true));
-  }
-
-  private static Execution restore(
-      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, Restoration restoration) {
-    try {
-      return restoration.of(rows);
-    } catch (Store.Unavailable | NewerRelease e) {
-      throw e;
-    } catch (RuntimeException e) {
-      return new Salvage(rows).of(execution.get(), e);
-    }
+      Supplier<ExecutionRef> execution, Map<String, ByteString> rows, EngineStore store) {
+    return new Restoration(NodeHandlers::of, rules, store, true).of(execution, rows);
   }
 
   @Override
-  public void onEvent(Execution state, Input input, Decision<Errand<?>> decision) {
+  public void onEvent(Execution state, EngineEvent input, Decision<BlobJob<?>> decision) {
     if (state.hasEnded()
-        && input instanceof Input.FromAdmin from
+        && input instanceof EngineEvent.FromAdmin from
         && from.event().hasStatusCheck()) {
       Tombstone.onCheck(from.event().getStatusCheck(), state, decision);
     } else {
-      take(state, decision, turn -> route(input, turn));
+      decide(state, decision, ctx -> route(input, ctx));
     }
   }
 
   @Override
-  public void onTimer(Execution state, String timer, Decision<Errand<?>> decision) {
+  public void onTimer(Execution state, String timer, Decision<BlobJob<?>> decision) {
     if (timer.equals(CONTINUE_TIMER)) {
       state.continuing = false;
     }
-    take(state, decision, turn -> Alarm.onTimer(timer, turn));
+    decide(state, decision, ctx -> RunTimer.onTimer(timer, ctx));
   }
 
-  /** Restoring put every open run on the agenda, and each asks again for what it lacks. */
+  /** Restoring has queued every open run, and each starts again the job that it lacks. */
   @Override
-  public void onTakeover(Execution state, Decision<Errand<?>> decision) {
-    take(state, decision, turn -> {});
+  public void onTakeover(Execution state, Decision<BlobJob<?>> decision) {
+    decide(state, decision, ctx -> {});
   }
 
   @Override
-  public void onFault(Execution state, Fault<Input> fault, Decision<Errand<?>> decision) {
-    take(state, decision, turn -> giveUp(fault, turn));
+  public void onFault(Execution state, Fault<EngineEvent> fault, Decision<BlobJob<?>> decision) {
+    decide(state, decision, ctx -> failAfter(fault, ctx));
   }
 
   /**
-   * The event is decided too, since nothing will say again that some work has ended. A status check
-   * started no work, so losing its commit does an execution no harm.
+   * Fails an execution whose commit was lost. The event is still handled, because it may be the
+   * only notice that some work has ended. A status check starts no work, so losing its commit is
+   * harmless.
    */
   @Override
-  public void onLoss(Execution state, Optional<Input> input, Decision<Errand<?>> decision) {
-    if (input.orElse(null) instanceof Input.FromAdmin check && check.event().hasStatusCheck()) {
+  public void onLoss(Execution state, Optional<EngineEvent> input, Decision<BlobJob<?>> decision) {
+    if (input.orElse(null) instanceof EngineEvent.FromAdmin check
+        && check.event().hasStatusCheck()) {
       onEvent(state, check, decision);
       return;
     }
-    take(
+    decide(
         state,
         decision,
-        turn -> {
-          if (input.orElse(null) instanceof Input.FromAdmin from) {
+        ctx -> {
+          if (input.orElse(null) instanceof EngineEvent.FromAdmin from) {
             ExecutionEvent event = from.event();
             if (event.hasAccepted()) {
-              accept(event.getAccepted(), turn);
+              accept(event.getAccepted(), ctx);
             } else if (event.hasAbortRequested()) {
               AbortRequested abort = event.getAbortRequested();
-              rootOrStandIn(abort.getInfo(), abort.getNextSequence(), turn);
+              ensureRoot(abort.getInfo(), abort.getNextSequence(), ctx);
             }
           }
-          StateLoss.fail(turn, "its last commits are gone, as after a failover");
-          input.ifPresent(event -> route(event, turn));
+          StateLoss.fail(ctx, "its last commits are gone, as after a failover", 0);
+          input.ifPresent(event -> route(event, ctx));
         });
   }
 
@@ -137,129 +153,133 @@ public final class Engine implements Machine<Execution, Input, Errand<?>> {
     return state.activity();
   }
 
-  private void take(Execution state, Decision<Errand<?>> decision, Consumer<Turn> action) {
+  private void decide(
+      Execution state, Decision<BlobJob<?>> decision, Consumer<EventContext> action) {
     if (state.hasEnded()) {
       return;
     }
-    Turn turn = new Turn(state, rules, decision);
-    action.accept(turn);
-    state.agenda.advance(state.continuing ? rules.slice() / EVENTS_PER_SLICE : rules.slice(), turn);
-    if (!state.agenda.isEmpty() && !state.continuing) {
+    EventContext ctx = new EventContext(state, rules, decision);
+    action.accept(ctx);
+    state.queue.advance(state.continuing ? rules.slice() / EVENTS_PER_SLICE : rules.slice(), ctx);
+    if (!state.queue.isEmpty() && !state.continuing) {
       state.continuing = true;
-      turn.setTimer(CONTINUE_TIMER, turn.now());
+      ctx.setTimer(CONTINUE_TIMER, ctx.now());
     }
-    turn.finish();
+    ctx.finish();
   }
 
-  private static void route(Input input, Turn turn) {
-    if (input instanceof Input.FromGateway from) {
-      TaskHandler.onStatus(from.status(), turn);
-    } else if (input instanceof Input.FromAdmin from) {
-      route(from.event(), from.plan(), turn);
+  private static void route(EngineEvent input, EventContext ctx) {
+    if (input instanceof EngineEvent.FromGateway from) {
+      TaskHandler.onStatus(from.status(), ctx);
+    } else if (input instanceof EngineEvent.FromAdmin from) {
+      route(from.event(), from.plan(), ctx);
     } else {
-      ((Errand.Result) input).deliver(turn);
+      ((EngineEvent.JobDone) input).outcome().accept(ctx);
     }
   }
 
-  private static void route(ExecutionEvent event, Optional<Plan> plan, Turn turn) {
+  private static void route(ExecutionEvent event, Optional<WorkflowPlan> plan, EventContext ctx) {
     switch (event.getKindCase()) {
-      case ACCEPTED -> accept(event.getAccepted(), turn).ifPresent(run -> begin(run, plan, turn));
-      case ABORT_REQUESTED -> abort(event.getAbortRequested(), turn);
-      case SIGNAL_SET -> turn.execution().signals.onSet(event.getSignalSet(), turn);
-      case CHILD_ENDED -> LaunchPlanHandler.onChildEnded(event.getChildEnded(), turn);
-      case LAUNCH_PLANS_RESOLVED -> DynamicHandler.onResolved(event.getLaunchPlansResolved(), turn);
-      case CACHE_ANSWERED -> Caching.onAnswer(event.getCacheAnswered(), turn);
-      case SIGNAL_UNSET -> GateHandler.onUnset(event.getSignalUnset(), turn);
-      case CACHE_WRITTEN -> Caching.onWritten(event.getCacheWritten(), turn);
-      case EAGER_CHILDREN_ENDED -> EagerChildren.onEnded(event.getEagerChildrenEnded(), turn);
-      case STATUS_CHECK -> check(event.getStatusCheck(), turn);
+      case ACCEPTED -> accept(event.getAccepted(), ctx).ifPresent(run -> begin(run, plan, ctx));
+      case ABORT_REQUESTED -> abort(event.getAbortRequested(), ctx);
+      case SIGNAL_SET -> ctx.execution().signals.onSet(event.getSignalSet(), ctx);
+      case CHILD_ENDED -> LaunchPlanHandler.onChildEnded(event.getChildEnded(), ctx);
+      case LAUNCH_PLANS_RESOLVED -> DynamicHandler.onResolved(event.getLaunchPlansResolved(), ctx);
+      case CACHE_ANSWERED -> Caching.onAnswer(event.getCacheAnswered(), ctx);
+      case SIGNAL_UNSET -> GateHandler.onUnset(event.getSignalUnset(), ctx);
+      case CACHE_WRITTEN -> Caching.onWritten(event.getCacheWritten(), ctx);
+      case EAGER_CHILDREN_ENDED -> EagerCleanup.onEnded(event.getEagerChildrenEnded(), ctx);
+      case STATUS_CHECK -> check(event.getStatusCheck(), ctx);
       case KIND_NOT_SET -> {}
     }
   }
 
-  /** The workflow's run, unless this is a repeat. */
-  private static Optional<Run> accept(ExecutionAccepted accepted, Turn turn) {
-    Execution execution = turn.execution();
+  /** Creates the workflow's run. Empty if the acceptance is a repeat. */
+  private static Optional<NodeRun> accept(ExecutionAccepted accepted, EventContext ctx) {
+    Execution execution = ctx.execution();
     if (execution.isAccepted()) {
       return Optional.empty();
     }
     execution.accepted = accepted;
     execution.progress.setNextTransition(Math.max(1, accepted.getNextSequence()));
-    turn.put(Execution.ACCEPTED_ROW, accepted);
+    ctx.put(Execution.ACCEPTED_ROW, accepted);
     if (accepted.getNextSequence() <= 1) {
-      Reports.execution(
-          ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.QUEUED), turn);
+      RunReports.execution(
+          ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.QUEUED), ctx);
     }
-    RunRecord.Builder record =
+    RunRecord.Builder state =
         RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.RESOLVING);
-    Run root = new Run(null, Step.NONE, record, Optional.empty());
+    NodeRun root = execution.newRoot(state);
     execution.runs.put(root.row(), root);
-    turn.save(root);
+    ctx.save(root);
     return Optional.of(root);
   }
 
-  private static void begin(Run root, Optional<Plan> plan, Turn turn) {
-    if (plan.isPresent() && !turn.execution().accepted.hasRecovery()) {
-      WorkflowHandler.startRoot(root, plan.get(), Recovery.NONE, turn);
+  private static void begin(NodeRun root, Optional<WorkflowPlan> plan, EventContext ctx) {
+    if (plan.isPresent() && !ctx.execution().accepted.hasRecovery()) {
+      WorkflowHandler.startRoot(root, plan.get(), Recovery.NONE, ctx);
     } else {
-      turn.schedule(root);
+      ctx.schedule(root);
     }
   }
 
-  /** The workflow's run. An event that has no acceptance before it stands in for one. */
-  private static Optional<Run> rootOrStandIn(ExecutionInfo info, long nextSequence, Turn turn) {
-    ExecutionAccepted.Builder standIn =
+  /** The workflow's run. If no acceptance has arrived, one is made from the event's own data. */
+  private static Optional<NodeRun> ensureRoot(
+      ExecutionInfo info, long nextSequence, EventContext ctx) {
+    ExecutionAccepted.Builder substitute =
         ExecutionAccepted.newBuilder().setInfo(info).setNextSequence(nextSequence);
-    return turn.execution().root().or(() -> accept(standIn.build(), turn));
+    return ctx.execution().root().or(() -> accept(substitute.build(), ctx));
   }
 
-  private static void check(StatusCheck check, Turn turn) {
-    Execution execution = turn.execution();
+  private static void check(StatusCheck check, EventContext ctx) {
+    Execution execution = ctx.execution();
     if (StateLoss.isShownBy(check, execution)) {
-      rootOrStandIn(check.getInfo(), check.getRecorded() + 1, turn);
-      StateLoss.fail(turn, StateLoss.ADMIN_KNOWS_MORE, check.getRecorded());
+      ensureRoot(check.getInfo(), check.getRecorded() + 1, ctx);
+      StateLoss.fail(ctx, StateLoss.ADMIN_KNOWS_MORE, check.getRecorded());
       return;
     }
     if (check.hasAbortCause() && execution.root().flatMap(Stopping::abortCause).isEmpty()) {
       RunStop stop = RunStop.newBuilder().setAbortCause(check.getAbortCause()).build();
-      rootOrStandIn(check.getInfo(), check.getNextSequence(), turn)
-          .ifPresent(root -> Stopping.abort(root, stop, turn));
+      ensureRoot(check.getInfo(), check.getNextSequence(), ctx)
+          .ifPresent(root -> Stopping.abort(root, stop, ctx));
     }
     if (execution.isAccepted()) {
-      Reconciliation.onCheck(check, turn);
+      ExecutionReconciler.onCheck(check, ctx);
     } else if (check.getAcceptanceExpired()) {
-      rootOrStandIn(check.getInfo(), check.getNextSequence(), turn)
-          .ifPresent(root -> Reconciliation.onAcceptanceLost(root, turn));
+      ensureRoot(check.getInfo(), check.getNextSequence(), ctx)
+          .ifPresent(root -> ExecutionReconciler.onAcceptanceLost(root, ctx));
     }
   }
 
-  private static void abort(AbortRequested abort, Turn turn) {
+  private static void abort(AbortRequested abort, EventContext ctx) {
     RunStop.Builder stop = RunStop.newBuilder().setAbortCause(abort.getCause());
     if (abort.hasDeadline()) {
       stop.setDeadline(abort.getDeadline());
     }
-    Stopping.remind(turn);
-    rootOrStandIn(abort.getInfo(), abort.getNextSequence(), turn)
-        .ifPresent(root -> Stopping.abort(root, stop.build(), turn));
+    Stopping.remind(ctx);
+    ensureRoot(abort.getInfo(), abort.getNextSequence(), ctx)
+        .ifPresent(root -> Stopping.abort(root, stop.build(), ctx));
   }
 
   /**
-   * Fails the execution and stops its work. If the event said that some work had ended, nothing
-   * will say so again, so that much of it still counts.
+   * Fails the execution after a decision threw, and stops its work. If the event said that some
+   * work had ended, that fact is still used, because nothing will repeat it.
    */
-  private static void giveUp(Fault<Input> fault, Turn turn) {
-    Input input = fault.event().orElse(null);
+  private static void failAfter(Fault<EngineEvent> fault, EventContext ctx) {
+    EngineEvent input = fault.event().orElse(null);
     ExecutionEvent event =
-        input instanceof Input.FromAdmin from ? from.event() : ExecutionEvent.getDefaultInstance();
-    Optional<Run> root = turn.execution().root();
+        input instanceof EngineEvent.FromAdmin from
+            ? from.event()
+            : ExecutionEvent.getDefaultInstance();
+    Optional<NodeRun> root = ctx.execution().root();
     if (root.isEmpty() && event.hasAccepted()) {
-      root = accept(event.getAccepted(), turn);
+      root = accept(event.getAccepted(), ctx);
     }
-    root.ifPresent(run -> Stopping.fail(run, Failures.internal(fault.cause()), turn));
-    if (input instanceof Input.FromGateway from) {
-      TaskHandler.onUnusableStatus(from.status(), turn);
+    root.ifPresent(run -> Stopping.fail(run, RunFailures.internal(fault.cause()), ctx));
+    if (input instanceof EngineEvent.FromGateway from) {
+      TaskHandler.onUnusableStatus(from.status(), ctx);
     } else if (event.hasChildEnded()) {
-      LaunchPlanHandler.onUnusableEnd(event.getChildEnded(), turn);
+      LaunchPlanHandler.onUnusableEnd(event.getChildEnded(), ctx);
     }
   }
 }

@@ -4,19 +4,17 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Parser;
 import flyteidl.core.LiteralMap;
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.smallrye.mutiny.Uni;
-import java.util.EnumMap;
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
-import turboprop.propeller.engine.Store;
-import turboprop.propeller.engine.plan.Plan;
+import turboprop.propeller.engine.plan.WorkflowPlan;
+import turboprop.propeller.engine.run.EngineStore;
+import turboprop.propeller.engine.run.EngineStore.Activity;
 import turboprop.runtime.blob.BlobNotFound;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
@@ -30,57 +28,45 @@ import turboprop.v1.ExecutionRef;
  * The blob store for worker threads. Executions of one workflow share its plan, and the nodes that
  * read one large value share its parsed form.
  */
-final class BlockingStore implements Store {
+record BlockingStore(
+    BlobStore store,
+    Blobs blobs,
+    ContentNames names,
+    ParsedBlobs<WorkflowPlan> plans,
+    ParsedBlobs<LiteralMap> values,
+    MeterRegistry meters)
+    implements EngineStore {
   private static final Logger LOG = Logger.getLogger(BlockingStore.class);
-
-  private final BlobStore store;
-  private final Blobs blobs;
-  private final ContentNames names;
-  private final ParsedBlobs<Plan> plans;
-  private final ParsedBlobs<LiteralMap> values;
-  private final Map<Activity, Timer> timers;
-  private final Counter copyErrors;
-  private final Counter overruns;
+  private static final String METRICS = "turboprop.propeller.";
+  private static final String COPY_ERRORS = METRICS + "cache_err";
+  private static final String OVERRUNS = METRICS + "budget_overrun";
 
   BlockingStore(BlobStore store, Blobs blobs, long cacheBytes, MeterRegistry meters) {
-    this.store = store;
-    this.blobs = blobs;
-    names = blobs.names();
-    timers = new EnumMap<>(Activity.class);
-    plans = new ParsedBlobs<>(cacheBytes);
-    values = new ParsedBlobs<>(cacheBytes);
-    for (Activity activity : Activity.values()) {
-      String name = "turboprop.propeller." + activity.name().toLowerCase(Locale.ROOT);
-      timers.put(activity, meters.timer(name));
-    }
-    copyErrors = meters.counter("turboprop.propeller.cache_err");
-    overruns = meters.counter("turboprop.propeller.budget_overrun");
-  }
-
-  private BlockingStore(BlockingStore shared, ContentNames names) {
-    this.names = names;
-    store = shared.store;
-    blobs = shared.blobs;
-    plans = shared.plans;
-    values = shared.values;
-    timers = shared.timers;
-    copyErrors = shared.copyErrors;
-    overruns = shared.overruns;
+    this(
+        store,
+        blobs,
+        blobs.names(),
+        new ParsedBlobs<>(cacheBytes),
+        new ParsedBlobs<>(cacheBytes),
+        meters);
+    // Registered now, so that they are exported as zero before their first use.
+    List.of(Activity.values()).forEach(this::timer);
+    List.of(COPY_ERRORS, OVERRUNS).forEach(meters::counter);
   }
 
   /** The same store and caches, with writes going to this execution's folder. */
-  Store writingFor(ExecutionRef owner) {
-    return new BlockingStore(this, blobs.names().within(owner));
+  EngineStore writingFor(ExecutionRef owner) {
+    return new BlockingStore(store, blobs, blobs.names().within(owner), plans, values, meters);
   }
 
   /** Never blocks. */
-  Optional<Plan> cachedPlan(BlobRef closure) {
+  Optional<WorkflowPlan> cachedPlan(BlobRef closure) {
     return plans.peek(closure);
   }
 
   @Override
-  public Room room() {
-    return new Room(HeapLimits.OBJECT_BYTES, HeapLimits.PARTS);
+  public SizeLimit sizeLimit() {
+    return new SizeLimit(HeapLimits.OBJECT_BYTES, HeapLimits.PARTS);
   }
 
   @Override
@@ -103,32 +89,36 @@ final class BlockingStore implements Store {
   }
 
   @Override
-  public Plan plan(BlobRef closure) {
-    return plans.get(closure, Store.super::plan);
+  public WorkflowPlan plan(BlobRef closure) {
+    return plans.get(closure, EngineStore.super::plan);
   }
 
   @Override
   public LiteralMap values(BlobRef blob) {
-    return values.get(blob, Store.super::values);
+    return values.get(blob, EngineStore.super::values);
   }
 
   @Override
   public <T> T timed(Activity activity, Supplier<T> work) {
     Timer.Sample sample = Timer.start();
     T result = work.get();
-    sample.stop(Objects.requireNonNull(timers.get(activity)));
+    sample.stop(timer(activity));
     return result;
   }
 
   @Override
   public void copyFailed(RuntimeException cause) {
-    copyErrors.increment();
+    meters.counter(COPY_ERRORS).increment();
     LOG.warnf("Doing without the stored copy of a dynamic graph: %s", cause.getMessage());
   }
 
   @Override
   public void budgetOverrun() {
-    overruns.increment();
+    meters.counter(OVERRUNS).increment();
+  }
+
+  private Timer timer(Activity activity) {
+    return meters.timer(METRICS + activity.name().toLowerCase(Locale.ROOT));
   }
 
   private static <T> T await(Supplier<Uni<T>> call) {

@@ -1,6 +1,6 @@
 package turboprop.propeller.shell;
 
-import turboprop.propeller.engine.Rules;
+import turboprop.propeller.engine.run.EngineRules;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 import turboprop.workflow.compiler.GraphLimits;
@@ -8,19 +8,19 @@ import turboprop.workflow.compiler.GraphLimits;
 /**
  * The section {@code turboprop.engine}.
  *
- * @param errandThreads how many errands run at once
+ * @param jobThreads how many jobs run at once
  * @param cacheBytes the stored size of the workflows kept in memory, and likewise of the values
  */
-public record EngineSettings(Rules rules, int errandThreads, long cacheBytes) {
+public record EngineSettings(EngineRules rules, int jobThreads, long cacheBytes) {
   /** Protobuf cannot hold 2 GiB, and gathering outputs takes several times their size. */
   private static final long LARGEST_MAP_OUTPUT = 1L << 30;
 
   public static EngineSettings read(Configuration configuration) {
     Section engine = configuration.section("turboprop.engine");
-    Rules defaults = Rules.DEFAULT;
+    EngineRules defaults = EngineRules.DEFAULT;
     GraphLimits compiler = defaults.compiler();
-    Rules rules =
-        new Rules(
+    EngineRules rules =
+        new EngineRules(
             engine.integer("systemRetries", defaults.systemRetries(), 0, 1000),
             engine.bool("ignoreRetryCause", defaults.ignoreRetryCause()),
             engine.duration("echoDelay", defaults.echoDelay()),

@@ -7,11 +7,11 @@ import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.util.Map;
 import java.util.Optional;
 import turboprop.propeller.engine.Engine;
-import turboprop.propeller.engine.Errand;
-import turboprop.propeller.engine.Execution;
-import turboprop.propeller.engine.Input;
-import turboprop.propeller.engine.Store;
-import turboprop.propeller.engine.plan.Plan;
+import turboprop.propeller.engine.EngineEvent;
+import turboprop.propeller.engine.plan.WorkflowPlan;
+import turboprop.propeller.engine.run.BlobJob;
+import turboprop.propeller.engine.run.EngineStore;
+import turboprop.propeller.engine.run.Execution;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.machine.Records;
@@ -25,33 +25,34 @@ import turboprop.v1.TaskStatus;
 import turboprop.workflow.Protos;
 
 /** Connects the engine to the partition runtime. */
-final class EngineShell implements MachineShell<Execution, Input, Errand<?>> {
+final class EngineShell implements MachineShell<Execution, EngineEvent, BlobJob<?>> {
   private final Engine engine;
   private final BlockingStore store;
-  private final Errands errands;
+  private final BlobJobPool jobs;
   private final String cluster;
   private final String statusTopic;
 
-  EngineShell(Engine engine, BlockingStore store, Errands errands, String cluster) {
+  EngineShell(Engine engine, BlockingStore store, BlobJobPool jobs, String cluster) {
     this.engine = engine;
     this.store = store;
-    this.errands = errands;
+    this.jobs = jobs;
     this.cluster = cluster;
     statusTopic = Topics.taskStatus(cluster);
   }
 
   @Override
-  public Addressed<Input> read(String topic, byte[] value) throws InvalidProtocolBufferException {
+  public Addressed<EngineEvent> read(String topic, byte[] value)
+      throws InvalidProtocolBufferException {
     if (topic.equals(statusTopic)) {
       TaskStatus status = Protos.parse(TaskStatus.parser(), value);
-      return addressed(status.getExecution(), new Input.FromGateway(status));
+      return addressed(status.getExecution(), new EngineEvent.FromGateway(status));
     }
     ExecutionEvent event = Protos.parse(ExecutionEvent.parser(), value);
-    Optional<Plan> plan =
+    Optional<WorkflowPlan> plan =
         event.hasAccepted()
             ? store.cachedPlan(event.getAccepted().getWorkflow())
             : Optional.empty();
-    return addressed(event.getExecution(), new Input.FromAdmin(event, plan));
+    return addressed(event.getExecution(), new EngineEvent.FromAdmin(event, plan));
   }
 
   @Override
@@ -62,7 +63,7 @@ final class EngineShell implements MachineShell<Execution, Input, Errand<?>> {
     return Uni.createFrom()
         .item(() -> engine.restore(() -> Records.execution(entity, cluster), rows, store))
         .runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
-        .onFailure(Store.Unavailable.class)
+        .onFailure(EngineStore.Unavailable.class)
         .transform(cause -> new BlobStoreUnavailable(String.valueOf(cause.getMessage()), cause));
   }
 
@@ -75,16 +76,19 @@ final class EngineShell implements MachineShell<Execution, Input, Errand<?>> {
   }
 
   @Override
-  public boolean knows(Input input) {
-    return !(input instanceof Input.FromAdmin from
+  public boolean knows(EngineEvent input) {
+    return !(input instanceof EngineEvent.FromAdmin from
         && from.event().getKindCase() == ExecutionEvent.KindCase.KIND_NOT_SET
         && NewerRelease.hasUnknownKind(from.event()));
   }
 
-  /** An abort for a parent's deadline is none: it may leave the execution its own outcome. */
+  /**
+   * An abort for a parent's deadline is no termination: the execution may still get its own
+   * outcome.
+   */
   @Override
-  public boolean isTermination(Input input) {
-    return input instanceof Input.FromAdmin from
+  public boolean isTermination(EngineEvent input) {
+    return input instanceof EngineEvent.FromAdmin from
         && (from.event().hasAbortRequested()
             ? !from.event().getAbortRequested().hasDeadline()
             : from.event().getStatusCheck().hasAbortCause()
@@ -93,15 +97,15 @@ final class EngineShell implements MachineShell<Execution, Input, Errand<?>> {
 
   @Override
   public Stalls stalls() {
-    return errands.stalls;
+    return jobs.stalls;
   }
 
   @Override
-  public void perform(Errand<?> errand, EventSink<Input> sink) {
-    errands.perform(errand, sink);
+  public void perform(BlobJob<?> blobJob, EventSink<EngineEvent> sink) {
+    jobs.perform(blobJob, sink);
   }
 
-  private Addressed<Input> addressed(ExecutionRef execution, Input input) {
+  private Addressed<EngineEvent> addressed(ExecutionRef execution, EngineEvent input) {
     return new Addressed<>(Records.entityIn(cluster, execution), input);
   }
 }

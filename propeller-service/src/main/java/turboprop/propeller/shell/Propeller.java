@@ -33,7 +33,7 @@ public class Propeller {
   private static final String NAME = "propeller";
   private static final String CHANNEL = NAME + "-input";
 
-  private final Errands errands;
+  private final BlobJobPool jobs;
   private final PartitionHost host;
 
   Propeller(
@@ -48,9 +48,8 @@ public class Propeller {
     configuration.rejectUnknownKeysIn("engine");
     Engine engine = new Engine(settings.rules());
     BlockingStore store = new BlockingStore(blobStore, blobs, settings.cacheBytes(), meters);
-    errands = new Errands(store, settings.errandThreads(), meters);
-    host =
-        hosts.open(NAME, pool, engine, new EngineShell(engine, store, errands, platform.cluster()));
+    jobs = new BlobJobPool(store, settings.jobThreads(), meters);
+    host = hosts.open(NAME, pool, engine, new EngineShell(engine, store, jobs, platform.cluster()));
   }
 
   @Incoming(CHANNEL)
@@ -67,7 +66,7 @@ public class Propeller {
 
   void start(@Observes StartupEvent event, Heartbeats heartbeats) {
     heartbeats.start(
-        InstanceStatus.Service.PROPELLER, status -> status.addAllStalls(errands.stalls.oldest()));
+        InstanceStatus.Service.PROPELLER, status -> status.addAllStalls(jobs.stalls.oldest()));
   }
 
   void watchLag(
@@ -81,6 +80,6 @@ public class Propeller {
   }
 
   void stop(@Observes ShutdownEvent event) {
-    errands.close();
+    jobs.close();
   }
 }

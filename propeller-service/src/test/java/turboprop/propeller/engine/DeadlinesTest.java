@@ -37,7 +37,8 @@ class DeadlinesTest {
 
   @Test
   void aSignalSetTooLateDoesNotCountAlthoughItIsReadFirst() {
-    world.holdUp(input -> input instanceof Input.FromAdmin from && from.event().hasSignalUnset());
+    world.holdUp(
+        input -> input instanceof EngineEvent.FromAdmin from && from.event().hasSignalUnset());
     History run = world.launch(Flow.of("w", GATE.timeout(MINUTE)), 1);
     world.pass(MINUTE.plusSeconds(1));
     world.admin.signal(run, "go", Literals.of(7));
@@ -48,7 +49,8 @@ class DeadlinesTest {
 
   @Test
   void anAbortDoesNotWaitForTheAnswerAboutASignal() {
-    world.holdUp(input -> input instanceof Input.FromAdmin from && from.event().hasSignalUnset());
+    world.holdUp(
+        input -> input instanceof EngineEvent.FromAdmin from && from.event().hasSignalUnset());
     Op child = new Op.Child(Flow.of("child", GATE));
     History run = world.launch(Flow.of("w", Call.of("c", child).timeout(MINUTE)), 1);
     world.pass(MINUTE.multipliedBy(2));
@@ -62,7 +64,7 @@ class DeadlinesTest {
 
   @Test
   void aGraphWithWorkLeftTimesOutAndStartsNoMore() {
-    world.holdUp(input -> input instanceof Input.FromGateway);
+    world.holdUp(input -> input instanceof EngineEvent.FromGateway);
     Op sub = new Op.Sub(Flow.of("sub", Call.task("a"), Call.task("b").on("a")));
     History run = world.run(Flow.of("w", Call.of("s", sub).timeout(MINUTE)), 1);
 
@@ -73,7 +75,7 @@ class DeadlinesTest {
   @Test
   void timesAreThoseOfTheWorkHoweverLateTheyAreRead() {
     world.gateway.hold("a");
-    world.holdUp(input -> input instanceof Input.FromGateway);
+    world.holdUp(input -> input instanceof EngineEvent.FromGateway);
     History run =
         world.launch(Flow.of("w", Call.of("s", new Op.Sub(Flow.of("sub", Call.task("a"))))), 1);
     world.settle();
@@ -92,8 +94,8 @@ class DeadlinesTest {
     assertThat(lifeOf(run, "s")).hasSeconds(15);
   }
 
-  private static boolean isSignal(Input input) {
-    return input instanceof Input.FromAdmin from && from.event().hasSignalSet();
+  private static boolean isSignal(EngineEvent input) {
+    return input instanceof EngineEvent.FromAdmin from && from.event().hasSignalSet();
   }
 
   private static Duration lifeOf(History run, String node) {

@@ -16,6 +16,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
+import turboprop.propeller.engine.run.BlobJob;
+import turboprop.propeller.engine.run.EngineRules;
+import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.sim.Call;
 import turboprop.propeller.sim.Flow;
 import turboprop.propeller.sim.Gateway;
@@ -43,7 +46,7 @@ class LossesTest {
   private static final Duration A_WHILE = Duration.ofMinutes(10);
 
   private final World world = World.calm();
-  private final Engine engine = new Engine(Rules.DEFAULT);
+  private final Engine engine = new Engine(EngineRules.DEFAULT);
 
   @Test
   void checksAddNothingToTheFeedWhileNothingIsLost() {
@@ -262,8 +265,8 @@ class LossesTest {
       throws InvalidProtocolBufferException {
     Instant now = Instant.ofEpochSecond(second);
     var event = ExecutionEvent.newBuilder().setStatusCheck(check.setSentAt(Times.timestamp(now)));
-    var decision = new Decision<Errand<?>>(now, new ContentNames("/store"));
-    engine.onEvent(state, new Input.FromAdmin(event.build(), Optional.empty()), decision);
+    var decision = new Decision<BlobJob<?>>(now, new ContentNames("/store"));
+    engine.onEvent(state, new EngineEvent.FromAdmin(event.build(), Optional.empty()), decision);
     List<Transition> transitions = new ArrayList<>();
     for (Outgoing record : decision.records()) {
       if (record.getTopic().equals(Topics.TRANSITIONS)) {

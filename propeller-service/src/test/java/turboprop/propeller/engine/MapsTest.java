@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import turboprop.propeller.engine.run.EngineRules;
+import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.sim.Call;
 import turboprop.propeller.sim.Flow;
 import turboprop.propeller.sim.Gateway;
@@ -100,10 +102,10 @@ class MapsTest {
   @Test
   void outputsThatTogetherWouldFillTheHeapFailTheMap() {
     Flow wide = Flow.of("w", map(CELL, 8000, 1, Style.PYTHON), FOLD);
-    world.store.room = new Store.Room(50_000, Long.MAX_VALUE);
+    world.store.sizeLimit = new EngineStore.SizeLimit(50_000, Long.MAX_VALUE);
     assertThat(world.run(wide, 0).error().getMessage()).contains("over the 50000 bytes");
 
-    world.store.room = new Store.Room(Long.MAX_VALUE, 20_000);
+    world.store.sizeLimit = new EngineStore.SizeLimit(Long.MAX_VALUE, 20_000);
     assertThat(world.run(wide, 0).error().getMessage()).contains("over the 20000 parts");
   }
 
@@ -157,12 +159,12 @@ class MapsTest {
     History run = world.launch(flow, 0);
     world.settle();
     assertThat(run.phases()).containsEntry("b", "SUCCEEDED");
-    assertThat(world.gateway.running()).hasSize(Rules.DEFAULT.launchWindow());
+    assertThat(world.gateway.running()).hasSize(EngineRules.DEFAULT.launchWindow());
 
     world.restart();
     world.gateway.running().subList(0, 10).forEach(Gateway.Attempt::start);
     world.settle();
-    assertThat(world.gateway.running()).hasSize(Rules.DEFAULT.launchWindow() + 10);
+    assertThat(world.gateway.running()).hasSize(EngineRules.DEFAULT.launchWindow() + 10);
   }
 
   @Test
@@ -228,7 +230,7 @@ class MapsTest {
     History run = world.launch(Flow.of("w", map(CELL, 26, 1, Style.PYTHON), child), 0);
     world.settle();
     Data megabyte =
-        world.store.carry(
+        world.store.toData(
             LiteralMap.newBuilder().putLiterals("o", Literals.of("x".repeat(1 << 20))).build());
     world
         .gateway

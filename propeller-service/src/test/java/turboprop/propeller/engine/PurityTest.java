@@ -2,6 +2,7 @@ package turboprop.propeller.engine;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaAccess;
@@ -56,6 +57,23 @@ class PurityTest {
         .should()
         .accessTargetWhere(
             DescribedPredicate.describe("it is time or chance", PurityTest::isImpure))
+        .check(ENGINE);
+  }
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices().matching("turboprop.propeller.(**)").should().beFreeOfCycles().check(ENGINE);
+  }
+
+  /** So a new kind of node changes none of these packages. */
+  @Test
+  void onlyTheEngineKnowsTheHandlers() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("..run", "..restore", "..reconcile", "..plan")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..engine.handler")
         .check(ENGINE);
   }
 

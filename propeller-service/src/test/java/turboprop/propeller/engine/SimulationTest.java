@@ -77,12 +77,12 @@ class SimulationTest {
   }
 
   /** News that some work has ended, as opposed to news after which more work begins. */
-  private static boolean isResult(Input input) {
-    if (input instanceof Input.FromGateway from) {
+  private static boolean isResult(EngineEvent input) {
+    if (input instanceof EngineEvent.FromGateway from) {
       AttemptReport report = from.status().getReport();
       return report.hasOutputs() || (report.hasError() && !report.getRecoverable());
     }
-    ExecutionEvent event = ((Input.FromAdmin) input).event();
+    ExecutionEvent event = ((EngineEvent.FromAdmin) input).event();
     return event.hasSignalSet()
         || event.hasChildEnded()
         || event.hasCacheWritten()

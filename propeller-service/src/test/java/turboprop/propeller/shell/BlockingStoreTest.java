@@ -15,7 +15,7 @@ import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import turboprop.propeller.engine.Store;
+import turboprop.propeller.engine.run.EngineStore;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.Blobs;
@@ -42,10 +42,11 @@ class BlockingStoreTest {
   void whatIsGoneForGoodIsToldFromAnOutage() {
     BlockingStore store = store();
     BlobRef garbage = store.write(ByteString.copyFromUtf8("\u007f is no protobuf"));
-    assertThatThrownBy(() -> store.values(garbage)).isInstanceOf(Store.Corrupt.class);
+    assertThatThrownBy(() -> store.values(garbage)).isInstanceOf(EngineStore.Corrupt.class);
     assertThatThrownBy(() -> store.read(garbage.getUri() + ".gone"))
-        .isInstanceOf(Store.Missing.class);
-    assertThatThrownBy(() -> store.read("s3://elsewhere/x")).isInstanceOf(Store.Missing.class);
+        .isInstanceOf(EngineStore.Missing.class);
+    assertThatThrownBy(() -> store.read("s3://elsewhere/x"))
+        .isInstanceOf(EngineStore.Missing.class);
 
     Uni<?> outage = Uni.createFrom().failure(new BlobStoreUnavailable("away", new IOException()));
     BlobStore away =
@@ -54,7 +55,8 @@ class BlockingStoreTest {
                 getClass().getClassLoader(),
                 new Class<?>[] {BlobStore.class},
                 (proxy, method, arguments) -> method.getName().equals("root") ? "s3://b" : outage);
-    assertThatThrownBy(() -> over(away).read("s3://b/x")).isInstanceOf(Store.Unavailable.class);
+    assertThatThrownBy(() -> over(away).read("s3://b/x"))
+        .isInstanceOf(EngineStore.Unavailable.class);
   }
 
   @Test

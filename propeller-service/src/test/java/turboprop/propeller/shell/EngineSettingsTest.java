@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.api.Test;
-import turboprop.propeller.engine.Rules;
+import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.sim.Tuning;
 import turboprop.runtime.config.ConfigException;
 import turboprop.runtime.config.Configuration;
@@ -13,7 +13,7 @@ class EngineSettingsTest {
   @Test
   void nothingNeedsToBeSet() {
     assertThat(EngineSettings.read(Configuration.parse("empty.yaml", "")).rules())
-        .isEqualTo(Rules.DEFAULT);
+        .isEqualTo(EngineRules.DEFAULT);
   }
 
   @Test

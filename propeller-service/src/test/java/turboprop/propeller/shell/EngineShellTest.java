@@ -39,10 +39,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import turboprop.propeller.engine.Engine;
-import turboprop.propeller.engine.Errand;
-import turboprop.propeller.engine.Execution;
-import turboprop.propeller.engine.Input;
-import turboprop.propeller.engine.Rules;
+import turboprop.propeller.engine.EngineEvent;
+import turboprop.propeller.engine.run.BlobJob;
+import turboprop.propeller.engine.run.EngineRules;
+import turboprop.propeller.engine.run.Execution;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.Blobs;
@@ -66,7 +66,7 @@ class EngineShellTest {
   private static final ExecutionRef EXECUTION = execution();
   private static final TaskTemplate TASK = task();
 
-  private final Engine engine = new Engine(Rules.DEFAULT);
+  private final Engine engine = new Engine(EngineRules.DEFAULT);
   private final MeterRegistry meters = new SimpleMeterRegistry();
   private final Map<String, ByteString> rows = new HashMap<>();
   private final List<Transition> transitions = new ArrayList<>();
@@ -76,11 +76,11 @@ class EngineShellTest {
   private volatile Predicate<String> outage = call -> false;
 
   private FolderBlobStore folder;
-  private Errands errands;
+  private BlobJobPool errands;
   private EngineShell shell;
   private Execution state;
 
-  private record Letters(BlockingQueue<Input> received) implements EventSink<Input> {
+  private record Letters(BlockingQueue<EngineEvent> received) implements EventSink<EngineEvent> {
     @Override
     public String entity() {
       return "e";
@@ -92,7 +92,7 @@ class EngineShellTest {
     }
 
     @Override
-    public void send(Input event) {
+    public void send(EngineEvent event) {
       received.add(event);
     }
 
@@ -201,7 +201,7 @@ class EngineShellTest {
                             .failure(new BlobStoreUnavailable("away", new IOException()))
                         : method.invoke(folder, arguments));
     BlockingStore store = new BlockingStore(flaky, new Blobs(flaky), 1 << 20, meters);
-    errands = new Errands(store, 1, meters);
+    errands = new BlobJobPool(store, 1, meters);
     shell = new EngineShell(engine, store, errands, CLUSTER);
     state = shell.restore("e", Map.copyOf(rows)).await().atMost(Duration.ofMinutes(1));
   }
@@ -230,8 +230,9 @@ class EngineShellTest {
   }
 
   /** Goes on until no errand is left. */
-  private void decide(Input input) throws InvalidProtocolBufferException, InterruptedException {
-    Decision<Errand<?>> decision = new Decision<>(Instant.EPOCH, new ContentNames(folder.root()));
+  private void decide(EngineEvent input)
+      throws InvalidProtocolBufferException, InterruptedException {
+    Decision<BlobJob<?>> decision = new Decision<>(Instant.EPOCH, new ContentNames(folder.root()));
     engine.onEvent(state, input, decision);
     decision.rows().forEach((row, value) -> rows.put(row, value.orElseThrow().toByteString()));
     for (Outgoing record : decision.records()) {
@@ -239,8 +240,8 @@ class EngineShellTest {
         transitions.add(Transition.parseFrom(record.getValue()));
       }
     }
-    for (Errand<?> errand : decision.effects()) {
-      shell.perform(errand, sink);
+    for (BlobJob<?> blobJob : decision.effects()) {
+      shell.perform(blobJob, sink);
       decide(sink.received().take());
     }
   }

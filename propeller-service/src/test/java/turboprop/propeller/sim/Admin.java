@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import turboprop.propeller.engine.Input;
-import turboprop.propeller.engine.plan.Plan;
+import turboprop.propeller.engine.EngineEvent;
+import turboprop.propeller.engine.plan.WorkflowPlan;
 import turboprop.v1.AbortRequested;
 import turboprop.v1.Access;
 import turboprop.v1.AttemptId;
@@ -82,7 +82,7 @@ public final class Admin {
   }
 
   public History launch(Flow flow, long x, RunSettings settings) {
-    Data inputs = world.carry(LiteralMap.newBuilder().putLiterals("x", Literals.of(x)).build());
+    Data inputs = world.toData(LiteralMap.newBuilder().putLiterals("x", Literals.of(x)).build());
     return start("e" + executions.size(), flow, inputs, settings, Optional.empty());
   }
 
@@ -113,7 +113,7 @@ public final class Admin {
     if (signalsOf(execution).containsKey(id)) {
       return;
     }
-    Data data = world.carry(LiteralMap.newBuilder().putLiterals("value", value).build());
+    Data data = world.toData(LiteralMap.newBuilder().putLiterals("value", value).build());
     SignalSet.Builder set =
         SignalSet.newBuilder()
             .setSignalId(id)
@@ -213,13 +213,14 @@ public final class Admin {
     History history = new History(flow, accepted.build(), world.store);
     check(executions.put(name, history) == null, "Launched twice:", name);
     checks.onLaunched(history);
-    Optional<Plan> plan =
+    Optional<WorkflowPlan> plan =
         world.chaos(3) ? Optional.empty() : Optional.of(world.store.plan(closure));
     ExecutionEvent event =
         ExecutionEvent.newBuilder().setExecution(ref).setAccepted(accepted).build();
     Duration delay = parents.containsKey(name) ? childDelay : Duration.ZERO;
     world.at(
-        world.now().plus(delay), () -> world.send(history.ref(), new Input.FromAdmin(event, plan)));
+        world.now().plus(delay),
+        () -> world.send(history.ref(), new EngineEvent.FromAdmin(event, plan)));
     return history;
   }
 
@@ -337,7 +338,8 @@ public final class Admin {
 
   void send(History to, ExecutionEvent.Builder event) {
     world.send(
-        to.ref(), new Input.FromAdmin(event.setExecution(to.ref()).build(), Optional.empty()));
+        to.ref(),
+        new EngineEvent.FromAdmin(event.setExecution(to.ref()).build(), Optional.empty()));
   }
 
   /** Gives every entry outputs of the wrong type, as a release without the check could. */

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import turboprop.propeller.engine.Input;
+import turboprop.propeller.engine.EngineEvent;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.CheckAttempts;
@@ -212,7 +212,7 @@ public final class Gateway {
   }
 
   private void send(TaskStatus status) {
-    world.send(status.getExecution(), new Input.FromGateway(status));
+    world.send(status.getExecution(), new EngineEvent.FromGateway(status));
   }
 
   private void launch(Attempt attempt) {
@@ -278,7 +278,7 @@ public final class Gateway {
 
   private AttemptReport.Builder success(long value) {
     LiteralMap outputs = LiteralMap.newBuilder().putLiterals("o", Literals.of(value)).build();
-    return succeeded().setOutputs(world.carry(outputs));
+    return succeeded().setOutputs(world.toData(outputs));
   }
 
   private static AttemptReport.Builder succeeded() {

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import turboprop.propeller.engine.Store;
+import turboprop.propeller.engine.run.EngineStore;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
@@ -37,7 +37,7 @@ public final class History {
   /** Propeller has lost commits, so its story no longer adds up. */
   boolean hasLostState;
 
-  private final Store store;
+  private final EngineStore store;
   private final Map<String, NodeChanged> nodes = new LinkedHashMap<>();
   private final Map<AttemptId, ElementChanged> elements = new LinkedHashMap<>();
   private final Set<AttemptId> endedAttempts = new HashSet<>();
@@ -47,7 +47,7 @@ public final class History {
 
   private ExecutionChanged latest = ExecutionChanged.getDefaultInstance();
 
-  History(Flow flow, ExecutionAccepted accepted, Store store) {
+  History(Flow flow, ExecutionAccepted accepted, EngineStore store) {
     this.flow = flow;
     this.accepted = accepted;
     this.store = store;

@@ -12,10 +12,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import turboprop.propeller.engine.Engine;
-import turboprop.propeller.engine.Errand;
-import turboprop.propeller.engine.Execution;
-import turboprop.propeller.engine.Input;
-import turboprop.propeller.engine.Store;
+import turboprop.propeller.engine.EngineEvent;
+import turboprop.propeller.engine.run.BlobJob;
+import turboprop.propeller.engine.run.EngineStore;
+import turboprop.propeller.engine.run.Execution;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
@@ -32,7 +32,7 @@ final class Host {
   private final World world;
   private final Engine engine;
   private final ExecutionRef ref;
-  private final List<Input> sinceBackUp = new ArrayList<>();
+  private final List<EngineEvent> sinceBackUp = new ArrayList<>();
   private Execution state;
   private EntityActivity activity = EntityActivity.ENDED;
   private int epoch;
@@ -44,7 +44,7 @@ final class Host {
     state = engine.unknown();
   }
 
-  void deliver(Input input) {
+  void deliver(EngineEvent input) {
     if (world.chaos(400)) {
       // The commit is lost with its owner, and the record comes again.
       engine.onEvent(state, input, new Decision<>(world.now(), MemoryStore.NAMES));
@@ -55,9 +55,9 @@ final class Host {
   }
 
   /** As if deciding on this had thrown. */
-  void fault(Input input) {
+  void fault(EngineEvent input) {
     state = restore();
-    Fault<Input> fault = new Fault<>(Optional.of(input), "a bug");
+    Fault<EngineEvent> fault = new Fault<>(Optional.of(input), "a bug");
     decide((execution, decision) -> engine.onFault(execution, fault, decision));
   }
 
@@ -86,8 +86,8 @@ final class Host {
 
   /** As the runtime does once it has noticed that the commits since the backup are lost. */
   void replayAsLost() {
-    for (Input input : List.copyOf(sinceBackUp)) {
-      if (!(input instanceof Errand.Result)) {
+    for (EngineEvent input : List.copyOf(sinceBackUp)) {
+      if (!(input instanceof EngineEvent.JobDone)) {
         decide((execution, decision) -> engine.onLoss(execution, Optional.of(input), decision));
       }
     }
@@ -116,24 +116,24 @@ final class Host {
                 world::storeIsAway, () -> engine.restore(() -> ref, rows, world.store));
         check(engine.activity(restored) == activity, "The standing does not follow from the rows");
         return restored;
-      } catch (Store.Unavailable e) {
+      } catch (EngineStore.Unavailable e) {
         // The runtime tries again.
       }
     }
   }
 
-  private void decide(BiConsumer<Execution, Decision<Errand<?>>> event) {
-    Decision<Errand<?>> decision = new Decision<>(world.now(), MemoryStore.NAMES);
+  private void decide(BiConsumer<Execution, Decision<BlobJob<?>>> event) {
+    Decision<BlobJob<?>> decision = new Decision<>(world.now(), MemoryStore.NAMES);
     event.accept(state, decision);
     commit(decision);
     decision.records().forEach(world::publish);
-    decision.effects().forEach(errand -> perform(errand, epoch));
+    decision.effects().forEach(blobJob -> perform(blobJob, epoch));
     if (world.chaos(40)) {
       restart();
     }
   }
 
-  private void commit(Decision<Errand<?>> decision) {
+  private void commit(Decision<BlobJob<?>> decision) {
     largestDecision = Math.max(largestDecision, decision.rows().size() + decision.records().size());
     world.store.blobs.putAll(decision.blobs());
     if (decision.cleared()) {
@@ -155,20 +155,22 @@ final class Host {
     activity = engine.activity(state);
   }
 
-  private void perform(Errand<?> errand, int askedIn) {
-    if (world.errandsHeld) {
+  private void perform(BlobJob<?> blobJob, int askedIn) {
+    if (world.jobsHeld) {
       return;
     }
     world.later(
         () -> {
           try {
-            Input result =
-                world.store.unreliably(world::storeIsAway, () -> errand.perform(world.store));
+            EngineEvent result =
+                world.store.unreliably(
+                    world::storeIsAway,
+                    () -> new EngineEvent.JobDone(blobJob.perform(world.store)));
             if (askedIn == epoch) {
               deliver(result);
             }
-          } catch (Store.Unavailable e) {
-            perform(errand, askedIn);
+          } catch (EngineStore.Unavailable e) {
+            perform(blobJob, askedIn);
           }
         });
   }

@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import turboprop.propeller.engine.Store;
+import turboprop.propeller.engine.run.EngineStore;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.v1.BlobRef;
 
 /** The blob store. */
-public final class MemoryStore implements Store {
+public final class MemoryStore implements EngineStore {
   static final ContentNames NAMES = new ContentNames("memory://blobs");
 
   public final Map<String, ByteString> blobs = new HashMap<>();
@@ -22,11 +22,11 @@ public final class MemoryStore implements Store {
 
   private BooleanSupplier away = () -> false;
 
-  public Room room = Store.super.room();
+  public SizeLimit sizeLimit = EngineStore.super.sizeLimit();
 
   @Override
-  public Room room() {
-    return room;
+  public SizeLimit sizeLimit() {
+    return sizeLimit;
   }
 
   @Override

@@ -1,6 +1,6 @@
 package turboprop.propeller.sim;
 
-import turboprop.propeller.engine.Rules;
+import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.shell.EngineSettings;
 import turboprop.runtime.config.Configuration;
 
@@ -9,15 +9,15 @@ public final class Tuning {
   private Tuning() {}
 
   /** From one line of {@code turboprop.engine}, as an operator would write it. */
-  public static Rules configured(String setting) {
+  public static EngineRules configured(String setting) {
     String yaml = "turboprop:\n  engine:\n    " + setting + "\n";
     return EngineSettings.read(Configuration.parse("test.yaml", yaml)).rules();
   }
 
   /** Small windows and slices put commits, and so restarts, between any two steps. */
-  public static Rules paced(int launchWindow, int slice) {
-    Rules usual = Rules.DEFAULT;
-    return new Rules(
+  public static EngineRules paced(int launchWindow, int slice) {
+    EngineRules usual = EngineRules.DEFAULT;
+    return new EngineRules(
         usual.systemRetries(),
         usual.ignoreRetryCause(),
         usual.echoDelay(),

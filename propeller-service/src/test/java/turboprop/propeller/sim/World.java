@@ -18,8 +18,8 @@ import java.util.Random;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import turboprop.propeller.engine.Engine;
-import turboprop.propeller.engine.Input;
-import turboprop.propeller.engine.Rules;
+import turboprop.propeller.engine.EngineEvent;
+import turboprop.propeller.engine.run.EngineRules;
 import turboprop.runtime.machine.Topics;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.Data;
@@ -43,7 +43,7 @@ public final class World {
   public final Admin admin = new Admin(this);
 
   final Catalog catalog = new Catalog();
-  final Rules rules;
+  final EngineRules rules;
 
   private final Optional<Random> random;
   private final Map<String, Host> hosts = new LinkedHashMap<>();
@@ -52,26 +52,26 @@ public final class World {
   private Instant now = Instant.parse("2030-01-01T00:00:00Z");
   private long actions;
   private boolean faulted;
-  boolean errandsHeld;
-  private Predicate<Input> faulty = input -> false;
-  private Predicate<Input> heldUp = input -> false;
+  boolean jobsHeld;
+  private Predicate<EngineEvent> faulty = input -> false;
+  private Predicate<EngineEvent> heldUp = input -> false;
   private Predicate<Message> lost = record -> false;
   private BooleanSupplier outage = () -> chaos(10);
 
-  private World(Rules rules, Optional<Random> random) {
+  private World(EngineRules rules, Optional<Random> random) {
     this.rules = rules;
     this.random = random;
   }
 
   public static World calm() {
-    return calm(Rules.DEFAULT);
+    return calm(EngineRules.DEFAULT);
   }
 
-  public static World calm(Rules rules) {
+  public static World calm(EngineRules rules) {
     return new World(rules, Optional.empty());
   }
 
-  public static World chaotic(Rules rules, Random random) {
+  public static World chaotic(EngineRules rules, Random random) {
     return new World(rules, Optional.of(random));
   }
 
@@ -136,12 +136,12 @@ public final class World {
   }
 
   /** Deciding on these inputs throws. */
-  public void faultOn(Predicate<Input> inputs) {
+  public void faultOn(Predicate<EngineEvent> inputs) {
     faulty = inputs;
   }
 
   /** These inputs are read only after an {@link #OUTAGE}, while timers go on. */
-  public void holdUp(Predicate<Input> inputs) {
+  public void holdUp(Predicate<EngineEvent> inputs) {
     heldUp = inputs;
   }
 
@@ -164,7 +164,7 @@ public final class World {
 
   /** From now on no errand comes back, as if the store refused its blobs. */
   public void holdErrands() {
-    errandsHeld = true;
+    jobsHeld = true;
   }
 
   public boolean hasFaulted() {
@@ -203,10 +203,10 @@ public final class World {
   }
 
   /** Values as another service would send them. Any may go by reference. */
-  Data carry(LiteralMap values) {
+  Data toData(LiteralMap values) {
     return chaos(5)
         ? Data.newBuilder().setBlob(store.write(values.toByteString())).build()
-        : store.carry(values);
+        : store.toData(values);
   }
 
   boolean loses(Message record) {
@@ -217,9 +217,9 @@ public final class World {
     return isLost;
   }
 
-  void send(ExecutionRef execution, Input input) {
-    if ((input instanceof Input.FromGateway said && loses(said.status()))
-        || (input instanceof Input.FromAdmin told && loses(told.event()))) {
+  void send(ExecutionRef execution, EngineEvent input) {
+    if ((input instanceof EngineEvent.FromGateway said && loses(said.status()))
+        || (input instanceof EngineEvent.FromAdmin told && loses(told.event()))) {
       return;
     }
     if (heldUp.test(input)) {
@@ -229,7 +229,7 @@ public final class World {
     }
   }
 
-  private void deliver(ExecutionRef execution, Input input) {
+  private void deliver(ExecutionRef execution, EngineEvent input) {
     Host host =
         hosts.computeIfAbsent(
             execution.getUid(), uid -> new Host(this, new Engine(rules), execution));

@@ -9,6 +9,7 @@ import flyteidl.core.TaskTemplate;
 import flyteidl.core.TypedInterface;
 import java.util.HashMap;
 import java.util.Map;
+import turboprop.state.v1.RunWork;
 import turboprop.workflow.Identifiers;
 
 /**
@@ -16,41 +17,29 @@ import turboprop.workflow.Identifiers;
  * only an id and an interface, so that one set of rules covers all three.
  */
 final class Callees {
-  private final Map<Identifier, TaskTemplate> tasks = new HashMap<>();
-  private final Map<Identifier, TaskTemplate> subWorkflows = new HashMap<>();
-  private final Map<Identifier, TaskTemplate> launchPlans = new HashMap<>();
+  private record Key(RunWork work, Identifier id) {}
+
+  private final Map<Key, TaskTemplate> templates = new HashMap<>();
 
   Callees(CompiledWorkflowClosure closure) {
     for (CompiledTask task : closure.getTasksList()) {
-      tasks.put(task.getTemplate().getId(), task.getTemplate());
+      templates.put(new Key(RunWork.TASK, task.getTemplate().getId()), task.getTemplate());
     }
     for (CompiledWorkflow sub : closure.getSubWorkflowsList()) {
-      declare(subWorkflows, sub.getTemplate().getId(), sub.getTemplate().getInterface());
+      declare(RunWork.WORKFLOW, sub.getTemplate().getId(), sub.getTemplate().getInterface());
     }
     for (CompiledLaunchPlan plan : closure.getLaunchPlansList()) {
-      declare(launchPlans, plan.getTemplate().getId(), plan.getTemplate().getInterface());
+      declare(RunWork.LAUNCH_PLAN, plan.getTemplate().getId(), plan.getTemplate().getInterface());
     }
   }
 
-  TaskTemplate task(Identifier id) {
-    return find(tasks, id);
+  private void declare(RunWork work, Identifier id, TypedInterface signature) {
+    templates.put(
+        new Key(work, id), TaskTemplate.newBuilder().setId(id).setInterface(signature).build());
   }
 
-  TaskTemplate subWorkflow(Identifier id) {
-    return find(subWorkflows, id);
-  }
-
-  TaskTemplate launchPlan(Identifier id) {
-    return find(launchPlans, id);
-  }
-
-  private static void declare(
-      Map<Identifier, TaskTemplate> into, Identifier id, TypedInterface signature) {
-    into.put(id, TaskTemplate.newBuilder().setId(id).setInterface(signature).build());
-  }
-
-  private static TaskTemplate find(Map<Identifier, TaskTemplate> among, Identifier id) {
-    TaskTemplate callee = among.get(id);
+  TaskTemplate find(RunWork work, Identifier id) {
+    TaskTemplate callee = templates.get(new Key(work, id));
     if (callee == null) {
       throw new IllegalArgumentException("The compiled workflow lacks " + Identifiers.describe(id));
     }

@@ -19,7 +19,7 @@ import java.util.Optional;
  * @param appendsIndex whether the program appends its index to the output prefix
  */
 public record MapSpec(
-    Step element,
+    PlanStep element,
     long parallelism,
     Optional<Long> minSuccesses,
     float minSuccessRatio,
@@ -34,12 +34,12 @@ public record MapSpec(
   /**
    * @throws IllegalArgumentException if a legacy task's settings cannot be used
    */
-  public static MapSpec of(Step map) {
-    Step element = map.inner().get(0);
+  public static MapSpec of(PlanStep map) {
+    PlanStep element = map.inner().get(0);
     return map.node().hasArrayNode() ? of(map.node().getArrayNode(), element) : legacy(element);
   }
 
-  /** What one element gives. A program that picks from lists declares the lists of all. */
+  /** The outputs of one element. A program that picks from lists declares the whole map's lists. */
   public VariableMap elementOutputs() {
     VariableMap.Builder own = element.outputs().toBuilder();
     element
@@ -56,13 +56,13 @@ public record MapSpec(
   }
 
   public long successesNeeded(int size) {
-    // Through its decimal form, since 0.1f is a little more than a tenth.
+    // Converted through its decimal form, since 0.1f is a little more than a tenth.
     BigDecimal share = new BigDecimal(Float.toString(minSuccessRatio));
     return minSuccesses.orElse(
         share.multiply(BigDecimal.valueOf(size)).setScale(0, RoundingMode.CEILING).longValue());
   }
 
-  private static MapSpec of(ArrayNode array, Step element) {
+  private static MapSpec of(ArrayNode array, PlanStep element) {
     return new MapSpec(
         element,
         Integer.toUnsignedLong(array.getParallelism()),
@@ -76,7 +76,7 @@ public record MapSpec(
         false);
   }
 
-  private static MapSpec legacy(Step element) {
+  private static MapSpec legacy(PlanStep element) {
     if (element.callee().getTaskTypeVersion() == 0) {
       throw new IllegalArgumentException(
           "version 0 of " + LEGACY_TYPE + " is not supported; register it with a newer flytekit");

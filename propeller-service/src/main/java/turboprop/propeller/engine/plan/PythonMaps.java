@@ -18,7 +18,7 @@ final class PythonMaps {
 
   private PythonMaps() {}
 
-  /** All that the task says of its map is which inputs are bound. */
+  /** The array node that a map task implies. The task says only which inputs are bound. */
   static Optional<ArrayNode> around(TaskTemplate task) {
     return commandLines(task)
         .filter(words -> words.contains(PROGRAM))

@@ -1,0 +1,21 @@
+package turboprop.propeller.engine;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import turboprop.propeller.engine.plan.WorkflowPlan;
+import turboprop.propeller.engine.run.EventContext;
+import turboprop.v1.ExecutionEvent;
+import turboprop.v1.TaskStatus;
+
+/** The events that the engine handles, apart from timers. */
+public sealed interface EngineEvent {
+  /**
+   * @param plan the workflow of an accepted execution, if it is cached, which saves a job
+   */
+  record FromAdmin(ExecutionEvent event, Optional<WorkflowPlan> plan) implements EngineEvent {}
+
+  record FromGateway(TaskStatus status) implements EngineEvent {}
+
+  /** A job has finished on another thread. */
+  record JobDone(Consumer<EventContext> outcome) implements EngineEvent {}
+}

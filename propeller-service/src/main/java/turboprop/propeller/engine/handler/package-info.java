@@ -1,0 +1,2 @@
+/** One handler for each kind of work, listed in {@code NodeHandlers}, and their helpers. */
+package turboprop.propeller.engine.handler;

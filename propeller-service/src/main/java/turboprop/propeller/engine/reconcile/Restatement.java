@@ -1,0 +1,110 @@
+package turboprop.propeller.engine.reconcile;
+
+import com.google.protobuf.ByteString;
+import flyteidl.core.NodeExecution;
+import flyteidl.core.WorkflowExecution;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import turboprop.propeller.engine.plan.PlanStep;
+import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.Execution;
+import turboprop.propeller.engine.run.GraphRuns;
+import turboprop.propeller.engine.run.NodeRun;
+import turboprop.propeller.engine.run.RunReports;
+import turboprop.propeller.engine.run.WorkQueue;
+import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunStage;
+import turboprop.v1.ExecutionChanged;
+import turboprop.v1.SequenceRange;
+import turboprop.v1.StatusChecked;
+import turboprop.v1.Transition;
+
+/**
+ * Replaces transitions that admin missed, one run at a time. It reports again the runs that ended
+ * in those transitions, and then the open runs with their requests. If a restart interrupts it, the
+ * next status check starts another.
+ */
+final class Restatement implements WorkQueue.Item {
+  private final long through;
+  private final Queue<ByteString> ended;
+  private final Queue<NodeRun> open = new ArrayDeque<>();
+
+  private Restatement(SequenceRange missed, Execution execution) {
+    through = missed.getLast();
+    // One past the range, since a node's end is numbered right after its last attempt's end.
+    ended = new ArrayDeque<>(execution.ended.between(missed.getFirst(), through + 1));
+    execution.root().ifPresent(open::add);
+  }
+
+  static void begin(SequenceRange missed, EventContext ctx) {
+    ctx.execution().restatingThrough = missed.getLast();
+    ctx.schedule(new Restatement(missed, ctx.execution()));
+  }
+
+  @Override
+  public void advance(EventContext ctx) {
+    Execution execution = ctx.execution();
+    if (execution.hasEnded() || execution.restatingThrough != through) {
+      return;
+    }
+    if (ended.isEmpty() && open.isEmpty()) {
+      execution.progress.setRestatedThrough(through);
+      ctx.report(
+          Transition.newBuilder()
+              .setStatusChecked(StatusChecked.newBuilder().setRestatedThrough(through)));
+      return;
+    }
+    ctx.restating(() -> restateNext(ctx));
+    ctx.schedule(this);
+  }
+
+  private void restateNext(EventContext ctx) {
+    if (ended.isEmpty()) {
+      restateOpen(open.remove(), ctx);
+      return;
+    }
+    NodeRun run = revive(ended.remove(), ctx.execution());
+    if (run.attempt().hasTask()) {
+      RunReports.attempt(run, RunReports.outcome(run, ctx), ctx.endOf(run), ctx);
+    }
+    RunReports.ended(run, ctx);
+  }
+
+  private void restateOpen(NodeRun run, EventContext ctx) {
+    if (run.stage() == RunStage.ENDED || run.attempt().hasClosing()) {
+      return;
+    }
+    open.addAll(run.open);
+    if (run.isRoot()) {
+      restatePhase(run, ctx);
+    } else if (!run.isElement() && run.state.getPhase() != NodeExecution.Phase.UNDEFINED) {
+      run.state.setInputsReported(false);
+      RunReports.node(run, ctx.now(), ctx);
+    }
+    if (run.attempt().getGraphOpen()) {
+      GraphRuns.reportStart(run, ctx);
+    }
+    ExecutionReconciler.askAgain(run, ctx);
+  }
+
+  /**
+   * Only RUNNING is restated: admin knows of its own abort, and the outcome will carry any error.
+   */
+  private static void restatePhase(NodeRun root, EventContext ctx) {
+    WorkflowExecution.Phase phase = ctx.execution().progress.getPhase();
+    if (phase == WorkflowExecution.Phase.RUNNING && !root.isStopping()) {
+      RunReports.execution(ExecutionChanged.newBuilder().setPhase(phase), ctx);
+    }
+  }
+
+  /** Rebuilds just enough of an ended run to report it. */
+  private static NodeRun revive(ByteString row, Execution execution) {
+    RunRecord.Builder state = Execution.parseRow(RunRecord.parser(), row).toBuilder();
+    state.getAttemptBuilder().setDoneAt(state.getEndedAt());
+    RunRecord.Builder around =
+        RunRecord.newBuilder()
+            .setNodeId(NodeRun.nodeIdIn(state.getParentRow()))
+            .setAttemptNumber(state.getParentAttempt());
+    return new NodeRun(execution.newRoot(around), PlanStep.NONE, state);
+  }
+}

@@ -1,0 +1,28 @@
+package turboprop.propeller.engine.run;
+
+import java.util.List;
+import turboprop.v1.ExecutionAccepted;
+
+/** Which projects an execution may read and write. With sign-in off, it may use them all. */
+public record LauncherAccess(boolean isLimited, String home, List<String> viewable) {
+  private static final String EVERY_PROJECT = "*";
+
+  public static LauncherAccess of(ExecutionAccepted accepted) {
+    return new LauncherAccess(
+        accepted.hasAccess(),
+        accepted.getInfo().getRef().getId().getProject(),
+        accepted.getAccess().getViewableProjectsList());
+  }
+
+  public boolean mayView(String project) {
+    return mayWrite(project) || viewable.contains(project) || viewable.contains(EVERY_PROJECT);
+  }
+
+  /**
+   * Only the home project is writable, whatever roles the launcher has elsewhere, because any
+   * launcher in the home project may have written the code that runs here.
+   */
+  boolean mayWrite(String project) {
+    return !isLimited || project.equals(home);
+  }
+}

@@ -1,0 +1,134 @@
+package turboprop.propeller.engine.run;
+
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.TreeMap;
+import turboprop.state.v1.RunStage;
+
+/**
+ * Delays the start of nodes, for two limits: the execution's {@code max_parallelism}, and the
+ * launch window, which keeps a wide graph from flooding the gateway. It never delays a result.
+ */
+public final class NodeSlots implements WorkQueue.Item {
+  /**
+   * What a run counts towards. It follows from the run's state.
+   *
+   * @param direct whether it holds a slot for work that waits for no cache lease
+   * @param launching whether it is on its way to the gateway, or waits there
+   */
+  record Usage(boolean holdsSlot, boolean direct, boolean launching) {
+    static final Usage NONE = new Usage(false, false, false);
+  }
+
+  /** Serves the deepest run first, so started work finishes and endless recursion fails soon. */
+  private static final class WaitList {
+    private final TreeMap<Integer, Queue<NodeRun>> byDepth = new TreeMap<>();
+
+    void add(NodeRun run) {
+      byDepth.computeIfAbsent(run.depth, unused -> new ArrayDeque<>()).add(run);
+    }
+
+    Optional<NodeRun> next() {
+      Map.Entry<Integer, Queue<NodeRun>> deepest = byDepth.lastEntry();
+      if (deepest == null) {
+        return Optional.empty();
+      }
+      NodeRun run = deepest.getValue().remove();
+      if (deepest.getValue().isEmpty()) {
+        byDepth.remove(deepest.getKey());
+      }
+      return Optional.of(run);
+    }
+
+    boolean isEmpty() {
+      return byDepth.isEmpty();
+    }
+  }
+
+  private final WaitList underLease = new WaitList();
+  private final WaitList others = new WaitList();
+  private int held;
+  private int direct;
+  private int launching;
+
+  static boolean needsOne(NodeRun run) {
+    return !run.inMap && run.handler().slotUse != NodeHandler.SlotUse.NONE;
+  }
+
+  public void enqueue(NodeRun run, WorkQueue queue) {
+    (run.underLease ? underLease : others).add(run);
+    queue.add(this);
+  }
+
+  /** Drops the runs that ended while they were waiting. */
+  void clear() {
+    underLease.byDepth.clear();
+    others.byDepth.clear();
+  }
+
+  /** Updates the counts from the run's state, and schedules whatever may now start. */
+  void recount(NodeRun run, WorkQueue queue) {
+    Usage before = run.usage;
+    Usage now = usageOf(run);
+    if (now.equals(before)) {
+      return;
+    }
+    run.usage = now;
+    int launched = change(before.launching(), now.launching());
+    if (run.isElement()) {
+      run.parent().launching += launched;
+      queue.add(run.parent());
+      return;
+    }
+    held += change(before.holdsSlot(), now.holdsSlot());
+    direct += change(before.direct(), now.direct());
+    launching += launched;
+    if (!underLease.isEmpty() || !others.isEmpty()) {
+      queue.add(this);
+    }
+  }
+
+  @Override
+  public void advance(EventContext ctx) {
+    next(ctx)
+        .ifPresent(
+            run -> {
+              ctx.schedule(this);
+              if (run.stage() != RunStage.ENDED && !Stopping.advance(run, ctx)) {
+                RunLifecycle.onSlot(run, ctx);
+              }
+            });
+  }
+
+  private Optional<NodeRun> next(EventContext ctx) {
+    if (launching >= ctx.rules().launchWindow()) {
+      return Optional.empty();
+    }
+    long limit = Integer.toUnsignedLong(ctx.settings().getMaxParallelism());
+    if (limit == 0 || held < limit) {
+      return underLease.next().or(others::next);
+    }
+    // Exceed the limit to avoid deadlock: every slot holder may be waiting for this run's lease.
+    return direct == 0 ? underLease.next() : Optional.empty();
+  }
+
+  private static Usage usageOf(NodeRun run) {
+    RunStage stage = run.stage();
+    boolean preparing = stage == RunStage.RESOLVING || stage == RunStage.AWAITING_CACHE;
+    boolean working = stage == RunStage.WORKING;
+    boolean launching = preparing || (working && run.handler().isLaunching(run));
+    if (run.isElement()) {
+      return new Usage(false, false, launching || stage == RunStage.AWAITING_LEASE);
+    }
+    if (needsOne(run) && (preparing || working)) {
+      return new Usage(true, run.handler().slotUse == NodeHandler.SlotUse.DIRECT, launching);
+    }
+    return Usage.NONE;
+  }
+
+  private static int change(boolean before, boolean now) {
+    return Boolean.compare(now, before);
+  }
+}

@@ -1,0 +1,63 @@
+package turboprop.propeller.engine.run;
+
+import java.time.Duration;
+import java.util.Optional;
+import turboprop.state.v1.RunClosing;
+import turboprop.v1.AttemptId;
+import turboprop.v1.Transition;
+
+/**
+ * Delays the end of a run that has its outcome, until admin has answered its cache write and has
+ * said that its eager children have ended. The outcome no longer changes.
+ */
+final class RunFinalizer {
+  /** Admin does not say when the last child ends, and most stop within a second or two. */
+  private static final Duration CHILDREN_POLL = Duration.ofMillis(500);
+
+  private RunFinalizer() {}
+
+  /** False if the run is not closing. */
+  static boolean advance(NodeRun run, EventContext ctx) {
+    if (!run.attempt().hasClosing()) {
+      return false;
+    }
+    RunClosing.Builder closing = run.attempt().getClosingBuilder();
+    if (closing.getAwaitsCacheWrite()
+        && run.outerStop().isPresent()
+        && RunTimer.isGraceOver(run, ctx)) {
+      closing.setAwaitsCacheWrite(false);
+    }
+    if (closing.getAwaitsCacheWrite() || closing.getAwaitsEagerChildren()) {
+      ask(run, closing.build(), ctx);
+    } else {
+      RunLifecycle.finish(run, ctx);
+    }
+    return true;
+  }
+
+  /**
+   * Finds the closing run that an answer is for. It is advanced after the caller has updated it.
+   */
+  static Optional<NodeRun> answered(AttemptId requester, EventContext ctx) {
+    Optional<NodeRun> found =
+        ctx.execution().at(requester).filter(run -> run.attempt().hasClosing());
+    found.ifPresent(ctx::saveAndSchedule);
+    return found;
+  }
+
+  private static void ask(NodeRun run, RunClosing closing, EventContext ctx) {
+    boolean again = run.attempt().hasAskedAt();
+    Duration pause = closing.getAwaitsEagerChildren() ? CHILDREN_POLL : RunTimer.ANSWER_TIMEOUT;
+    if (!RunTimer.isTimeToAsk(run, pause, ctx)) {
+      return;
+    }
+    if (closing.getAwaitsCacheWrite()) {
+      ctx.report(
+          Transition.newBuilder()
+              .setCacheWriteRequested(Caching.write(run, ctx).setAsksAgain(again)));
+    }
+    if (closing.getAwaitsEagerChildren()) {
+      EagerCleanup.abort(run, ctx);
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package turboprop.propeller.shell;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jboss.logging.Logger;
+import turboprop.propeller.engine.EngineEvent;
+import turboprop.propeller.engine.run.BlobJob;
+import turboprop.propeller.engine.run.EngineStore;
+import turboprop.runtime.partition.shell.EventSink;
+import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.runtime.telemetry.Stalls;
+
+/**
+ * Runs the engine's jobs on a few threads, and retries them while the blob store is unavailable. A
+ * run has at most one job, so the engine's limits bound the queue.
+ */
+final class BlobJobPool implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(BlobJobPool.class);
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
+
+  final Stalls stalls = new Stalls();
+
+  private final BlockingStore store;
+  private final ScheduledThreadPoolExecutor threads;
+
+  BlobJobPool(BlockingStore store, int threadCount, MeterRegistry meters) {
+    this.store = store;
+    threads = new ScheduledThreadPoolExecutor(threadCount, BlobJobPool::newThread);
+    meters.gauge("turboprop.propeller.errands.waiting", threads, pool -> pool.getQueue().size());
+  }
+
+  void perform(BlobJob<?> blobJob, EventSink<EngineEvent> sink) {
+    schedule(blobJob, sink, Duration.ZERO, stalls.of(sink.entity()));
+  }
+
+  /** Drops the waiting jobs. The next owner of their executions starts them again. */
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+
+  private void schedule(
+      BlobJob<?> blobJob, EventSink<EngineEvent> sink, Duration pause, Stalls.Entry stall) {
+    try {
+      var unused =
+          threads.schedule(
+              () -> attempt(blobJob, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      ExecutionLog.about(
+          sink.entity(),
+          () -> LOG.debugf(e, "Leaving an errand of %s to its next owner", sink.entity()));
+    }
+  }
+
+  private void attempt(
+      BlobJob<?> blobJob, EventSink<EngineEvent> sink, Duration lastPause, Stalls.Entry stall) {
+    if (!sink.isOpen() || blobJob.isAbandoned()) {
+      stall.end();
+      return;
+    }
+    try {
+      EngineEvent result =
+          new EngineEvent.JobDone(blobJob.perform(store.writingFor(blobJob.execution())));
+      stall.end();
+      // Closing interrupts a read, and that must not count as the run's failure.
+      if (!threads.isShutdown()) {
+        sink.send(result);
+      }
+    } catch (EngineStore.Unavailable e) {
+      stall.because(String.valueOf(e.getMessage()));
+      schedule(blobJob, sink, longer(lastPause), stall);
+    }
+  }
+
+  private static Duration longer(Duration pause) {
+    Duration doubled = pause.isZero() ? FIRST_PAUSE : pause.multipliedBy(2);
+    return doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
+  }
+
+  private static Thread newThread(Runnable work) {
+    Thread thread = new Thread(work, "propeller-errand");
+    thread.setDaemon(true);
+    return thread;
+  }
+}
