@@ -22,7 +22,7 @@ class Additions:
             os.close(descriptor)
 
     def keep(self) -> None:
-        """Notes in the attempt's reason if the task also changed what was there."""
+        """Copies new files to the real store. Changes to existing files are dropped, with a note."""
         discarded: list[str] = []
         for store, descriptor in self._real.items():
             upper = os.path.join(layer_of(self._request, store), "upper")
@@ -35,7 +35,7 @@ class Additions:
 
 
 def _merge(upper: str, real: str, name: str) -> list[str]:
-    """Gives what it left out. A folder from which the task removed something is the task's own copy."""
+    """Returns the paths that it did not copy. It copies no file of a folder with a deletion."""
     entries = list(os.scandir(upper))
     # An overlay marks a removed name with a device, and a folder that was made anew as opaque.
     removed = [

@@ -166,7 +166,7 @@ def _create(environment: Path, recipe: dict[str, Any], context: Path, uv: str) -
     if lines:
         packages = next(environment.glob("lib/python*/site-packages"))
         (packages / "turboprop-base-image.pth").write_text("".join(lines))
-    # The mark that follows must not reach the disk before the packages.
+    # The file `complete` must not reach the disk before the packages.
     os.sync()
 
 

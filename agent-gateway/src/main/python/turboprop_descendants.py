@@ -17,7 +17,7 @@ _LONGEST_PAUSE = 1.0
 
 
 class Descendants:
-    """Those of this process. Make it before the first child."""
+    """The descendants of this process. Create it before the first child."""
 
     def __init__(self) -> None:
         try:
@@ -98,7 +98,7 @@ def _with_descendants(roots: set[int], parents: dict[int, int]) -> set[int]:
 
 
 def _belongs_to(pid: int, folder: str) -> bool:
-    """Either sign is inherited, and a process can shed only the second."""
+    """By its mounts or its environment. Children inherit both, and cannot drop the mounts."""
     mounted = os.fsencode(f"/{os.path.basename(folder)} ")
     variable = os.fsencode(f"{ATTEMPT_VARIABLE}={folder}")
     return mounted in _read(f"/proc/{pid}/mountinfo") or variable in _read(

@@ -1,4 +1,4 @@
-"""The gateway's questions to its host.
+"""Commands that the gateway runs to inspect and clean its host.
 
     probe FOLDER STORE      tries each means of isolation in an empty FOLDER, and prints JSON
     end-orphans FOLDER PID  ends the processes of an attempt whose supervisor was killed
@@ -51,7 +51,7 @@ def probe(folder: str, store: str) -> dict[str, object]:
 
 
 def _fault(attempt: Callable[[], object]) -> str:
-    """Why it fails, or nothing. It runs in a child, since half of a namespace cannot be undone."""
+    """The error of `attempt`, or "". It runs in a child, since its effects cannot be undone."""
     reading, writing = os.pipe()
     child = os.fork()
     if child == 0:

@@ -76,7 +76,7 @@ class Cgroup:
 
 
 class Sampler:
-    """Counts what the kernel could not take back, so neither mapped files nor the page cache."""
+    """Counts memory that the kernel cannot reclaim, so not mapped files or the page cache."""
 
     _FASTEST_GROWTH = 4 << 30  # bytes a second
     _SHORTEST_PAUSE = 0.01

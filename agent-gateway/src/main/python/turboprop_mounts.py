@@ -25,7 +25,7 @@ _LISTENING = "00010000"
 
 
 def enter_namespace() -> None:
-    """Keeps the user's own ids. Only who may not mount needs a user namespace."""
+    """Keeps the user's ids. A user namespace is added only if the user may not mount."""
     try:
         linux.unshare(linux.CLONE_NEWNS)
     except PermissionError:
@@ -141,7 +141,7 @@ def _bind(source: str, target: str) -> None:
 
 def _bind_read_only(source: str, target: str) -> None:
     _bind(source, target)
-    # A user namespace may not lift these, and leaving them out would ask for that.
+    # A user namespace may not clear these flags, so the remount must repeat them.
     locked = linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC
     flags = linux.MS_REMOUNT | linux.MS_BIND | linux.MS_RDONLY
     linux.mount("none", target, flags=flags | os.statvfs(target).f_flag & locked)

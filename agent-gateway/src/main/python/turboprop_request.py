@@ -25,11 +25,11 @@ class Request(NamedTuple):
     gpu_locks: dict[str, str]
     # Whether the host has mount namespaces. The fields below need one.
     isolated: bool
-    # Folders of stored data. The task's changes to them are private, but the files that it adds last.
+    # Folders of stored data. The task's changes to them are private, but its new files are kept.
     stores: list[str]
     # Folders in which all its changes are private.
     protected: list[str]
-    # Folders in which the task's changes last, wherever they lie.
+    # Folders in which all of the task's changes are kept.
     outputs: list[str]
 
     @staticmethod

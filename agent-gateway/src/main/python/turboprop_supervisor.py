@@ -132,7 +132,7 @@ class _Watch:
             status = self._next_event()
         self._signal_group(signal.SIGKILL)
         self._descendants.end()
-        # The bound is for a writer that could not be found, and so not ended.
+        # Bounded, in case a process that was not found is still writing.
         for _ in range(32):
             self._copy_output()
         if self._limit:
@@ -260,7 +260,7 @@ def _take_gpus(request: Request) -> list[int] | None:
 
 
 def _prepare_folders(request: Request) -> None:
-    # Wherever the task works, this tells a gateway that the attempt is yet to be reported.
+    # While this folder exists, a gateway knows that the attempt is yet to be reported.
     os.mkdir(request.path("work"))
     if request.isolated:
         mounts.isolate(request)

@@ -208,7 +208,7 @@ def _scripts_folder() -> str:
 
 
 def _module_files(modules: Iterable[object]) -> Iterator[tuple[dict[str, Any], str]]:
-    """Goes round attribute access, which would make a lazily imported module load."""
+    """Avoids attribute access, which would make a lazily imported module load."""
     for module in list(modules):
         if issubclass(type(module), types.ModuleType):
             namespace = object.__getattribute__(module, "__dict__")

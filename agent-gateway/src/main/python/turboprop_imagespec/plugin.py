@@ -134,7 +134,7 @@ def _registering(original: _Function) -> _Function:
 
 
 def _upload_recipes(remote: FlyteRemote, project: str, domain: str) -> None:
-    """All of them, since a dynamic task names its children's images only when it runs."""
+    """Uploads every recipe, since a dynamic task names its children's images only when it runs."""
     uploaded = _uploaded.setdefault(remote, set())
     for digest, recipe in list(_recipes.items()):
         if (project, domain, digest) not in uploaded:

@@ -11,6 +11,7 @@ import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.util.Map;
 import java.util.function.Supplier;
+import turboprop.gateway.core.attempt.AttemptMachine;
 import turboprop.gateway.core.runner.ContainerRunner;
 import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.runners.pod.PodRunner;
@@ -28,6 +29,12 @@ class GatewayBeans {
   @Singleton
   GatewaySettings settings(Configuration configuration) {
     return GatewaySettings.read(configuration);
+  }
+
+  @Produces
+  @Singleton
+  AttemptMachine machine(GatewaySettings settings) {
+    return new AttemptMachine(settings.stopTimeout());
   }
 
   @Produces

@@ -26,7 +26,7 @@ public sealed interface AttemptEffect {
     void forget(Forget effect);
   }
 
-  /** Wait for a route and for room, and start nothing. */
+  /** Find a runner and reserve a slot, but start nothing. */
   record Await(ExecutionRef execution, AttemptId attempt, LaunchAttempt launch)
       implements AttemptEffect {
     @Override
@@ -35,7 +35,7 @@ public sealed interface AttemptEffect {
     }
   }
 
-  /** Start the work in the room that was found for it. */
+  /** Start the work in the slot that was reserved. */
   record Start(AttemptId attempt) implements AttemptEffect {
     @Override
     public void dispatch(Performer performer) {
@@ -43,7 +43,7 @@ public sealed interface AttemptEffect {
     }
   }
 
-  /** Watch work that an earlier owner handed over. */
+  /** Adopt work that the partition's previous owner started. */
   record Find(
       ExecutionRef execution,
       AttemptId attempt,
@@ -65,7 +65,7 @@ public sealed interface AttemptEffect {
     }
   }
 
-  /** The attempt is not live: give up its wait or its room, and let its remains go. */
+  /** The attempt has ended: cancel its wait, free its slot and delete what it left. */
   record Forget(AttemptId attempt) implements AttemptEffect {
     @Override
     public void dispatch(Performer performer) {

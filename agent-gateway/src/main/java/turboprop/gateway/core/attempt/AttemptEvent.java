@@ -11,7 +11,7 @@ import turboprop.v1.TaskCommand;
 public sealed interface AttemptEvent {
   AttemptId attempt();
 
-  /** A new event cannot compile without a route. */
+  /** Calls the lifecycle's method for this event. */
   void dispatch(AttemptLifecycle lifecycle);
 
   /**

@@ -38,23 +38,23 @@ public final class AttemptLifecycle {
   /** For an attempt with no row. It is above any version that the attempt can have had. */
   static final int LAST_VERSION = Integer.MAX_VALUE;
 
-  /** More statuses than lost commits can have published of one attempt. */
+  /** After the database lost commits, versions jump by this, past any already published. */
   private static final long LOST_VERSIONS = 100_000;
 
   private final ExecutionAttempts attempts;
   private final Decision<AttemptEffect> decision;
-  private final Duration stopPatience;
+  private final Duration stopTimeout;
   private final RecentResults results;
 
   AttemptLifecycle(
       ExecutionAttempts attempts,
       Decision<AttemptEffect> decision,
-      Duration stopPatience,
+      Duration stopTimeout,
       RecentResults results) {
     this.results = results;
     this.attempts = attempts;
     this.decision = decision;
-    this.stopPatience = stopPatience;
+    this.stopTimeout = stopTimeout;
   }
 
   void onCommand(TaskCommand command, Optional<Placement> room) {
@@ -76,16 +76,16 @@ public final class AttemptLifecycle {
     }
   }
 
-  /** Repeats the result of an attempt that is not live, or says this if none is at hand. */
+  /** Repeats an ended attempt's final status if it is in memory, or sends {@code otherwise}. */
   void answerForGone(AttemptId id, AttemptReport otherwise) {
     results
         .of(attempts.execution(), id)
         .ifPresentOrElse(decision::publish, () -> publish(id, LAST_VERSION, whole(otherwise)));
   }
 
-  private AttemptReport whole(AttemptReport news) {
+  private AttemptReport whole(AttemptReport update) {
     return StatusReports.updated(
-        AttemptReport.getDefaultInstance(), news, attempts.execution(), decision);
+        AttemptReport.getDefaultInstance(), update, attempts.execution(), decision);
   }
 
   void onPlaced(AttemptId id, Placement placement) {
@@ -136,9 +136,9 @@ public final class AttemptLifecycle {
       decision.setTimer(Records.name(id), decision.now());
     } else if (attempt.hasHandle() || attempt.getPlacement().getClaims()) {
       if (attempt.getStage() == STOPPING) {
-        // The work may have stopped long ago, with nobody there to hear of it.
+        // The work may have stopped while no gateway owned the partition.
         save(attempt.toBuilder().setStopInherited(true));
-        decision.setTimer(Records.name(id), decision.now().plus(stopPatience));
+        decision.setTimer(Records.name(id), decision.now().plus(stopTimeout));
       }
       find(attempt, attempts.takeRestoredLaunch(id));
     } else if (attempt.getStage() == HANDED_OVER) {
@@ -172,7 +172,7 @@ public final class AttemptLifecycle {
     }
   }
 
-  /** A launch that a lost commit had taken may have been started, so it is not started again. */
+  /** Handles an event whose commit the database lost. A launch may have run, so it fails. */
   void onLostEvent(AttemptEvent event) {
     if (event instanceof AttemptEvent.Commanded commanded && commanded.command().hasLaunch()) {
       if (attempts.accept(commanded.command(), decision)) {
@@ -183,7 +183,7 @@ public final class AttemptLifecycle {
     }
   }
 
-  /** Nor is an attempt that was waiting. Work that had been handed over can be found again. */
+  /** After lost commits, a waiting attempt may have run, so it fails. Others are adopted. */
   void onLostState(LiveAttempt attempt) {
     if (attempt.getStage() == WAITING) {
       publish(attempt.getId(), LAST_VERSION, stateLost());
@@ -202,8 +202,8 @@ public final class AttemptLifecycle {
     return StatusReports.timed(whole(unconfirmed(failure)), now());
   }
 
-  /** Ends an attempt at once, when there is no telling whether anything still watches it. */
-  void writeOff(LiveAttempt attempt, String cause) {
+  /** Fails an attempt without waiting for its stop, since no runner may be watching it. */
+  void failAtOnce(LiveAttempt attempt, String cause) {
     AttemptReport failure = internalError(cause);
     if (attempt.getStage() != ABANDONED) {
       announce(attempt, attempt.getStage() == WAITING ? failure : unconfirmed(failure));
@@ -259,12 +259,12 @@ public final class AttemptLifecycle {
           attempt.toBuilder()
               .setStage(STOPPING)
               .setVerdict(StatusReports.bounded(verdict, attempts.execution(), decision)));
-      decision.setTimer(Records.name(attempt.getId()), decision.now().plus(stopPatience));
+      decision.setTimer(Records.name(attempt.getId()), decision.now().plus(stopTimeout));
       decision.perform(new AttemptEffect.Stop(attempt.getId()));
     }
   }
 
-  /** Work that was given up on keeps the failure for which it was stopped. */
+  /** Ends an attempt. If it was stopped because of a failure, that failure is its result. */
   private void end(LiveAttempt attempt, AttemptReport report) {
     if (attempt.getStage() != ABANDONED) {
       AttemptReport verdict =
@@ -282,10 +282,10 @@ public final class AttemptLifecycle {
   }
 
   /** Publishes the attempt's next status, and gives the row that remembers it. */
-  private LiveAttempt.Builder announce(LiveAttempt attempt, AttemptReport news) {
+  private LiveAttempt.Builder announce(LiveAttempt attempt, AttemptReport update) {
     AttemptReport report =
         StatusReports.timed(
-            StatusReports.updated(attempt.getReport(), news, attempts.execution(), decision),
+            StatusReports.updated(attempt.getReport(), update, attempts.execution(), decision),
             now());
     int version = attempt.getVersion() + 1;
     publish(attempt.getId(), version, report);

@@ -10,14 +10,14 @@ import turboprop.runtime.machine.Machine;
 /** The gateway's rules, with the execution as the entity. */
 public final class AttemptMachine
     implements Machine<ExecutionAttempts, AttemptEvent, AttemptEffect> {
-  private final Duration stopPatience;
+  private final Duration stopTimeout;
   private final RecentResults results = new RecentResults();
 
   /**
-   * @param stopPatience how long a final status waits for its runner to confirm a stop
+   * @param stopTimeout how long a final status waits for its runner to confirm a stop
    */
-  public AttemptMachine(Duration stopPatience) {
-    this.stopPatience = stopPatience;
+  public AttemptMachine(Duration stopTimeout) {
+    this.stopTimeout = stopTimeout;
   }
 
   @Override
@@ -44,7 +44,7 @@ public final class AttemptMachine
         .event()
         .ifPresentOrElse(
             event -> lifecycle.onFault(event, fault.cause()),
-            () -> state.all().forEach(attempt -> lifecycle.writeOff(attempt, fault.cause())));
+            () -> state.all().forEach(attempt -> lifecycle.failAtOnce(attempt, fault.cause())));
   }
 
   @Override
@@ -61,6 +61,6 @@ public final class AttemptMachine
   }
 
   private AttemptLifecycle lifecycle(ExecutionAttempts state, Decision<AttemptEffect> decision) {
-    return new AttemptLifecycle(state, decision, stopPatience, results);
+    return new AttemptLifecycle(state, decision, stopTimeout, results);
   }
 }

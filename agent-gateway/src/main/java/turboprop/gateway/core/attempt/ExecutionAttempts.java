@@ -58,8 +58,8 @@ public final class ExecutionAttempts {
   }
 
   /**
-   * Puts something in the place of each row that cannot be decoded. An attempt whose own row is
-   * damaged then fails with its stop unconfirmed, and nothing is left waiting for it.
+   * Restores the state although some rows cannot be decoded. An attempt whose own row is damaged
+   * fails with its stop unconfirmed, so that propeller does not wait for it for ever.
    */
   public static ExecutionAttempts salvage(ExecutionRef execution, Map<String, ByteString> rows) {
     Map<String, ByteString> mended = new TreeMap<>(rows);
@@ -110,7 +110,7 @@ public final class ExecutionAttempts {
     return ledger.getExecution();
   }
 
-  /** False for a repeat. A command that is passed over is noted as missed, and never runs. */
+  /** False for a repeated command. Skipped sequence numbers are noted, and never run. */
   boolean accept(TaskCommand command, Decision<?> decision) {
     if (ledger.hasExecution() && command.getSequence() <= ledger.getLastSequence()) {
       return false;

@@ -24,7 +24,7 @@ final class RecentResults {
   private final Map<String, Result> results = new LinkedHashMap<>();
   private long bytes;
 
-  /** Replaces what a decision that was not committed has left for the attempt. */
+  /** Replaces any earlier result of the attempt, whose commit must have failed. */
   synchronized void add(ExecutionRef execution, AttemptId attempt, Outgoing status, Instant now) {
     Result replaced = results.put(key(execution, attempt), new Result(status, now));
     bytes += status.getSerializedSize();

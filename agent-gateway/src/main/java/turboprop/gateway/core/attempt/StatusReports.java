@@ -8,7 +8,7 @@ import turboprop.runtime.machine.Decision;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.ExecutionRef;
 
-/** Turns what a runner says into a report that is whole, and small enough for any record. */
+/** Completes a runner's report from earlier ones, and shortens it to fit a Kafka record. */
 final class StatusReports {
   private static final int MAX_MESSAGE_BYTES = 32 * 1024;
   private static final int MAX_REASON_BYTES = 4 * 1024;
@@ -19,11 +19,11 @@ final class StatusReports {
 
   private StatusReports() {}
 
-  /** The news, with whatever was known before and still holds. */
+  /** The new report, plus the fields of the known one that it does not replace. */
   static AttemptReport updated(
-      AttemptReport known, AttemptReport news, ExecutionRef owner, Decision<?> decision) {
+      AttemptReport known, AttemptReport update, ExecutionRef owner, Decision<?> decision) {
     AttemptReport.Builder report =
-        bounded(news, owner, decision).toBuilder().setPlugin(known.getPlugin());
+        bounded(update, owner, decision).toBuilder().setPlugin(known.getPlugin());
     if (known.hasStartedAt()) {
       report.setStartedAt(known.getStartedAt());
     }
@@ -63,27 +63,27 @@ final class StatusReports {
         : one.getSeconds() < other.getSeconds();
   }
 
-  static AttemptReport bounded(AttemptReport news, ExecutionRef owner, Decision<?> decision) {
+  static AttemptReport bounded(AttemptReport update, ExecutionRef owner, Decision<?> decision) {
     AttemptReport.Builder report =
-        news.toBuilder()
-            .setReason(TaskReports.shortened(news.getReason(), MAX_REASON_BYTES))
+        update.toBuilder()
+            .setReason(TaskReports.shortened(update.getReason(), MAX_REASON_BYTES))
             .clearLogs();
     int logsBytes = 0;
-    for (TaskLog log : news.getLogsList()) {
+    for (TaskLog log : update.getLogsList()) {
       int bytes = Math.max(1, log.getSerializedSize());
       if (logsBytes + bytes <= MAX_LOGS_BYTES) {
         logsBytes += bytes;
         report.addLogs(log);
       }
     }
-    if (news.getCustomInfo().getSerializedSize() > MAX_CUSTOM_INFO_BYTES) {
+    if (update.getCustomInfo().getSerializedSize() > MAX_CUSTOM_INFO_BYTES) {
       report.clearCustomInfo();
     }
-    if (news.getOutputs().hasInline()) {
-      report.setOutputs(decision.carry(owner, news.getOutputs().getInline()));
+    if (update.getOutputs().hasInline()) {
+      report.setOutputs(decision.carry(owner, update.getOutputs().getInline()));
     }
-    if (news.hasError()) {
-      ExecutionError error = news.getError();
+    if (update.hasError()) {
+      ExecutionError error = update.getError();
       report
           .getErrorBuilder()
           .setCode(TaskReports.shortened(error.getCode(), MAX_CODE_BYTES))

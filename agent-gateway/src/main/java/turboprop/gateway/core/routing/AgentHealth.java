@@ -1,10 +1,8 @@
 package turboprop.gateway.core.routing;
 
 import flyteidl.admin.ListAgentsResponse;
-import io.grpc.Status;
 import java.util.Optional;
 import turboprop.gateway.core.task.TaskReports;
-import turboprop.gateway.runners.agent.client.CallFailure;
 import turboprop.v1.AgentDeployment.State;
 
 /**
@@ -36,25 +34,21 @@ public record AgentHealth(State state, Optional<AgentListing> listing, String la
     }
   }
 
-  /** ListAgents failed. UNIMPLEMENTED is an answer: the deployment lists nothing. */
-  public AgentHealth notListed(CallFailure failure) {
-    if (failure.code() == Status.Code.UNIMPLEMENTED) {
-      AgentListing nothing = types().updatedBy(ListAgentsResponse.getDefaultInstance());
-      return new AgentHealth(State.DEGRADED, Optional.of(nothing), "ListAgents is not implemented");
-    }
-    return failure.isOutage() ? unreachable(failure) : degraded(failure);
+  /** An agent that does not implement ListAgents is reachable, and lists no task types. */
+  public AgentHealth listingNothing() {
+    AgentListing nothing = types().updatedBy(ListAgentsResponse.getDefaultInstance());
+    return new AgentHealth(State.DEGRADED, Optional.of(nothing), "ListAgents is not implemented");
   }
 
-  public AgentHealth degraded(CallFailure failure) {
-    return new AgentHealth(State.DEGRADED, listing, brief(failure));
+  public AgentHealth degraded(String error) {
+    return new AgentHealth(State.DEGRADED, listing, brief(error));
   }
 
-  public AgentHealth unreachable(CallFailure failure) {
-    return new AgentHealth(State.UNREACHABLE, listing, brief(failure));
+  public AgentHealth unreachable(String error) {
+    return new AgentHealth(State.UNREACHABLE, listing, brief(error));
   }
 
-  private static String brief(CallFailure failure) {
-    return TaskReports.shortened(failure.summary(), MAX_ERROR_BYTES)
-        .replaceAll("[\\p{Cntrl}\\s]+", " ");
+  private static String brief(String error) {
+    return TaskReports.shortened(error, MAX_ERROR_BYTES).replaceAll("[\\p{Cntrl}\\s]+", " ");
   }
 }

@@ -3,7 +3,7 @@ package turboprop.gateway.core.routing;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** Flyte's two plugins for agents, which differ only in their names. The stronger comes first. */
+/** Flyte's two agent plugins, in order of precedence. They differ only in their names. */
 public enum AgentPlugin {
   CONNECTOR_SERVICE("connector-service", "defaultConnector", "connectors", "connectorForTaskTypes"),
   AGENT_SERVICE("agent-service", "defaultAgent", "agents", "agentForTaskTypes");

@@ -2,12 +2,15 @@ package turboprop.gateway.core.routing;
 
 /** What the connectors in the gateway's own Python can do for routing. */
 public sealed interface LocalOffer {
-  /** They are switched off. */
+  /** The name of the local connectors, as a plugin and as a deployment. */
+  String NAME = "local-connectors";
+
+  /** The local connectors are switched off. */
   LocalOffer NONE = new Served(AgentListing.EMPTY);
 
   LocalOffer UNASKED = new Unasked();
 
-  /** Asking may start them, so it is left until a task's route depends on the answer. */
+  /** Not asked yet. Asking starts a process, so it waits until a route needs the answer. */
   record Unasked() implements LocalOffer {}
 
   record Served(AgentListing listing) implements LocalOffer {}

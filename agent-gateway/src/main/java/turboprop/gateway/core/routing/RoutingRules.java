@@ -5,6 +5,7 @@ import flyteidl.admin.PluginOverride.MissingPluginBehavior;
 import flyteidl.core.TaskTemplate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -12,39 +13,33 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import turboprop.gateway.core.routing.PluginView.Member;
+import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.gateway.core.task.TaskReports;
+import turboprop.state.v1.Placement;
 import turboprop.v1.AgentDeployment;
 
-/** The rule that routes one task, given what agents have listed so far. */
+/** Routes one task by the settings, the runners' plugins and what agents have listed. */
 final class RoutingRules {
-  private static final Set<String> CONTAINER_PLUGINS =
-      Set.of("container", "sidecar", "pod", "k8s-array");
-
-  /** No agent takes these by listing them, and they wait for none. */
-  private static final Set<String> CONTAINER_TYPES =
-      Set.of(
-          "",
-          "container",
-          "python-task",
-          "raw-container",
-          "sidecar",
-          "container_array",
-          "dynamic-task",
-          "eager_failure_handler_task");
 
   /** Their containers expect a cluster that a Kubernetes operator has set up. */
   private static final Set<String> OPERATOR_TYPES =
       Set.of("spark", "ray", "dask", "pytorch", "tensorflow", "mpi");
 
   private final RoutingSettings settings;
+  private final Map<TaskPlugin, String> runners;
   private final List<PluginView> plugins;
   private final LocalOffer local;
   private final TaskTemplate task;
   private final String type;
 
   private RoutingRules(
-      RoutingSettings settings, List<PluginView> agents, LocalOffer local, TaskTemplate task) {
+      RoutingSettings settings,
+      Map<TaskPlugin, String> runners,
+      List<PluginView> agents,
+      LocalOffer local,
+      TaskTemplate task) {
     this.settings = settings;
+    this.runners = runners;
     this.plugins = agents.stream().filter(view -> settings.isEnabled(view.plugin().id())).toList();
     this.local = local;
     this.task = task;
@@ -53,11 +48,12 @@ final class RoutingRules {
 
   static TaskRoute choose(
       RoutingSettings settings,
+      Map<TaskPlugin, String> runners,
       List<PluginView> agents,
       LocalOffer local,
       TaskTemplate task,
       List<PluginOverride> overrides) {
-    RoutingRules routes = new RoutingRules(settings, agents, local, task);
+    RoutingRules routes = new RoutingRules(settings, runners, agents, local, task);
     return overrides.stream()
         .filter(
             override ->
@@ -76,14 +72,15 @@ final class RoutingRules {
                 "PluginNotAvailable",
                 "its plugin override asks for %s, and no such plugin is enabled and serves it"
                     .formatted(ids));
-    // From the weakest up, since a plugin that has yet to answer may overrule those after it.
+    // Last choice first, since an agent that has yet to answer may overrule later choices.
     for (int i = ids.size() - 1; i >= 0; i--) {
       String id = ids.get(i);
       List<PluginView> named = pluginsWithId(id);
       Optional<TaskRoute> served =
-          CONTAINER_PLUGINS.contains(id) && settings.isEnabled(id) && hasContainer()
-              ? Optional.of(TaskRoute.CONTAINER)
-              : mapped(named).or(() -> listed(named)).or(() -> presumed(named));
+          declared(plugin -> plugin.ids().contains(id) && settings.isEnabled(id) && canRun(plugin))
+              .or(() -> mapped(named))
+              .or(() -> listed(named))
+              .or(() -> presumed(named));
       route = served.orElse(undecidedIf(any(named, RoutingRules::hasNeverListed), route));
     }
     return route;
@@ -91,19 +88,14 @@ final class RoutingRules {
 
   private TaskRoute usual() {
     String preferredId = settings.defaults().getOrDefault(type, "");
-    if (CONTAINER_PLUGINS.contains(preferredId)) {
-      return container();
-    }
+
     List<PluginView> preferred = pluginsWithId(preferredId);
     boolean givenToAgents = AgentPlugin.withId(preferredId).isPresent();
-    return mapped(preferred)
+    return declared(plugin -> plugin.ids().contains(preferredId))
+        .or(() -> mapped(preferred))
         .or(() -> listed(preferred))
         .or(() -> mapped(plugins))
-        .or(
-            () ->
-                CONTAINER_TYPES.contains(type) && !givenToAgents
-                    ? Optional.of(container())
-                    : Optional.empty())
+        .or(() -> declared(plugin -> !givenToAgents && takesByDefault(plugin)))
         .or(() -> listed(plugins))
         .or(() -> presumed(preferred))
         .or(() -> presumed(plugins))
@@ -201,7 +193,7 @@ final class RoutingRules {
             || any(plugins, health -> health.types().hasEverListed(type))
             || plugins.stream().anyMatch(view -> view.supportedTypes().contains(type));
     if (hasContainer() && !needsOperator && !belongsToAgents) {
-      return undecidedIf(any(plugins, RoutingRules::hasNeverListed), container());
+      return undecidedIf(any(plugins, RoutingRules::hasNeverListed), to(TaskPlugin.CONTAINER));
     }
     String advice =
         hasContainer()
@@ -231,15 +223,34 @@ final class RoutingRules {
     return undecidedIf(members(plugins).findAny().isPresent(), refusal);
   }
 
-  private TaskRoute container() {
-    if (CONTAINER_PLUGINS.stream().noneMatch(settings::isEnabled)) {
+  private Optional<TaskRoute> declared(Predicate<TaskPlugin> wanted) {
+    return runners.keySet().stream().filter(wanted).findFirst().map(this::to);
+  }
+
+  /** A disabled plugin leaves its types to agents. Container types never go to an agent unasked. */
+  private boolean takesByDefault(TaskPlugin plugin) {
+    return plugin.taskTypes().contains(type)
+        && (isEnabled(plugin) || plugin.equals(TaskPlugin.CONTAINER));
+  }
+
+  private TaskRoute to(TaskPlugin plugin) {
+    if (!isEnabled(plugin)) {
       return refused(
-          "PluginNotAvailable", "container is not among tasks.task-plugins.enabled-plugins");
+          "PluginNotAvailable", plugin.id() + " is not among tasks.task-plugins.enabled-plugins");
     }
-    return hasContainer()
-        ? TaskRoute.CONTAINER
+    var placement = Placement.newBuilder().setPlugin(plugin.id()).setRunner(runners.get(plugin));
+    return canRun(plugin)
+        ? new TaskRoute.To(placement.build())
         : refused(
             "UnsupportedTaskType", "it goes to the container plugin, but has no container or pod");
+  }
+
+  private boolean isEnabled(TaskPlugin plugin) {
+    return runners.containsKey(plugin) && plugin.ids().stream().anyMatch(settings::isEnabled);
+  }
+
+  private boolean canRun(TaskPlugin plugin) {
+    return hasContainer() || !plugin.equals(TaskPlugin.CONTAINER);
   }
 
   private boolean hasContainer() {

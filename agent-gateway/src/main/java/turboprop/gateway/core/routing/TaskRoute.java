@@ -1,32 +1,24 @@
 package turboprop.gateway.core.routing;
 
-import turboprop.gateway.core.runner.Runner;
 import turboprop.gateway.core.task.AttemptFailure;
-import turboprop.gateway.runners.agent.deployment.LocalConnectors;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptReport;
 
 /** Where a task goes, as far as is known now. */
 sealed interface TaskRoute {
-  /** Its runner is left open: that is the gateway's setting, and not the task's. */
-  TaskRoute CONTAINER = new To(Placement.newBuilder().setPlugin("container").build());
 
-  /** The answer if no more news is waited for. It throws {@link AttemptFailure} for a refusal. */
+  /** The placement to use without further waiting. A refusal throws {@link AttemptFailure}. */
   Placement placement();
 
-  TaskRoute LOCAL = agent(LocalConnectors.NAME, LocalConnectors.NAME);
+  TaskRoute LOCAL = agent(LocalOffer.NAME, LocalOffer.NAME);
 
   static TaskRoute agent(AgentPlugin plugin, String deployment) {
     return agent(plugin.id(), deployment);
   }
 
+  /** The runner is left empty, for {@link TaskRouter} to fill in. */
   private static TaskRoute agent(String plugin, String deployment) {
-    return new To(
-        Placement.newBuilder()
-            .setRunner(Runner.AGENT)
-            .setPlugin(plugin)
-            .setDeployment(deployment)
-            .build());
+    return new To(Placement.newBuilder().setPlugin(plugin).setDeployment(deployment).build());
   }
 
   record To(Placement placement) implements TaskRoute {}

@@ -1,29 +1,31 @@
 package turboprop.gateway.core.routing;
 
-import io.quarkus.runtime.Startup;
+import io.quarkus.arc.All;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import org.jboss.logging.Logger;
 import turboprop.gateway.core.runner.AttemptWait;
+import turboprop.gateway.core.runner.Runner;
+import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.gateway.core.task.Attempt;
-import turboprop.gateway.runners.agent.deployment.Agents;
-import turboprop.gateway.wiring.Compute;
 import turboprop.runtime.config.Configuration;
 import turboprop.state.v1.Placement;
 
-/** Routes by the current listings, and gives discovery a while where they do not settle it. */
-@Startup
+/** Routes a task, and waits a limited time for agents' listings if the route depends on them. */
 @Singleton
 public final class TaskRouter implements Router {
   private static final Logger LOG = Logger.getLogger(TaskRouter.class);
 
   private final RoutingSettings settings;
-  private final Compute compute;
-  private final Agents agents;
+  private final Map<TaskPlugin, String> runners = new LinkedHashMap<>();
+  private final AgentDirectory agents;
 
-  public TaskRouter(Configuration configuration, Agents agents) {
+  public TaskRouter(Configuration configuration, @All List<Runner> all, AgentDirectory agents) {
     this.settings = RoutingSettings.read(configuration);
-    this.compute = Compute.read(configuration);
+    all.forEach(runner -> runner.plugins().forEach(plugin -> runners.put(plugin, runner.name())));
     this.agents = agents;
     for (PluginView view : agents.view()) {
       if (!view.deployments().isEmpty() && !settings.isEnabled(view.plugin().id())) {
@@ -71,13 +73,14 @@ public final class TaskRouter implements Router {
   private Placement placement(TaskRoute route) {
     Placement placement = route.placement();
     return placement.getRunner().isEmpty()
-        ? placement.toBuilder().setRunner(compute.runner()).build()
+        ? placement.toBuilder().setRunner(agents.runner()).build()
         : placement;
   }
 
   private TaskRoute choose(Attempt attempt, LocalOffer local) {
     return RoutingRules.choose(
         settings,
+        runners,
         agents.view(),
         local,
         attempt.template(),

@@ -1,5 +1,5 @@
 /**
- * Chooses what runs a task. {@code Routes} is the rule, a pure function of the settings and of what
- * agents have listed; {@code TaskRouter} adds the waiting.
+ * Chooses what runs a task, and names no runner. {@code RoutingRules} is a pure function of the
+ * settings, the runners' plugins and the agents' listings. {@code TaskRouter} adds the waiting.
  */
 package turboprop.gateway.core.routing;

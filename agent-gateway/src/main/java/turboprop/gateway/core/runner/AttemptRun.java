@@ -24,6 +24,6 @@ public interface AttemptRun {
   /** The work's handle was never stored and now cannot be, so only this run can still stop it. */
   default void discard() {}
 
-  /** The final report is committed, so whatever was kept as evidence of it may go. */
+  /** The final report is committed, so the pod or files that it was read from may go. */
   default void release() {}
 }

@@ -8,6 +8,11 @@ import turboprop.v1.SlotUsage;
 public interface ContainerRunner extends Runner, AutoCloseable {
   SlotUsage usage();
 
+  @Override
+  default List<TaskPlugin> plugins() {
+    return List.of(TaskPlugin.CONTAINER);
+  }
+
   /** What the host lacks to keep tasks apart, a sentence each. */
   default List<String> limitations() {
     return List.of();

@@ -3,12 +3,12 @@ package turboprop.gateway.core.runner;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The slot of one run, which it gives up while it waits for a quota. Any thread may use it. */
+/** The slots that one attempt holds. Once closed, it releases any slot that arrives late. */
 public final class HeldSlots implements AttemptWait {
   private final List<Slot> held = new ArrayList<>();
   private boolean closed;
 
-  /** The user has been told of the quota, which remains the real cause. */
+  /** Ignores the reason, which leaves the one that the user was last given. */
   @Override
   public void because(String reason) {}
 
@@ -27,7 +27,7 @@ public final class HeldSlots implements AttemptWait {
     return held.isEmpty();
   }
 
-  public void vacate() {
+  public void releaseAll() {
     List<Slot> slots;
     synchronized (this) {
       slots = List.copyOf(held);
@@ -40,6 +40,6 @@ public final class HeldSlots implements AttemptWait {
     synchronized (this) {
       closed = true;
     }
-    vacate();
+    releaseAll();
   }
 }

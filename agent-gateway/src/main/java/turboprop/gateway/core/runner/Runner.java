@@ -2,6 +2,7 @@ package turboprop.gateway.core.runner;
 
 import com.google.protobuf.ByteString;
 import io.smallrye.mutiny.Uni;
+import java.util.List;
 import java.util.Optional;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.AttemptFailure;
@@ -13,14 +14,11 @@ import turboprop.v1.InstanceStatus;
  * and handle, and gives them back after a restart. No method blocks, and any thread may call it.
  */
 public interface Runner {
-  /** Names that a {@link Placement} can give as its runner. */
-  String AGENT = "agent";
-
-  String PROCESS = "process";
-
-  String POD = "pod";
-
+  /** Stored in each {@link Placement}, so it must never change. */
   String name();
+
+  /** The plugins, and with them the task types, that the router is to send to this runner. */
+  List<TaskPlugin> plugins();
 
   /**
    * Waits until the attempt could start at once, and starts nothing. Room given during subscription

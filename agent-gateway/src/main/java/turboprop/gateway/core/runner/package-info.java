@@ -1,5 +1,2 @@
-/**
- * What the gateway asks of compute, and the queue in which attempts wait for it. Uses the task
- * model and Mutiny, and knows no particular runner.
- */
+/** The interface that runners implement, and the slot queue and event loop that they share. */
 package turboprop.gateway.core.runner;

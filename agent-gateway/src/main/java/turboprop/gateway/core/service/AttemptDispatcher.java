@@ -56,22 +56,22 @@ final class AttemptDispatcher {
   }
 
   PendingStart admit(AttemptEffect.Await launch) {
-    var admission = new PendingStart();
-    admission.begin(
+    var pending = new PendingStart();
+    pending.begin(
         files
             .load(launch.execution(), launch.attempt(), launch.launch())
             .chain(
                 attempt ->
                     router
-                        .route(attempt, admission)
+                        .route(attempt, pending)
                         .chain(
                             placement -> {
                               Runner runner = runner(placement);
                               return runner
-                                  .reserve(attempt, placement, admission)
+                                  .reserve(attempt, placement, pending)
                                   .map(room -> new PendingStart.Room(attempt, runner, room));
                             })));
-    return admission;
+    return pending;
   }
 
   AttemptRun find(AttemptEffect.Find work, RunObserver observer) {

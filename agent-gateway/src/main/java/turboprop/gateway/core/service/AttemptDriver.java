@@ -1,5 +1,7 @@
 package turboprop.gateway.core.service;
 
+import static java.util.Objects.requireNonNull;
+
 import flyteidl.core.TaskExecution.Phase;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -12,83 +14,95 @@ import turboprop.gateway.core.task.TaskReports;
 import turboprop.runtime.partition.shell.EventSink;
 import turboprop.state.v1.Placement;
 
-/** What this gateway is doing about one attempt. Only the owner's thread uses it. */
-final class AttemptDriver {
-  private final AttemptDispatcher dispatch;
+/** Carries out the effects for one attempt. Only the partition owner's thread uses it. */
+final class AttemptDriver implements AttemptEffect.Performer {
+  private final AttemptDispatcher dispatcher;
   private final long openedNanos = System.nanoTime();
-  private @Nullable PendingStart admission;
+  private @Nullable PendingStart pending;
   private @Nullable AttemptReporter reporter;
   private AttemptRun run = AttemptRun.ENDED;
 
   /** Whether the next owner could take up the work with nothing more than is stored. */
   private boolean findable;
 
-  AttemptDriver(AttemptDispatcher dispatch) {
-    this.dispatch = dispatch;
+  AttemptDriver(AttemptDispatcher dispatcher) {
+    this.dispatcher = dispatcher;
   }
 
   /** Begins the wait, unless it has begun. Gives the placement if there is room already. */
   Optional<Placement> admit(AttemptEffect.Await launch) {
-    if (admission == null && reporter == null) {
-      admission = dispatch.admit(launch);
+    if (pending == null && reporter == null) {
+      pending = dispatcher.admit(launch);
     }
     return room().map(room -> room.reservation().placement());
   }
 
-  void await(AttemptEffect.Await launch, EventSink<AttemptEvent> sink) {
-    PendingStart waiting = admission == null ? dispatch.admit(launch) : admission;
-    admission = waiting;
-    AttemptReporter news = reporter(launch, sink);
-    news.beQuiet();
-    waiting.reportTo(news);
+  void perform(AttemptEffect effect, EventSink<AttemptEvent> sink) {
+    if (reporter == null) {
+      reporter = dispatcher.reporter(effect.attempt(), sink, () -> run.discard());
+    }
+    effect.dispatch(this);
   }
 
-  void start(AttemptEffect.Start effect, EventSink<AttemptEvent> sink) {
-    AttemptReporter news = reporter(effect, sink);
+  @Override
+  public void await(AttemptEffect.Await launch) {
+    PendingStart waiting = pending == null ? dispatcher.admit(launch) : pending;
+    pending = waiting;
+    AttemptReporter reports = requireNonNull(reporter);
+    reports.holdProgress();
+    waiting.reportTo(reports);
+  }
+
+  @Override
+  public void start(AttemptEffect.Start effect) {
+    AttemptReporter reports = requireNonNull(reporter);
     Optional<PendingStart.Room> found = room();
     try {
       PendingStart.Room room = found.orElseThrow();
       Placement placement = room.reservation().placement();
-      admission = null;
+      pending = null;
       findable = placement.getClaims();
-      dispatch.recordWait(placement, System.nanoTime() - openedNanos);
-      news.beQuiet();
-      news.report(
+      dispatcher.recordWait(placement, System.nanoTime() - openedNanos);
+      reports.holdProgress();
+      reports.report(
           TaskReports.progress(placement.getSync() ? Phase.RUNNING : Phase.INITIALIZING, ""));
-      run = room.runner().start(room.attempt(), room.reservation(), news);
+      run = room.runner().start(room.attempt(), room.reservation(), reports);
     } catch (RuntimeException e) {
       found.ifPresent(room -> room.reservation().slot().release());
-      news.report(AttemptFailure.reportOf(e));
+      reports.report(AttemptFailure.reportOf(e));
     }
   }
 
-  void find(AttemptEffect.Find effect, EventSink<AttemptEvent> sink) {
-    if (admission != null) {
+  @Override
+  public void find(AttemptEffect.Find effect) {
+    if (pending != null) {
       // A repeat of the launch came in the same batch as the takeover.
-      admission.cancel();
-      admission = null;
+      pending.cancel();
+      pending = null;
     }
     findable = true;
-    run = dispatch.find(effect, reporter(effect, sink));
+    run = dispatcher.find(effect, requireNonNull(reporter));
   }
 
-  void stop() {
+  @Override
+  public void stop(AttemptEffect.Stop effect) {
     run.stop();
   }
 
-  /** Starts nothing new, and completes when a change of owner would fail nothing. */
+  /** Starts nothing new, and completes once another gateway could take the attempt over. */
   CompletableFuture<Void> settle() {
     boolean safe =
-        admission == null
+        pending == null
             ? findable
-            : admission.cancelUnlessPlaced()
+            : pending.cancelUnlessPlaced()
                 || room().filter(room -> room.reservation().placement().getClaims()).isPresent();
     return safe || reporter == null
         ? CompletableFuture.completedFuture(null)
         : reporter.traceable();
   }
 
-  void forget() {
+  @Override
+  public void forget(AttemptEffect.Forget effect) {
     close();
     run.release();
   }
@@ -104,8 +118,8 @@ final class AttemptDriver {
   }
 
   private void close() {
-    if (admission != null) {
-      admission.cancel();
+    if (pending != null) {
+      pending.cancel();
     }
     if (reporter != null) {
       reporter.close();
@@ -113,13 +127,6 @@ final class AttemptDriver {
   }
 
   private Optional<PendingStart.Room> room() {
-    return Optional.ofNullable(admission).flatMap(PendingStart::room);
-  }
-
-  private AttemptReporter reporter(AttemptEffect effect, EventSink<AttemptEvent> sink) {
-    if (reporter == null) {
-      reporter = dispatch.reporter(effect.attempt(), sink, () -> run.discard());
-    }
-    return reporter;
+    return Optional.ofNullable(pending).flatMap(PendingStart::room);
   }
 }

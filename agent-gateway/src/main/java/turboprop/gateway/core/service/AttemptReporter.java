@@ -57,9 +57,9 @@ final class AttemptReporter implements RunObserver {
   }
 
   /** Starts the quiet time afresh, and drops whatever progress was held back. */
-  synchronized void beQuiet() {
+  synchronized void holdProgress() {
     cancelQuietTime();
-    quiet = timers.schedule(this::speakUp, QUIET_TIME.toMillis(), TimeUnit.MILLISECONDS);
+    quiet = timers.schedule(this::sendHeldProgress, QUIET_TIME.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   synchronized void send(AttemptEvent event) {
@@ -115,7 +115,7 @@ final class AttemptReporter implements RunObserver {
     }
   }
 
-  private synchronized void speakUp() {
+  private synchronized void sendHeldProgress() {
     AttemptReport report = heldBack;
     cancelQuietTime();
     if (report != null) {

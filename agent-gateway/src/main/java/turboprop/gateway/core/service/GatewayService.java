@@ -19,7 +19,6 @@ import turboprop.gateway.core.attempt.AttemptMachine;
 import turboprop.gateway.core.routing.Router;
 import turboprop.gateway.core.runner.Runner;
 import turboprop.gateway.core.task.TaskFiles;
-import turboprop.gateway.wiring.GatewaySettings;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.partition.PartitionHost;
@@ -38,7 +37,7 @@ class GatewayService {
   GatewayService(
       PartitionHosts hosts,
       @ReactiveDataSource("gateway") Pool pool,
-      GatewaySettings settings,
+      AttemptMachine machine,
       PlatformSettings platform,
       Router router,
       @All List<Runner> runners,
@@ -47,7 +46,7 @@ class GatewayService {
     this.runners = runners;
     var shell =
         new GatewayShell(platform.cluster(), new AttemptDispatcher(router, runners, files, meters));
-    host = hosts.open("gateway", pool, new AttemptMachine(settings.stopTimeout()), shell);
+    host = hosts.open("gateway", pool, machine, shell);
     Gauge.builder("turboprop.gateway.attempts", shell::liveAttempts)
         .description("Attempts that are waiting, running or being stopped")
         .register(meters);

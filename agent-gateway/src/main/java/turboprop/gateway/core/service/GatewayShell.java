@@ -3,7 +3,6 @@ package turboprop.gateway.core.service;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.smallrye.mutiny.Uni;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -22,21 +21,21 @@ import turboprop.v1.AttemptId;
 import turboprop.v1.TaskCommand;
 import turboprop.workflow.Protos;
 
-/** Keeps a {@link AttemptDriver} for each live attempt of the partitions that this gateway owns. */
+/** Keeps an {@link AttemptDriver} for each live attempt of this gateway's partitions. */
 final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent, AttemptEffect> {
   private record Address(String entity, AttemptId attempt) {}
 
   private final String cluster;
-  private final AttemptDispatcher dispatch;
-  private final Map<Address, AttemptDriver> sessions = new ConcurrentHashMap<>();
+  private final AttemptDispatcher dispatcher;
+  private final Map<Address, AttemptDriver> drivers = new ConcurrentHashMap<>();
 
-  GatewayShell(String cluster, AttemptDispatcher dispatch) {
+  GatewayShell(String cluster, AttemptDispatcher dispatcher) {
     this.cluster = cluster;
-    this.dispatch = dispatch;
+    this.dispatcher = dispatcher;
   }
 
   int liveAttempts() {
-    return sessions.size();
+    return drivers.size();
   }
 
   @Override
@@ -59,7 +58,7 @@ final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent
         .onFailure()
         .recoverWithItem(() -> ExecutionAttempts.salvage(Records.execution(entity, cluster), rows))
         .onFailure()
-        .invoke(() -> detach((address, session) -> address.entity().equals(entity)));
+        .invoke(() -> detach((address, driver) -> address.entity().equals(entity)));
   }
 
   /** Running work has to be found again first, or waiting attempts would be given its slots. */
@@ -76,7 +75,7 @@ final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent
 
   @Override
   public Stalls stalls() {
-    return dispatch.stalls();
+    return dispatcher.stalls();
   }
 
   /** Looks for room before the first decision, so that one commit both records and hands over. */
@@ -88,80 +87,47 @@ final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent
     TaskCommand command = commanded.command();
     var launch =
         new AttemptEffect.Await(command.getExecution(), command.getAttempt(), command.getLaunch());
-    AttemptDriver session = session(Records.entity(command.getExecution()), command.getAttempt());
-    return new AttemptEvent.Commanded(command, session.admit(launch));
+    AttemptDriver driver = driver(Records.entity(command.getExecution()), command.getAttempt());
+    return new AttemptEvent.Commanded(command, driver.admit(launch));
   }
 
   @Override
   public void perform(AttemptEffect effect, EventSink<AttemptEvent> sink) {
-    effect.dispatch(new Performance(session(sink.entity(), effect.attempt()), sink));
+    AttemptDriver driver = driver(sink.entity(), effect.attempt());
+    if (effect instanceof AttemptEffect.Forget) {
+      drivers.remove(new Address(sink.entity(), effect.attempt()));
+    }
+    driver.perform(effect, sink);
   }
 
   @Override
   public Uni<Void> quiesce(Set<Integer> partitions) {
     CompletableFuture<?>[] settled =
-        sessions.values().stream()
-            .filter(session -> session.partition().filter(partitions::contains).isPresent())
+        drivers.values().stream()
+            .filter(driver -> driver.partition().filter(partitions::contains).isPresent())
             .map(AttemptDriver::settle)
             .toArray(CompletableFuture<?>[]::new);
     return Uni.createFrom().completionStage(CompletableFuture.allOf(settled));
   }
 
-  /** Between batches, a session with no partition is left over from one that was not committed. */
+  /** A driver with no partition is left over from a batch that was not committed. */
   @Override
   public void released(Set<Integer> partitions) {
-    detach((address, session) -> session.partition().map(partitions::contains).orElse(true));
+    detach((address, driver) -> driver.partition().map(partitions::contains).orElse(true));
   }
 
   private void detach(BiPredicate<Address, AttemptDriver> which) {
-    List<Map.Entry<Address, AttemptDriver>> leaving =
-        sessions.entrySet().stream()
-            .filter(entry -> which.test(entry.getKey(), entry.getValue()))
-            .toList();
-    for (Map.Entry<Address, AttemptDriver> entry : leaving) {
-      sessions.remove(entry.getKey());
-      entry.getValue().detach();
-    }
+    drivers.forEach(
+        (address, driver) -> {
+          if (which.test(address, driver)) {
+            drivers.remove(address);
+            driver.detach();
+          }
+        });
   }
 
-  private AttemptDriver session(String entity, AttemptId attempt) {
-    return sessions.computeIfAbsent(
-        new Address(entity, attempt), address -> new AttemptDriver(dispatch));
-  }
-
-  private final class Performance implements AttemptEffect.Performer {
-    private final AttemptDriver session;
-    private final EventSink<AttemptEvent> sink;
-
-    Performance(AttemptDriver session, EventSink<AttemptEvent> sink) {
-      this.session = session;
-      this.sink = sink;
-    }
-
-    @Override
-    public void await(AttemptEffect.Await effect) {
-      session.await(effect, sink);
-    }
-
-    @Override
-    public void start(AttemptEffect.Start effect) {
-      session.start(effect, sink);
-    }
-
-    @Override
-    public void find(AttemptEffect.Find effect) {
-      session.find(effect, sink);
-    }
-
-    @Override
-    public void stop(AttemptEffect.Stop effect) {
-      session.stop();
-    }
-
-    @Override
-    public void forget(AttemptEffect.Forget effect) {
-      sessions.remove(new Address(sink.entity(), effect.attempt()));
-      session.forget();
-    }
+  private AttemptDriver driver(String entity, AttemptId attempt) {
+    return drivers.computeIfAbsent(
+        new Address(entity, attempt), address -> new AttemptDriver(dispatcher));
   }
 }

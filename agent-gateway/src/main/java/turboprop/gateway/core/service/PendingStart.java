@@ -3,12 +3,11 @@ package turboprop.gateway.core.service;
 import flyteidl.core.TaskExecution.Phase;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import turboprop.gateway.core.attempt.AttemptEvent;
 import turboprop.gateway.core.runner.AttemptWait;
+import turboprop.gateway.core.runner.HeldSlots;
 import turboprop.gateway.core.runner.Reservation;
 import turboprop.gateway.core.runner.Runner;
 import turboprop.gateway.core.runner.Slot;
@@ -18,8 +17,9 @@ import turboprop.gateway.core.task.TaskReports;
 import turboprop.v1.AttemptReport;
 
 /**
- * One attempt's wait for a route and for room. It begins before the attempt is recorded, and has
- * nobody to tell until then. No slot is released under its lock, since that admits other attempts.
+ * One attempt's wait for a route and a slot. It begins before the attempt is stored, so it keeps
+ * its progress until {@link #reportTo}. Slots are released outside its lock, since that admits
+ * others.
  */
 final class PendingStart implements AttemptWait {
   /** All that is needed to start. */
@@ -29,10 +29,10 @@ final class PendingStart implements AttemptWait {
     }
   }
 
-  private final List<Slot> slots = new ArrayList<>();
+  private final HeldSlots slots = new HeldSlots();
   private @Nullable Cancellable search;
   private @Nullable AttemptReporter reporter;
-  private @Nullable AttemptReport news;
+  private @Nullable AttemptReport update;
   private @Nullable Room room;
   private boolean cancelled;
 
@@ -50,8 +50,8 @@ final class PendingStart implements AttemptWait {
     reporter = recipient;
     if (room != null) {
       recipient.send(room.placed());
-    } else if (news != null) {
-      recipient.report(news);
+    } else if (update != null) {
+      recipient.report(update);
     }
   }
 
@@ -62,13 +62,7 @@ final class PendingStart implements AttemptWait {
 
   @Override
   public void hold(Slot slot) {
-    synchronized (this) {
-      if (!cancelled) {
-        slots.add(slot);
-        return;
-      }
-    }
-    slot.release();
+    slots.hold(slot);
   }
 
   /** Stops waiting, unless the machine has been told of room and may be about to use it. */
@@ -110,7 +104,7 @@ final class PendingStart implements AttemptWait {
   /** A reason can come late, from a thread that lost the race with the one that found room. */
   private synchronized void tell(AttemptReport report) {
     if (room == null && !cancelled) {
-      news = report;
+      update = report;
       if (reporter != null) {
         reporter.report(report);
       }
@@ -118,12 +112,9 @@ final class PendingStart implements AttemptWait {
   }
 
   private void releaseSlots() {
-    List<Slot> held;
     synchronized (this) {
       cancelled = true;
-      held = List.copyOf(slots);
-      slots.clear();
     }
-    held.forEach(Slot::release);
+    slots.close();
   }
 }

@@ -10,6 +10,7 @@ import turboprop.v1.AttemptId;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.LaunchAttempt;
 import turboprop.v1.RunSettings;
+import turboprop.workflow.Times;
 
 /**
  * One attempt, as a runner sees it.
@@ -34,13 +35,11 @@ public record Attempt(
   }
 
   public Instant acceptedAt() {
-    var at = settings().getAcceptedAt();
-    return Instant.ofEpochSecond(at.getSeconds(), at.getNanos());
+    return Times.instant(settings().getAcceptedAt());
   }
 
   public Duration queueingBudget() {
-    var budget = settings().getQueueingBudget();
-    return Duration.ofSeconds(budget.getSeconds(), budget.getNanos());
+    return Times.duration(settings().getQueueingBudget());
   }
 
   public TaskExecutionIdentifier taskExecutionId() {

@@ -19,7 +19,7 @@ public final class InheritedVariables {
   public static Map<String, String> of(Map<String, String> gatewayEnvironment) {
     Map<String, String> inherited = new HashMap<>(gatewayEnvironment);
     inherited.entrySet().removeIf(variable -> isPrivate(variable.getKey(), variable.getValue()));
-    // So that the log of a program that crashes has its last words.
+    // So that the log of a program that crashes has its last lines.
     inherited.putIfAbsent("PYTHONUNBUFFERED", "1");
     return inherited;
   }

@@ -38,15 +38,15 @@ final class OutcomeReader {
             layout.futures(),
             OutcomeReader::dynamic,
             () -> ifFound(layout.error(), this::failure, this::success))
-        .chain(this::withRemains);
+        .chain(this::withArtifacts);
   }
 
   Uni<AttemptReport> afterCrash(AttemptReport crash) {
     return ifFound(layout.error(), this::failure, () -> Uni.createFrom().item(crash))
-        .chain(this::withRemains);
+        .chain(this::withArtifacts);
   }
 
-  Uni<AttemptReport> withRemains(AttemptReport report) {
+  Uni<AttemptReport> withArtifacts(AttemptReport report) {
     Uni<Void> durable =
         Uni.combine().all().unis(store.seal(layout.folder()), sealRawOutputs()).discardItems();
     return Uni.combine()
@@ -140,7 +140,7 @@ final class OutcomeReader {
     return store.find(layout.deck()).map(file -> file.map(BlobRef::getUri));
   }
 
-  /** Outside the store there is no telling, so the task's own checkpoint is taken to exist. */
+  /** A checkpoint outside the blob store cannot be checked, so it is assumed to exist. */
   private Uni<Optional<String>> checkpoint() {
     Uni<Boolean> exists =
         rawOutputsInStore() ? store.hasAnyUnder(layout.checkpoints()) : Uni.createFrom().item(true);

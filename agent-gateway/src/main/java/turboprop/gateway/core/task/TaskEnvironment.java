@@ -57,7 +57,7 @@ public record TaskEnvironment(
     attempt.settings().getEnvsList().forEach(pair -> variables.put(pair.getKey(), pair.getValue()));
     variables.putAll(defaults);
     if (attempt.id().hasElement()) {
-      // An element's lists hold its own value and no other.
+      // A map element's input lists hold only its own value, so its index is 0.
       variables.put("BATCH_JOB_ARRAY_INDEX_VAR_NAME", INDEX);
       variables.put(INDEX, "0");
     }

@@ -36,7 +36,7 @@ import turboprop.v1.LaunchAttempt;
 public final class TaskFiles {
   private static final Duration FIRST_RETRY = Duration.ofMillis(100);
   private static final Duration LONGEST_RETRY = Duration.ofSeconds(5);
-  private static final Duration REMAINS_TIMEOUT = Duration.ofSeconds(15);
+  private static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(15);
 
   private final BlobStore store;
   private final Stalls stalls = new Stalls();
@@ -66,7 +66,7 @@ public final class TaskFiles {
   public Uni<Attempt> load(ExecutionRef execution, AttemptId id, LaunchAttempt launch) {
     Uni<TaskTemplate> template =
         launch.hasTemplateBlob()
-            ? patiently(execution, template(launch.getTemplateBlob()))
+            ? retrying(execution, template(launch.getTemplateBlob()))
             : Uni.createFrom().item(launch.getTemplate());
     return template.map(loaded -> new Attempt(execution, id, launch, loaded));
   }
@@ -75,7 +75,7 @@ public final class TaskFiles {
   public Uni<LiteralMap> inputs(Attempt attempt) {
     Data inputs = attempt.launch().getInputs();
     return inputs.hasBlob()
-        ? patiently(attempt.execution(), read(inputs.getBlob(), LiteralMap.parser()))
+        ? retrying(attempt.execution(), read(inputs.getBlob(), LiteralMap.parser()))
         : Uni.createFrom().item(inputs.getInline());
   }
 
@@ -113,22 +113,22 @@ public final class TaskFiles {
 
   /** The final report of work that ended normally, which a failed flytekit task does too. */
   public Uni<AttemptReport> outcome(Attempt attempt) {
-    return patiently(attempt.execution(), new OutcomeReader(store, attempt).afterCleanExit());
+    return retrying(attempt.execution(), new OutcomeReader(store, attempt).afterCleanExit());
   }
 
   /** The final report of work that crashed: the error that it wrote, or else {@code crash}. */
   public Uni<AttemptReport> outcomeOfCrash(Attempt attempt, AttemptReport crash) {
-    return patiently(attempt.execution(), new OutcomeReader(store, attempt).afterCrash(crash));
+    return retrying(attempt.execution(), new OutcomeReader(store, attempt).afterCrash(crash));
   }
 
   /**
    * Adds the deck and the checkpoint that stopped or lost work left behind. The report does without
    * them if the store stays unavailable, so that a stop is still confirmed.
    */
-  public Uni<AttemptReport> withRemains(Attempt attempt, AttemptReport report) {
-    return patiently(attempt.execution(), new OutcomeReader(store, attempt).withRemains(report))
+  public Uni<AttemptReport> withArtifacts(Attempt attempt, AttemptReport report) {
+    return retrying(attempt.execution(), new OutcomeReader(store, attempt).withArtifacts(report))
         .ifNoItem()
-        .after(REMAINS_TIMEOUT)
+        .after(LOOKUP_TIMEOUT)
         .recoverWithItem(report);
   }
 
@@ -140,7 +140,7 @@ public final class TaskFiles {
   }
 
   /** Saves what is known of a failed or stopped pod, and gives its URI. */
-  public Uni<String> keepPodEvidence(Attempt attempt, String text) {
+  public Uni<String> savePodDiagnostics(Attempt attempt, String text) {
     String uri = ExecutionFolders.podEvidence(layout(attempt).folder());
     return write(attempt, uri, ByteString.copyFromUtf8(text)).replaceWith(uri);
   }
@@ -153,7 +153,7 @@ public final class TaskFiles {
     return Uni.join().all(writes).andFailFast().replaceWithVoid();
   }
 
-  /** Stores a finished log as plain text, on the same terms. */
+  /** Stores a finished log as plain text, also with no flush and no retries. */
   public Uni<Void> storeLogText(Attempt attempt, ByteString text) {
     return store.writeUnflushed(LogPage.textUri(layout(attempt).folder()), text);
   }
@@ -175,7 +175,7 @@ public final class TaskFiles {
     LaunchAttempt launch = attempt.launch();
     Uni<ByteString> content =
         launch.getInputs().hasBlob() && launch.getListedInputsCount() == 0
-            ? patiently(attempt.execution(), store.read(launch.getInputs().getBlob().getUri()))
+            ? retrying(attempt.execution(), store.read(launch.getInputs().getBlob().getUri()))
             : inputs(attempt).map(own -> listed(own, launch.getListedInputsList()).toByteString());
     return content.chain(bytes -> write(attempt, layout.inputs(), bytes));
   }
@@ -205,14 +205,14 @@ public final class TaskFiles {
   }
 
   private Uni<Void> write(Attempt attempt, String uri, ByteString content) {
-    return patiently(attempt.execution(), store.write(uri, content));
+    return retrying(attempt.execution(), store.write(uri, content));
   }
 
   private static Uni<Void> done() {
     return Uni.createFrom().voidItem();
   }
 
-  private <T> Uni<T> patiently(ExecutionRef execution, Uni<T> operation) {
+  private <T> Uni<T> retrying(ExecutionRef execution, Uni<T> operation) {
     return operation
         .onFailure(BlobStoreUnavailable.class)
         .recoverWithUni(

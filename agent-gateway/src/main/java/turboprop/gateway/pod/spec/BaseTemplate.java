@@ -12,8 +12,8 @@ import java.util.stream.Stream;
 final class BaseTemplate {
   private BaseTemplate() {}
 
-  /** The template's containers are patterns, and none of them runs by itself. */
-  static PodDraft underlie(PodSpec template, PodDraft draft, ResourceRules resources) {
+  /** The template's containers only give defaults to the task's. None of them runs itself. */
+  static PodDraft applyUnder(PodSpec template, PodDraft draft, ResourceRules resources) {
     PodSpec base = PodJson.copy(template, PodSpec.class);
     Stream.concat(PodDraft.containers(base).stream(), draft.containers().stream())
         .forEach(resources::rename);

@@ -90,7 +90,8 @@ public final class PodFactory {
         && !account.isEmpty()) {
       asked.spec().setServiceAccountName(account);
     }
-    PodDraft draft = base.map(spec -> BaseTemplate.underlie(spec, asked, resources)).orElse(asked);
+    PodDraft draft =
+        base.map(spec -> BaseTemplate.applyUnder(spec, asked, resources)).orElse(asked);
     PodSpec spec = draft.spec();
     ExtendedResources extended = extendedResources(attempt);
     defaults.apply(spec);
@@ -102,7 +103,7 @@ public final class PodFactory {
       shareMemory(draft, extended.getSharedMemory());
     }
     if (draft.data().getEnabled()) {
-      RawContainers.putInTurn(draft);
+      RawContainers.runInSequence(draft);
     }
     return draft;
   }
@@ -148,7 +149,7 @@ public final class PodFactory {
 
   private Map<String, String> labels(Attempt attempt, PodDraft draft, ObjectMeta inherited) {
     WorkflowExecutionIdentifier execution = attempt.execution().getId();
-    return strongestLast(
+    return mergeLastWins(
         List.of(
             inherited.getLabels(),
             defaults.labels(),
@@ -171,7 +172,7 @@ public final class PodFactory {
             && (draft.spec().getContainers().size() == 1
                 || attempt.template().getType().equals("sidecar"));
     Map<String, String> annotations =
-        strongestLast(
+        mergeLastWins(
             List.of(
                 inherited.getAnnotations(),
                 defaults.annotations(),
@@ -187,7 +188,7 @@ public final class PodFactory {
     return annotations;
   }
 
-  private static Map<String, String> strongestLast(List<Map<String, String>> sources) {
+  private static Map<String, String> mergeLastWins(List<Map<String, String>> sources) {
     Map<String, String> merged = new TreeMap<>();
     sources.forEach(merged::putAll);
     return merged;

@@ -22,11 +22,11 @@ import turboprop.runtime.config.Section;
 
 /** Reads, copies and merges parts of Kubernetes objects. */
 final class PodJson {
-  /** Two entries of these lists are the same thing if they agree in this field. */
+  /** In these lists, an entry replaces one that has the same value in this field. */
   private static final Map<String, String> IDENTITIES =
       Map.of("env", "name", "volumes", "name", "volumeMounts", "mountPath");
 
-  /** Two command lines joined would be neither. */
+  /** These lists are replaced, not joined. */
   private static final Set<String> WHOLE_LISTS = Set.of("command", "args");
 
   /** A class of its own, so that a gateway with no pod settings never loads Jackson. */

@@ -37,7 +37,7 @@ public final class PodMetadata {
 
   private PodMetadata() {}
 
-  /** An attempt's name alone recurs in other projects, and after its execution is deleted. */
+  /** Ends in a fingerprint, since attempt names repeat across projects and after a deletion. */
   public static String podName(Attempt attempt) {
     String fingerprint = AttemptPaths.fingerprint(attempt).substring(0, FINGERPRINT_CHARACTERS);
     return plain(attempt.name(), LONGEST_NAME - FINGERPRINT_CHARACTERS - 1) + "-" + fingerprint;

@@ -138,7 +138,7 @@ record PodScheduling(
     }
   }
 
-  /** The terms are alternatives, so a requirement has to go into each. */
+  /** Kubernetes needs only one term to match, so the requirement is added to every term. */
   private static void require(PodSpec spec, NodeSelectorRequirement requirement) {
     spec.setAffinity(requireNonNullElse(spec.getAffinity(), new Affinity()));
     NodeAffinity nodes =

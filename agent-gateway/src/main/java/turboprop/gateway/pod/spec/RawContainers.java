@@ -51,7 +51,7 @@ record RawContainers(
         k8s.string("co-pilot.default-output-path", "/var/flyte/outputs"));
   }
 
-  /** Comes before the base template and the platform's settings, which so reach the helpers too. */
+  /** Call it before applying the base template and defaults, so that the helpers get them. */
   void addHelpers(PodDraft draft) {
     DataLoadingConfig data = draft.data();
     String inputs = data.getInputPath().isEmpty() ? inputPath : data.getInputPath();
@@ -81,7 +81,7 @@ record RawContainers(
   }
 
   /** The task's other containers become native sidecars, so that they run beside it. */
-  static void putInTurn(PodDraft draft) {
+  static void runInSequence(PodDraft draft) {
     PodSpec spec = draft.spec();
     Container primary = draft.primary();
     List<Container> others = new ArrayList<>(spec.getContainers());

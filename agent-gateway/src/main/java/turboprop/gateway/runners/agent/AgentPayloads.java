@@ -18,12 +18,7 @@ import turboprop.v1.Data;
 import turboprop.workflow.types.ValueChecks;
 
 /** Gathers what goes to an agent and stores what comes back. Small values touch no file. */
-final class AgentPayloads {
-  private final TaskFiles files;
-
-  AgentPayloads(TaskFiles files) {
-    this.files = files;
-  }
+record AgentPayloads(TaskFiles files) {
 
   String outputPrefix(Attempt attempt) {
     return files.layout(attempt).outputPrefix();
@@ -42,7 +37,7 @@ final class AgentPayloads {
                         AgentRequests.create(attempt, arguments, inputs, outputPrefix(attempt))));
   }
 
-  /** Completes a final verdict with its outputs, or turns it into a failure. It never fails. */
+  /** Adds the outputs to a final report, or turns it into a failure. It never fails. */
   Uni<AttemptReport> conclude(Attempt attempt, Resource resource, AttemptReport verdict) {
     if (verdict.getPhase() != Phase.SUCCEEDED) {
       return Uni.createFrom().item(verdict);

@@ -4,12 +4,14 @@ import com.google.protobuf.ByteString;
 import flyteidl.core.ExecutionError.ErrorKind;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
+import java.util.List;
 import java.util.Optional;
 import turboprop.gateway.core.runner.AttemptRun;
 import turboprop.gateway.core.runner.AttemptWait;
 import turboprop.gateway.core.runner.Reservation;
 import turboprop.gateway.core.runner.RunObserver;
 import turboprop.gateway.core.runner.Runner;
+import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.core.task.TaskReports;
@@ -32,10 +34,16 @@ public final class AgentRunner implements Runner {
 
   @Override
   public String name() {
-    return AGENT;
+    return agents.runner();
   }
 
-  /** Sync or async is settled last, once the deployment has answered and may have said which. */
+  /** Agents list their own task types, which reach the router through {@link Agents}. */
+  @Override
+  public List<TaskPlugin> plugins() {
+    return List.of();
+  }
+
+  /** Chooses sync or async only once the agent is reachable, since its listing says which. */
   @Override
   public Uni<Reservation> reserve(Attempt attempt, Placement placement, AttemptWait wait) {
     Deployment agent = agents.of(placement).orElseThrow();
@@ -81,12 +89,6 @@ public final class AgentRunner implements Runner {
         TaskReports.failed(ErrorKind.SYSTEM, "AgentNotConfigured", message)
             .setStopUnconfirmed(true)
             .build());
-    return new AttemptRun() {
-      @Override
-      public void stop() {}
-
-      @Override
-      public void detach() {}
-    };
+    return AttemptRun.ENDED;
   }
 }

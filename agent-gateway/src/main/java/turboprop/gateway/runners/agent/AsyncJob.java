@@ -42,7 +42,7 @@ final class AsyncJob implements AttemptRun {
     /** Asked to stop during Create, whose reply is needed in order to delete the job. */
     CREATING_TO_STOP,
     POLLING,
-    /** The agent has given its last word, and the outputs are being stored. */
+    /** The job has ended, and its outputs are being stored. */
     CONCLUDING,
     /** Failed while the job may still exist. The gateway will ask for the stop. */
     GIVEN_UP,
@@ -54,7 +54,7 @@ final class AsyncJob implements AttemptRun {
   private final AgentPayloads payloads;
   private final Attempt attempt;
   private final RunObserver observer;
-  private final PollSchedule patience;
+  private final PollSchedule schedule;
 
   private Stage stage = Stage.PREPARING;
   private ByteString handle = ByteString.EMPTY;
@@ -64,7 +64,7 @@ final class AsyncJob implements AttemptRun {
   /** The job may have ended since the last poll, and no Delete can have reached the agent yet. */
   private boolean mayHaveEnded;
 
-  /** Whatever is to happen next: a timer, a place in a queue, or work on files. */
+  /** The pending step: a timer, a queued call, or a read or write of files. */
   private Cancellable next = RunnerLoop.NOTHING;
 
   AsyncJob(Deployment agent, AgentPayloads payloads, Attempt attempt, RunObserver observer) {
@@ -72,7 +72,7 @@ final class AsyncJob implements AttemptRun {
     this.payloads = payloads;
     this.attempt = AgentRequests.slimmed(attempt);
     this.observer = observer;
-    this.patience = new PollSchedule(agent.plugin, agent.limits.outageLimit());
+    this.schedule = new PollSchedule(agent.plugin, agent.limits.outageLimit());
     agent.jobs.incrementAndGet();
   }
 
@@ -200,7 +200,7 @@ final class AsyncJob implements AttemptRun {
 
   private void orphanNotDeleted(Throwable failure, int triesLeft) {
     if (triesLeft > 0 && failure instanceof CallFailure failedCall && failedCall.isOutage()) {
-      next = agent.loop.after(patience.afterFailedDelete(), () -> deleteOrphan(triesLeft));
+      next = agent.loop.after(schedule.afterFailedDelete(), () -> deleteOrphan(triesLeft));
     } else {
       ExecutionLog.about(
           attempt.execution(),
@@ -224,9 +224,7 @@ final class AsyncJob implements AttemptRun {
       agentAway();
       return Uni.createFrom().voidItem();
     }
-    return agent
-        .channel
-        .get(AgentRequests.get(attempt.template(), handle, payloads.outputPrefix(attempt)))
+    return get()
         .invoke(this::polled)
         .onFailure(CallFailure.class)
         .invoke(failure -> notPolled((CallFailure) failure))
@@ -234,27 +232,32 @@ final class AsyncJob implements AttemptRun {
         .recoverWithNull();
   }
 
+  private Uni<Resource> get() {
+    return agent.channel.get(
+        AgentRequests.get(attempt.template(), handle, payloads.outputPrefix(attempt)));
+  }
+
   private void polled(Resource resource) {
     if (stage != Stage.POLLING) {
       return;
     }
-    AttemptReport verdict = AgentReplies.of(resource);
-    if (TaskReports.isFinal(verdict)) {
-      conclude(resource, verdict);
+    AttemptReport result = AgentReplies.of(resource);
+    if (TaskReports.isFinal(result)) {
+      conclude(resource, result);
     } else {
-      phase = verdict.getPhase();
-      observer.report(verdict);
-      later(patience.afterAnswer(), Stage.POLLING, agent.polls, this::poll);
+      phase = result.getPhase();
+      observer.report(result);
+      pollAfter(schedule.afterAnswer());
     }
   }
 
-  private void conclude(Resource resource, AttemptReport verdict) {
+  private void conclude(Resource resource, AttemptReport result) {
     stage = Stage.CONCLUDING;
     jobHasEnded = true;
     next =
         agent
             .loop
-            .bring(payloads.conclude(attempt, resource, verdict))
+            .bring(payloads.conclude(attempt, resource, result))
             .subscribe()
             .with(this::finish);
   }
@@ -270,22 +273,22 @@ final class AsyncJob implements AttemptRun {
     }
     String message =
         "Cannot get the job's state from agent '%s': %s".formatted(agent.label, failure.summary());
-    patience
+    schedule
         .afterError()
         .ifPresentOrElse(
-            pause -> later(pause, Stage.POLLING, agent.polls, this::poll),
+            this::pollAfter,
             () -> giveUp(TaskReports.retryableSystemFailure("AgentPollFailed", message)));
   }
 
-  /** The failure is permanent: the job may still run, and a retry would run beside it. */
+  /** Giving up on an absent agent is permanent, since a retry could run beside the job. */
   private void agentAway() {
     observer.report(TaskReports.progress(phase, agent.absence()));
     String message =
         "Agent '%s' has not answered about the job for longer than turboprop.agents.outageLimit. The job may still exist";
-    patience
+    schedule
         .afterSilence(System.nanoTime())
         .ifPresentOrElse(
-            pause -> later(pause, Stage.POLLING, agent.polls, this::poll),
+            this::pollAfter,
             () ->
                 giveUp(
                     TaskReports.permanentSystemFailure(
@@ -308,19 +311,17 @@ final class AsyncJob implements AttemptRun {
     if (stage != Stage.DELETING || !mayHaveEnded) {
       return sendDelete();
     }
-    return agent
-        .channel
-        .get(AgentRequests.get(attempt.template(), handle, payloads.outputPrefix(attempt)))
-        .invoke(this::lookedLast)
+    return get()
+        .invoke(this::checkedBeforeDelete)
         .onFailure(CallFailure.class)
         .recoverWithNull()
         .chain(this::sendDelete);
   }
 
-  private void lookedLast(Resource resource) {
-    AttemptReport verdict = AgentReplies.of(resource);
-    if (stage == Stage.DELETING && TaskReports.isFinal(verdict) && !verdict.getAbortedElsewhere()) {
-      conclude(resource, verdict);
+  private void checkedBeforeDelete(Resource resource) {
+    AttemptReport result = AgentReplies.of(resource);
+    if (stage == Stage.DELETING && TaskReports.isFinal(result) && !result.getAbortedElsewhere()) {
+      conclude(resource, result);
     }
   }
 
@@ -345,15 +346,19 @@ final class AsyncJob implements AttemptRun {
         failure, agent.monitor.health().types(), attempt.template().getType())) {
       finish(TaskReports.aborted());
     } else if (stage == Stage.DELETING) {
-      later(patience.afterFailedDelete(), Stage.DELETING, agent.deletes, this::delete);
+      later(schedule.afterFailedDelete(), Stage.DELETING, agent.deletes, this::delete);
     }
+  }
+
+  private void pollAfter(Duration pause) {
+    later(pause, Stage.POLLING, agent.polls, this::poll);
   }
 
   private boolean isAgentAway() {
     return agent.monitor.health().state() == AgentDeployment.State.UNREACHABLE;
   }
 
-  /** A little early by chance, so that jobs that began together do not stay in step. */
+  /** Waits a random 80 to 100% of the pause, so that jobs do not all poll at once. */
   private void later(Duration pause, Stage during, CallQueue queue, Supplier<Uni<?>> call) {
     long nanos = (long) (pause.toNanos() * ThreadLocalRandom.current().nextDouble(0.8, 1));
     next =

@@ -42,7 +42,7 @@ final class SyncCall implements AttemptRun {
         });
   }
 
-  /** Nobody can take up the call, and its attempt will be failed, so it is cancelled. */
+  /** Cancels the call, since no other gateway can adopt it and the attempt will fail. */
   @Override
   public void detach() {
     agent.loop.execute(

@@ -1,10 +1,5 @@
 /**
- * Runs attempts on Flyte agents, and knows which agent serves what.
- *
- * <p>Each {@code Deployment} has one thread that owns its connection, its timers and its jobs, so a
- * sick agent can use up only its own share. The rules ({@code Health}, {@code Listing}, {@code
- * Verdicts}, {@code Requests}, {@code Pace}) do no I/O and read no clock.
- *
- * <p>{@code LocalConnectors} is the one deployment whose process the gateway itself runs.
+ * Runs attempts on Flyte agents, as an async job that is polled or as one sync call. The state of
+ * each belongs to the thread of its {@code Deployment}.
  */
 package turboprop.gateway.runners.agent;

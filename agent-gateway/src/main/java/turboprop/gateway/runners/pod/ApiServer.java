@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -35,13 +36,11 @@ import turboprop.gateway.core.runner.RunnerLoop;
 import turboprop.gateway.core.task.AttemptFailure;
 import turboprop.gateway.pod.spec.PodMetadata;
 import turboprop.gateway.runners.pod.http.TimedClients;
+import turboprop.gateway.runners.pod.kind.ResourceKind;
 import turboprop.gateway.runners.pod.namespace.Namespaces;
 import turboprop.gateway.runners.pod.state.CreateRefusal;
 
-/**
- * The gateway's requests to Kubernetes. They run on a few threads of their own, and answer on the
- * loop. Those that are described as patient wait out an outage.
- */
+/** The gateway's requests to Kubernetes. They run on their own threads, and answer on the loop. */
 final class ApiServer implements Namespaces.Applier {
   private static final int THREADS = 16;
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
@@ -49,7 +48,7 @@ final class ApiServer implements Namespaces.Applier {
   private static final int LOG_BYTES = 1 << 20;
   private static final String FIELD_MANAGER = "turboprop";
 
-  /** When the execution was accepted whose values a templated object holds. */
+  /** On an object from a template: the start time of the execution that gave its values. */
   private static final String VALUES_OF = "turboprop.io/values-of";
 
   private final KubernetesClient client;
@@ -58,7 +57,7 @@ final class ApiServer implements Namespaces.Applier {
       Executors.newFixedThreadPool(THREADS, new DefaultThreadFactory("kubernetes-api", true));
 
   /** The log of a pod on a lost node never comes, and must not hold up other pods' requests. */
-  private final ExecutorService evidenceThreads =
+  private final ExecutorService diagnosticThreads =
       Executors.newFixedThreadPool(THREADS, new DefaultThreadFactory("kubernetes-evidence", true));
 
   ApiServer(KubernetesClient client, RunnerLoop loop) {
@@ -95,7 +94,7 @@ final class ApiServer implements Namespaces.Applier {
     return CreateRefusal.of(refused.getCode(), reason, message(refused));
   }
 
-  /** The server's own words, without the request around them. */
+  /** The API server's error message, without the client's description of the request. */
   static String message(Throwable failure) {
     if (failure instanceof KubernetesClientException refused && refused.getStatus() != null) {
       return requireNonNullElse(refused.getStatus().getMessage(), "status " + refused.getCode());
@@ -107,55 +106,40 @@ final class ApiServer implements Namespaces.Applier {
     return cause == null ? failure.toString() : message(cause);
   }
 
-  Uni<Pod> create(Pod pod) {
-    return call(
-        () -> client.pods().inNamespace(pod.getMetadata().getNamespace()).resource(pod).create());
+  <T extends HasMetadata> Uni<T> create(T resource) {
+    return call(() -> client.resource(resource).create());
   }
 
-  /** Patient. */
-  Uni<Optional<Pod>> find(ResourceKey key) {
-    return patiently(
-        () ->
-            Optional.ofNullable(
-                client.pods().inNamespace(key.namespace()).withName(key.name()).get()));
+  /** Retries during an outage. */
+  <T extends HasMetadata> Uni<Optional<T>> find(Class<T> type, ResourceKey key) {
+    return retrying(() -> Optional.ofNullable(named(type, key).get()));
   }
 
-  /** Patient. */
-  Uni<Optional<PodTemplate>> findTemplate(String namespace, String name) {
-    return patiently(
-        () ->
-            Optional.ofNullable(
-                client.v1().podTemplates().inNamespace(namespace).withName(name).get()));
-  }
-
-  /** Patient. The pod's processes are told to stop, and its object stays until it is released. */
-  Uni<Void> delete(ResourceKey key) {
-    return patiently(() -> client.pods().inNamespace(key.namespace()).withName(key.name()).delete())
+  /**
+   * Tells the resource's work to stop, retrying during an outage. The finalizer keeps its object.
+   */
+  Uni<Void> delete(ResourceKind<?> kind, ResourceKey key) {
+    return retrying(() -> named(kind.type(), key).withPropagationPolicy(kind.stopPolicy()).delete())
         .replaceWithVoid();
   }
 
-  /** Patient. Takes the finalizer off, after deleting the pod unless it is to be kept. */
-  Uni<Void> release(Pod pod, Optional<Instant> keepUntil) {
-    Map<String, Object> changes = new HashMap<>();
-    changes.put("$deleteFromPrimitiveList/finalizers", List.of(PodMetadata.FINALIZER));
-    keepUntil.ifPresent(
-        time -> changes.put("annotations", Map.of(PodMetadata.KEEP_UNTIL, time.toString())));
-    String patch = client.getKubernetesSerialization().asJson(Map.of("metadata", changes));
+  /** Deletes the resource unless it is to be kept, and removes the finalizer. Retries likewise. */
+  <T extends HasMetadata> Uni<Void> release(
+      ResourceKind<T> kind, T resource, Optional<Instant> keepUntil) {
     Uni<Void> patched =
-        patiently(
-                () -> client.resource(pod).patch(PatchContext.of(PatchType.STRATEGIC_MERGE), patch))
+        retrying(() -> removeFinalizer(kind, resource, keepUntil))
             .replaceWithVoid()
             .onFailure(
                 failure ->
                     failure instanceof KubernetesClientException refused
                         && refused.getCode() == 404)
             .recoverWithNull();
-    boolean mustDelete = keepUntil.isEmpty() && pod.getMetadata().getDeletionTimestamp() == null;
-    return mustDelete ? delete(ResourceKey.of(pod)).chain(() -> patched) : patched;
+    boolean mustDelete = keepUntil.isEmpty() && !resource.isMarkedForDeletion();
+    return mustDelete ? delete(kind, ResourceKey.of(resource)).chain(() -> patched) : patched;
   }
 
   Uni<String> logTail(ResourceKey key, String container) {
-    return forEvidence(
+    return forDiagnostics(
         () ->
             requireNonNullElse(
                 client
@@ -170,7 +154,7 @@ final class ApiServer implements Namespaces.Applier {
   }
 
   Uni<List<Event>> events(Pod pod) {
-    return forEvidence(
+    return forDiagnostics(
         () ->
             client
                 .v1()
@@ -181,11 +165,11 @@ final class ApiServer implements Namespaces.Applier {
                 .getItems());
   }
 
-  /** Patient. */
+  /** Retries during an outage. */
   @Override
   public Uni<List<PodTemplate>> apply(
       String namespace, Supplier<List<String>> manifests, Instant acceptedAt) {
-    return patiently(
+    return retrying(
             () -> {
               List<HasMetadata> objects = manifests.get().stream().flatMap(this::objects).toList();
               List<PodTemplate> templates = new ArrayList<>();
@@ -202,8 +186,37 @@ final class ApiServer implements Namespaces.Applier {
 
   void close() {
     threads.shutdownNow();
-    evidenceThreads.shutdownNow();
+    diagnosticThreads.shutdownNow();
     client.close();
+  }
+
+  private <T extends HasMetadata> Resource<T> named(Class<T> type, ResourceKey key) {
+    return client.resources(type).inNamespace(key.namespace()).withName(key.name());
+  }
+
+  private <T extends HasMetadata> T removeFinalizer(
+      ResourceKind<T> kind, T resource, Optional<Instant> keepUntil) {
+    Map<String, Object> changes = new HashMap<>();
+    keepUntil.ifPresent(
+        time -> changes.put("annotations", Map.of(PodMetadata.KEEP_UNTIL, time.toString())));
+    boolean isCustom = resource instanceof CustomResource;
+    if (isCustom) {
+      // A custom resource takes no strategic merge, so its whole list is replaced, unless it
+      // changed.
+      T current = requireNonNullElse(named(kind.type(), ResourceKey.of(resource)).get(), resource);
+      changes.put("resourceVersion", current.getMetadata().getResourceVersion());
+      changes.put(
+          "finalizers",
+          current.getFinalizers().stream()
+              .filter(name -> !name.equals(PodMetadata.FINALIZER))
+              .toList());
+    } else {
+      changes.put("$deleteFromPrimitiveList/finalizers", List.of(PodMetadata.FINALIZER));
+    }
+    var type = PatchContext.of(isCustom ? PatchType.JSON_MERGE : PatchType.STRATEGIC_MERGE);
+    return client
+        .resource(resource)
+        .patch(type, client.getKubernetesSerialization().asJson(Map.of("metadata", changes)));
   }
 
   private Stream<HasMetadata> objects(String manifest) {
@@ -233,13 +246,13 @@ final class ApiServer implements Namespaces.Applier {
   }
 
   /** A request that is cancelled while it waits for a thread is never sent. */
-  private <T> Uni<T> forEvidence(Supplier<T> request) {
+  private <T> Uni<T> forDiagnostics(Supplier<T> request) {
     return Uni.createFrom()
-        .completionStage(() -> CompletableFuture.supplyAsync(request, evidenceThreads))
+        .completionStage(() -> CompletableFuture.supplyAsync(request, diagnosticThreads))
         .emitOn(loop);
   }
 
-  private <T> Uni<T> patiently(Supplier<T> request) {
+  private <T> Uni<T> retrying(Supplier<T> request) {
     return call(request)
         .onFailure(
             failure ->

@@ -1,18 +1,19 @@
 package turboprop.gateway.runners.pod;
 
-import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.Store;
 import io.smallrye.mutiny.Uni;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import turboprop.gateway.core.runner.RunnerLoop;
 
@@ -20,20 +21,16 @@ import turboprop.gateway.core.runner.RunnerLoop;
 final class ClusterCache {
   private static final Logger LOG = Logger.getLogger(ClusterCache.class);
 
-  /** Is told on the loop, in the order of the changes. */
-  interface Listener {
-    void podChanged(Pod pod);
+  /** The gateway's resources of one kind. {@code ready} completes once the caches are filled. */
+  record Watch<T>(Store<T> store, CompletableFuture<Void> ready) {}
 
-    void podRemoved(Pod pod);
-
-    void quotaChanged(String namespace);
-  }
-
+  private final KubernetesClient client;
+  private final Optional<String> onlyNamespace;
+  private final Map<String, String> ownership;
   private final RunnerLoop loop;
-  private final SharedIndexInformer<Pod> pods;
+  private final List<SharedIndexInformer<?>> informers = new ArrayList<>();
   private final SharedIndexInformer<PodTemplate> templates;
-  private final SharedIndexInformer<ResourceQuota> quotas;
-  private final CompletableFuture<Void> synced = new CompletableFuture<>();
+  private CompletableFuture<Void> sharedReady = new CompletableFuture<>();
   private volatile String obstacle = "it has not answered yet";
 
   ClusterCache(
@@ -41,54 +38,35 @@ final class ClusterCache {
       Optional<String> only,
       Map<String, String> ownership,
       RunnerLoop loop) {
+    this.client = client;
+    this.onlyNamespace = only;
+    this.ownership = ownership;
     this.loop = loop;
-    pods =
-        (only.isPresent() ? client.pods().inNamespace(only.get()) : client.pods().inAnyNamespace())
-            .withLabels(ownership)
-            .runnableInformer(0);
-    var allTemplates = client.v1().podTemplates();
-    templates =
-        (only.isPresent() ? allTemplates.inNamespace(only.get()) : allTemplates.inAnyNamespace())
-            .runnableInformer(0);
-    var allQuotas = client.resourceQuotas();
-    quotas =
-        (only.isPresent() ? allQuotas.inNamespace(only.get()) : allQuotas.inAnyNamespace())
-            .runnableInformer(0);
+    templates = informer(PodTemplate.class, Map.of());
   }
 
-  /** Returns at once. An informer that fails tries again for as long as the gateway runs. */
-  void start(Listener listener) {
-    Consumer<ResourceQuota> quotaChanged =
-        quota -> listener.quotaChanged(quota.getMetadata().getNamespace());
-    pods.addEventHandler(onLoop(listener::podChanged, listener::podRemoved));
-    quotas.addEventHandler(onLoop(quotaChanged, quotaChanged));
-    CompletableFuture<?>[] starts =
-        Stream.of(pods, templates, quotas)
-            .map(
-                informer -> informer.exceptionHandler(this::tryAgain).start().toCompletableFuture())
-            .toArray(CompletableFuture<?>[]::new);
-    Uni.createFrom()
-        .completionStage(CompletableFuture.allOf(starts))
-        .subscribe()
-        .with(
-            synced::complete,
-            cause -> LOG.debug("The informers were stopped before they had started", cause));
+  /** Starts to watch templates and quotas, and returns at once. Call it before {@link #watch}. */
+  void start(Consumer<String> quotaChangedIn) {
+    Consumer<ResourceQuota> changed =
+        quota -> quotaChangedIn.accept(quota.getMetadata().getNamespace());
+    SharedIndexInformer<ResourceQuota> quotas = informer(ResourceQuota.class, Map.of());
+    quotas.addEventHandler(onLoop(changed, changed));
+    sharedReady = CompletableFuture.allOf(run(templates), run(quotas));
+  }
+
+  /** Returns at once. The two consumers are called on the loop, in the order of the changes. */
+  <T extends HasMetadata> Watch<T> watch(Class<T> type, Consumer<T> changed, Consumer<T> removed) {
+    SharedIndexInformer<T> informer = informer(type, ownership);
+    informer.addEventHandler(onLoop(changed, removed));
+    return new Watch<>(informer.getStore(), CompletableFuture.allOf(sharedReady, run(informer)));
   }
 
   /** Completes once the caches have been filled, and during subscription if they have. */
-  Uni<Void> synced(Consumer<String> waitingBecause) {
-    if (!synced.isDone()) {
+  Uni<Void> synced(Watch<?> watch, Consumer<String> waitingBecause) {
+    if (!watch.ready().isDone()) {
       waitingBecause.accept("Waiting for Kubernetes: " + obstacle);
     }
-    return Uni.createFrom().completionStage(synced::copy);
-  }
-
-  Optional<Pod> pod(ResourceKey key) {
-    return Optional.ofNullable(pods.getStore().getByKey(key.toString()));
-  }
-
-  List<Pod> pods() {
-    return pods.getStore().list();
+    return Uni.createFrom().completionStage(watch.ready()::copy);
   }
 
   Optional<PodTemplate> template(String namespace, String name) {
@@ -96,7 +74,26 @@ final class ClusterCache {
   }
 
   void close() {
-    Stream.of(pods, templates, quotas).forEach(SharedIndexInformer::stop);
+    informers.forEach(SharedIndexInformer::stop);
+  }
+
+  private <T extends HasMetadata> SharedIndexInformer<T> informer(
+      Class<T> type, Map<String, String> labels) {
+    var all = client.resources(type);
+    var scope =
+        onlyNamespace.isPresent() ? all.inNamespace(onlyNamespace.get()) : all.inAnyNamespace();
+    SharedIndexInformer<T> informer = scope.withLabels(labels).runnableInformer(0);
+    informers.add(informer);
+    return informer;
+  }
+
+  /** An informer retries until it is stopped. If that comes first, the result never completes. */
+  private CompletableFuture<Void> run(SharedIndexInformer<?> informer) {
+    return informer
+        .exceptionHandler(this::tryAgain)
+        .start()
+        .toCompletableFuture()
+        .exceptionallyCompose(stopped -> new CompletableFuture<>());
   }
 
   private boolean tryAgain(boolean started, Throwable cause) {

@@ -18,7 +18,7 @@ final class PodCapacity {
 
   private final SlotQueue slots;
 
-  /** Each creation holds one of these for as long as the rate needs to earn a whole burst. */
+  /** The rate limit: {@code burst} permits, each held for {@code burst / rate} seconds. */
   private final SlotQueue permits;
 
   private final Duration permitTime;

@@ -16,19 +16,19 @@ import turboprop.gateway.runners.pod.state.ContainerStates;
 import turboprop.v1.AttemptReport;
 
 /**
- * Saves the log tail and events of a pod that failed or was stopped, which outlast neither the pod
- * nor the hour. It runs on the loop.
+ * Saves the log tail and events of a pod that failed or was stopped, since the log goes with the
+ * pod and events expire. It runs on the loop.
  */
 final class PodDiagnostics {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final int MOST_EVENTS = 100;
 
-  private final PodContext host;
+  private final PodContext context;
   private final Attempt attempt;
   private @Nullable CompletableFuture<String> gathered;
 
-  PodDiagnostics(PodContext host, Attempt attempt) {
-    this.host = host;
+  PodDiagnostics(PodContext context, Attempt attempt) {
+    this.context = context;
     this.attempt = attempt;
   }
 
@@ -38,13 +38,13 @@ final class PodDiagnostics {
       return;
     }
     ResourceKey key = ResourceKey.of(pod);
-    String container = ContainerStates.culprit(pod);
+    String container = ContainerStates.failedContainer(pod);
     gathered =
         Uni.combine()
             .all()
             .unis(
-                orExcuse(host.api().events(pod).map(PodDiagnostics::lines)),
-                orExcuse(host.api().logTail(key, container)))
+                orReason(context.api().events(pod).map(PodDiagnostics::lines)),
+                orReason(context.api().logTail(key, container)))
             .with(
                 (events, log) ->
                     "Pod %s\n\nEvents:\n%s\n\nEnd of the log of container %s:\n%s"
@@ -59,7 +59,7 @@ final class PodDiagnostics {
     }
     return Uni.createFrom()
         .completionStage(gathered)
-        .chain(text -> host.files().keepPodEvidence(attempt, text))
+        .chain(text -> context.files().savePodDiagnostics(attempt, text))
         .map(
             uri ->
                 report.toBuilder()
@@ -69,9 +69,9 @@ final class PodDiagnostics {
         .recoverWithItem(report);
   }
 
-  private static Uni<String> orExcuse(Uni<String> text) {
+  private static Uni<String> orReason(Uni<String> text) {
     return text.ifNoItem()
-        .after(PATIENCE)
+        .after(TIMEOUT)
         .recoverWithItem("(not available in time)")
         .onFailure()
         .recoverWithItem(cause -> "(not available: " + ApiServer.message(cause) + ")");

@@ -20,7 +20,7 @@ record PodPreparer(
     String ownNamespace,
     Namespaces namespaces,
     ApiServer api,
-    ClusterCache watches,
+    ClusterCache cache,
     TaskFiles files) {
 
   /** Call this on the loop. It fails with {@link AttemptFailure}. */
@@ -52,7 +52,7 @@ record PodPreparer(
     // A template that was made just before the launch may be newer than the cache.
     Uni<Optional<PodTemplate>> asked =
         named.matches("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
-            ? api.findTemplate(namespace, named)
+            ? api.find(PodTemplate.class, new ResourceKey(namespace, named))
             : Uni.createFrom().item(cached);
     return asked.invoke(
         found -> {
@@ -66,7 +66,7 @@ record PodPreparer(
   }
 
   private Optional<PodTemplate> known(String namespace, String name, List<PodTemplate> written) {
-    return watches
+    return cache
         .template(namespace, name)
         .or(
             () ->

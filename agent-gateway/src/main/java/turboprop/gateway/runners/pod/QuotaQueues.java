@@ -37,7 +37,7 @@ final class QuotaQueues {
     }
   }
 
-  /** A place in a line. Each turn is answered by one of the two methods. */
+  /** A pod's place in a queue. After each try, call {@code refusedAgain} or {@code leave}. */
   final class Place {
     private final Line line;
     private final Instant deadline;

@@ -1,6 +1,7 @@
 package turboprop.gateway.runners.pod;
 
 import flyteidl.core.TaskExecution.Phase;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -16,11 +17,12 @@ import turboprop.gateway.core.runner.Slot;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.AttemptFailure;
 import turboprop.gateway.core.task.TaskReports;
+import turboprop.gateway.runners.pod.kind.ResourceKind;
 import turboprop.gateway.runners.pod.state.CreateRefusal;
 import turboprop.v1.AttemptReport;
 
-/** Gets one attempt's pod created, waiting out quotas and outages. It runs on the loop. */
-final class ResourceCreation {
+/** Creates one attempt's resource, and waits out full quotas and outages. Runs on the loop. */
+final class ResourceCreation<T extends HasMetadata> {
   /** About eight seconds in all. */
   private static final int BRIEF_RETRIES = 7;
 
@@ -30,19 +32,23 @@ final class ResourceCreation {
           Phase.QUEUED,
           "Waiting for Kubernetes or the blob store, to set up the pod's namespace and files");
 
-  interface Listener {
+  /** A resource to create, and what its pod asks of a quota. */
+  private record Manifest<T>(T resource, QuotaQueues.Demand demand) {}
+
+  interface Listener<T> {
     /** The pod was created, now or earlier. Empty if the API server did not send it. */
-    void exists(Optional<Pod> pod);
+    void exists(Optional<T> created);
 
     void waiting(AttemptReport progress);
 
     void failed(AttemptReport failure);
   }
 
-  private final PodContext host;
+  private final PodContext context;
+  private final ResourceKind<T> kind;
   private final Attempt attempt;
-  private final HeldSlots seat;
-  private final Listener listener;
+  private final HeldSlots heldSlots;
+  private final Listener<T> listener;
 
   private Cancellable step = RunnerLoop.NOTHING;
   private QuotaQueues.@Nullable Place place;
@@ -53,32 +59,43 @@ final class ResourceCreation {
   /** Complete unless a request to create the pod is under way. */
   private CompletableFuture<Void> answered = CompletableFuture.completedFuture(null);
 
-  ResourceCreation(PodContext host, Attempt attempt, HeldSlots seat, Listener listener) {
-    this.host = host;
+  ResourceCreation(
+      PodContext context,
+      ResourceKind<T> kind,
+      Attempt attempt,
+      HeldSlots heldSlots,
+      Listener<T> listener) {
+    this.context = context;
+    this.kind = kind;
     this.attempt = attempt;
-    this.seat = seat;
+    this.heldSlots = heldSlots;
     this.listener = listener;
   }
 
   void begin() {
     if (!cancelled) {
-      Cancellable slow = host.loop().after(USUAL_PREPARATION, () -> listener.waiting(PREPARING));
+      Cancellable slow = context.loop().after(USUAL_PREPARATION, () -> listener.waiting(PREPARING));
       step =
           then(
-              host.blueprints().prepare(attempt).onTermination().invoke(slow::cancel),
+              context
+                  .preparer()
+                  .prepare(attempt)
+                  .map(this::build)
+                  .onTermination()
+                  .invoke(slow::cancel),
               this::submitUnlessOthersWait);
     }
   }
 
   /**
-   * Begins for an attempt that was taken over without a pod. Its slot was only presumed, and
-   * thousands may have been waiting for a quota, so it queues as a new attempt does.
+   * Begins for an adopted attempt whose resource does not exist yet. It queues for a slot as a new
+   * attempt does, since thousands may have been waiting for a quota.
    */
   void resume() {
     if (cancelled) {
       return;
     }
-    seat.vacate();
+    heldSlots.releaseAll();
     AttemptWait wait =
         new AttemptWait() {
           @Override
@@ -88,10 +105,10 @@ final class ResourceCreation {
 
           @Override
           public void hold(Slot slot) {
-            seat.hold(slot);
+            heldSlots.hold(slot);
           }
         };
-    step = then(host.capacity().reserve(attempt, wait), slot -> begin());
+    step = then(context.capacity().reserve(attempt, wait), slot -> begin());
   }
 
   /** Sends nothing more, and tells the listener nothing more. */
@@ -106,26 +123,33 @@ final class ResourceCreation {
     return Uni.createFrom().completionStage(() -> answered.copy());
   }
 
-  private void submitUnlessOthersWait(Pod pod) {
-    if (host.quotas().hasLine(QuotaQueues.Demand.of(pod))) {
+  private Manifest<T> build(Pod pod) {
+    T resource = kind.build(attempt, pod);
+    resource.setMetadata(pod.getMetadata());
+    return new Manifest<>(resource, QuotaQueues.Demand.of(pod));
+  }
+
+  private void submitUnlessOthersWait(Manifest<T> manifest) {
+    if (context.quotas().hasLine(manifest.demand())) {
       awaitQuota(
-          pod,
+          manifest,
           TaskReports.progress(
               Phase.WAITING_FOR_RESOURCES,
               "Waiting behind other pods for room in a resource quota"));
     } else {
-      submit(pod);
+      submit(manifest);
     }
   }
 
-  private void submit(Pod pod) {
+  private void submit(Manifest<T> manifest) {
     answered = new CompletableFuture<>();
-    host.api()
-        .create(pod)
+    context
+        .api()
+        .create(manifest.resource())
         .subscribe()
         .with(
             created -> onAnswer(() -> exists(Optional.of(created))),
-            failure -> onAnswer(() -> refused(pod, ApiServer.refusal(failure))));
+            failure -> onAnswer(() -> refused(manifest, ApiServer.refusal(failure))));
   }
 
   private void onAnswer(Runnable next) {
@@ -135,17 +159,17 @@ final class ResourceCreation {
     }
   }
 
-  private void refused(Pod pod, CreateRefusal refusal) {
+  private void refused(Manifest<T> manifest, CreateRefusal refusal) {
     switch (refusal.remedy()) {
       case ADOPT -> exists(Optional.empty());
-      case AWAIT_QUOTA -> awaitQuota(pod, refusal.report());
+      case AWAIT_QUOTA -> awaitQuota(manifest, refusal.report());
       case RETRY -> {
         listener.waiting(refusal.report());
-        submitLater(pod, outageRetries++);
+        submitLater(manifest, outageRetries++);
       }
       case RETRY_BRIEFLY -> {
         if (briefRetries < BRIEF_RETRIES) {
-          submitLater(pod, briefRetries++);
+          submitLater(manifest, briefRetries++);
         } else {
           fail(refusal.report());
         }
@@ -154,30 +178,29 @@ final class ResourceCreation {
     }
   }
 
-  private void submitLater(Pod pod, int retries) {
-    step = host.loop().after(PodTimers.backoff(retries), () -> submit(pod));
+  private void submitLater(Manifest<T> manifest, int retries) {
+    step = context.loop().after(PodTimers.backoff(retries), () -> submit(manifest));
   }
 
-  /** The slot is given up, or one full namespace could come to hold them all. */
-  private void awaitQuota(Pod pod, AttemptReport progress) {
-    seat.vacate();
+  /** Frees the slot while waiting, or one namespace with a full quota could hold every slot. */
+  private void awaitQuota(Manifest<T> manifest, AttemptReport progress) {
+    heldSlots.releaseAll();
     listener.waiting(progress);
     if (place != null) {
       place.refusedAgain();
       return;
     }
-    Runnable turn = () -> step = then(host.capacity().reserve(attempt, seat), slot -> submit(pod));
+    Runnable turn =
+        () -> step = then(context.capacity().reserve(attempt, heldSlots), slot -> submit(manifest));
     place =
-        host.quotas()
-            .join(
-                QuotaQueues.Demand.of(pod),
-                attempt.acceptedAt().plus(attempt.queueingBudget()),
-                turn);
+        context
+            .quotas()
+            .join(manifest.demand(), attempt.acceptedAt().plus(attempt.queueingBudget()), turn);
   }
 
-  private void exists(Optional<Pod> pod) {
+  private void exists(Optional<T> created) {
     leaveLine();
-    listener.exists(pod);
+    listener.exists(created);
   }
 
   private void leaveLine() {
@@ -189,13 +212,13 @@ final class ResourceCreation {
 
   private void fail(AttemptReport failure) {
     if (failure.getRecoverable()) {
-      host.blueprints().namespaces().distrust(attempt);
+      context.preparer().namespaces().invalidate(attempt);
     }
     listener.failed(failure);
   }
 
-  private <T> Cancellable then(Uni<T> work, Consumer<T> next) {
-    return work.emitOn(host.loop())
+  private <R> Cancellable then(Uni<R> work, Consumer<R> next) {
+    return work.emitOn(context.loop())
         .subscribe()
         .with(next, failure -> listener.failed(AttemptFailure.reportOf(failure)));
   }

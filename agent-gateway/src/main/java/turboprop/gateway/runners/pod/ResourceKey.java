@@ -1,6 +1,6 @@
 package turboprop.gateway.runners.pod;
 
-import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.pod.spec.PodMetadata;
 
@@ -9,8 +9,8 @@ record ResourceKey(String namespace, String name) {
     return new ResourceKey(PodMetadata.namespace(attempt), PodMetadata.podName(attempt));
   }
 
-  static ResourceKey of(Pod pod) {
-    return new ResourceKey(pod.getMetadata().getNamespace(), pod.getMetadata().getName());
+  static ResourceKey of(HasMetadata resource) {
+    return new ResourceKey(resource.getMetadata().getNamespace(), resource.getMetadata().getName());
   }
 
   @Override

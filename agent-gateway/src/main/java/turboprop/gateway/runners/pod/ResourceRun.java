@@ -2,11 +2,13 @@ package turboprop.gateway.runners.pod;
 
 import com.google.protobuf.ByteString;
 import flyteidl.core.TaskExecution.Phase;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -20,21 +22,21 @@ import turboprop.gateway.core.runner.Slot;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.AttemptFailure;
 import turboprop.gateway.core.task.TaskReports;
+import turboprop.gateway.runners.pod.kind.ResourceKind;
 import turboprop.gateway.runners.pod.state.ContainerStates;
-import turboprop.gateway.runners.pod.state.PodStates;
 import turboprop.gateway.runners.pod.state.ResourceState;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.AttemptReport;
 
 /**
- * Sees one attempt's pod through: has it created or adopts it, follows it to a verdict, stops
- * whatever still runs, and only then makes the final report. All of it happens on the loop.
+ * Creates or adopts one attempt's resource, follows it to its end, stops whatever still runs, and
+ * only then makes the final report. It runs on the loop.
  */
-final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
+final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCreation.Listener<T> {
   private static final Logger LOG = Logger.getLogger(ResourceRun.class);
 
   /** A pod that comes and goes while the informer is reconnecting is never reported by it. */
-  private static final Duration INFORMER_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration RECHECK_INTERVAL = Duration.ofSeconds(30);
 
   private enum Stage {
     FOLLOWING,
@@ -46,18 +48,19 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
     CLOSED
   }
 
-  private final PodContext host;
+  private final PodContext context;
+  private final ResourceKind<T> kind;
   private final Attempt attempt;
   private final ResourceKey key;
   private final RunObserver observer;
-  private final Consumer<ResourceRun> onClosed;
-  private final HeldSlots seat = new HeldSlots();
-  private final ResourceCreation creation;
-  private final PodDiagnostics evidence;
+  private final Consumer<ResourceRun<T>> onClosed;
+  private final HeldSlots heldSlots = new HeldSlots();
+  private final ResourceCreation<T> creation;
+  private final PodDiagnostics diagnostics;
 
   private Stage stage = Stage.FOLLOWING;
   private AttemptReport result = TaskReports.aborted();
-  private @Nullable Pod pod;
+  private @Nullable T resource;
   private Cancellable timer = RunnerLoop.NOTHING;
   private Cancellable lookUp = RunnerLoop.NOTHING;
   private Cancellable reading = RunnerLoop.NOTHING;
@@ -67,19 +70,21 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
   private boolean deleting;
 
   ResourceRun(
-      PodContext host,
+      PodContext context,
+      ResourceKind<T> kind,
       Attempt attempt,
       Slot slot,
       RunObserver observer,
-      Consumer<ResourceRun> onClosed) {
-    this.host = host;
+      Consumer<ResourceRun<T>> onClosed) {
+    this.context = context;
+    this.kind = kind;
     this.attempt = attempt;
     this.key = ResourceKey.of(attempt);
     this.observer = observer;
     this.onClosed = onClosed;
-    this.creation = new ResourceCreation(host, attempt, seat, this);
-    this.evidence = new PodDiagnostics(host, attempt);
-    seat.hold(slot);
+    this.creation = new ResourceCreation<>(context, kind, attempt, heldSlots, this);
+    this.diagnostics = new PodDiagnostics(context, attempt);
+    heldSlots.hold(slot);
   }
 
   ResourceKey key() {
@@ -91,27 +96,27 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
   }
 
   /**
-   * The finalizer keeps a pod in place, so one that is missing and was never seen is yet to come.
+   * A resource that is missing and has no handle was never created: the finalizer would keep it.
    */
-  void adopt(Optional<Pod> cached, Optional<ByteString> handle) {
+  void adopt(Optional<T> cached, Optional<ByteString> handle) {
     knownToExist |= handle.isPresent();
-    if (stage == Stage.FOLLOWING && pod == null) {
+    if (stage == Stage.FOLLOWING && resource == null) {
       cached.ifPresentOrElse(this::onChanged, this::lookUp);
     }
   }
 
-  void onChanged(Pod current) {
+  void onChanged(T current) {
     lookUp.cancel();
     see(current);
   }
 
-  void onRemoved(Pod last) {
+  void onRemoved(T last) {
     gone = true;
     onChanged(last);
   }
 
   @Override
-  public void exists(Optional<Pod> created) {
+  public void exists(Optional<T> created) {
     created.ifPresentOrElse(this::seeUnannounced, this::lookUp);
   }
 
@@ -123,19 +128,20 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
   @Override
   public void failed(AttemptReport failure) {
     if (stage == Stage.FOLLOWING) {
-      gone = pod == null;
+      gone = resource == null;
       conclude(Uni.createFrom().item(failure));
     }
   }
 
   @Override
   public void stop() {
-    host.loop()
+    context
+        .loop()
         .execute(
             () -> {
               stopping = true;
               creation.cancel();
-              if (pod == null && !gone) {
+              if (resource == null && !gone) {
                 lookUp();
               } else {
                 review();
@@ -145,34 +151,28 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
 
   @Override
   public void detach() {
-    host.loop().execute(this::close);
+    context.loop().execute(this::close);
   }
 
   @Override
   public void release() {
-    host.loop()
-        .execute(
-            () -> {
-              close();
-              if (pod != null && !gone) {
-                Optional<Instant> keepUntil =
-                    host.settings()
-                        .retention()
-                        .keepUntil(pod, result.getPhase(), host.clock().instant());
-                host.api()
-                    .release(pod, keepUntil)
-                    .subscribe()
-                    .with(
-                        done -> {},
-                        cause ->
-                            ExecutionLog.about(
-                                attempt.execution(),
-                                () ->
-                                    LOG.warnf(
-                                        "Cannot release pod %s, which is left to the sweep: %s",
-                                        key, ApiServer.message(cause))));
-              }
-            });
+    context.loop().execute(this::closeAndRelease);
+  }
+
+  private void closeAndRelease() {
+    close();
+    if (resource != null && !gone) {
+      Optional<Instant> keepUntil =
+          context
+              .settings()
+              .retention()
+              .keepUntil(kind, resource, result.getPhase(), context.clock().instant());
+      context
+          .api()
+          .release(kind, resource, keepUntil)
+          .subscribe()
+          .with(done -> {}, cause -> warn("release", "which is left to the sweep", cause));
+    }
   }
 
   /** Asks the API server, once any request to create the pod has been answered. */
@@ -184,7 +184,7 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
     lookUp =
         creation
             .answered()
-            .chain(() -> host.api().find(key))
+            .chain(() -> context.api().find(kind.type(), key))
             .subscribe()
             .with(
                 found -> found.ifPresentOrElse(this::seeUnannounced, this::onAbsent),
@@ -192,11 +192,8 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
   }
 
   private void lookUpFailed(Throwable cause) {
-    ExecutionLog.about(
-        attempt.execution(),
-        () ->
-            LOG.warnf("Cannot read pod %s, and will try again: %s", key, ApiServer.message(cause)));
-    lookUp = host.loop().after(INFORMER_PATIENCE, this::lookUp);
+    warn("read", "and will try again", cause);
+    lookUp = context.loop().after(RECHECK_INTERVAL, this::lookUp);
   }
 
   private void onAbsent() {
@@ -208,23 +205,23 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
     }
   }
 
-  private void seeUnannounced(Pod current) {
-    lookUp = host.loop().after(INFORMER_PATIENCE, this::lookUp);
+  private void seeUnannounced(T current) {
+    lookUp = context.loop().after(RECHECK_INTERVAL, this::lookUp);
     see(current);
   }
 
-  private void see(Pod current) {
-    if (pod == null) {
+  private void see(T current) {
+    if (resource == null) {
       creation.cancel();
-      if (seat.isEmpty()) {
-        seat.hold(host.capacity().occupy(attempt));
+      if (heldSlots.isEmpty()) {
+        heldSlots.hold(context.capacity().occupy(attempt));
       }
     }
     if (!knownToExist) {
       knownToExist = true;
       observer.created(ByteString.copyFromUtf8(current.getMetadata().getUid()));
     }
-    pod = current;
+    resource = current;
     review();
   }
 
@@ -232,7 +229,7 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
   private void review() {
     timer.cancel();
     if (hasStopped()) {
-      seat.close();
+      heldSlots.close();
     }
     if (stage == Stage.FOLLOWING) {
       follow();
@@ -248,74 +245,68 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
   }
 
   private void follow() {
-    Instant now = host.clock().instant();
-    ResourceState verdict =
-        pod == null ? PodStates.vanished(key.toString()) : host.settings().states().judge(pod, now);
-    if (stopping && !hasEndedByItself(verdict)) {
+    Instant now = context.clock().instant();
+    ResourceState state = resource == null ? vanished() : kind.state(resource, now);
+    if (stopping && !hasEndedByItself(state)) {
       // The log of a task that timed out says where it hung, and goes with the deletion.
-      if (pod != null && pod.getMetadata().getDeletionTimestamp() == null) {
-        evidence.gather(pod);
+      if (resource != null && !resource.isMarkedForDeletion()) {
+        taskPod().ifPresent(diagnostics::gather);
       }
       if (hasStopped()) {
-        conclude(host.files().withRemains(attempt, TaskReports.aborted()));
+        conclude(context.files().withArtifacts(attempt, TaskReports.aborted()));
       }
-    } else if (verdict instanceof ResourceState.Unfinished unfinished && !gone) {
+    } else if (state instanceof ResourceState.Unfinished unfinished && !gone) {
       AttemptReport.Builder progress = withLinks(unfinished.progress()).toBuilder();
       if (progress.getPhase() == Phase.RUNNING) {
-        host.files().liveDeck(attempt).ifPresent(progress::setDeckUri);
+        context.files().liveDeck(attempt).ifPresent(progress::setDeckUri);
       }
       observer.report(progress.build());
       unfinished
           .reviewAt()
-          .ifPresent(at -> timer = host.loop().after(Duration.between(now, at), this::review));
+          .ifPresent(at -> timer = context.loop().after(Duration.between(now, at), this::review));
     } else {
-      conclude(
-          outcome(
-              verdict instanceof ResourceState.Unfinished
-                  ? PodStates.vanished(key.toString())
-                  : verdict));
+      conclude(outcome(state instanceof ResourceState.Unfinished ? vanished() : state));
     }
   }
 
-  /** Such a result counts although the attempt is being stopped. */
-  private boolean hasEndedByItself(ResourceState verdict) {
-    boolean untouched = pod != null && pod.getMetadata().getDeletionTimestamp() == null;
+  /** Whether the task ended before the stop reached it, in which case its result stands. */
+  private boolean hasEndedByItself(ResourceState state) {
+    boolean untouched = resource != null && !resource.isMarkedForDeletion();
     return !deleting
-        && (verdict instanceof ResourceState.Completed
-            || (untouched && hasStopped() && !(verdict instanceof ResourceState.Unfinished)));
+        && (state instanceof ResourceState.Completed
+            || (untouched && hasStopped() && !(state instanceof ResourceState.Unfinished)));
   }
 
-  private Uni<AttemptReport> outcome(ResourceState verdict) {
-    if (verdict instanceof ResourceState.Crashed crashed) {
-      return host.files().outcomeOfCrash(attempt, crashed.failure());
+  private Uni<AttemptReport> outcome(ResourceState state) {
+    if (state instanceof ResourceState.Crashed crashed) {
+      return context.files().outcomeOfCrash(attempt, crashed.failure());
     }
-    return verdict instanceof ResourceState.Failed failed
-        ? host.files().withRemains(attempt, failed.failure())
-        : host.files().outcome(attempt);
+    return state instanceof ResourceState.Failed failed
+        ? context.files().withArtifacts(attempt, failed.failure())
+        : context.files().outcome(attempt);
   }
 
   private void conclude(Uni<AttemptReport> outcome) {
     stage = Stage.CONCLUDING;
     creation.cancel();
-    Instant endedBy =
-        Optional.ofNullable(pod).flatMap(ContainerStates::endedBy).orElse(host.clock().instant());
+    Instant endedBy = taskPod().flatMap(ContainerStates::endedBy).orElse(context.clock().instant());
     reading =
         outcome
             .onFailure()
             .recoverWithItem(AttemptFailure::reportOf)
             .map(report -> TaskReports.endedBy(report, endedBy))
-            .emitOn(host.loop())
+            .emitOn(context.loop())
             .map(this::withLinks)
             .invoke(
                 report -> {
-                  if (pod != null && report.getPhase() == Phase.FAILED) {
-                    evidence.gather(pod);
+                  if (report.getPhase() == Phase.FAILED) {
+                    taskPod().ifPresent(diagnostics::gather);
                   }
                 })
-            .chain(evidence::attachTo)
+            .chain(diagnostics::attachTo)
             .onFailure()
             .recoverWithItem(AttemptFailure::reportOf)
-            .emitOn(host.loop())
+            .emitOn(context.loop())
             .subscribe()
             .with(this::concluded);
   }
@@ -335,40 +326,51 @@ final class ResourceRun implements AttemptRun, ResourceCreation.Listener {
       return;
     }
     deleting = true;
-    host.api()
-        .delete(key)
-        .subscribe()
-        .with(
-            done -> {},
-            cause -> {
-              ExecutionLog.about(
-                  attempt.execution(),
-                  () ->
-                      LOG.warnf(
-                          "Cannot delete pod %s, and will try again: %s",
-                          key, ApiServer.message(cause)));
-              deleting = false;
-              timer = host.loop().after(INFORMER_PATIENCE, this::review);
-            });
+    context.api().delete(kind, key).subscribe().with(done -> {}, this::deleteFailed);
+  }
+
+  private void deleteFailed(Throwable cause) {
+    warn("delete", "and will try again", cause);
+    deleting = false;
+    timer = context.loop().after(RECHECK_INTERVAL, this::review);
+  }
+
+  private void warn(String action, String next, Throwable cause) {
+    String what = kind.type().getSimpleName().toLowerCase(Locale.ROOT) + " " + key;
+    ExecutionLog.about(
+        attempt.execution(),
+        () -> LOG.warnf("Cannot %s %s, %s: %s", action, what, next, ApiServer.message(cause)));
+  }
+
+  /** For a resource that has gone in spite of its finalizer. */
+  private ResourceState vanished() {
+    String message =
+        "%s %s was removed before its task ended".formatted(kind.type().getSimpleName(), key);
+    return new ResourceState.Failed(
+        TaskReports.retryableSystemFailure("ResourceDeletedExternally", message));
   }
 
   private AttemptReport withLinks(AttemptReport report) {
-    return pod == null
-        ? report
-        : report.toBuilder()
-            .addAllLogs(host.settings().links().of(attempt, pod, host.clock().instant()))
-            .build();
+    var linked = report.toBuilder();
+    taskPod()
+        .map(it -> context.settings().links().of(attempt, it, context.clock().instant()))
+        .ifPresent(linked::addAllLogs);
+    return linked.build();
+  }
+
+  private Optional<Pod> taskPod() {
+    return Optional.ofNullable(resource).flatMap(kind::pod);
   }
 
   private boolean hasStopped() {
-    return gone || (pod != null && ContainerStates.haveStopped(pod));
+    return gone || (resource != null && kind.hasStopped(resource));
   }
 
   private void close() {
     stage = Stage.CLOSED;
     creation.cancel();
     Stream.of(timer, lookUp, reading).forEach(Cancellable::cancel);
-    seat.close();
+    heldSlots.close();
     onClosed.accept(this);
   }
 }

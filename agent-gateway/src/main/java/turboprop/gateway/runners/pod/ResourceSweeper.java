@@ -1,7 +1,7 @@
 package turboprop.gateway.runners.pod;
 
 import flyteidl.core.TaskExecution.Phase;
-import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import turboprop.gateway.pod.spec.PodMetadata;
 import turboprop.gateway.runners.pod.LiveAttempts.Address;
+import turboprop.gateway.runners.pod.kind.ResourceKind;
 import turboprop.gateway.runners.pod.kind.ResourceRetention;
 
 /**
@@ -20,40 +21,31 @@ import turboprop.gateway.runners.pod.kind.ResourceRetention;
  * is then not in the database, that attempt has ended, whichever replica had it. Every replica can
  * therefore sweep all pods, and needs to know nothing of the others.
  */
-final class ResourceSweeper {
+record ResourceSweeper<T extends HasMetadata>(
+    PodContext context, ResourceKind<T> kind, LiveAttempts live, Supplier<List<T>> unwatched) {
   private static final Logger LOG = Logger.getLogger(ResourceSweeper.class);
   private static final int BATCH = 500;
 
-  private final PodContext host;
-  private final LiveAttempts live;
-  private final Supplier<List<Pod>> unwatched;
-
-  ResourceSweeper(PodContext host, LiveAttempts live, Supplier<List<Pod>> unwatched) {
-    this.host = host;
-    this.live = live;
-    this.unwatched = unwatched;
-  }
-
   void sweepLater() {
-    host.loop().after(host.settings().sweepInterval(), this::sweep);
+    context.loop().after(context.settings().sweepInterval(), this::sweep);
   }
 
   private void sweep() {
-    Instant now = host.clock().instant();
+    Instant now = context.clock().instant();
     Multi.createFrom()
         .iterable(unwatched.get())
         .filter(
-            pod ->
-                isHeld(pod)
-                    || (!ResourceRetention.isKept(pod, now)
-                        && pod.getMetadata().getDeletionTimestamp() == null))
+            resource ->
+                hasFinalizer(resource)
+                    || (!ResourceRetention.isKept(resource, now)
+                        && !resource.isMarkedForDeletion()))
         .group()
         .intoLists()
         .of(BATCH)
         .onItem()
         .transformToMultiAndConcatenate(this::ended)
         .onItem()
-        .transformToUniAndConcatenate(pod -> release(pod, now))
+        .transformToUniAndConcatenate(resource -> release(resource, now))
         .collect()
         .last()
         .onTermination()
@@ -64,38 +56,41 @@ final class ResourceSweeper {
             cause -> LOG.warnf("Cannot tell which pods have been left behind: %s", cause));
   }
 
-  private Multi<Pod> ended(List<Pod> pods) {
-    return live.among(pods.stream().map(ResourceSweeper::address).toList())
+  private Multi<T> ended(List<T> resources) {
+    return live.among(resources.stream().map(ResourceSweeper::address).toList())
         .onItem()
         .transformToMulti(
             running ->
-                Multi.createFrom().iterable(pods).filter(pod -> !running.contains(address(pod))));
+                Multi.createFrom()
+                    .iterable(resources)
+                    .filter(resource -> !running.contains(address(resource))));
   }
 
-  /** How an orphan's attempt ended is not known, so its pod is kept as if it had failed. */
-  private Uni<Void> release(Pod pod, Instant now) {
+  /** The result of a resource that was never released is unknown, so it is kept as if failed. */
+  private Uni<Void> release(T resource, Instant now) {
     Optional<Instant> keepUntil =
-        isHeld(pod)
-            ? host.settings().retention().keepUntil(pod, Phase.FAILED, now)
+        hasFinalizer(resource)
+            ? context.settings().retention().keepUntil(kind, resource, Phase.FAILED, now)
             : Optional.empty();
-    return host.api()
-        .release(pod, keepUntil)
+    return context
+        .api()
+        .release(kind, resource, keepUntil)
         .onFailure()
         .invoke(
             cause ->
                 LOG.warnf(
-                    "Cannot remove pod %s: %s", ResourceKey.of(pod), ApiServer.message(cause)))
+                    "Cannot remove pod %s: %s", ResourceKey.of(resource), ApiServer.message(cause)))
         .onFailure()
         .recoverWithNull();
   }
 
-  private static boolean isHeld(Pod pod) {
-    return pod.hasFinalizer(PodMetadata.FINALIZER);
+  private static boolean hasFinalizer(HasMetadata resource) {
+    return resource.hasFinalizer(PodMetadata.FINALIZER);
   }
 
-  private static Address address(Pod pod) {
+  private static Address address(HasMetadata resource) {
     return new Address(
-        PodMetadata.annotation(pod, PodMetadata.EXECUTION).orElse(""),
-        PodMetadata.annotation(pod, PodMetadata.ATTEMPT).orElse(""));
+        PodMetadata.annotation(resource, PodMetadata.EXECUTION).orElse(""),
+        PodMetadata.annotation(resource, PodMetadata.ATTEMPT).orElse(""));
   }
 }

@@ -31,11 +31,11 @@ record DiskSpace(Path workDir) {
         .replaceWithVoid();
   }
 
-  /** The system's failure, if this is one that the disk has caused. */
+  /** The report as a retryable system failure, if a full disk caused it. */
   Optional<AttemptReport> blamedFor(AttemptReport report) {
     ExecutionError error = report.getError();
     boolean saysSo = error.getMessage().contains("No space left on device");
-    // With no room, a task can write neither its error nor its last words.
+    // On a full disk, a task can write neither its error file nor its log.
     boolean maySaySo = saysSo || error.getCode().equals("ProcessCrashed");
     if (!(maySaySo && isUsedUp()) && !(saysSo && FullDisk.cause().isPresent())) {
       return Optional.empty();

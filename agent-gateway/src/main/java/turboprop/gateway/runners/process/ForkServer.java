@@ -40,12 +40,12 @@ final class ForkServer implements AutoCloseable {
 
   private final Interpreter python;
   private final WorkDir workDir;
-  private final Duration patience;
+  private final Duration timeout;
   private @Nullable Server server;
   private boolean closed;
 
-  ForkServer(Interpreter python, WorkDir workDir, Duration patience) {
-    this.patience = patience;
+  ForkServer(Interpreter python, WorkDir workDir, Duration timeout) {
+    this.timeout = timeout;
     this.python = python;
     this.workDir = workDir;
   }
@@ -78,7 +78,7 @@ final class ForkServer implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing in it fails.
   private CompletableFuture<Boolean> endUnlessDone(Process process, Closeable waitedOn) {
     var done = new CompletableFuture<Boolean>();
-    done.completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+    done.completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS)
         .thenAccept(
             inTime -> {
               if (!inTime) {

@@ -14,7 +14,7 @@ import turboprop.v1.SlotUsage;
 
 /**
  * The host's GPUs, memory, cores and slots, each with a queue. Every attempt takes them in that
- * order, so none waits for one that waits for it. Who asks for more than there is gets all of it.
+ * order, which rules out deadlock. An attempt that asks for more than there is gets all of it.
  */
 final class HostCapacity {
   /** Eager tasks mostly wait for other tasks, so they must not take what those need. */

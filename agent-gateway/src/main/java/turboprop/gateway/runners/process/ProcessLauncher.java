@@ -34,12 +34,12 @@ import turboprop.gateway.runners.process.python.Interpreter;
 import turboprop.gateway.runners.process.python.PythonEnvironment;
 import turboprop.gateway.runners.process.python.PythonEnvironments;
 
-/** Gets a supervisor to claim an attempt. Claims make it safe to try in more than one way. */
+/** Starts an attempt's supervisor, warm or else cold. The claim file prevents two starts. */
 final class ProcessLauncher implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(ProcessLauncher.class);
   private static final String EAGER_CLEANUP_TYPE = "eager_failure_handler_task";
 
-  /** A server whose packages have changed ends at the first offer, and its successor gets one. */
+  /** A fork server whose packages have changed exits on a request, so its successor is tried. */
   private static final int OFFERS = 2;
 
   /**

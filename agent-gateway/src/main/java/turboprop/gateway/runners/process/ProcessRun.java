@@ -28,8 +28,8 @@ import turboprop.runtime.blob.LogPage;
 import turboprop.v1.AttemptReport;
 
 /**
- * Sees one attempt through on a thread of its own: launches it unless it is claimed, waits for the
- * claim's lock, and reads the outcome. Starting and adopting are thus one and the same.
+ * Runs one attempt on its own thread: launches it unless its claim file exists, waits for that
+ * file's lock, and reads the outcome. So starting and adopting an attempt are the same code.
  */
 final class ProcessRun implements AttemptRun {
   /** What all runs share. */
@@ -159,7 +159,7 @@ final class ProcessRun implements AttemptRun {
   }
 
   /**
-   * After the seal, which would flush it, and before the report, which tells readers it is whole.
+   * Call it after the outputs are flushed, which would flush the log too, and before the report.
    */
   private void finishLog() {
     try {
@@ -196,7 +196,7 @@ final class ProcessRun implements AttemptRun {
       String message =
           "The task ran out of memory: it passed its limit of %d MiB and was killed.%s"
               .formatted(limit.get() >> 20, logTail());
-      return files.withRemains(attempt, TaskReports.retryableUserFailure("OOMKilled", message));
+      return files.withArtifacts(attempt, TaskReports.retryableUserFailure("OOMKilled", message));
     }
     if (claim.exitCode().equals(Optional.of(0L))) {
       return files.outcome(attempt);
@@ -211,7 +211,7 @@ final class ProcessRun implements AttemptRun {
       return files.outcomeOfCrash(
           attempt, TaskReports.retryableUserFailure("ProcessCrashed", message));
     }
-    return files.withRemains(attempt, isStopping() ? TaskReports.aborted() : lost());
+    return files.withArtifacts(attempt, isStopping() ? TaskReports.aborted() : lost());
   }
 
   private static String killedBy(long signal) {
@@ -229,7 +229,7 @@ final class ProcessRun implements AttemptRun {
     return tail.isEmpty() ? "" : " Its log ends:\n" + tail;
   }
 
-  /** The store cannot vouch for a folder outside it, and flytekit fails on one that is missing. */
+  /** Drops a local checkpoint folder that does not exist, since flytekit would fail on it. */
   private static AttemptReport withRealCheckpoint(AttemptReport report) {
     String checkpoint = report.getCheckpointUri();
     return checkpoint.startsWith("/") && !new File(checkpoint).isDirectory()

@@ -44,7 +44,7 @@ public final class ProcessRunner implements ContainerRunner {
   private static final Logger LOG = Logger.getLogger(ProcessRunner.class);
 
   private static final Duration SWEEP_INTERVAL = Duration.ofHours(1);
-  private static final Duration EXIT_PATIENCE = Duration.ofSeconds(5);
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(5);
 
   private final ProcessSettings settings;
   private final WorkDir workDir;
@@ -93,7 +93,7 @@ public final class ProcessRunner implements ContainerRunner {
 
   @Override
   public String name() {
-    return PROCESS;
+    return "process";
   }
 
   @Override
@@ -151,7 +151,7 @@ public final class ProcessRunner implements ContainerRunner {
     shared.launcher().close();
     threads.shutdown();
     try {
-      if (!threads.awaitTermination(EXIT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!threads.awaitTermination(EXIT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
         LOG.warn("Stopping while a task is still being launched");
       }
     } catch (InterruptedException e) {
@@ -195,7 +195,7 @@ public final class ProcessRunner implements ContainerRunner {
             .toArray(CompletableFuture<?>[]::new);
     CompletableFuture.allOf(stops)
         .completeOnTimeout(
-            null, settings.stopGrace().plus(EXIT_PATIENCE).toMillis(), TimeUnit.MILLISECONDS)
+            null, settings.stopGrace().plus(EXIT_TIMEOUT).toMillis(), TimeUnit.MILLISECONDS)
         .join();
   }
 

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import turboprop.gateway.core.task.PythonSettings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
@@ -33,11 +34,12 @@ public record ProcessSettings(
 
   public static ProcessSettings read(Configuration configuration) {
     Section section = configuration.section("turboprop.process");
+    PythonSettings own = PythonSettings.read(configuration);
     int cores = Runtime.getRuntime().availableProcessors();
     // The system libraries of macOS may crash in a process that was forked and not replaced.
     boolean forkIsSafe = !System.getProperty("os.name", "").startsWith("Mac");
     return new ProcessSettings(
-        section.string("python", "python3"),
+        own.python(),
         section.stringMap("images"),
         section
             .value("workDir", ProcessSettings::absolute)
@@ -46,7 +48,7 @@ public record ProcessSettings(
         section.bool("isolation", true),
         section.bool("warmStarts", forkIsSafe),
         section.integer("warmServers", 4, 1, MAX_WARM_SERVERS),
-        section.value("secretsDir", ProcessSettings::absolute),
+        own.secretsDir(),
         section.string("apiEndpoint"),
         section.bool("stopOnExit", false),
         section.positiveDuration("stopGrace", Duration.ofSeconds(10)),

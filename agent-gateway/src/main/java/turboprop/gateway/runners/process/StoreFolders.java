@@ -19,8 +19,8 @@ record StoreFolders(String storeRoot) {
   }
 
   /**
-   * Those that are to act as buckets: the store, and the part of the execution's raw output prefix
-   * that Turboprop fills, if that lies elsewhere.
+   * The folders that the task must treat as buckets: the store, and the part of the execution's raw
+   * output prefix that Turboprop fills, if that lies elsewhere.
    */
   List<String> buckets(Attempt attempt) {
     Optional<Path> raw =
@@ -30,7 +30,7 @@ record StoreFolders(String storeRoot) {
     return Stream.concat(root().stream(), raw.map(Path::toString).stream()).toList();
   }
 
-  /** Those that the attempt writes to. */
+  /** The folders that the attempt writes to. */
   List<String> outputs(Attempt attempt) {
     AttemptPaths layout = AttemptPaths.of(storeRoot, attempt);
     return Stream.of(layout.folder(), layout.rawOutputPrefix())

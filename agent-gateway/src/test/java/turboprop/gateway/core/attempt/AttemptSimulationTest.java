@@ -49,7 +49,7 @@ class AttemptSimulationTest {
     private final Set<AttemptId> ended = new HashSet<>();
 
     /** What the current owner's runners are going to say. */
-    private final Map<AttemptId, Deque<AttemptEvent>> news = new LinkedHashMap<>();
+    private final Map<AttemptId, Deque<AttemptEvent>> update = new LinkedHashMap<>();
 
     private int launched;
     private int offset;
@@ -70,7 +70,7 @@ class AttemptSimulationTest {
           default -> deliver();
         }
       }
-      while (offset < topic.size() || !news.isEmpty()) {
+      while (offset < topic.size() || !update.isEmpty()) {
         consume();
         deliver();
       }
@@ -97,12 +97,12 @@ class AttemptSimulationTest {
     }
 
     private void deliver() {
-      if (!news.isEmpty()) {
-        AttemptId id = List.copyOf(news.keySet()).get(random.nextInt(news.size()));
+      if (!update.isEmpty()) {
+        AttemptId id = List.copyOf(update.keySet()).get(random.nextInt(update.size()));
         Deque<AttemptEvent> queue = newsOf(id);
         AttemptEvent event = queue.remove();
         if (queue.isEmpty()) {
-          news.remove(id);
+          update.remove(id);
         }
         if (event instanceof AttemptEvent.Reported said && TaskReports.isFinal(said.report())) {
           working.remove(id);
@@ -112,7 +112,7 @@ class AttemptSimulationTest {
     }
 
     private void restart() {
-      news.clear();
+      update.clear();
       perform(bench.takeOver());
     }
 
@@ -179,7 +179,7 @@ class AttemptSimulationTest {
     }
 
     private Deque<AttemptEvent> newsOf(AttemptId id) {
-      return news.computeIfAbsent(id, any -> new ArrayDeque<>());
+      return update.computeIfAbsent(id, any -> new ArrayDeque<>());
     }
   }
 }

@@ -18,7 +18,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import turboprop.gateway.core.routing.PluginView.Member;
+import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.runtime.config.Configuration;
+import turboprop.state.v1.Placement;
 import turboprop.v1.AgentDeployment.State;
 
 class RoutingRulesTest {
@@ -32,6 +34,8 @@ class RoutingRulesTest {
   private final Map<String, String> mappings = new HashMap<>();
   private final Set<String> supported = new HashSet<>();
   private final List<PluginOverride> overrides = new ArrayList<>();
+  private final Map<TaskPlugin, String> runners =
+      new HashMap<>(Map.of(TaskPlugin.CONTAINER, "container"));
   private String taskPlugins = "";
   private LocalOffer local = LocalOffer.NONE;
 
@@ -206,6 +210,21 @@ class RoutingRulesTest {
     assertThat(route(withContainer("sqlite"))).isEqualTo("container");
   }
 
+  @Test
+  void aRunnerGetsTheTypesThatItDeclaresWhileItsPluginIsEnabled() {
+    runners.put(new TaskPlugin("spark", Set.of("spark"), Set.of("spark")), "operators");
+    agents.add(new Member("databricks", listing("spark")));
+    assertThat(route(withContainer("spark"))).isEqualTo("operators");
+    taskPlugins = "default-for-task-types: {other: spark, spark: agent-service}";
+    assertThat(route(bare("other"))).isEqualTo("operators");
+    assertThat(route(withContainer("spark"))).isEqualTo("databricks");
+    taskPlugins = "enabled-plugins: [container, agent-service]";
+    assertThat(route(withContainer("spark"))).isEqualTo("databricks");
+    taskPlugins = "";
+    override("python-task", MissingPluginBehavior.FAIL, "spark");
+    assertThat(route(withContainer("python-task"))).isEqualTo("operators");
+  }
+
   private void override(String type, MissingPluginBehavior behavior, String... ids) {
     overrides.add(
         PluginOverride.newBuilder()
@@ -223,7 +242,7 @@ class RoutingRulesTest {
         List.of(
             new PluginView(AgentPlugin.CONNECTOR_SERVICE, connectors, Map.of(), Set.of()),
             new PluginView(AgentPlugin.AGENT_SERVICE, agents, mappings, supported));
-    return text(RoutingRules.choose(settings, views, local, task.build(), overrides));
+    return text(RoutingRules.choose(settings, runners, views, local, task.build(), overrides));
   }
 
   private static String text(TaskRoute route) {
@@ -236,7 +255,8 @@ class RoutingRulesTest {
     if (route instanceof TaskRoute.Refused refused) {
       return refused.failure().getError().getMessage();
     }
-    return route.equals(TaskRoute.CONTAINER) ? "container" : route.placement().getDeployment();
+    Placement placement = route.placement();
+    return placement.getRunner().isEmpty() ? placement.getDeployment() : placement.getRunner();
   }
 
   private static TaskTemplate.Builder bare(String type) {

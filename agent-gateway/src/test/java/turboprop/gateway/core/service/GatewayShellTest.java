@@ -33,6 +33,7 @@ import turboprop.gateway.core.runner.RunObserver;
 import turboprop.gateway.core.runner.Runner;
 import turboprop.gateway.core.runner.Slot;
 import turboprop.gateway.core.runner.SlotQueue;
+import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.Samples;
 import turboprop.gateway.core.task.TaskFiles;
@@ -56,7 +57,7 @@ class GatewayShellTest implements EventSink<AttemptEvent> {
   private final GatewayShell shell;
 
   GatewayShellTest(@TempDir Path root) {
-    Placement sync = Placement.newBuilder().setRunner(Runner.AGENT).setSync(true).build();
+    Placement sync = Placement.newBuilder().setRunner("agent").setSync(true).build();
     Router router = (attempt, wait) -> Uni.createFrom().item(sync);
     var files = new TaskFiles(new FolderBlobStore(root));
     shell =
@@ -215,7 +216,12 @@ class GatewayShellTest implements EventSink<AttemptEvent> {
 
     @Override
     public String name() {
-      return AGENT;
+      return "agent";
+    }
+
+    @Override
+    public List<TaskPlugin> plugins() {
+      return List.of();
     }
 
     @Override

@@ -85,26 +85,26 @@ class AgentRulesTest {
 
   @Test
   void aRateAllowsItsBurstAndThenSpacesCalls() {
-    TokenBucket pace = new TokenBucket(new TokenBucket.Rate(2, 2), 0);
-    assertThat(Stream.generate(() -> pace.book(0).toMillis()).limit(4))
+    TokenBucket rateLimit = new TokenBucket(new TokenBucket.Rate(2, 2), 0);
+    assertThat(Stream.generate(() -> rateLimit.book(0).toMillis()).limit(4))
         .containsExactly(0L, 0L, 500L, 1000L);
     long muchLater = Duration.ofHours(1).toNanos();
-    assertThat(Stream.generate(() -> pace.book(muchLater).toMillis()).limit(3))
+    assertThat(Stream.generate(() -> rateLimit.book(muchLater).toMillis()).limit(3))
         .containsExactly(0L, 0L, 500L);
   }
 
   @Test
   void pollsBackOffAndAnAnswerRestartsTheOutageClock() {
-    PollSchedule patience = new PollSchedule(plugin(""), Duration.ofNanos(100));
-    assertThat(Stream.generate(patience::afterAnswer).limit(2000).toList())
+    PollSchedule timeout = new PollSchedule(plugin(""), Duration.ofNanos(100));
+    assertThat(Stream.generate(timeout::afterAnswer).limit(2000).toList())
         .isSorted()
         .startsWith(Duration.ofMillis(50))
         .endsWith(Duration.ofSeconds(30));
-    assertThat(patience.afterSilence(0)).isPresent();
-    patience.afterAnswer();
-    assertThat(patience.afterSilence(500)).isPresent();
-    assertThat(patience.afterSilence(600)).isPresent();
-    assertThat(patience.afterSilence(601)).isEmpty();
+    assertThat(timeout.afterSilence(0)).isPresent();
+    timeout.afterAnswer();
+    assertThat(timeout.afterSilence(500)).isPresent();
+    assertThat(timeout.afterSilence(600)).isPresent();
+    assertThat(timeout.afterSilence(601)).isEmpty();
   }
 
   @ParameterizedTest

@@ -11,6 +11,7 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
@@ -98,7 +99,7 @@ abstract class AgentStory {
                     pluginOptions));
     meters = new SimpleMeterRegistry();
     agents = new Agents(configuration, PlatformSettings.read(configuration), store, meters);
-    router = new TaskRouter(configuration, agents);
+    router = new TaskRouter(configuration, List.of(), agents);
     runner = new AgentRunner(agents, new TaskFiles(store));
     configuration.rejectUnknownKeys();
   }

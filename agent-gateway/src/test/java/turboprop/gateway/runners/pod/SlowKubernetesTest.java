@@ -81,7 +81,8 @@ class SlowKubernetesTest {
           .subscribe()
           .with(log -> {}, lost -> {});
     }
-    assertThat(api.find(new ResourceKey("ns", "other")).await().indefinitely()).isPresent();
+    assertThat(api.find(Pod.class, new ResourceKey("ns", "other")).await().indefinitely())
+        .isPresent();
   }
 
   @Test
@@ -104,12 +105,11 @@ class SlowKubernetesTest {
             settings.templates(),
             (namespace, manifests, acceptedAt) -> Uni.createFrom().item(List.of(usual)),
             InstantSource.system());
-    var watches = new ClusterCache(client, Optional.empty(), Map.of(), loop);
+    var cache = new ClusterCache(client, Optional.empty(), Map.of(), loop);
     try (var store = new FolderBlobStore(folder)) {
-      var blueprints =
-          new PodPreparer(
-              settings, Map.of(), "own", namespaces, api, watches, new TaskFiles(store));
-      Pod pod = blueprints.prepare(Manifests.attempt("{}")).await().indefinitely();
+      var preparer =
+          new PodPreparer(settings, Map.of(), "own", namespaces, api, cache, new TaskFiles(store));
+      Pod pod = preparer.prepare(Manifests.attempt("{}")).await().indefinitely();
       assertThat(pod.getSpec().getServiceAccountName()).isEqualTo("from-template");
     }
   }

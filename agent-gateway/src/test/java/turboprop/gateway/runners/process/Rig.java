@@ -35,7 +35,7 @@ import turboprop.v1.LaunchAttempt;
 
 /** A real process runner over a folder. Rigs over the same folder are gateways of the same host. */
 final class Rig implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final String PYTHON =
       System.getenv().getOrDefault("TURBOPROP_TEST_PYTHON", "../.venv/bin/python");
 
@@ -91,7 +91,7 @@ final class Rig implements AutoCloseable {
   }
 
   static void eventually(Callable<Boolean> condition) {
-    await().atMost(PATIENCE).pollInterval(Duration.ofMillis(20)).until(condition);
+    await().atMost(TIMEOUT).pollInterval(Duration.ofMillis(20)).until(condition);
   }
 
   /** An orphan that nobody reaps stays in the process table, without a command. */
@@ -130,7 +130,7 @@ final class Rig implements AutoCloseable {
           @Override
           public void hold(Slot slot) {}
         };
-    return runner.reserve(attempt, Placement.getDefaultInstance(), unseen).await().atMost(PATIENCE);
+    return runner.reserve(attempt, Placement.getDefaultInstance(), unseen).await().atMost(TIMEOUT);
   }
 
   @Override
@@ -149,7 +149,7 @@ final class Rig implements AutoCloseable {
     }
 
     AttemptReport end() {
-      AttemptReport report = end.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+      AttemptReport report = end.orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
       run.release();
       return report;
     }

@@ -25,7 +25,7 @@ final class AgentCall<R> extends ClientCall.Listener<R> {
 
   private final AgentMethod call;
   private final ReplyBudget.Share share;
-  private final AgentChannel.Witness witness;
+  private final AgentChannel.CallListener callListener;
   private final UniEmitter<? super List<R>> result;
   private final List<R> replies = new ArrayList<>(1);
   private final long startNanos = System.nanoTime();
@@ -37,11 +37,11 @@ final class AgentCall<R> extends ClientCall.Listener<R> {
   AgentCall(
       AgentMethod call,
       ReplyBudget budget,
-      AgentChannel.Witness witness,
+      AgentChannel.CallListener callListener,
       UniEmitter<? super List<R>> result) {
     this.call = call;
     this.share = budget.new Share();
-    this.witness = witness;
+    this.callListener = callListener;
     this.result = result;
   }
 
@@ -74,7 +74,7 @@ final class AgentCall<R> extends ClientCall.Listener<R> {
     if (status.isOk() && replies.isEmpty()) {
       status = Status.INTERNAL.withDescription("the reply is empty");
     }
-    witness.ended(call, status.getCode(), System.nanoTime() - startNanos);
+    callListener.ended(call, status.getCode(), System.nanoTime() - startNanos);
     if (status.isOk()) {
       result.complete(replies);
     } else {

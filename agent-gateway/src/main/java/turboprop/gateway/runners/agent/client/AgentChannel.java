@@ -52,28 +52,26 @@ public final class AgentChannel {
           SyncAgentServiceGrpc.getExecuteTaskSyncMethod(),
           ExecuteTaskSyncResponse.getDefaultInstance());
 
-  /** Hears how each call ended, on the deployment's thread. */
-  public interface Witness {
+  /** Is told each call's status and duration, on the deployment's thread. */
+  public interface CallListener {
     void ended(AgentMethod call, Status.Code code, long nanos);
   }
 
   private final DeploymentSettings settings;
   private final ReplyBudget budget;
-  private final Witness witness;
+  private final CallListener callListener;
   private final ManagedChannel channel;
 
-  /**
-   * @param trusted the roots for TLS; if empty, the JVM's
-   */
+  /** {@code trusted} holds the roots for TLS. If it is empty, the JVM's are used. */
   public AgentChannel(
       DeploymentSettings settings,
       int maxReplyBytes,
       List<X509Certificate> trusted,
       EventLoop loop,
-      Witness witness) {
+      CallListener callListener) {
     this.settings = settings;
     this.budget = new ReplyBudget(maxReplyBytes);
-    this.witness = witness;
+    this.callListener = callListener;
     NettyChannelBuilder builder =
         new Dialer(InetAddress::getAllByName)
             .builderFor(settings.endpoint())
@@ -141,12 +139,12 @@ public final class AgentChannel {
                       ? CallOptions.DEFAULT
                       : CallOptions.DEFAULT.withDeadlineAfter(
                           timeout.toNanos(), TimeUnit.NANOSECONDS);
-              new AgentCall<R>(call, budget, witness, result)
+              new AgentCall<R>(call, budget, callListener, result)
                   .send(channel, method, options, requests);
             });
   }
 
-  /** The header's resource, with the outputs that were streamed beside it. */
+  /** Joins the parts of a sync reply: the header's resource and the streamed outputs. */
   private static Resource assemble(List<ExecuteTaskSyncResponse> parts) {
     Resource.Builder resource =
         parts.stream()

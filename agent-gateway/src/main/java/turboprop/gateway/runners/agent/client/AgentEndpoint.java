@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Where a deployment listens. Every form that Flyte's files use comes down to one of two. */
+/** Where an agent listens: a host and port, or a Unix socket. */
 public sealed interface AgentEndpoint {
   Pattern HOST_SCHEME =
       Pattern.compile(

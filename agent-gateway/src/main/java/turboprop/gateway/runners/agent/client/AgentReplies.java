@@ -11,13 +11,13 @@ import turboprop.gateway.core.task.TaskReports;
 import turboprop.gateway.runners.agent.client.CallFailure.Reach;
 import turboprop.v1.AttemptReport;
 
-/** What an agent's answers, and its silences, mean for an attempt. */
+/** Turns an agent's replies and failed calls into reports. */
 public final class AgentReplies {
   public static final String UNAVAILABLE = "AgentUnavailable";
   private static final String TASK_FAILED = "TaskFailedWithError";
   private static final String BAD_REPLY = "AgentBadReply";
 
-  /** Reports queue before the gateway trims them, so none may be huge even until then. */
+  /** Reports are queued before the gateway shortens them, so their parts are bounded here. */
   private static final int MAX_PART_BYTES = 32 * 1024;
 
   private AgentReplies() {}
@@ -49,8 +49,8 @@ public final class AgentReplies {
   }
 
   /**
-   * A Create or a sync call failed. The platform pays for another attempt only if the agent cannot
-   * have acted on this one; whether work may be repeated is for the task's own retries to say.
+   * The report for a failed Create or sync call. It uses a system retry only if the agent cannot
+   * have started the work. Otherwise the task's own retries decide whether it runs again.
    */
   public static AttemptReport ofFailedStart(CallFailure failure, String agent, String taskType) {
     String message =

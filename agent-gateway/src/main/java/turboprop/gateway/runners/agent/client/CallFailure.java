@@ -47,7 +47,7 @@ public final class CallFailure extends RuntimeException {
     return summary;
   }
 
-  /** Whether it speaks of the agent's absence and not of the request. */
+  /** Whether the agent was unavailable, as opposed to refusing the request. */
   public boolean isOutage() {
     return reach == Reach.NOT_SENT
         || code == Status.Code.UNAVAILABLE

@@ -15,12 +15,10 @@ public record DeploymentSettings(
     ServiceConfig serviceConfig,
     Map<AgentMethod, Duration> timeouts) {
 
-  /** An agent that never answers must be found out, whatever the timeouts say. */
+  /** Caps the ListAgents timeout, so that an agent that never answers is noticed. */
   private static final Duration LONGEST_LISTING = Duration.ofSeconds(30);
 
-  /**
-   * Empty while the endpoint is. As in Flyte, only the default deployment is insecure by default.
-   */
+  /** Empty if no endpoint is set. As in Flyte, only the default agent defaults to insecure. */
   public static Optional<DeploymentSettings> read(
       String name, Section section, AgentPlugin plugin) {
     boolean insecure = section.bool("insecure", name.equals(plugin.defaultKey));

@@ -38,7 +38,7 @@ public final class AgentMonitor {
   private Optional<AgentListing> saved = Optional.empty();
   private Cancellable timer = RunnerLoop.NOTHING;
   private boolean probing = true;
-  private boolean hurried;
+  private boolean probeRequested;
   private boolean heardDuringProbe;
   private int misses;
   private volatile boolean stopped;
@@ -86,13 +86,13 @@ public final class AgentMonitor {
    * Brings the next probe forward and starts the back-off afresh, for a task that waits. Many
    * requests make one probe.
    */
-  void hurry() {
+  void probeSoon() {
     loop.execute(
         () -> {
-          if (!hurried && !probing) {
+          if (!probeRequested && !probing) {
             probeAfter(SHORTEST_PAUSE);
           }
-          hurried = true;
+          probeRequested = true;
           misses = 0;
         });
   }
@@ -114,13 +114,13 @@ public final class AgentMonitor {
     }
   }
 
-  /** A call that found no connection settles the matter at once, so that retries wait. */
+  /** A call that found no connection marks the agent unreachable, so that retries wait. */
   public void callFailed(CallFailure failure) {
     if (failure.isOutage() && health.isReachable()) {
       if (failure.reach() == CallFailure.Reach.NOT_SENT) {
-        become(health.unreachable(failure));
+        become(health.unreachable(failure.summary()));
       }
-      hurry();
+      probeSoon();
     }
   }
 
@@ -129,7 +129,7 @@ public final class AgentMonitor {
       return;
     }
     probing = true;
-    hurried = false;
+    probeRequested = false;
     heardDuringProbe = false;
     if (!health.isReachable()) {
       channel.reconnect();
@@ -149,8 +149,13 @@ public final class AgentMonitor {
 
   /** An agent that answers other calls meanwhile is busy, not gone. */
   private AgentHealth afterFailure(CallFailure failure) {
+    if (failure.code() == Status.Code.UNIMPLEMENTED) {
+      return health.listingNothing();
+    }
     boolean busy = heardDuringProbe && failure.code() == Status.Code.DEADLINE_EXCEEDED;
-    return busy ? health.degraded(failure) : health.notListed(failure);
+    return busy || !failure.isOutage()
+        ? health.degraded(failure.summary())
+        : health.unreachable(failure.summary());
   }
 
   private Uni<Void> save() {
@@ -164,7 +169,7 @@ public final class AgentMonitor {
     probing = false;
     misses = health.isReachable() ? 0 : misses + 1;
     Duration pause = misses == 0 ? interval : WHILE_UNREACHABLE.after(misses - 1);
-    probeAfter(hurried && pause.compareTo(SHORTEST_PAUSE) > 0 ? SHORTEST_PAUSE : pause);
+    probeAfter(probeRequested && pause.compareTo(SHORTEST_PAUSE) > 0 ? SHORTEST_PAUSE : pause);
   }
 
   private void probeAfter(Duration pause) {

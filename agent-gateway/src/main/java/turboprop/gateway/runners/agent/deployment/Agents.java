@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import turboprop.gateway.core.routing.AgentDirectory;
 import turboprop.gateway.core.routing.LocalOffer;
 import turboprop.gateway.core.routing.PluginView;
 import turboprop.gateway.runners.agent.client.DeploymentSettings;
@@ -32,7 +33,7 @@ import turboprop.v1.AgentDeployment.TaskType;
  */
 @Startup
 @Singleton
-public final class Agents implements AutoCloseable {
+public final class Agents implements AgentDirectory, AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Agents.class);
 
   private final List<PluginSettings> plugins;
@@ -65,7 +66,7 @@ public final class Agents implements AutoCloseable {
                 new LocalConnectors(
                     LocalConnectorSettings.read(configuration, System.getenv()),
                     settings -> {
-                      // They are polled as plugins.connector-service says.
+                      // The local connectors are polled as plugins.connector-service says.
                       PluginSettings plugin = limits.plugins().get(0);
                       var file =
                           new ListingFile(
@@ -82,18 +83,23 @@ public final class Agents implements AutoCloseable {
     deployments.forEach(deployment -> deployment.monitor.start());
   }
 
-  /** Both plugins, the stronger first. */
+  @Override
+  public String runner() {
+    return "agent";
+  }
+
+  @Override
   public List<PluginView> view() {
     return view;
   }
 
-  /** Asks every deployment again, and completes once the condition holds or the time is up. */
-  public Uni<Void> discoverUntil(BooleanSupplier condition, Duration patience) {
-    deployments.forEach(deployment -> deployment.monitor.hurry());
-    return changes.until(condition, patience);
+  @Override
+  public Uni<Void> discoverUntil(BooleanSupplier condition, Duration timeout) {
+    deployments.forEach(deployment -> deployment.monitor.probeSoon());
+    return changes.until(condition, timeout);
   }
 
-  /** Starts the local connectors, if there are any and they do not run yet. */
+  @Override
   public Uni<LocalOffer> askLocal(String type) {
     return local
         .map(each -> each.ask(type))
@@ -164,7 +170,7 @@ public final class Agents implements AutoCloseable {
         .toList();
   }
 
-  /** One line for each deployment that loses listed types to another, with no mapping to say so. */
+  /** A warning for each agent whose task types go to another, unless a mapping decides. */
   private Set<String> clashes() {
     Map<TaskType, String> winners = new HashMap<>();
     Set<String> lines = new HashSet<>();

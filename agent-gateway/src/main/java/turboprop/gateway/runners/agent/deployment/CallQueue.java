@@ -16,14 +16,14 @@ public final class CallQueue {
   private static final Logger LOG = Logger.getLogger(CallQueue.class);
 
   private final RunnerLoop loop;
-  private final TokenBucket pace;
+  private final TokenBucket rateLimit;
   private final int maxInFlight;
   private final Set<Supplier<Uni<?>>> waiting = new LinkedHashSet<>();
   private int inFlight;
 
-  CallQueue(RunnerLoop loop, TokenBucket pace, int maxInFlight) {
+  CallQueue(RunnerLoop loop, TokenBucket rateLimit, int maxInFlight) {
     this.loop = loop;
-    this.pace = pace;
+    this.rateLimit = rateLimit;
     this.maxInFlight = maxInFlight;
   }
 
@@ -42,7 +42,7 @@ public final class CallQueue {
       Supplier<Uni<?>> call = waiting.iterator().next();
       waiting.remove(call);
       inFlight++;
-      loop.pause(pace.book(System.nanoTime()))
+      loop.pause(rateLimit.book(System.nanoTime()))
           .chain(call::get)
           .onTermination()
           .invoke(() -> loop.execute(this::finished))

@@ -6,12 +6,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 
-/** Lets attempts wait for news of deployments. Any thread may use it. */
+/** Lets attempts wait for a change in an agent's health. Any thread may use it. */
 final class ChangeSignal {
   private final Set<Runnable> checks = ConcurrentHashMap.newKeySet();
 
   /** Completes once the condition holds or the time is up. */
-  Uni<Void> until(BooleanSupplier condition, Duration patience) {
+  Uni<Void> until(BooleanSupplier condition, Duration timeout) {
     return Uni.createFrom()
         .<Void>emitter(
             waiter -> {
@@ -26,7 +26,7 @@ final class ChangeSignal {
               check.run();
             })
         .ifNoItem()
-        .after(patience)
+        .after(timeout)
         .recoverWithUni(Uni.createFrom().voidItem());
   }
 

@@ -87,9 +87,7 @@ final class ConnectorProcess {
     return process.isAlive();
   }
 
-  /**
-   * Lets its calls finish. {@link Process#destroy} would close its input, which ends it at once.
-   */
+  /** Lets calls in flight finish. {@link Process#destroy} would end the script at once. */
   void stop() throws InterruptedException {
     process.toHandle().destroy();
     if (!process.waitFor(STOP_LIMIT.toSeconds(), TimeUnit.SECONDS)) {

@@ -1,6 +1,5 @@
 package turboprop.gateway.runners.agent.deployment;
 
-import com.google.protobuf.Timestamp;
 import flyteidl.core.TaskTemplate;
 import io.grpc.Status;
 import io.smallrye.mutiny.Uni;
@@ -28,6 +27,7 @@ import turboprop.gateway.runners.agent.client.DeploymentSettings;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.AgentDeployment;
 import turboprop.v1.AgentDeployment.TaskType;
+import turboprop.workflow.Times;
 
 /**
  * One agent endpoint, with the thread, connection, health and limits that it shares with no other.
@@ -95,7 +95,7 @@ public final class Deployment {
         .call(() -> whenReachable(wait));
   }
 
-  /** The listing decides, by any version of the type if need be, and otherwise the settings. */
+  /** Uses the agent's listing, of another version if need be, and otherwise the settings. */
   public boolean isSync(TaskTemplate task) {
     AgentListing listing = monitor.health().types();
     return listing
@@ -122,10 +122,7 @@ public final class Deployment {
             .setState(health.state())
             .addAllTaskTypes(taskTypes(health.types()))
             .setLastError(health.lastError());
-    monitor
-        .lastContact()
-        .map(at -> Timestamp.newBuilder().setSeconds(at.getEpochSecond()).setNanos(at.getNano()))
-        .ifPresent(description::setLastContact);
+    monitor.lastContact().map(Times::timestamp).ifPresent(description::setLastContact);
     return description.build();
   }
 
@@ -145,7 +142,7 @@ public final class Deployment {
         .collect(Collectors.joining(", "));
   }
 
-  /** What it lists, and what the configuration gives it besides. */
+  /** The task types that the agent lists, and those that the settings map to it. */
   private List<TaskType> taskTypes(AgentListing listing) {
     boolean isDefault = settings.name().equals(plugin.plugin().defaultDeployment());
     Stream<String> mapped =
@@ -183,7 +180,7 @@ public final class Deployment {
     if (monitor.health().isReachable()) {
       return Uni.createFrom().voidItem();
     }
-    monitor.hurry();
+    monitor.probeSoon();
     return changes
         .until(() -> isReachableOrExplain(wait), limits.unreachableWait())
         .invoke(this::requireReachable);

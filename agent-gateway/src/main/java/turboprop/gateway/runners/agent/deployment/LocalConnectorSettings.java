@@ -5,15 +5,15 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import turboprop.gateway.core.task.InheritedVariables;
+import turboprop.gateway.core.task.PythonSettings;
 import turboprop.gateway.core.task.TaskEnvironment;
-import turboprop.gateway.runners.process.ProcessSettings;
 import turboprop.runtime.config.Configuration;
 
 /** The Python that serves the local connectors, which is the one that runs tasks. */
 record LocalConnectorSettings(String python, Map<String, String> variables) {
   static LocalConnectorSettings read(
       Configuration configuration, Map<String, String> gatewayEnvironment) {
-    ProcessSettings process = ProcessSettings.read(configuration);
+    PythonSettings process = PythonSettings.read(configuration);
     Map<String, String> variables = InheritedVariables.of(gatewayEnvironment);
     Optional<Path> bin =
         Optional.ofNullable(Path.of(process.python()).getParent()).map(Path::toAbsolutePath);

@@ -35,8 +35,7 @@ import turboprop.state.v1.Placement;
  * its own starts and stops the process.
  */
 public final class LocalConnectors {
-  /** Their name as a plugin and as a deployment. */
-  public static final String NAME = "local-connectors";
+  private static final String NAME = LocalOffer.NAME;
 
   private static final Logger LOG = Logger.getLogger(LocalConnectors.class);
   private static final Duration RESTART_PAUSE = Duration.ofSeconds(1);
@@ -59,7 +58,7 @@ public final class LocalConnectors {
   private @Nullable Deployment deployment;
   private @Nullable CompletableFuture<LocalOffer> nextAnswer;
 
-  // Of its own thread.
+  // Used only on this class's thread.
   private ConnectorProcess.@Nullable Report report;
   private long failedAtNanos;
 
@@ -73,7 +72,7 @@ public final class LocalConnectors {
     return placement.getPlugin().equals(NAME);
   }
 
-  /** Unless they are known to serve the type, this looks for newly installed packages first. */
+  /** Looks for newly installed packages first, unless the type is known to be served. */
   Uni<LocalOffer> ask(String type) {
     return offer instanceof LocalOffer.Served served && !served.listing().versionsOf(type).isEmpty()
         ? Uni.createFrom().item(served)
@@ -81,7 +80,7 @@ public final class LocalConnectors {
         : Uni.createFrom().completionStage(() -> nextAnswer().copy());
   }
 
-  /** For an attempt that is placed on them, perhaps by an earlier gateway. */
+  /** The connectors' deployment. The first call starts them. */
   synchronized Deployment deployment() {
     if (deployment == null) {
       var endpoint = new AgentEndpoint.UnixSocket("unix://" + socket(), socket());
@@ -108,7 +107,7 @@ public final class LocalConnectors {
     }
   }
 
-  /** All who ask before the thread is free share one answer. */
+  /** Callers that ask while the thread is busy share one answer. */
   private synchronized CompletableFuture<LocalOffer> nextAnswer() {
     if (nextAnswer == null) {
       nextAnswer = CompletableFuture.supplyAsync(this::answer, thread);
@@ -141,7 +140,7 @@ public final class LocalConnectors {
     thread.scheduleWithFixedDelay(this::revive, pause, pause, TimeUnit.MILLISECONDS);
   }
 
-  /** A Python that cannot serve them is left alone until its packages change. */
+  /** Restarts connectors that died. If they cannot load, it waits until packages change. */
   private void revive() {
     if (process != null && process.isAlive()) {
       return;

@@ -2,7 +2,7 @@ package turboprop.gateway.runners.agent.deployment;
 
 import java.time.Duration;
 
-/** A token bucket that books turns ahead. Any thread may use it. */
+/** A rate limit whose tokens can be reserved ahead of time. Any thread may use it. */
 public final class TokenBucket {
   /** An infinite rate is no limit. */
   public record Rate(double perSecond, int burst) {}

@@ -86,12 +86,12 @@ public final class Namespaces {
         .transform(cause -> failure(attempt, cause));
   }
 
-  /** The namespace is not as it should be, so the next attempt sets it up again. */
-  public void distrust(Attempt attempt) {
+  /** Makes the next attempt in this namespace apply the templates again. */
+  public void invalidate(Attempt attempt) {
     recent.remove(scope(attempt));
   }
 
-  /** Waits for the pass before, whose older values would otherwise land last. */
+  /** Waits for the previous application, whose older values could otherwise be written last. */
   private Applied apply(
       NamespaceTemplates source, Attempt attempt, @Nullable Applied before, Instant now) {
     Supplier<List<String>> manifests =

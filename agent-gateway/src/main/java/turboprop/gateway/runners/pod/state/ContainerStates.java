@@ -61,7 +61,7 @@ public final class ContainerStates {
   }
 
   /** The container whose log best explains a failure. */
-  public static String culprit(Pod pod) {
+  public static String failedContainer(Pod pod) {
     return deciding(pod).stream()
         .filter(exit -> exit.code() != 0)
         .map(Exit::container)
@@ -136,7 +136,7 @@ public final class ContainerStates {
   }
 
   /** The deletion timestamp itself is the end of the grace period. */
-  public static Optional<Instant> deletionAskedAt(Pod pod) {
+  static Optional<Instant> deletionAskedAt(Pod pod) {
     long grace = requireNonNullElse(pod.getMetadata().getDeletionGracePeriodSeconds(), 0L);
     return time(pod.getMetadata().getDeletionTimestamp()).map(end -> end.minusSeconds(grace));
   }

@@ -61,7 +61,7 @@ public record CreateRefusal(Remedy remedy, AttemptReport report) {
           Remedy.NONE, TaskReports.permanentUserFailure("ResourceRequestsExceedLimits", refused));
     }
     if (message.contains("exceeded quota") || message.contains("status unknown for quota")) {
-      // Without the pod's name and the figures, which would make each try news.
+      // Leaves out the pod's name and the figures, so that the reason is the same on each try.
       String quota = message.replaceFirst("(?s).*?quota: ([^,\\s]+).*", "$1");
       return new CreateRefusal(
           Remedy.AWAIT_QUOTA,

@@ -63,9 +63,9 @@ final class PodEndings {
   }
 
   /**
-   * Times are whole seconds. Within the same one, an error is taken for the deletion's doing. So is
-   * SIGTERM at any time: the kubelet ends a deletion with one of its own, which moves the timestamp
-   * past the exit.
+   * Whether a container exited before its pod's deletion. Times are whole seconds, and an error in
+   * the same second is blamed on the deletion. So is any exit by SIGTERM, because the kubelet's own
+   * final delete request moves the deletion's timestamp past the exit.
    */
   private static boolean cameBefore(Exit exit, Instant deletion) {
     return exit.at()

@@ -49,14 +49,6 @@ public record PodStates(Map<String, Duration> graces, Optional<Duration> pending
     return PodEndings.of(pod).orElseGet(() -> withinPendingTimeout(pod, now, unfinished(pod, now)));
   }
 
-  /** For a pod that has gone in spite of its finalizer. */
-  public static ResourceState vanished(String pod) {
-    return new ResourceState.Failed(
-        TaskReports.retryableSystemFailure(
-            "ResourceDeletedExternally",
-            "Pod %s was removed before its task ended".formatted(pod)));
-  }
-
   private ResourceState unfinished(Pod pod, Instant now) {
     List<ContainerStatus> waiting =
         ContainerStates.statuses(pod)

@@ -4,7 +4,7 @@ import java.time.Instant;
 import java.util.Optional;
 import turboprop.v1.AttemptReport;
 
-/** What a pod's state means for its attempt. */
+/** What the state of a pod, or of another resource, means for its attempt. */
 public sealed interface ResourceState {
   /**
    * The task has not ended.
@@ -16,7 +16,7 @@ public sealed interface ResourceState {
   /** The task exited with 0, so its files say how it went. */
   record Completed() implements ResourceState {}
 
-  /** A container exited with an error. An error file, if there is one, says it better. */
+  /** A container exited with an error. The task's error file, if any, takes precedence. */
   record Crashed(AttemptReport failure) implements ResourceState {}
 
   /** The task was ended from outside, or cannot start. */

@@ -106,7 +106,7 @@ public record AttemptFolder(Path path) {
         }
         return read();
       } catch (OverlappingFileLockException e) {
-        // A JVM has one place in the lock's queue, and a sweep or a detached watch is leaving it.
+        // Another thread of this JVM is still waiting for the lock, and Java allows only one.
         if (Thread.currentThread().isInterrupted()) {
           throw new ClosedByInterruptException();
         }

@@ -23,7 +23,7 @@ public record BuiltImage(Path folder, JsonObject result) {
 
   private static final Pattern REFERENCE = Pattern.compile("\\$(?:(\\w+)|\\{(\\w+)})");
 
-  /** Counts as a use, which keeps it from being swept. What has lost its environment is unbuilt. */
+  /** Opens a built image and marks it as used. Empty if it or its environment is missing. */
   public static Optional<BuiltImage> use(Path folder) throws IOException {
     Path ready = folder.resolve(READY);
     try {

@@ -61,7 +61,7 @@ public final class LogShipper {
     try {
       shipping.lockInterruptibly();
       try {
-        shipPatiently();
+        shipWithRetries();
       } finally {
         shipping.unlock();
       }
@@ -90,7 +90,7 @@ public final class LogShipper {
     start();
   }
 
-  private void shipPatiently() throws IOException, InterruptedException {
+  private void shipWithRetries() throws IOException, InterruptedException {
     for (int tries = 1; tries < LAST_TRIES; tries++) {
       try {
         shipWithText();

@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 import turboprop.v1.AttemptReport;
 
 /**
- * Where an attempt does not get what its pod would. They lie in a file of the attempt's folder, a
- * line each, so that the supervisor can add to them and the next gateway finds them.
+ * Tells the user how an attempt's process differs from its pod. The notes are lines of a file in
+ * the attempt's folder, so that the supervisor can add to them and the next gateway finds them.
  */
 public final class ProcessNotes {
   /** Starts the line of a note on something that the task asked for and lacks. */

@@ -40,7 +40,7 @@ public final class SecretFiles {
     this.template = template;
   }
 
-  /** How to give each secret that was asked for in vain, by its path in lower case. */
+  /** A message for each requested secret that does not exist, by its path in lower case. */
   public Map<String, String> missing() {
     return missing;
   }

@@ -22,7 +22,7 @@ record BuildRequest(
     Optional<String> recipe,
     Optional<String> code) {
 
-  /** Orders with the same key have the same result. */
+  /** Requests with the same key build the same environment. */
   String key() {
     // The last of a resolver's arguments picks a task within the module that the others name.
     List<String> resolver = code.isPresent() ? program.resolver() : List.of();

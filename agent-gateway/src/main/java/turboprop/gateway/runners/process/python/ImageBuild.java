@@ -46,7 +46,7 @@ final class ImageBuild {
       Executor threads) {}
 
   private final Shared shared;
-  private final BuildRequest order;
+  private final BuildRequest wanted;
   private final Path folder;
   private final LocalLog log;
   private final LogShipper shipper;
@@ -54,16 +54,16 @@ final class ImageBuild {
   private @Nullable Process process;
   private boolean cancelled;
 
-  ImageBuild(Shared shared, BuildRequest order, Path folder) {
+  ImageBuild(Shared shared, BuildRequest wanted, Path folder) {
     this.shared = shared;
-    this.order = order;
+    this.wanted = wanted;
     this.folder = folder;
     log = BuiltImage.log(folder);
-    shipper = new LogShipper(shared.files(), order.attempt(), log, shared.threads());
+    shipper = new LogShipper(shared.files(), wanted.attempt(), log, shared.threads());
   }
 
   String reason(String step) {
-    String reason = "Building the environment of " + order.program().image();
+    String reason = "Building the environment of " + wanted.program().image();
     return step.isEmpty()
         ? reason
         : reason + ": " + TaskReports.shortened(step, MAX_PROGRESS_BYTES);
@@ -86,14 +86,14 @@ final class ImageBuild {
       return BuiltImage.use(folder).orElseThrow(() -> new IOException(folder + " was deleted"));
     } catch (IOException | InterruptedException e) {
       String message =
-          "Cannot build the environment of %s: %s".formatted(order.program().image(), e);
+          "Cannot build the environment of %s: %s".formatted(wanted.program().image(), e);
       throw new AttemptFailure(TaskReports.retryableSystemFailure("ProcessError", message));
     } finally {
       cancel();
     }
   }
 
-  /** Its attempt has been given up, and may be deleted. */
+  /** For when the attempt that caused the build has ended, and its files may be deleted. */
   void stopShippingLog() {
     shipping = false;
     shipper.stop();
@@ -125,7 +125,7 @@ final class ImageBuild {
   }
 
   private Process start(String request) throws IOException {
-    Interpreter python = order.python().with(variables()).withModules(shared.workDir());
+    Interpreter python = wanted.python().with(variables()).withModules(shared.workDir());
     // A new file, so that a build that outlived its gateway does not write into this one's log.
     Files.deleteIfExists(log.path());
     Process started;
@@ -150,31 +150,31 @@ final class ImageBuild {
 
   /** To find an ImageSpec, the task's code is imported, and may read the task's variables. */
   private Map<String, String> variables() throws IOException {
-    if (order.code().isEmpty()) {
+    if (wanted.code().isEmpty()) {
       return shared.environment().defaults();
     }
-    var none = new SecretFiles(Optional.empty(), order.attempt().template());
+    var none = new SecretFiles(Optional.empty(), wanted.attempt().template());
     return shared
         .environment()
-        .of(order.attempt(), ContainerVariables.of(order.program().pod().primary(), none));
+        .of(wanted.attempt(), ContainerVariables.of(wanted.program().pod().primary(), none));
   }
 
   private JsonObject request() throws IOException {
     return new JsonObject()
-        .put("image", order.program().image())
+        .put("image", wanted.program().image())
         .put("folder", folder.toString())
         .put("environments", shared.workDir().environments().toString())
-        .put("recipe", order.recipe().isPresent() ? fetchRecipe() : null)
-        .put("code", order.code().orElse(null))
-        .put("resolver", order.program().resolver())
-        .put("runtime_packages", order.program().runtimePackages())
-        .put("attempt", shared.workDir().folderOf(order.attempt()).path().toString());
+        .put("recipe", wanted.recipe().isPresent() ? fetchRecipe() : null)
+        .put("code", wanted.code().orElse(null))
+        .put("resolver", wanted.program().resolver())
+        .put("runtime_packages", wanted.program().runtimePackages())
+        .put("attempt", shared.workDir().folderOf(wanted.attempt()).path().toString());
   }
 
   /** Gives its path on this host. */
   private String fetchRecipe() throws IOException {
     BlobStore store = shared.store();
-    List<String> places = order.recipeUris(store.root());
+    List<String> places = wanted.recipeUris(store.root());
     for (String uri : places) {
       if (store.contains(uri) && store.find(uri).await().indefinitely().isPresent()) {
         if (uri.startsWith("/")) {
@@ -191,6 +191,6 @@ final class ImageBuild {
     return new AttemptFailure(
         TaskReports.retryableUserFailure(
             "EnvironmentBuildFailed",
-            "Cannot build the environment of %s: %s".formatted(order.program().image(), cause)));
+            "Cannot build the environment of %s: %s".formatted(wanted.program().image(), cause)));
   }
 }

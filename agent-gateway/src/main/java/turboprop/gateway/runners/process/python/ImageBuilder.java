@@ -25,8 +25,8 @@ import turboprop.gateway.runners.process.files.WorkDir;
 import turboprop.runtime.blob.BlobStore;
 
 /**
- * Has each image built once, however many attempts wait for it, and stops a build that none waits
- * for any more. One thread keeps the books. A failure is not remembered, so a retry builds again.
+ * Builds each image once, however many attempts wait for it, and stops a build that none waits for
+ * any more. One thread owns the state. A failure is not remembered, so a retry builds again.
  */
 public final class ImageBuilder implements AutoCloseable {
   private static final int BUILDS_AT_ONCE = 2;
@@ -40,7 +40,7 @@ public final class ImageBuilder implements AutoCloseable {
   private record Pending(ImageBuild build, Set<Waiter> waiters) {}
 
   private final ImageBuild.Shared shared;
-  private final ExecutorService books = Executors.newSingleThreadExecutor(THREADS);
+  private final ExecutorService coordinator = Executors.newSingleThreadExecutor(THREADS);
   private final ExecutorService builds = Executors.newFixedThreadPool(BUILDS_AT_ONCE, THREADS);
   private final Map<Path, Pending> pending = new HashMap<>();
 
@@ -53,18 +53,18 @@ public final class ImageBuilder implements AutoCloseable {
     shared = new ImageBuild.Shared(workDir, store, files, environment, threads);
   }
 
-  Uni<BuiltImage> built(BuildRequest order, Consumer<String> progress) {
-    Path folder = shared.workDir().images().resolve(order.key());
+  Uni<BuiltImage> built(BuildRequest wanted, Consumer<String> progress) {
+    Path folder = shared.workDir().images().resolve(wanted.key());
     return Uni.createFrom()
         .emitter(
             emitter -> {
               var waiter = new Waiter(emitter, progress);
-              books.execute(() -> join(order, folder, waiter));
-              emitter.onTermination(() -> inBooks(() -> leave(folder, waiter)));
+              coordinator.execute(() -> join(wanted, folder, waiter));
+              emitter.onTermination(() -> coordinate(() -> leave(folder, waiter)));
             });
   }
 
-  /** Who still waits gets no answer: the attempt has another owner by now. */
+  /** Waiting attempts get no answer, since another gateway owns them by now. */
   @Override
   public void close() {
     CompletableFuture.runAsync(
@@ -72,13 +72,13 @@ public final class ImageBuilder implements AutoCloseable {
               pending.values().forEach(each -> each.build().cancel());
               pending.clear();
             },
-            books.isShutdown() ? Runnable::run : books)
+            coordinator.isShutdown() ? Runnable::run : coordinator)
         .join();
-    books.shutdownNow();
+    coordinator.shutdownNow();
     builds.shutdownNow();
   }
 
-  private void join(BuildRequest order, Path folder, Waiter waiter) {
+  private void join(BuildRequest wanted, Path folder, Waiter waiter) {
     Pending underWay = pending.get(folder);
     if (underWay == null) {
       try {
@@ -91,19 +91,21 @@ public final class ImageBuilder implements AutoCloseable {
         waiter.result().fail(e);
         return;
       }
-      underWay = start(order, folder);
+      underWay = start(wanted, folder);
     }
     underWay.waiters().add(waiter);
     waiter.progress().accept(underWay.build().reason(""));
   }
 
-  private Pending start(BuildRequest order, Path folder) {
-    var started = new Pending(new ImageBuild(shared, order, folder), new LinkedHashSet<>());
+  private Pending start(BuildRequest wanted, Path folder) {
+    var started = new Pending(new ImageBuild(shared, wanted, folder), new LinkedHashSet<>());
     pending.put(folder, started);
     var unused =
         CompletableFuture.supplyAsync(
-                () -> started.build().run(reason -> inBooks(() -> tell(started, reason))), builds)
-            .whenComplete((built, failure) -> inBooks(() -> end(folder, started, built, failure)));
+                () -> started.build().run(reason -> coordinate(() -> tell(started, reason))),
+                builds)
+            .whenComplete(
+                (built, failure) -> coordinate(() -> end(folder, started, built, failure)));
     return started;
   }
 
@@ -140,9 +142,9 @@ public final class ImageBuilder implements AutoCloseable {
     }
   }
 
-  private void inBooks(Runnable work) {
+  private void coordinate(Runnable work) {
     try {
-      books.execute(work);
+      coordinator.execute(work);
     } catch (RejectedExecutionException closed) {
       // Closing has cancelled every build.
     }

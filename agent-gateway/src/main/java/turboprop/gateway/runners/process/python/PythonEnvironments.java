@@ -61,11 +61,11 @@ public final class PythonEnvironments implements AutoCloseable {
       return Uni.createFrom()
           .item(PythonEnvironment.of(image, python, Optional.empty(), own.isPresent()));
     }
-    var order =
+    var wanted =
         new BuildRequest(
             attempt, program, python, recipe, recipe.isEmpty() ? code : Optional.empty());
     return builder
-        .built(order, progress)
+        .built(wanted, progress)
         .map(built -> PythonEnvironment.of(image, python, Optional.of(built), own.isPresent()));
   }
 

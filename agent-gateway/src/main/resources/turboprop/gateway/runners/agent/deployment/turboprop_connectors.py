@@ -37,7 +37,7 @@ def end_with_gateway(folder: Path) -> None:
 
 
 def package_folders() -> dict[str, int]:
-    """When each last changed, in milliseconds. Installing a package changes one of them."""
+    """When each folder on the path last changed, in ms. Installing a package changes one."""
     return {
         folder: os.stat(folder).st_mtime_ns // 1_000_000
         for folder in sys.path[1:]
@@ -127,7 +127,7 @@ def main(socket: Path) -> None:
     with os.fdopen(os.dup(1), "w") as gateway:
         os.dup2(2, 1)
         asyncio.new_event_loop().run_until_complete(serve(socket, gateway))
-    # A connector's threads and children must not keep it.
+    # A connector's threads and children must not keep this process alive.
     os.killpg(0, signal.SIGKILL)
 
 

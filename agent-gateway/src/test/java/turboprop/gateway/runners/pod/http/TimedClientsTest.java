@@ -53,14 +53,14 @@ class TimedClientsTest {
 
   @Test
   void aWatchThatAnswersNoPingIsOpenedAgain() {
-    List<ServerWebSocket> watches = new CopyOnWriteArrayList<>();
+    List<ServerWebSocket> cache = new CopyOnWriteArrayList<>();
     int port =
         serve(
             request -> {
               if (request.getParam("watch") == null) {
                 request.response().end(NO_PODS);
               } else {
-                request.toWebSocket().onSuccess(watches::add);
+                request.toWebSocket().onSuccess(cache::add);
               }
             });
     var relay = new Relay(vertx, port);
@@ -68,11 +68,11 @@ class TimedClientsTest {
         var informer = client.pods().inNamespace("a").inform()) {
       int opening = relay.answers.get();
       await().atMost(LONG).until(() -> relay.answers.get() > opening + 3);
-      assertThat(watches).hasSize(1);
+      assertThat(cache).hasSize(1);
 
       relay.generation.incrementAndGet();
 
-      await().atMost(LONG).until(() -> watches.size() == 2 && informer.isWatching());
+      await().atMost(LONG).until(() -> cache.size() == 2 && informer.isWatching());
     }
   }
 

@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.pod.spec.PodMetadata;
+import turboprop.gateway.runners.pod.kind.PodKind;
 import turboprop.gateway.runners.pod.kind.ResourceRetention;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.AttemptReport;
@@ -243,7 +245,11 @@ class PodStatesTest {
   void keepsOnlyFailedPodsThatHaveStopped(String state, Phase end, boolean kept) {
     assertThat(
             new ResourceRetention(Duration.ofHours(1), Duration.ZERO)
-                .keepUntil(pod("single", state), end, START))
+                .keepUntil(
+                    new PodKind(new PodStates(Map.of(), Optional.empty())),
+                    pod("single", state),
+                    end,
+                    START))
         .isEqualTo(kept ? Optional.of(START.plusSeconds(3600)) : Optional.empty());
   }
 
