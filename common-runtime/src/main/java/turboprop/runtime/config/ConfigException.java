@@ -3,8 +3,8 @@ package turboprop.runtime.config;
 import io.quarkus.runtime.configuration.ConfigurationException;
 
 /**
- * A wrong setting, said in one line. When one stops a start, Quarkus prints that line and no stack
- * trace, provided that it is the root cause: so it never has a cause of its own.
+ * A wrong setting, described in one line. It never has a cause, because Quarkus prints a failed
+ * start as one line, without a stack trace, only if this is the root cause.
  */
 public final class ConfigException extends ConfigurationException {
   private static final long serialVersionUID = 1L;
@@ -24,7 +24,7 @@ public final class ConfigException extends ConfigurationException {
     this.key = "";
   }
 
-  /** Empty if the fault lies with a whole file. */
+  /** Empty if the error is about a whole file. */
   String key() {
     return key;
   }
@@ -33,7 +33,7 @@ public final class ConfigException extends ConfigurationException {
     return message.replaceAll("\\s*\\R\\s*", " ");
   }
 
-  /** No trace, since the messaging layer logs whatever a bean throws while channels are wired. */
+  /** Has no stack trace, which SmallRye would log if a bean throws this during channel set-up. */
   @Override
   public synchronized Throwable fillInStackTrace() {
     return this;

@@ -5,9 +5,10 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * What becomes of each key of a configuration. Entries are {@code file: key}, and never a value.
+ * The result of {@code turboprop check-config}: which keys are used, ignored or rejected. Entries
+ * are {@code file: key}, and never a value.
  *
- * @param unchecked keys that a rejection kept the readers from reaching
+ * @param unchecked keys that the readers did not reach because of a rejection
  * @param rejections one message for each wrong key
  */
 public record ConfigReview(
@@ -21,9 +22,9 @@ public record ConfigReview(
   }
 
   /**
-   * Readers stop at the first wrong key. To find them all, each one is set aside as if it were not
-   * there, and the readers run again. A key that they cannot do without takes its section with it.
-   * This spoils the configuration for any other use.
+   * Readers stop at the first wrong key. To find all of them, this hides each wrong key and runs
+   * the readers again. If the key is required, its whole section is hidden next. The configuration
+   * cannot be used afterwards.
    */
   public static ConfigReview of(Configuration configuration, Consumer<Configuration> readers) {
     List<String> rejections = new ArrayList<>();
@@ -31,64 +32,64 @@ public record ConfigReview(
     while (true) {
       try {
         readers.accept(configuration);
-        return sort(configuration, rejections, Fate.IGNORED);
+        return sort(configuration, rejections, Status.IGNORED);
       } catch (ConfigException wrong) {
         if (!hidden.covers(wrong.key())) {
           rejections.add(String.valueOf(wrong.getMessage()));
         }
         if (!hidden.widen(wrong.key())) {
-          return sort(configuration, rejections, Fate.UNCHECKED);
+          return sort(configuration, rejections, Status.UNCHECKED);
         }
       }
     }
   }
 
   private static ConfigReview sort(
-      Configuration configuration, List<String> rejections, Fate ofUnread) {
+      Configuration configuration, List<String> rejections, Status ofUnread) {
     List<Finding> findings = new ArrayList<>();
     var walk = new Walk(configuration.hiddenKeys(), ofUnread, findings);
     for (ConfigNode document : configuration.documents()) {
-      document.children.forEach(top -> walk.visit(top, top.key, Fate.USED));
+      document.children.forEach(top -> walk.visit(top, top.key, Status.USED));
     }
     return new ConfigReview(
-        keys(findings, Fate.USED),
-        keys(findings, Fate.IGNORED),
-        keys(findings, Fate.UNCHECKED),
+        keys(findings, Status.USED),
+        keys(findings, Status.IGNORED),
+        keys(findings, Status.UNCHECKED),
         rejections);
   }
 
-  private static List<String> keys(List<Finding> findings, Fate fate) {
-    return findings.stream().filter(found -> found.fate == fate).map(Finding::key).toList();
+  private static List<String> keys(List<Finding> findings, Status status) {
+    return findings.stream().filter(found -> found.status == status).map(Finding::key).toList();
   }
 
-  private enum Fate {
+  private enum Status {
     USED,
     IGNORED,
     UNCHECKED
   }
 
-  private record Finding(Fate fate, String key) {}
+  private record Finding(Status status, String key) {}
 
-  private record Walk(HiddenKeys hidden, Fate ofUnread, List<Finding> findings) {
-    void visit(ConfigNode setting, String path, Fate inherited) {
+  private record Walk(HiddenKeys hidden, Status ofUnread, List<Finding> findings) {
+    void visit(ConfigNode setting, String path, Status inherited) {
       if (hidden.isRejected(setting, path)) {
         return;
       }
-      Fate fate = inherited == Fate.UNCHECKED ? inherited : fateOf(setting);
+      Status status = inherited == Status.UNCHECKED ? inherited : statusOf(setting);
       if (setting.children.isEmpty() || !setting.used) {
-        findings.add(new Finding(fate, setting.source + ": " + path));
+        findings.add(new Finding(status, setting.source + ": " + path));
         return;
       }
       for (int i = 0; i < setting.children.size(); i++) {
-        visit(setting.children.get(i), path + setting.stepTo(i), fate);
+        visit(setting.children.get(i), path + setting.stepTo(i), status);
       }
     }
 
-    private Fate fateOf(ConfigNode setting) {
+    private Status statusOf(ConfigNode setting) {
       if (hidden.hides(setting)) {
-        return Fate.UNCHECKED;
+        return Status.UNCHECKED;
       }
-      return setting.used ? Fate.USED : ofUnread;
+      return setting.used ? Status.USED : ofUnread;
     }
   }
 }

@@ -17,11 +17,12 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * The YAML files of one process, merged in order. It remembers what was read, so that once every
- * area has read its settings the rest can be reported. Safe for any thread.
+ * The YAML files of one process, merged in order. It tracks which keys were read, so that the
+ * unread ones can be reported afterwards. Thread-safe.
  */
 public final class Configuration {
   static final String OWN_SECTION = "turboprop";
@@ -49,7 +50,7 @@ public final class Configuration {
             .toList());
   }
 
-  /** These files, under the overrides of this process's system properties and environment. */
+  /** These files, overridden by this process's system properties and environment variables. */
   public static Configuration load(List<Path> files) {
     List<ConfigNode> documents = new ArrayList<>();
     files.forEach(file -> documents.addAll(YamlFile.parse(file.toString(), textOf(file))));
@@ -60,7 +61,7 @@ public final class Configuration {
     return new Configuration(documents, new ConfigOverrides(properties, System.getenv()));
   }
 
-  /** This text and nothing else. */
+  /** Only this text, without any overrides. */
   public static Configuration parse(String name, String text) {
     return new Configuration(YamlFile.parse(name, text), new ConfigOverrides(Map.of(), Map.of()));
   }
@@ -80,29 +81,18 @@ public final class Configuration {
 
   /** Throws for the first key under {@code turboprop:} that nothing has read. */
   public void rejectUnknownKeys() {
-    for (Unused key : unused()) {
-      if (key.isOurs() && !hiddenKeys.covers(key.path())) {
-        throw new ConfigException(key.source(), key.path(), "is not a known key");
-      }
-    }
+    rejectUnused(key -> key.isOurs() && !hiddenKeys.covers(key.path()));
   }
 
   /**
-   * The same, within these sections under {@code turboprop:}. It is for a single service, whose
-   * file may also have the sections of the others.
+   * Like {@link #rejectUnknownKeys}, but only within these sections under {@code turboprop:}. A
+   * single service uses it, since its file may also have the sections of other services.
    */
   public void rejectUnknownKeysIn(String... sections) {
-    for (Unused key : unused()) {
-      String path = key.path().toLowerCase(Locale.ROOT).replaceAll("\\[\\d+]", "");
-      if (Arrays.stream(sections).anyMatch(own -> path.startsWith(OWN_SECTION + "." + own + "."))) {
-        throw new ConfigException(key.source(), key.path(), "is not a known key");
-      }
-    }
+    rejectUnused(key -> Arrays.stream(sections).anyMatch(key::isInOurs));
   }
 
-  /**
-   * One line for each of Flyte's sections that nothing has read, or that has keys nothing has read.
-   */
+  /** One warning for each of Flyte's sections that has unread keys. */
   public List<String> warnings() {
     Map<String, List<Unused>> bySection =
         unused().stream()
@@ -111,9 +101,7 @@ public final class Configuration {
     return bySection.values().stream().map(Configuration::warning).sorted().toList();
   }
 
-  /**
-   * Every key asked for, set or not, with {@code *} for a user's key and {@code []} for an index.
-   */
+  /** Every key that a reader asked for. {@code *} is a map's key, and {@code []} a list's index. */
   public SortedSet<String> askedKeys() {
     return new TreeSet<>(asked);
   }
@@ -132,6 +120,14 @@ public final class Configuration {
 
   List<ConfigNode> documents() {
     return documents;
+  }
+
+  private void rejectUnused(Predicate<Unused> isRejected) {
+    for (Unused key : unused()) {
+      if (isRejected.test(key)) {
+        throw new ConfigException(key.source(), key.path(), "is not a known key");
+      }
+    }
   }
 
   private static String warning(List<Unused> keys) {
@@ -161,21 +157,33 @@ public final class Configuration {
   private static String textOf(Path file) {
     try {
       return Files.readString(file);
-    } catch (NoSuchFileException e) {
-      throw new ConfigException(file.toString(), "cannot be read: there is no such file");
-    } catch (AccessDeniedException e) {
-      throw new ConfigException(file.toString(), "cannot be read: permission denied");
-    } catch (CharacterCodingException e) {
-      throw new ConfigException(file.toString(), "cannot be read: it is not UTF-8 text");
     } catch (IOException e) {
-      throw new ConfigException(file.toString(), "cannot be read: " + e.getMessage());
+      throw new ConfigException(
+          file.toString(), "cannot be read: " + whyUnreadable(e, "UTF-8 text"));
     }
   }
 
+  static String whyUnreadable(IOException failure, String wanted) {
+    if (failure instanceof NoSuchFileException) {
+      return "there is no such file";
+    }
+    if (failure instanceof AccessDeniedException) {
+      return "permission denied";
+    }
+    return failure instanceof CharacterCodingException
+        ? "it is not " + wanted
+        : String.valueOf(failure.getMessage());
+  }
+
   private record Unused(String source, String section, String path) {
-    /** Also true of {@code turboprop.cluster: x} written as one key, which would be lost. */
+    /** Includes {@code turboprop.cluster: x} written as one key, which no reader would find. */
     boolean isOurs() {
       return section.equals(OWN_SECTION) || section.startsWith(OWN_SECTION + ".");
+    }
+
+    boolean isInOurs(String subsection) {
+      String plain = path.toLowerCase(Locale.ROOT).replaceAll("\\[\\d+]", "");
+      return plain.startsWith(OWN_SECTION + "." + subsection + ".");
     }
   }
 }

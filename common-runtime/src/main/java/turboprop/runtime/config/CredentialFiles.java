@@ -2,30 +2,23 @@ package turboprop.runtime.config;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.util.Optional;
 
 /**
- * Reads passwords, certificates and keys. Empty text counts as not set, as a template leaves it,
- * and no error repeats what a file holds.
+ * Reads passwords, certificates and keys. An empty value counts as not set, because Helm templates
+ * write unset values that way. No error message quotes a file's content.
  */
 final class CredentialFiles {
   private CredentialFiles() {}
 
-  static Optional<String> text(Section section, String key) {
-    return section.string(key).filter(text -> !text.isEmpty());
-  }
-
   /** From the key {@code password}, or the file that {@code passwordFile} names. */
   static Optional<String> password(Section section) {
-    Optional<String> given = text(section, "password");
+    Optional<String> given = section.nonEmptyString("password");
     Optional<String> stored = file(section, "passwordFile").map(File::text);
     if (given.isPresent() && stored.isPresent()) {
       throw section.invalid("passwordFile", "must not be set together with password");
@@ -74,20 +67,10 @@ final class CredentialFiles {
       return new File(path, Files.readString(path));
     } catch (IOException e) {
       throw new IllegalArgumentException(
-          "must name a file that can be read, got '%s': %s".formatted(path, reason(e)), e);
+          "must name a file that can be read, got '%s': %s"
+              .formatted(path, Configuration.whyUnreadable(e, "text")),
+          e);
     }
-  }
-
-  private static String reason(IOException failure) {
-    if (failure instanceof NoSuchFileException) {
-      return "there is no such file";
-    }
-    if (failure instanceof AccessDeniedException) {
-      return "permission denied";
-    }
-    return failure instanceof CharacterCodingException
-        ? "it is not text"
-        : String.valueOf(failure.getMessage());
   }
 
   record File(Path path, String text) {

@@ -12,7 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * How a service reaches PostgreSQL, for its pool, its migrations and connections of its own.
+ * How a service reaches PostgreSQL, for its pool, its migrations and its connections outside the
+ * pool.
  *
  * @param authorities a PEM file; without one, the JVM's roots are trusted
  */
@@ -46,7 +47,7 @@ public record DatabaseSettings(
     Optional<Path> authorities =
         CredentialFiles.certificates(tls, "caFile").map(CredentialFiles.File::path);
     TlsMode mode =
-        CredentialFiles.text(tls, "mode")
+        tls.nonEmptyString("mode")
             .map(text -> mode(tls, text))
             .orElse(authorities.isPresent() ? TlsMode.VERIFY_FULL : TlsMode.DISABLE);
     if (authorities.isPresent() && !mode.verifies()) {
@@ -76,7 +77,7 @@ public record DatabaseSettings(
     return options;
   }
 
-  /** What each service's {@code application.properties} makes its datasource from. */
+  /** The values from which each service's {@code application.properties} builds its datasource. */
   Map<String, String> datasourceKeys() {
     return Map.of(
         "user", user,

@@ -9,11 +9,11 @@ final class HiddenKeys {
   private final Set<String> paths = ConcurrentHashMap.newKeySet();
   private final Set<String> rejectedPaths = ConcurrentHashMap.newKeySet();
 
-  // A reader's path and a file's can differ in case and in form, so what was hidden is noted.
+  // A reader's path and a file's can differ in case and in form, so the nodes are kept too.
   private final Set<ConfigNode> hidden = ConcurrentHashMap.newKeySet();
   private final Set<ConfigNode> rejected = ConcurrentHashMap.newKeySet();
 
-  /** Hides a wrong key or, if that was not enough, one more level above it. False at the top. */
+  /** Hides a wrong key, or else its nearest visible parent. False if nothing is left to hide. */
   boolean widen(String key) {
     rejectedPaths.add(key);
     String path = key;
@@ -28,7 +28,7 @@ final class HiddenKeys {
     return !key.isEmpty() && (paths.contains(key) || covers(parentOf(key)));
   }
 
-  /** What a reader gets to see of the settings that it found at a path. */
+  /** The nodes found at a path, or none if that path is hidden. */
   List<ConfigNode> visible(String path, List<ConfigNode> found) {
     if (!paths.contains(path)) {
       return found;

@@ -7,9 +7,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * How every Kafka client of a service encrypts and signs in.
+ * The TLS and SASL settings of every Kafka client in a service.
  *
- * @param properties in Kafka's own terms
+ * @param properties as Kafka client properties
  */
 public record KafkaSecurity(Map<String, String> properties) {
   private static final String PROTOCOL = "security.protocol";
@@ -66,8 +66,8 @@ public record KafkaSecurity(Map<String, String> properties) {
   }
 
   private static boolean addSasl(Section sasl, Map<String, String> properties) {
-    Optional<String> given = CredentialFiles.text(sasl, "mechanism");
-    Optional<String> user = CredentialFiles.text(sasl, "user");
+    Optional<String> given = sasl.nonEmptyString("mechanism");
+    Optional<String> user = sasl.nonEmptyString("user");
     Optional<String> password = CredentialFiles.password(sasl);
     if (given.isEmpty() && user.isEmpty() && password.isEmpty()) {
       return false;

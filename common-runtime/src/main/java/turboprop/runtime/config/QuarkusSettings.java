@@ -11,8 +11,8 @@ import org.eclipse.microprofile.config.spi.ConfigSource;
 /** Gives Quarkus its own keys, derived from {@link PlatformSettings}, so that each is set once. */
 public final class QuarkusSettings implements ConfigSourceFactory {
   /**
-   * Above system properties and the environment. Their {@code turboprop} keys are already taken in,
-   * and read directly they would be neither checked nor escaped.
+   * Outranks system properties and the environment. {@link Configuration} has already applied their
+   * {@code turboprop} keys, which Quarkus would otherwise read without checks or escaping.
    */
   private static final int ORDINAL = 450;
 

@@ -12,7 +12,7 @@ import java.util.function.Function;
 import turboprop.runtime.config.ConfigNode.Shape;
 
 /**
- * One place in the merged files, which may be absent from all of them.
+ * One path in the merged configuration files. It may be set in none of them.
  *
  * <p>A key may be a dotted path and matches in any letter case. Where several files set it, maps
  * merge and otherwise the last file wins. A key without a value counts as not set. Every getter
@@ -22,12 +22,10 @@ public final class Section {
   private final Configuration configuration;
   private final String path;
 
-  /**
-   * The path as the manual writes it, with {@code *} for a user's key and {@code []} for an index.
-   */
+  /** The path as documented, with {@code *} for a map's key and {@code []} for a list's index. */
   private final String pattern;
 
-  /** What each file says here, the strongest last. */
+  /** Each file's value at this path. The last one has the highest precedence. */
   private final List<ConfigNode> layers;
 
   Section(Configuration configuration, String path, String pattern, List<ConfigNode> layers) {
@@ -59,7 +57,7 @@ public final class Section {
     return section;
   }
 
-  /** Reads a single value with a parser that refuses by {@link IllegalArgumentException}. */
+  /** Reads a single value with a parser, which may throw {@link IllegalArgumentException}. */
   public <T> Optional<T> value(String key, Function<String, T> parser) {
     return leaf(key).asValue(parser);
   }
@@ -70,6 +68,15 @@ public final class Section {
 
   public String string(String key, String fallback) {
     return string(key).orElse(fallback);
+  }
+
+  /** Treats an empty string as not set, which is how Helm charts write an unset value. */
+  public Optional<String> nonEmptyString(String key) {
+    return string(key).filter(text -> !text.isEmpty());
+  }
+
+  public <T> T required(String key, Function<String, T> parser) {
+    return value(key, parser).orElseThrow(() -> invalid(key, "must be set"));
   }
 
   public String requiredString(String key) {
@@ -90,12 +97,8 @@ public final class Section {
     return value(key, text -> ValueParsers.integer(text, min, max)).orElse(fallback);
   }
 
-  public Optional<Double> decimal(String key) {
-    return value(key, ValueParsers::decimal);
-  }
-
   public double decimal(String key, double fallback) {
-    return decimal(key).orElse(fallback);
+    return value(key, ValueParsers::decimal).orElse(fallback);
   }
 
   public Optional<Boolean> bool(String key) {
@@ -122,37 +125,28 @@ public final class Section {
     return duration;
   }
 
-  public Optional<Long> bytes(String key) {
-    return value(key, ValueParsers::bytes);
-  }
-
   public long bytes(String key, long fallback) {
-    return bytes(key).orElse(fallback);
+    return value(key, ValueParsers::bytes).orElse(fallback);
   }
 
   public List<String> strings(String key) {
     return leaf(key).asStrings();
   }
 
-  /** A map of the user's own keys, as they are spelled, to text. */
+  /** A map of text, whose keys the user chooses. The keys keep their letter case. */
   public Map<String, String> stringMap(String key) {
     Map<String, String> values = new LinkedHashMap<>();
     leaf(key).asMap().forEach((name, value) -> values.put(name, value.asString().orElse("")));
     return Collections.unmodifiableMap(values);
   }
 
-  /** A map of the user's own keys, as they are spelled, to whatever lies under each. */
+  /** A map of sections, whose keys the user chooses. The keys keep their letter case. */
   public Map<String, Section> sectionMap(String key) {
     return leaf(key).asMap();
   }
 
   public List<Section> sections(String key) {
     return leaf(key).asList();
-  }
-
-  /** Accepts whatever lies under a key that is known and has no effect. */
-  public void ignore(String key) {
-    leaf(key).layers.forEach(ConfigNode::useAll);
   }
 
   /** The exception that rejects a key's value. */
@@ -166,7 +160,7 @@ public final class Section {
     return new ConfigException(source(), path, cause);
   }
 
-  /** This place as a single value. */
+  /** This section as a single value. */
   public <T> Optional<T> asValue(Function<String, T> parser) {
     if (layers.isEmpty()) {
       return Optional.empty();
@@ -182,7 +176,7 @@ public final class Section {
     return asValue(text -> text);
   }
 
-  /** This place as a list of text. A single value is split at its commas. */
+  /** This section as a list of text. A single value is split at its commas. */
   public List<String> asStrings() {
     if (isPresent() && strongest().shape == Shape.SCALAR) {
       return Arrays.stream(strongest().text.split(","))
@@ -202,10 +196,10 @@ public final class Section {
     for (ConfigNode item : require(strongest(), Shape.LIST).children) {
       items.add(over(path + "[" + items.size() + "]", pattern + "[]", List.of(item)));
     }
-    return items.stream().filter(Section::isOffered).toList();
+    return items.stream().filter(Section::isVisible).toList();
   }
 
-  /** This place as a map of the user's own keys, in the order written. */
+  /** This section as a map of the user's own keys, in the order written. */
   public Map<String, Section> asMap() {
     Map<String, List<ConfigNode>> byName = new LinkedHashMap<>();
     for (ConfigNode layer : layers) {
@@ -216,11 +210,11 @@ public final class Section {
     Map<String, Section> sections = new LinkedHashMap<>();
     byName.forEach(
         (name, found) -> sections.put(name, over(path + "." + name, pattern + ".*", found)));
-    sections.values().removeIf(section -> !section.isOffered());
+    sections.values().removeIf(section -> !section.isVisible());
     return Collections.unmodifiableMap(sections);
   }
 
-  /** This place as maps, lists and text, for a value whose schema is another system's. */
+  /** This section as maps, lists and text, for a value whose schema is another system's. */
   public Optional<Object> asTree() {
     configuration.asked(pattern);
     return isPresent() ? Optional.of(tree()) : Optional.empty();
@@ -240,7 +234,7 @@ public final class Section {
     };
   }
 
-  private boolean isOffered() {
+  private boolean isVisible() {
     return !configuration.hiddenKeys().covers(path);
   }
 

@@ -1,7 +1,5 @@
 package turboprop.runtime.config;
 
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -9,7 +7,7 @@ import java.util.Optional;
 /**
  * How a service logs and traces.
  *
- * @param logLevel of Turboprop's own lines
+ * @param logLevel the level of Turboprop's own loggers
  * @param tracesUrl where spans are posted; empty if tracing is off
  * @param sampleRatio the share of executions that are traced
  */
@@ -25,13 +23,13 @@ public record TelemetrySettings(
     return new TelemetrySettings(
         choice(own, "log.format", List.of("text", "json")).equals(Optional.of("json")),
         choice(own, "log.level", List.of("debug", "info", "warn", "error")),
-        CredentialFiles.text(own, "tracing.endpoint").map(endpoint -> tracesUrl(own, endpoint)),
+        own.nonEmptyString("tracing.endpoint")
+            .flatMap(set -> own.value("tracing.endpoint", TelemetrySettings::tracesUrl)),
         ratio);
   }
 
   private static Optional<String> choice(Section own, String key, List<String> choices) {
-    Optional<String> chosen =
-        CredentialFiles.text(own, key).map(text -> text.toLowerCase(Locale.ROOT));
+    Optional<String> chosen = own.nonEmptyString(key).map(text -> text.toLowerCase(Locale.ROOT));
     if (chosen.isPresent() && !choices.contains(chosen.get())) {
       throw own.invalid(
           key, "must be one of %s, got '%s'".formatted(String.join(", ", choices), chosen.get()));
@@ -39,20 +37,12 @@ public record TelemetrySettings(
     return chosen;
   }
 
-  private static String tracesUrl(Section own, String endpoint) {
-    if (!isPlainHttpUrl(endpoint)) {
-      throw own.invalid(
-          "tracing.endpoint", "must be a URL such as http://collector:4318, with no user or query");
-    }
+  private static String tracesUrl(String endpoint) {
+    ValueParsers.httpUrl(
+        endpoint,
+        url -> endpoint.matches("[^?#@]+"),
+        "a URL such as http://collector:4318, with no user or query");
     String base = endpoint.replaceFirst("/+$", "");
     return base.endsWith(TRACES_PATH) ? base : base + TRACES_PATH;
-  }
-
-  private static boolean isPlainHttpUrl(String text) {
-    try {
-      return text.matches("https?://[^?#@]+") && new URI(text).getHost() != null;
-    } catch (URISyntaxException e) {
-      return false;
-    }
   }
 }

@@ -11,14 +11,14 @@ import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 
-/** Gives log lines their execution as fields, and logs each execution's progress. */
+/** Adds an execution's fields to log lines, and logs each execution's progress. */
 public final class ExecutionLog {
   private static final Logger LOG = Logger.getLogger(ExecutionLog.class);
   private static final List<String> FIELDS = List.of("project", "domain", "name", "traceId");
 
   private ExecutionLog() {}
 
-  /** What {@code logging} logs on this thread has the execution's fields. */
+  /** Runs {@code logging} with the execution's fields in this thread's log context. */
   public static void about(ExecutionRef execution, Runnable logging) {
     about(Records.entity(execution), logging);
   }
@@ -42,7 +42,7 @@ public final class ExecutionLog {
     }
   }
 
-  /** Tells by a record's type whether it is worth a line, so a step's records are not even read. */
+  /** Decides from the record's type alone, so that most records are never parsed. */
   static void published(Outgoing record) {
     if (record.getType().equals("turboprop.execution.accepted")) {
       about(

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import turboprop.v1.ExecutionRef;
 
 /**
- * A stretch of an execution that is over. Within a trace a span is known by its part, such as
- * {@code node/n0}, from which any service can derive its id.
+ * A span whose start and end are both known. Its <i>part</i>, such as {@code node/n0}, names it
+ * within the execution's trace, and any service can derive the span's id from that.
  */
 public final class FinishedSpan {
   /** The part of the root span. */

@@ -9,10 +9,10 @@ import org.jboss.logging.Logger;
 
 /**
  * A value that gauges share and that takes I/O to learn. It is fetched when metrics are scraped, on
- * the scrape's worker thread, so it is never stale and costs nothing while nobody looks.
+ * the scrape's worker thread, so it is never stale and costs nothing between scrapes.
  */
 public final class GaugeSource<T> {
-  /** Short, since a scrape waits for each reading in turn. */
+  /** Short, since a scrape waits for each source in turn. */
   public static final Duration TIMEOUT = Duration.ofMillis(1500);
 
   private static final Logger LOG = Logger.getLogger(GaugeSource.class);

@@ -4,9 +4,9 @@ import jakarta.inject.Singleton;
 import turboprop.state.v1.Outgoing;
 
 /**
- * Hears of each record that Kafka has acknowledged. All that happens to an execution is announced
- * by one, so logs and traces need no code in the machines, and never tell of what was not
- * committed.
+ * Logs and traces each record that Kafka has acknowledged. Every change to an execution produces a
+ * record, so the state machines need no logging or tracing code, and nothing uncommitted is
+ * reported.
  */
 @Singleton
 public class PublishListener {

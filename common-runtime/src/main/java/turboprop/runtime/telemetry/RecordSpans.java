@@ -18,9 +18,9 @@ import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 
 /**
- * Finds the spans that a published record ends. It remembers only when nodes and waits began. A
- * node whose beginning it has not seen, as after a takeover, gets a span of no length, so that the
- * spans under it still have their parent. Not for use by two threads at once.
+ * Finds the spans that a published record ends. It remembers only the start times of nodes and
+ * waits. A node whose start it has not seen, as after a takeover, gets a zero-length span, so that
+ * its child spans still have a parent. Not thread-safe.
  */
 final class RecordSpans {
   private record Wait(Timestamp since, String reason) {}
@@ -30,7 +30,7 @@ final class RecordSpans {
   private final Map<String, Wait> waits = new LinkedHashMap<>();
 
   /**
-   * @param capacity how many beginnings of each kind to remember; the oldest go first
+   * @param capacity how many start times of each kind to remember; the oldest are dropped first
    */
   RecordSpans(int capacity) {
     this.capacity = capacity;

@@ -22,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Sends spans by OTLP over HTTP. Only this class touches OpenTelemetry's SDK, which is therefore
- * not loaded while tracing is off. Not for use by two threads at once.
+ * not loaded while tracing is off. Not thread-safe.
  */
 final class SpanExport {
   private static final int QUEUED_SPANS = 16_384;
@@ -68,7 +68,7 @@ final class SpanExport {
     processor.shutdown().join(timeout.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  /** The sandbox is three services too. */
+  /** One tracer for each service name, because the sandbox runs three services in one process. */
   private Tracer tracer(String service) {
     return SdkTracerProvider.builder()
         .setResource(

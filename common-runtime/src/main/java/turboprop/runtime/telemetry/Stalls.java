@@ -10,8 +10,9 @@ import org.jboss.logging.Logger;
 import turboprop.v1.Stall;
 
 /**
- * The executions that one service cannot move right now, and why. Heartbeats carry them to admin,
- * so a stall can be explained even if the execution's state cannot be read. Safe for any thread.
+ * The executions that one service cannot advance right now, and why. Heartbeats carry them to
+ * admin, so a stall can be explained even if the execution's state cannot be read. Safe for any
+ * thread.
  */
 public final class Stalls {
   private static final Logger LOG = Logger.getLogger(Stalls.class);
@@ -21,7 +22,7 @@ public final class Stalls {
   /** Oldest first. */
   private final Set<Entry> entries = new LinkedHashSet<>();
 
-  /** An entry is not listed before it has a cause. */
+  /** A new entry, which is reported only once {@link Entry#because} gives it a cause. */
   public Entry of(String entity) {
     return new Entry(entity);
   }
@@ -30,7 +31,7 @@ public final class Stalls {
     return entries.stream().map(entry -> entry.entity).distinct().count();
   }
 
-  /** The oldest stall of each execution, for those that have waited longest. */
+  /** One stall for each execution, its oldest. If there are too many, the oldest are kept. */
   public synchronized List<Stall> oldest() {
     Set<String> seen = new HashSet<>();
     return entries.stream()
@@ -40,7 +41,7 @@ public final class Stalls {
         .toList();
   }
 
-  /** One thing that an execution may have to wait for. */
+  /** One possible stall of an execution, such as a blob that it waits for. */
   public final class Entry {
     private final String entity;
     private final Instant since = Instant.now();

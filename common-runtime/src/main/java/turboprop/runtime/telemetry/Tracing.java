@@ -18,8 +18,8 @@ import turboprop.runtime.config.TelemetrySettings;
 import turboprop.state.v1.Outgoing;
 
 /**
- * Traces executions, on a thread of its own that exists only if there is something to trace.
- * Callers never wait: when that thread falls behind, spans are dropped and counted.
+ * Traces executions, on a thread that starts with the first span. Callers never wait: when that
+ * thread falls behind, spans are dropped and counted.
  */
 @Singleton
 public class Tracing {

@@ -153,11 +153,10 @@ class ConfigurationTest {
             """
             turboprop: {pools: [{size: 1, sise: 2}]}
             logger: {level: 5, show-source: true}
-            plugins: {k8s: {a: 1}, spark: {b: 2}, known: {x: {c: 3}}, quiet: {d: 4}}
+            plugins: {k8s: {a: 1}, spark: {b: 2}, known: {x: {c: 3}}}
             """);
     configuration.root().sections("turboprop.pools").forEach(pool -> pool.integer("size"));
     configuration.root().sectionMap("plugins.known").values().forEach(named -> named.integer("c"));
-    configuration.root().ignore("plugins.quiet");
 
     assertThat(configuration.warnings())
         .containsExactly(

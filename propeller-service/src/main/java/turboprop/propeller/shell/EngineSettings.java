@@ -34,9 +34,6 @@ public record EngineSettings(EngineRules rules, int jobThreads, long cacheBytes)
                 compiler.workflowNodes(),
                 engine.integer("maxDynamicNodes", compiler.dynamicNodes(), 1, Integer.MAX_VALUE),
                 compiler.nesting()));
-    if (rules.echoDelay().isNegative()) {
-      throw engine.invalid("echoDelay", "must not be negative");
-    }
     if (rules.maxMapOutputBytes() > LARGEST_MAP_OUTPUT) {
       throw engine.invalid("maxMapOutputSize", "must be at most 1Gi");
     }

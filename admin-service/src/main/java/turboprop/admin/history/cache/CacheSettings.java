@@ -14,9 +14,6 @@ public record CacheSettings(Optional<Duration> maxAge) {
   public static CacheSettings read(Configuration configuration) {
     Section section = configuration.section("catalog-cache");
     Duration maxAge = section.duration("max-cache-age", Duration.ZERO);
-    if (maxAge.isNegative()) {
-      throw section.invalid("max-cache-age", "it must not be negative");
-    }
     return new CacheSettings(maxAge.isZero() ? Optional.empty() : Optional.of(maxAge));
   }
 }

@@ -3,7 +3,6 @@ package turboprop.admin.history.notification;
 import flyteidl.core.WorkflowExecution.Phase;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import java.net.URI;
-import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
@@ -11,6 +10,7 @@ import java.util.Locale;
 import java.util.Optional;
 import javax.crypto.spec.SecretKeySpec;
 import turboprop.runtime.config.Section;
+import turboprop.runtime.config.ValueParsers;
 
 /**
  * One webhook.
@@ -43,10 +43,8 @@ record WebhookSettings(
     }
     return new WebhookSettings(
         name,
-        hook.value("url", WebhookSettings::url)
-            .orElseThrow(() -> hook.invalid("url", "must be set")),
-        hook.value("secret", WebhookSettings::key)
-            .orElseThrow(() -> hook.invalid("secret", "must be set")),
+        hook.required("url", WebhookSettings::url),
+        hook.required("secret", WebhookSettings::key),
         hook.value("trustedCertificates", MailSettings::readableFile),
         phases.stream().map(Phase::valueOf).toList(),
         hook.strings("projects"),
@@ -70,19 +68,8 @@ record WebhookSettings(
   }
 
   private static URI url(String text) {
-    String wanted = "must be an http or https URL with a host, and without a user name";
-    try {
-      URI url = new URI(text);
-      if (!text.matches("https?://.+")
-          || url.getHost() == null
-          || url.getUserInfo() != null
-          || url.getPort() > 65535) {
-        throw new IllegalArgumentException(wanted);
-      }
-      return url;
-    } catch (URISyntaxException e) {
-      throw new IllegalArgumentException(wanted, e);
-    }
+    return ValueParsers.httpUrl(
+        text, url -> true, "an http or https URL with a host, and without a user name");
   }
 
   private static SecretKeySpec key(String text) {

@@ -30,10 +30,7 @@ public final class AdmissionLimits {
     perRecursion = section.integer("perRecursion", 1000, 0, Integer.MAX_VALUE);
     perEagerParent = section.integer("perEagerParent", 512, 0, Integer.MAX_VALUE);
     for (Section entry : section.sections("clusters")) {
-      String cluster =
-          entry
-              .value("name", topology::knownCluster)
-              .orElseThrow(() -> entry.invalid("name", "must be set"));
+      String cluster = entry.required("name", topology::knownCluster);
       putOnce(byCluster, cluster, limit(entry), entry);
     }
     for (Section entry : section.sections("projects")) {

@@ -172,10 +172,7 @@ public final class Topology {
   private void readLabel(String label, Section members) {
     Map<String, Double> weights = new TreeMap<>();
     for (Section member : members.asList()) {
-      String cluster =
-          member
-              .value("id", this::knownCluster)
-              .orElseThrow(() -> member.invalid("id", "must be set"));
+      String cluster = member.required("id", this::knownCluster);
       double weight = member.decimal("weight", 1);
       if (weight < 0 || !Double.isFinite(weight)) {
         throw member.invalid("weight", "must be zero or more, got " + weight);

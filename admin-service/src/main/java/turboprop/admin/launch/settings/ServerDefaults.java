@@ -80,8 +80,7 @@ public record ServerDefaults(
                     .getEnvsBuilder()
                     .addValues(KeyValuePair.newBuilder().setKey(key).setValue(value)));
     admin
-        .string("outputLocationPrefix")
-        .filter(prefix -> !prefix.isEmpty())
+        .nonEmptyString("outputLocationPrefix")
         .or(() -> propeller.string("rawoutput-prefix"))
         .ifPresent(
             prefix -> config.getRawOutputDataConfigBuilder().setOutputLocationPrefix(prefix));

@@ -16,7 +16,7 @@ public record RetentionSettings(Optional<Duration> maxAge, Duration interval) {
   public static RetentionSettings read(Configuration configuration) {
     Section section = configuration.section("turboprop.retention");
     Duration maxAge = section.duration("maxAge", Duration.ZERO);
-    if (maxAge.isNegative() || maxAge.compareTo(LONGEST) > 0) {
+    if (maxAge.compareTo(LONGEST) > 0) {
       throw section.invalid(
           "maxAge", "it must lie between 0, which keeps everything, and 100 years");
     }

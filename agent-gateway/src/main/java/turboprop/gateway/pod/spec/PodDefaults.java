@@ -31,7 +31,7 @@ record PodDefaults(
         PodJson.read(k8s.section("default-security-context"), SecurityContext.class),
         PodJson.read(k8s.section("default-pod-dns-config"), PodDNSConfig.class),
         k8s.bool("enable-host-networking-pod"),
-        k8s.string("image-pull-policy").filter(policy -> !policy.isEmpty()));
+        k8s.nonEmptyString("image-pull-policy"));
   }
 
   void apply(PodSpec spec) {

@@ -51,7 +51,7 @@ record PodScheduling(
           .ifPresent(name -> classes.put(tier, name));
     }
     return new PodScheduling(
-        k8s.string("scheduler-name").filter(name -> !name.isEmpty()),
+        k8s.nonEmptyString("scheduler-name"),
         PodJson.read(k8s.section("default-affinity"), Affinity.class),
         new Pool(
             k8s.stringMap("default-node-selector"),

@@ -43,7 +43,7 @@ record RawContainers(
   static RawContainers read(Section k8s, Section own) {
     List<String> command = own.strings("helper.command");
     return new RawContainers(
-        own.string("helper.image").filter(name -> !name.isEmpty()),
+        own.nonEmptyString("helper.image"),
         command.isEmpty() ? IN_THE_GATEWAY_IMAGE : command,
         own.value("helper.cpu", ResourceRules::checked).orElse("500m"),
         own.value("helper.memory", ResourceRules::checked).orElse("512Mi"),

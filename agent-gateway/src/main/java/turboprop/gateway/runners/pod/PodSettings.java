@@ -56,10 +56,7 @@ public record PodSettings(
             own.duration("keepFailed", Duration.ofHours(1)),
             own.duration("keepSucceeded", Duration.ZERO)),
         own.positiveDuration("sweepInterval", Duration.ofMinutes(1)),
-        configuration
-            .section("plugins.k8s")
-            .string("default-pod-template-name")
-            .filter(name -> !name.isEmpty()),
+        configuration.section("plugins.k8s").nonEmptyString("default-pod-template-name"),
         new PodFactory(configuration, environment, gatewayEnvironment),
         PodStates.read(configuration),
         LogLinks.read(configuration),

@@ -45,8 +45,7 @@ public record NamespaceTemplates(
         .forEach((domain, data) -> byDomain.put(domain, values(data.asMap(), environment)));
     Duration interval = section.positiveDuration("refreshInterval", Duration.ofMinutes(1));
     return section
-        .string("templatePath")
-        .filter(path -> !path.isEmpty())
+        .nonEmptyString("templatePath")
         .map(path -> new NamespaceTemplates(Path.of(path), common, Map.copyOf(byDomain), interval));
   }
 

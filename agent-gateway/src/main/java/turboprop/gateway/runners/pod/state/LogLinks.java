@@ -75,8 +75,7 @@ public record LogLinks(List<TaskLog> templates, Map<String, List<TaskLog>> onReq
   }
 
   private static Optional<TaskLog> builtIn(Section logs, String system, String name, String usual) {
-    String uri =
-        logs.string(system + "-template-uri").filter(text -> !text.isEmpty()).orElse(usual);
+    String uri = logs.nonEmptyString(system + "-template-uri").orElse(usual);
     return logs.bool(system + "-enabled", false)
         ? Optional.of(
             TaskLog.newBuilder()
