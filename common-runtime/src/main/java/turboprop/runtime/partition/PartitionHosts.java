@@ -52,7 +52,7 @@ public class PartitionHosts {
     // Kafka deletes whole segments, so a record can outlast the retention.
     context =
         new OwnerContext(
-            publisher,
+            publisher::newDirectSender,
             blobs,
             meters,
             settings.retention().multipliedBy(2),

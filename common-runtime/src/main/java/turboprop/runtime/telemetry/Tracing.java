@@ -7,7 +7,6 @@ import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +14,7 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.config.TelemetrySettings;
+import turboprop.runtime.thread.Threads;
 import turboprop.state.v1.Outgoing;
 
 /**
@@ -34,7 +34,7 @@ public class Tracing {
   private final Counter dropped;
   private final Semaphore room = new Semaphore(QUEUED_BYTES);
   private final RecordSpans spans = new RecordSpans(OPEN_SPANS);
-  private final ExecutorService thread = Executors.newSingleThreadExecutor(Tracing::newThread);
+  private final ExecutorService thread = Threads.pool("tracing", 1);
   private volatile @Nullable SpanExport export;
 
   Tracing(PlatformSettings platform, MeterRegistry meters) {
@@ -106,12 +106,5 @@ public class Tracing {
       export = started;
     }
     started.send(span);
-  }
-
-  private static Thread newThread(Runnable work) {
-    Thread created = new Thread(work, "tracing");
-    created.setDaemon(true);
-    created.setContextClassLoader(Tracing.class.getClassLoader());
-    return created;
   }
 }

@@ -1,6 +1,21 @@
 package turboprop.runtime.topic;
 
+import io.vertx.core.buffer.Buffer;
+import java.util.Objects;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** A record that cannot be decoded or applied, and is set aside. */
-public record BadRecord(ConsumerRecord<String, byte[]> record, String cause) {}
+/**
+ * A record that cannot be decoded or applied. Its reader stores it for an operator and reads on.
+ */
+public record BadRecord(ConsumerRecord<String, byte[]> record, String cause) {
+  public static final int MAX_CAUSE_CHARS = 2000;
+
+  /** Makes the cause fit for a text column. */
+  public BadRecord {
+    cause = cause.substring(0, Math.min(cause.length(), MAX_CAUSE_CHARS)).replace('\0', '\uFFFD');
+  }
+
+  public Buffer value() {
+    return Buffer.buffer(Objects.requireNonNullElse(record.value(), new byte[0]));
+  }
+}

@@ -1,129 +1,102 @@
 package turboprop.runtime.topic;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.subscription.UniEmitter;
-import java.time.Instant;
+import io.smallrye.mutiny.operators.multi.processors.UnicastProcessor;
+import io.smallrye.reactive.messaging.ClientCustomizer;
+import io.smallrye.reactive.messaging.kafka.KafkaClientService;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Map;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
-import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.eclipse.microprofile.reactive.messaging.Message;
 import org.jspecify.annotations.Nullable;
+import turboprop.runtime.telemetry.PublishListener;
+import turboprop.runtime.topic.OrderedSender.GuardedValue;
+import turboprop.runtime.topic.OrderedSender.RecordSink;
 import turboprop.state.v1.Outgoing;
 
-/**
- * Sends records with CloudEvents headers, in order and never past one that failed. Results arrive
- * on one of Kafka's threads. While Kafka is away, a send either waits or fails; it can be repeated.
- */
-public final class Publisher {
-  private static final byte[] SPEC_VERSION = "1.0".getBytes(UTF_8);
-  private static final byte[] SOURCE = "/turboprop".getBytes(UTF_8);
-  private static final byte[] SCHEMA_VERSION = "1".getBytes(UTF_8);
-  private static final byte[] PROTOBUF = "application/protobuf".getBytes(UTF_8);
+/** The outgoing channel of this JVM. While Kafka is unavailable, a send either waits or fails. */
+@Singleton
+public class Publisher {
+  private static final String CHANNEL = "turboprop-out";
 
-  /** Runs work in order, on one thread that may block. */
-  @FunctionalInterface
-  public interface SendingThread {
-    Uni<Void> run(Consumer<Producer<String, byte[]>> work);
-  }
+  /**
+   * Not an emitter, which passes each message to its sender's event loop first, where a later one
+   * from another event loop could overtake it.
+   */
+  private final UnicastProcessor<Message<ProducerRecord<String, GuardedValue>>> messages =
+      UnicastProcessor.create();
 
-  private final SendingThread sendingThread;
+  private final KafkaClientService clients;
   private final Consumer<Outgoing> onAcknowledged;
 
-  public Publisher(SendingThread sendingThread) {
-    this(sendingThread, record -> {});
+  Publisher(KafkaClientService clients, PublishListener published) {
+    this.clients = clients;
+    this.onAcknowledged = published::acknowledged;
+  }
+
+  @org.eclipse.microprofile.reactive.messaging.Outgoing(CHANNEL)
+  Multi<Message<ProducerRecord<String, GuardedValue>>> messages() {
+    return messages;
   }
 
   /**
-   * @param onAcknowledged hears of each record that Kafka has, and must not block
+   * SmallRye and Kafka both read {@code retries}. It is 0 for SmallRye, whose retries would reorder
+   * records, and removed here for Kafka, whose retries keep the order.
    */
-  Publisher(SendingThread sendingThread, Consumer<Outgoing> onAcknowledged) {
-    this.sendingThread = sendingThread;
-    this.onAcknowledged = onAcknowledged;
+  @Produces
+  @Singleton
+  static ClientCustomizer<Map<String, Object>> keepKafkaRetries() {
+    return (channel, channelConfig, properties) -> {
+      properties.remove(ProducerConfig.RETRIES_CONFIG);
+      return properties;
+    };
   }
 
-  /** Completes when Kafka has acknowledged every record. */
+  /** Sends through the channel, in order. Completes when Kafka has acknowledged every record. */
   public Uni<Void> send(List<Outgoing> records) {
-    return Uni.createFrom().deferred(() -> newSender().send(records));
+    return Uni.createFrom()
+        .deferred(() -> new OrderedSender(this::viaChannel, onAcknowledged).send(records));
   }
 
-  public OrderedSender newSender() {
-    return new OrderedSender();
+  /** For the partition runtime only. The package's documentation says why it skips the channel. */
+  public OrderedSender newDirectSender() {
+    return new OrderedSender(this::viaProducer, onAcknowledged);
   }
 
-  /** Keeps sends in order without making one wait for another. After a failure it sends no more. */
-  public final class OrderedSender {
-    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
-
-    private OrderedSender() {}
-
-    public Uni<Void> send(List<Outgoing> records) {
-      if (records.isEmpty()) {
-        return Uni.createFrom().voidItem();
-      }
-      return Uni.createFrom()
-          .emitter(
-              result ->
-                  sendingThread
-                      .run(producer -> hand(records, producer, result))
-                      .subscribe()
-                      .with(handed -> {}, cause -> fail(cause, result)));
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback gets the outcome.
-    private void hand(
-        List<Outgoing> records, Producer<String, byte[]> producer, UniEmitter<?> result) {
-      AtomicInteger unacknowledged = new AtomicInteger(records.size());
-      try {
-        for (Outgoing record : records) {
-          Throwable earlier = failure.get();
-          if (earlier != null) {
-            result.fail(earlier);
-            return;
-          }
-          producer.send(
-              toKafka(record),
-              (position, cause) -> {
-                if (cause != null) {
-                  fail(cause, result);
-                  return;
-                }
-                if (unacknowledged.decrementAndGet() == 0) {
-                  result.complete(null);
-                }
-                onAcknowledged.accept(record);
-              });
-        }
-      } catch (RuntimeException e) {
-        fail(e, result);
-      }
-    }
-
-    private void fail(Throwable cause, UniEmitter<?> result) {
-      failure.compareAndSet(null, cause);
-      result.fail(cause);
-    }
+  private Uni<Void> viaChannel(Consumer<RecordSink> work) {
+    return Uni.createFrom().voidItem().invoke(() -> work.accept(this::emit));
   }
 
-  private static ProducerRecord<String, byte[]> toKafka(Outgoing outgoing) {
-    var record =
-        new ProducerRecord<>(
-            outgoing.getTopic(), outgoing.getKey(), outgoing.getValue().toByteArray());
-    Instant time =
-        Instant.ofEpochSecond(outgoing.getTime().getSeconds(), outgoing.getTime().getNanos());
-    record
-        .headers()
-        .add("ce_specversion", SPEC_VERSION)
-        .add("ce_id", outgoing.getId().getBytes(UTF_8))
-        .add("ce_type", outgoing.getType().getBytes(UTF_8))
-        .add("ce_source", SOURCE)
-        .add("ce_time", time.toString().getBytes(UTF_8))
-        .add("ce_subject", outgoing.getKey().getBytes(UTF_8))
-        .add("ce_schemaversion", SCHEMA_VERSION)
-        .add("content-type", PROTOBUF);
-    return record;
+  private Uni<Void> viaProducer(Consumer<RecordSink> work) {
+    return Uni.createFrom()
+        .deferred(
+            () ->
+                clients
+                    .<String, GuardedValue>getProducer(CHANNEL)
+                    .runOnSendingThread(
+                        producer -> {
+                          work.accept(RecordSink.of(producer));
+                        }));
+  }
+
+  private void emit(
+      ProducerRecord<String, GuardedValue> record, Consumer<@Nullable Throwable> onResult) {
+    messages.onNext(
+        Message.of(record, () -> report(onResult, null), cause -> report(onResult, cause)));
+  }
+
+  /** Always succeeds, because a failed nack would end the channel for good. */
+  private static CompletionStage<Void> report(
+      Consumer<@Nullable Throwable> onResult, @Nullable Throwable cause) {
+    onResult.accept(cause);
+    return completedFuture(null);
   }
 }

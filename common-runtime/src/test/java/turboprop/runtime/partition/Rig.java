@@ -3,6 +3,7 @@ package turboprop.runtime.partition;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
+import com.google.protobuf.ByteString;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.smallrye.mutiny.Uni;
@@ -25,6 +26,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -36,7 +38,6 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.flywaydb.core.Flyway;
@@ -48,7 +49,9 @@ import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.database.Database;
 import turboprop.runtime.partition.offset.PollingThread;
 import turboprop.runtime.partition.owner.OwnerContext;
-import turboprop.runtime.topic.Publisher;
+import turboprop.runtime.topic.OrderedSender;
+import turboprop.runtime.topic.OrderedSender.GuardedValue;
+import turboprop.runtime.topic.OrderedSender.RecordSink;
 
 /**
  * Fresh topics and a fresh schema on a real Kafka and PostgreSQL, with instances that run a Tally.
@@ -72,7 +75,7 @@ final class Rig implements AutoCloseable {
   final Path blobs;
   private final Vertx vertx = Vertx.vertx();
   private final Pool pool;
-  private final KafkaProducer<String, byte[]> producer;
+  private final KafkaProducer<String, GuardedValue> producer;
   private final ExecutorService sendingThread = Executors.newSingleThreadExecutor();
   private final KafkaConsumer<String, byte[]> listener;
   private final List<ConsumerRecord<String, byte[]>> heard = new ArrayList<>();
@@ -102,7 +105,9 @@ final class Rig implements AutoCloseable {
       var topics = List.of(new NewTopic(input, 2, (short) 1), new NewTopic(output, 1, (short) 1));
       admin.createTopics(topics).all().get();
     }
-    producer = new KafkaProducer<>(address, new StringSerializer(), new ByteArraySerializer());
+    producer =
+        new KafkaProducer<>(
+            address, new StringSerializer(), new OrderedSender.GuardedValueSerializer());
     listener = consumer("listener");
     listener.assign(List.of(new TopicPartition(output, 0)));
   }
@@ -114,7 +119,9 @@ final class Rig implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // What does not arrive is missed by the test.
   void sendUnder(String key, String entity, String... events) {
     for (String event : events) {
-      producer.send(new ProducerRecord<>(input, key, (entity + " " + event).getBytes(UTF_8)));
+      var value =
+          new GuardedValue(ByteString.copyFromUtf8(entity + " " + event), new AtomicReference<>());
+      producer.send(new ProducerRecord<>(input, key, value));
     }
     producer.flush();
   }
@@ -198,8 +205,8 @@ final class Rig implements AutoCloseable {
             });
   }
 
-  private Publisher publisher() {
-    return new Publisher(
+  private OrderedSender newSender() {
+    return new OrderedSender(
         work ->
             Uni.createFrom()
                 .voidItem()
@@ -209,8 +216,9 @@ final class Rig implements AutoCloseable {
                       if (failingSends.getAndUpdate(left -> Math.max(0, left - 1)) > 0) {
                         throw new IllegalStateException("Kafka is away");
                       }
-                      work.accept(producer);
-                    }));
+                      work.accept(RecordSink.of(producer));
+                    }),
+        record -> {});
   }
 
   @Override
@@ -241,7 +249,7 @@ final class Rig implements AutoCloseable {
     private Instance(String group) {
       var context =
           new OwnerContext(
-              publisher(),
+              Rig.this::newSender,
               blobStore(),
               meters,
               Duration.ofDays(14),

@@ -3,7 +3,6 @@ package turboprop.admin.edge.http;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.net.InetAddresses;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.net.SocketAddress;
@@ -13,14 +12,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.util.Optional;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.Unavailable;
 import turboprop.runtime.host.ClientRule;
+import turboprop.runtime.thread.Threads;
 
 /** Applies the {@link ClientRule}, once for each connection and off the event loop. */
 @Singleton
@@ -32,14 +29,7 @@ final class ConnectionFilter {
   private final Optional<ClientRule.Check> rule;
   private final Cache<HttpConnection, CompletableFuture<Optional<String>>> refusals =
       Caffeine.newBuilder().executor(Runnable::run).weakKeys().maximumSize(MAX_CONNECTIONS).build();
-  private final ExecutorService pool =
-      new ThreadPoolExecutor(
-          THREADS,
-          THREADS,
-          0,
-          TimeUnit.SECONDS,
-          new ArrayBlockingQueue<>(MAX_WAITING),
-          new ThreadFactoryBuilder().setNameFormat("client-check-%d").setDaemon(true).build());
+  private final ExecutorService pool = Threads.pool("client-check", THREADS, MAX_WAITING);
 
   ConnectionFilter() {
     rule = ClientRule.current();

@@ -10,10 +10,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Records;
+import turboprop.runtime.thread.Threads;
 
 /**
  * Reads transitions, waits until the API shows them, publishes them and only then saves its place.
@@ -35,7 +37,7 @@ final class CloudEventRelay {
   private final Counter failures;
   private final Instant since = Instant.now();
   private final CountDownLatch stopped = new CountDownLatch(1);
-  private final Thread thread = new Thread(this::run, "admin-cloud-events");
+  private final ExecutorService thread = Threads.pool("admin-cloud-events", 1);
 
   CloudEventRelay(
       CloudEventSettings settings,
@@ -53,18 +55,18 @@ final class CloudEventRelay {
   }
 
   void start() {
-    thread.setDaemon(true);
-    thread.start();
+    thread.execute(this::run);
   }
 
   void stop() {
     stopped.countDown();
+    thread.shutdown();
     try {
-      thread.join(TIME_TO_STOP.toMillis());
+      thread.awaitTermination(TIME_TO_STOP.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    thread.interrupt();
+    thread.shutdownNow();
   }
 
   private void run() {

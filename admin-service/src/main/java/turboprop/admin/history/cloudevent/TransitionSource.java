@@ -1,6 +1,5 @@
 package turboprop.admin.history.cloudevent;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -15,47 +14,46 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Topics;
+import turboprop.runtime.topic.PlainConsumers;
+import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 
-/** The transitions topic, shared among admin's replicas by a group of the relay's own. */
+/**
+ * Reads the transitions topic for the relay. Admin's replicas share it through a consumer group.
+ */
 final class TransitionSource implements AutoCloseable {
   private static final String GROUP = "turboprop.admin.cloud-events";
   private static final Duration POLL = Duration.ofMillis(200);
 
-  private final Consumer<byte[], byte[]> consumer;
+  private final Consumer<String, byte[]> consumer;
   private boolean hasJoined;
   private boolean hasUnsaved;
 
   /**
-   * @param since where to begin the very first time, so that consumers are not told old news
+   * @param since where to begin in a partition with no saved offset, so that history is not
+   *     published
    */
   TransitionSource(Map<String, Object> kafka, PlatformSettings platform, Instant since) {
     int sessionMillis = (int) platform.sessionTimeout().toMillis();
-    Map<String, Object> properties = new HashMap<>(kafka);
+    Map<String, Object> properties = new HashMap<>();
     properties.put(ConsumerConfig.GROUP_ID_CONFIG, GROUP);
-    properties.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
-    properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
-    properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
-    properties.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
-    // Nothing else ends a request to join the group on a silent connection in good time.
+
+    // Only this limit ends a request to join the group soon, if its connection goes silent.
     properties.put(ConsumerConfig.CONNECTIONS_MAX_IDLE_MS_CONFIG, 20_000);
     properties.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 2000);
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, sessionMillis);
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, sessionMillis / 10);
-    consumer =
-        new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    consumer = PlainConsumers.open(kafka, properties);
     consumer.subscribe(
         List.of(Topics.TRANSITIONS),
         new ConsumerRebalanceListener() {
           @Override
           public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-            placeNewcomers(partitions, since);
+            seekUnreadPartitions(partitions, since);
             hasJoined = true;
           }
 
@@ -64,15 +62,15 @@ final class TransitionSource implements AutoCloseable {
         });
   }
 
-  /** Until then, polls are empty. */
+  /** Polls are empty until the consumer has joined its group. */
   boolean hasJoined() {
     return hasJoined;
   }
 
-  /** Leaves out what is no transition, which the recorder sets aside and reports. */
+  /** Skips records that cannot be decoded. The recorder sets those aside and reports them. */
   List<HistoryLookup.Read> poll() {
     List<HistoryLookup.Read> batch = new ArrayList<>();
-    for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+    for (ConsumerRecord<String, byte[]> record : consumer.poll(POLL)) {
       var position = new HistoryLookup.Position(record.partition(), record.offset());
       parse(record).ifPresent(read -> batch.add(new HistoryLookup.Read(position, read)));
       hasUnsaved = true;
@@ -80,7 +78,7 @@ final class TransitionSource implements AutoCloseable {
     return batch;
   }
 
-  /** Nothing that has been polled will be read again. */
+  /** Commits the offsets of everything that has been polled. */
   void save() {
     if (hasUnsaved) {
       consumer.commitSync();
@@ -93,7 +91,7 @@ final class TransitionSource implements AutoCloseable {
     consumer.close(CloseOptions.timeout(Duration.ofSeconds(1)));
   }
 
-  private void placeNewcomers(Collection<TopicPartition> partitions, Instant since) {
+  private void seekUnreadPartitions(Collection<TopicPartition> partitions, Instant since) {
     var saved = consumer.committed(Set.copyOf(partitions));
     Map<TopicPartition, Long> times = new HashMap<>();
     partitions.stream()
@@ -112,12 +110,11 @@ final class TransitionSource implements AutoCloseable {
     consumer.commitSync();
   }
 
-  private static Optional<Transition> parse(ConsumerRecord<byte[], byte[]> record) {
+  private static Optional<Transition> parse(ConsumerRecord<String, byte[]> record) {
     try {
-      return record.value() == null
-          ? Optional.empty()
-          : Optional.of(Protos.parse(Transition.parser(), record.value()));
-    } catch (InvalidProtocolBufferException unreadable) {
+      return Optional.of(
+          RecordDecoder.decode(record, value -> Protos.parse(Transition.parser(), value)));
+    } catch (IllegalArgumentException unreadable) {
       return Optional.empty();
     }
   }

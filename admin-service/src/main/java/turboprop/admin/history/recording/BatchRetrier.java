@@ -10,13 +10,15 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.database.DatabaseFailures;
 
 /**
- * Gets every record of a batch either applied or set aside, in order. It waits out whatever is not
- * the records' fault, and halves a batch that fails otherwise until the culprit stands alone.
+ * Makes sure that every record of a batch is either applied or set aside, in order. It retries a
+ * batch for as long as an outage lasts. A batch that fails for another reason is split in halves
+ * until the bad record is found.
  */
 final class BatchRetrier {
   private static final Logger LOG = Logger.getLogger(BatchRetrier.class);
@@ -24,14 +26,14 @@ final class BatchRetrier {
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
   private static final int MAX_CAUSES = 16;
 
-  private final Function<List<Arrival>, Uni<Void>> apply;
-  private final BiFunction<Arrival, Throwable, Uni<Void>> setAside;
+  private final Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> apply;
+  private final BiFunction<ConsumerRecord<String, byte[]>, Throwable, Uni<Void>> setAside;
   private final Runnable afterOutage;
   private volatile boolean stopped;
 
   BatchRetrier(
-      Function<List<Arrival>, Uni<Void>> apply,
-      BiFunction<Arrival, Throwable, Uni<Void>> setAside,
+      Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> apply,
+      BiFunction<ConsumerRecord<String, byte[]>, Throwable, Uni<Void>> setAside,
       Runnable afterOutage) {
     this.apply = apply;
     this.setAside = setAside;
@@ -39,26 +41,26 @@ final class BatchRetrier {
   }
 
   /** Fails only after {@link #stop}. */
-  Uni<Void> commit(List<Arrival> batch) {
-    return waitingOut(() -> apply.apply(batch), BatchRetrier::isOutage)
+  Uni<Void> commit(List<ConsumerRecord<String, byte[]>> batch) {
+    return retrying(() -> apply.apply(batch), BatchRetrier::isOutage)
         .onFailure(failure -> !stopped)
         .recoverWithUni(failure -> isolate(batch, failure));
   }
 
-  /** What fails while the service stops says nothing about the records. */
+  /** After this call no record is set aside, because the shutdown itself causes failures. */
   void stop() {
     stopped = true;
   }
 
-  private Uni<Void> isolate(List<Arrival> batch, Throwable failure) {
+  private Uni<Void> isolate(List<ConsumerRecord<String, byte[]>> batch, Throwable failure) {
     if (batch.size() == 1) {
-      return waitingOut(() -> setAside.apply(batch.get(0), failure), any -> true);
+      return retrying(() -> setAside.apply(batch.get(0), failure), any -> true);
     }
     int half = batch.size() / 2;
     return commit(batch.subList(0, half)).chain(() -> commit(batch.subList(half, batch.size())));
   }
 
-  private Uni<Void> waitingOut(Supplier<Uni<? extends Void>> work, Predicate<Throwable> mayPass) {
+  private Uni<Void> retrying(Supplier<Uni<? extends Void>> work, Predicate<Throwable> mayPass) {
     AtomicInteger failures = new AtomicInteger();
     return Uni.createFrom()
         .deferred(work)
@@ -74,7 +76,7 @@ final class BatchRetrier {
             });
   }
 
-  /** One failure is usually a deadlock and not worth a line. After that, lines grow rarer. */
+  /** Logs the 2nd, 4th, 8th... failure. A single one is usually a harmless deadlock. */
   private static boolean noted(Throwable failure, AtomicInteger failures) {
     int count = failures.incrementAndGet();
     if (count > 1 && Integer.bitCount(count) == 1) {

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.outbox.AdminOutbox;
@@ -23,6 +24,7 @@ import turboprop.admin.launch.launcher.ChildExecutions;
 import turboprop.admin.store.DeferredTable;
 import turboprop.admin.store.DeferredTable.Request;
 import turboprop.runtime.machine.Records;
+import turboprop.runtime.machine.Topics;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
@@ -160,9 +162,15 @@ class DeferredRequests {
       return postpone(request, String.valueOf(failure.getMessage()));
     }
     String key = Records.key(execution(request).getId());
-    var arrival = new Arrival(NO_PARTITION, request.id(), key, request.transition().toByteString());
+    var record =
+        new ConsumerRecord<>(
+            Topics.TRANSITIONS,
+            NO_PARTITION,
+            request.id(),
+            key,
+            request.transition().toByteArray());
     return setAside
-        .keep(arrival, failure)
+        .keep(record, failure)
         .chain(() -> DeferredTable.delete(pool, request.id()))
         .replaceWithVoid();
   }

@@ -14,7 +14,7 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.jboss.logging.Logger;
 import turboprop.runtime.topic.LostRecords;
 
-/** Reports the transitions that Kafka's consumer would pass over in silence. */
+/** Reports transitions that Kafka has lost. Its consumer would skip them without a word. */
 @Singleton
 @Identifier("admin-transitions")
 class LossCheck implements KafkaConsumerRebalanceListener {

@@ -4,16 +4,16 @@ import flyteidl.core.ExecutionError;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.outbox.AdminOutbox;
-import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
+import turboprop.runtime.topic.BadRecord;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.AttemptId;
 import turboprop.v1.CacheAnswered;
@@ -24,14 +24,14 @@ import turboprop.workflow.Text;
 import turboprop.workflow.Times;
 
 /**
- * Keeps a record that cannot be applied for an operator to see. If it asked for a child or a cached
- * result it gets a refusal or a miss, so that its node does not wait for ever. What has no such
- * answer is for {@link StrandedExecutions}.
+ * Stores a transition that cannot be applied, for an operator to inspect. A request for a child
+ * execution is answered with an error, and a cache lookup with a miss, so that the node does not
+ * wait for ever. {@link StrandedExecutions} handles the other kinds.
  */
 @Singleton
 class SetAsideTransitions {
   private static final Logger LOG = Logger.getLogger(SetAsideTransitions.class);
-  private static final int MAX_CAUSE_CHARS = 2000;
+
   private static final String INSERT =
       """
       insert into admin.set_aside_transitions (kafka_partition, kafka_offset, cause, value)
@@ -48,15 +48,11 @@ class SetAsideTransitions {
     this.count = metrics.counter("turboprop.admin.transitions.set.aside");
   }
 
-  Uni<Void> keep(Arrival arrival, Throwable failure) {
-    String cause = Stored.text(Text.shorten(failure.toString(), MAX_CAUSE_CHARS));
-    Optional<Transition> lost = read(arrival);
-    Tuple row =
-        Tuple.of(
-            arrival.partition(),
-            arrival.offset(),
-            cause,
-            Buffer.buffer(arrival.value().toByteArray()));
+  Uni<Void> keep(ConsumerRecord<String, byte[]> record, Throwable failure) {
+    var bad = new BadRecord(record, Text.shorten(failure.toString(), BadRecord.MAX_CAUSE_CHARS));
+    String cause = bad.cause();
+    Optional<Transition> lost = TransitionRecords.readIfValid(record);
+    Tuple row = Tuple.of(record.partition(), record.offset(), cause, bad.value());
     return outbox
         .transact(
             transaction -> {
@@ -75,18 +71,10 @@ class SetAsideTransitions {
                       LOG.errorf(
                           failure,
                           "Set aside the transition at offset %d of partition %d",
-                          (Object) arrival.offset(),
-                          arrival.partition()));
+                          (Object) record.offset(),
+                          record.partition()));
             })
         .replaceWithVoid();
-  }
-
-  private static Optional<Transition> read(Arrival arrival) {
-    try {
-      return Optional.of(arrival.transition());
-    } catch (IllegalArgumentException unreadable) {
-      return Optional.empty();
-    }
   }
 
   /** Empty also if the request is so malformed that no answer can be sent. */

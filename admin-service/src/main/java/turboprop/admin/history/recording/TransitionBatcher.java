@@ -6,21 +6,23 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
+import turboprop.runtime.machine.Records;
 
 /**
- * Commits one batch at a time, and gathers whatever arrives meanwhile into the next. A record that
- * something waits for goes at once. Mere progress lingers for a moment, so that the steps of a
- * quick workflow share a commit and leave the cores to the workflow. Safe for any thread.
+ * Commits one batch at a time, and collects the records that arrive meanwhile into the next. A
+ * request or an outcome is committed at once. Records that only report progress wait briefly, so
+ * that the steps of a quick workflow share one commit. Safe for any thread.
  */
 final class TransitionBatcher {
   static final int MAX_RECORDS = 4000;
   private static final long MAX_BYTES = 16L << 20;
   private static final Logger LOG = Logger.getLogger(TransitionBatcher.class);
 
-  private final Function<List<Arrival>, Uni<Void>> commit;
+  private final Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> commit;
   private final Executor afterLinger;
-  private List<Arrival> gathered = new ArrayList<>();
+  private List<ConsumerRecord<String, byte[]>> gathered = new ArrayList<>();
   private long gatheredBytes;
   private CompletableFuture<Boolean> taken = new CompletableFuture<>();
   private boolean due;
@@ -31,20 +33,24 @@ final class TransitionBatcher {
    * @param commit fails only if nothing more may be committed
    * @param afterLinger runs its work a moment later
    */
-  TransitionBatcher(Function<List<Arrival>, Uni<Void>> commit, Executor afterLinger) {
+  TransitionBatcher(
+      Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> commit, Executor afterLinger) {
     this.commit = commit;
     this.afterLinger = afterLinger;
   }
 
   /** Completes as soon as there is room for more. */
-  Uni<Void> accept(List<Arrival> arrivals) {
-    boolean awaited = arrivals.stream().anyMatch(Arrival::isAwaited);
+  Uni<Void> accept(List<ConsumerRecord<String, byte[]>> records) {
+    boolean awaited = records.stream().anyMatch(TransitionBatcher::isAwaited);
     Uni<Void> room;
     boolean startsLingering;
     CompletableFuture<Boolean> batch;
     synchronized (this) {
-      gathered.addAll(arrivals);
-      gatheredBytes += arrivals.stream().mapToLong(arrival -> arrival.value().size()).sum();
+      gathered.addAll(records);
+      gatheredBytes +=
+          records.stream()
+              .mapToLong(record -> record.value() == null ? 0 : record.value().length)
+              .sum();
       boolean full = gathered.size() >= MAX_RECORDS || gatheredBytes >= MAX_BYTES;
       room =
           full
@@ -62,6 +68,11 @@ final class TransitionBatcher {
     return room;
   }
 
+  /** True for a request, an execution's outcome, and a bad record. */
+  private static boolean isAwaited(ConsumerRecord<String, byte[]> record) {
+    return TransitionRecords.readIfValid(record).filter(Records::isRoutine).isEmpty();
+  }
+
   private void endLinger(CompletableFuture<Boolean> batch) {
     synchronized (this) {
       due |= batch == taken;
@@ -70,7 +81,7 @@ final class TransitionBatcher {
   }
 
   private void commitIfDue() {
-    List<Arrival> batch;
+    List<ConsumerRecord<String, byte[]>> batch;
     CompletableFuture<Boolean> room;
     synchronized (this) {
       if (committing || !due || gathered.isEmpty()) {

@@ -1,7 +1,5 @@
 package turboprop.admin.history.recording;
 
-import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Uni;
@@ -25,9 +23,9 @@ import turboprop.admin.history.watch.Watchers;
 import turboprop.runtime.machine.Topics;
 
 /**
- * Feeds the transitions topic to the recorder. Offsets reach Kafka about once a second, and only
- * after the database has their records. Whoever reads a partition next therefore misses nothing,
- * and may overlap with this replica, which the recorder tolerates.
+ * Feeds the transitions topic to the recorder. Offsets are committed to Kafka about once a second,
+ * and only after the database has committed their records. So the next reader of a partition misses
+ * nothing. It may repeat records, which the recorder ignores.
  */
 @ApplicationScoped
 class TransitionConsumer {
@@ -40,7 +38,7 @@ class TransitionConsumer {
   private final Vertx vertx;
   private final KafkaClientService kafka;
   private final BatchRetrier retrier;
-  private final TransitionBatcher intake;
+  private final TransitionBatcher batcher;
   private volatile long offsetTimer;
 
   TransitionConsumer(
@@ -51,12 +49,12 @@ class TransitionConsumer {
       Watchers watchers) {
     this.vertx = vertx;
     this.kafka = kafka;
-    this.intake =
+    this.batcher =
         new TransitionBatcher(
             this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
     this.retrier =
         new BatchRetrier(
-            batch -> recorder.record(batch.stream().map(Arrival::transition).toList()),
+            batch -> recorder.record(batch.stream().map(TransitionRecords::read).toList()),
             setAside::keep,
             watchers::wakeAll);
   }
@@ -72,18 +70,12 @@ class TransitionConsumer {
 
   @Incoming(CHANNEL)
   Uni<Void> on(ConsumerRecords<String, byte[]> poll) {
-    List<Arrival> arrivals = new ArrayList<>(poll.count());
-    for (ConsumerRecord<String, byte[]> record : poll) {
-      ByteString value =
-          record.value() == null
-              ? ByteString.EMPTY
-              : UnsafeByteOperations.unsafeWrap(record.value());
-      arrivals.add(new Arrival(record.partition(), record.offset(), record.key(), value));
-    }
-    return intake.accept(arrivals);
+    List<ConsumerRecord<String, byte[]>> records = new ArrayList<>(poll.count());
+    poll.forEach(records::add);
+    return batcher.accept(records);
   }
 
-  private Uni<Void> commit(List<Arrival> batch) {
+  private Uni<Void> commit(List<ConsumerRecord<String, byte[]>> batch) {
     return retrier
         .commit(batch)
         .invoke(() -> batch.forEach(done -> unsavedOffsets.put(done.partition(), done.offset())));
@@ -99,7 +91,7 @@ class TransitionConsumer {
     }
   }
 
-  /** An offset that is lost on the way costs only repeats. */
+  /** If the commit fails, records are only read again. */
   private void saveOffsetsWith(Consumer<String, byte[]> consumer) {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     unsavedOffsets.forEach(

@@ -1,39 +1,37 @@
 package turboprop.admin.launch.cluster;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jboss.logging.Logger;
 import turboprop.runtime.machine.Topics;
+import turboprop.runtime.thread.Threads;
+import turboprop.runtime.topic.PlainConsumers;
+import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.InstanceStatus;
 import turboprop.workflow.Times;
 
 /**
- * Reads the whole of {@code cluster-status} on a thread of its own. It joins no consumer group:
- * every replica needs every heartbeat, and a new one should not have to wait for a rebalance.
+ * Reads the whole of {@code cluster-status} on a thread of its own. It joins no consumer group,
+ * because every replica needs every heartbeat, and a new replica should not wait for a rebalance.
  *
- * <p>Heartbeats from before the start are as old as they say. Later ones count from their arrival,
- * so that a cluster whose clock is wrong is still seen to be alive.
+ * <p>A heartbeat that was already on the topic at start-up is dated by its own timestamp. A later
+ * one is dated by its arrival, so that a cluster whose clock is wrong is still seen to be alive.
  */
 final class HeartbeatReader {
   private static final Logger LOG = Logger.getLogger(HeartbeatReader.class);
   private static final Duration POLL = Duration.ofSeconds(1);
   private static final Duration PAUSE = Duration.ofMillis(200);
 
-  private final Consumer<byte[], byte[]> consumer;
+  private final Consumer<String, byte[]> consumer;
   private final LiveInstances instances;
   private final Runnable onNews;
   private volatile boolean caughtUp;
@@ -43,21 +41,13 @@ final class HeartbeatReader {
    * @param onNews called when the backlog has been read, and whenever an instance comes alive
    */
   HeartbeatReader(Map<String, Object> broker, LiveInstances instances, Runnable onNews) {
-    Map<String, Object> properties = new HashMap<>(broker);
-    properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
-    properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
-    properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
-    properties.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
-    this.consumer =
-        new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    this.consumer = PlainConsumers.open(broker, Map.of());
     this.instances = instances;
     this.onNews = onNews;
   }
 
   void start() {
-    Thread thread = new Thread(this::run, "admin-heartbeats");
-    thread.setDaemon(true);
-    thread.start();
+    Threads.start("admin-heartbeats", this::run);
   }
 
   void stop() {
@@ -107,18 +97,18 @@ final class HeartbeatReader {
     onNews.run();
   }
 
-  private void hear(ConsumerRecord<byte[], byte[]> record) {
+  private void hear(ConsumerRecord<String, byte[]> record) {
     if (record.value() == null) {
       return;
     }
     try {
-      InstanceStatus status = InstanceStatus.parseFrom(record.value());
+      InstanceStatus status = RecordDecoder.decode(record, InstanceStatus::parseFrom);
       Instant now = Instant.now();
       Instant sent = Times.instant(status.getSentAt());
       if (instances.hear(status, caughtUp || sent.isAfter(now) ? now : sent) && caughtUp) {
         onNews.run();
       }
-    } catch (InvalidProtocolBufferException | DateTimeException | ArithmeticException e) {
+    } catch (IllegalArgumentException | DateTimeException | ArithmeticException e) {
       LOG.warnf("Ignoring the unreadable heartbeat at offset %d: %s", record.offset(), e);
     }
   }

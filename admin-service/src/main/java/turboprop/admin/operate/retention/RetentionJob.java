@@ -11,7 +11,6 @@ import io.vertx.mutiny.sqlclient.SqlConnection;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.List;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -20,6 +19,7 @@ import org.jboss.logging.Logger;
 import turboprop.admin.history.cache.CacheSettings;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.thread.Threads;
 
 /** Expires and sweeps on a thread of its own, on one replica at a time. */
 @Singleton
@@ -37,8 +37,7 @@ final class RetentionJob {
   private final Counter deleted;
   private final List<CatalogScan> catalog = CatalogScan.ofEveryKind();
   private final AtomicBoolean nudged = new AtomicBoolean();
-  private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(RetentionJob::newThread);
+  private final ScheduledExecutorService thread = Threads.scheduler("admin-retention", 1);
 
   RetentionJob(
       @ReactiveDataSource("admin") Pool pool,
@@ -116,11 +115,5 @@ final class RetentionJob {
               new ExecutionDeletion(sql).expire(cutOff.getOffsetDateTime(0), this::count);
               cache.maxAge().ifPresent(new CacheEviction(sql)::olderThan);
             });
-  }
-
-  private static Thread newThread(Runnable work) {
-    Thread thread = new Thread(work, "admin-retention");
-    thread.setDaemon(true);
-    return thread;
   }
 }

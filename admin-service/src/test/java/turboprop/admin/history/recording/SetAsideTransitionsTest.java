@@ -9,6 +9,7 @@ import flyteidl.core.WorkflowExecution;
 import io.quarkus.test.junit.QuarkusTest;
 import java.time.Duration;
 import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.FakeCluster;
 import turboprop.admin.testing.TransitionScript;
@@ -62,23 +63,25 @@ class SetAsideTransitionsTest {
     TransitionScript script = running();
     fakeCluster.sql(
         "update admin.executions set inputs = 'junk' where name = $1", script.id().getName());
-    Arrival arrival = lose(script.then(signalRequest()));
+    ConsumerRecord<String, byte[]> record = lose(script.then(signalRequest()));
 
     assertThat(
             fakeCluster
                 .sql(
                     "select 1 from admin.set_aside_transitions"
                         + " where kafka_partition = $1 and kafka_offset = $2",
-                    arrival.partition(),
-                    arrival.offset())
+                    record.partition(),
+                    record.offset())
                 .size())
         .isEqualTo(1);
   }
 
   @Test
   void transitionUnderAnotherKeyIsUnreadable() {
-    var value = running().succeeds(data(1)).news().get(0).toByteString();
-    assertThatThrownBy(new Arrival(0, 0, "another", value)::transition).hasMessageContaining("key");
+    var value = running().succeeds(data(1)).news().get(0).toByteArray();
+    assertThatThrownBy(
+            () -> TransitionRecords.read(new ConsumerRecord<>("", 0, 0, "another", value)))
+        .hasMessageContaining("key");
   }
 
   private TransitionScript running() {
@@ -87,18 +90,19 @@ class SetAsideTransitionsTest {
     return script;
   }
 
-  private Arrival lose(TransitionScript script) {
-    Arrival arrival =
-        new Arrival(
+  private ConsumerRecord<String, byte[]> lose(TransitionScript script) {
+    ConsumerRecord<String, byte[]> record =
+        new ConsumerRecord<>(
+            "",
             NO_PARTITION,
             script.id().hashCode(),
             Records.key(script.id()),
-            script.news().get(0).toByteString());
+            script.news().get(0).toByteArray());
     setAside
-        .keep(arrival, new IllegalStateException("a fault"))
+        .keep(record, new IllegalStateException("a fault"))
         .await()
         .atMost(Duration.ofMinutes(1));
-    return arrival;
+    return record;
   }
 
   private static Transition.Builder signalRequest() {

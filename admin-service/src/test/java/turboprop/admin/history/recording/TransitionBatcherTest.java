@@ -2,7 +2,6 @@ package turboprop.admin.history.recording;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.protobuf.ByteString;
 import flyteidl.core.WorkflowExecution.Phase;
 import io.smallrye.mutiny.Uni;
 import io.vertx.pgclient.PgException;
@@ -15,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.LongStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import turboprop.v1.Transition;
 
@@ -25,7 +25,7 @@ class TransitionBatcherTest {
   private final List<Long> setAside = new ArrayList<>();
   private final AtomicInteger outages = new AtomicInteger();
   private final Deque<Runnable> lingers = new ArrayDeque<>();
-  private final TransitionBatcher intake = new TransitionBatcher(this::slowCommit, lingers::add);
+  private final TransitionBatcher batcher = new TransitionBatcher(this::slowCommit, lingers::add);
 
   @Test
   void progressLingersUntilItsTimeIsUpOrAnOutcomeFollows() {
@@ -51,7 +51,7 @@ class TransitionBatcherTest {
   }
 
   @Test
-  void aFullIntakeHoldsTheConsumerBack() {
+  void aFullBatchHoldsTheConsumerBack() {
     assertThat(accept(1)).isDone();
     var room = accept(TransitionBatcher.MAX_RECORDS);
     assertThat(room).isNotDone();
@@ -80,7 +80,7 @@ class TransitionBatcherTest {
   void onlyThePoisonousRecordIsSetAsideAndOrderIsKept() {
     persevere(
         batch ->
-            batch.stream().anyMatch(arrival -> arrival.offset() == 3)
+            batch.stream().anyMatch(record -> record.offset() == 3)
                 ? Uni.createFrom().failure(new IllegalStateException("a bug"))
                 : apply(batch));
 
@@ -88,45 +88,45 @@ class TransitionBatcherTest {
     assertThat(setAside).containsExactly(3L);
   }
 
-  private void persevere(Function<List<Arrival>, Uni<Void>> apply) {
+  private void persevere(Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> apply) {
     new BatchRetrier(
             apply,
-            (arrival, cause) ->
-                Uni.createFrom().voidItem().invoke(() -> setAside.add(arrival.offset())),
+            (record, cause) ->
+                Uni.createFrom().voidItem().invoke(() -> setAside.add(record.offset())),
             outages::incrementAndGet)
-        .commit(arrivals(5))
+        .commit(records(5))
         .await()
         .indefinitely();
   }
 
-  private Uni<Void> apply(List<Arrival> batch) {
-    batch.forEach(arrival -> applied.add(arrival.offset()));
+  private Uni<Void> apply(List<ConsumerRecord<String, byte[]>> batch) {
+    batch.forEach(record -> applied.add(record.offset()));
     return Uni.createFrom().voidItem();
   }
 
-  private Uni<Void> slowCommit(List<Arrival> batch) {
+  private Uni<Void> slowCommit(List<ConsumerRecord<String, byte[]>> batch) {
     batchSizes.add(batch.size());
     commits.add(new CompletableFuture<>());
     return Uni.createFrom().completionStage(commits.getLast()).replaceWithVoid();
   }
 
   private CompletableFuture<Void> accept(int records) {
-    return intake.accept(arrivals(records)).subscribeAsCompletionStage();
+    return batcher.accept(records(records)).subscribeAsCompletionStage();
   }
 
   private void accept(Phase phase) {
     Transition.Builder transition = Transition.newBuilder().setSequence(1);
     transition.getExecutionBuilder().getRefBuilder().setUid("uid");
     transition.getExecutionChangedBuilder().setPhase(phase);
-    intake
-        .accept(List.of(new Arrival(0, 0, "//", transition.build().toByteString())))
+    batcher
+        .accept(List.of(new ConsumerRecord<>("", 0, 0, "//", transition.build().toByteArray())))
         .await()
         .indefinitely();
   }
 
-  private static List<Arrival> arrivals(int count) {
+  private static List<ConsumerRecord<String, byte[]>> records(int count) {
     return LongStream.range(0, count)
-        .mapToObj(i -> new Arrival(0, i, null, ByteString.EMPTY))
+        .mapToObj(i -> new ConsumerRecord<>("", 0, i, "", new byte[0]))
         .toList();
   }
 }

@@ -2,8 +2,9 @@ package turboprop.runtime.partition.owner;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.function.Supplier;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.topic.Publisher;
+import turboprop.runtime.topic.OrderedSender;
 
 /**
  * What all hosts in a JVM share.
@@ -13,7 +14,7 @@ import turboprop.runtime.topic.Publisher;
  * @param terminationWait how long a blob that is unavailable may hold up a termination
  */
 public record OwnerContext(
-    Publisher publisher,
+    Supplier<OrderedSender> newSender,
     BlobStore blobs,
     MeterRegistry meters,
     Duration tombstoneLife,

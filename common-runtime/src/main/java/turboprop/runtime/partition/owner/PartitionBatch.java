@@ -1,6 +1,5 @@
 package turboprop.runtime.partition.owner;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
@@ -16,6 +15,7 @@ import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.DeferredRecord;
 import turboprop.runtime.partition.store.PartitionTimers;
 import turboprop.runtime.topic.BadRecord;
+import turboprop.runtime.topic.RecordDecoder;
 import turboprop.state.v1.OutgoingBatch;
 
 /**
@@ -354,15 +354,14 @@ final class PartitionBatch<S, E, F> {
 
   private PendingInput<E> read(ConsumerRecord<String, byte[]> record, boolean wasLost) {
     try {
-      byte[] value = Objects.requireNonNull(record.value(), "The record has no value");
-      MachineShell.Addressed<E> read = shell.read(record.topic(), value);
-      // Under another key it may be in another partition, and give the entity a second owner.
+      var read = RecordDecoder.decode(record, value -> shell.read(record.topic(), value));
+      // With another key the record could be in another partition, which has another owner.
       if (!(read.entity() + "/").startsWith(record.key() + "/")) {
         throw new IllegalArgumentException("The record's key is not that of what it is about");
       }
       return pending(
           Decision.storable(read.entity()), new MachineInput.EventArrived<>(read.event()), wasLost);
-    } catch (InvalidProtocolBufferException | RuntimeException e) {
+    } catch (RuntimeException e) {
       return new PendingInput<>("", new MachineInput.Dropped<>(e.toString()));
     }
   }

@@ -9,9 +9,10 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import turboprop.runtime.thread.OwnerThread;
-import turboprop.runtime.topic.Publisher;
+import turboprop.runtime.topic.OrderedSender;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.OutgoingBatch;
 
@@ -44,24 +45,24 @@ final class PartitionOutbox {
   /** Some of one commit's records. */
   private record CommitPart(long serial, List<Outgoing> records) {}
 
-  private final Publisher publisher;
+  private final Supplier<OrderedSender> newSender;
   private final OwnerThread thread;
   private final Runnable onAcknowledged;
   private final NavigableMap<Long, Unacknowledged> unacknowledged = new TreeMap<>();
   private final List<CommitPart> lingering = new ArrayList<>();
   private final Set<String> lingeringTopics = new HashSet<>();
-  private Publisher.OrderedSender sender;
+  private OrderedSender sender;
   private boolean paused;
   private boolean closed;
   private long bytes;
   private long lastAdded;
   private long deletedThrough;
 
-  PartitionOutbox(Publisher publisher, OwnerThread thread, Runnable onAcknowledged) {
-    this.publisher = publisher;
+  PartitionOutbox(Supplier<OrderedSender> newSender, OwnerThread thread, Runnable onAcknowledged) {
+    this.newSender = newSender;
     this.thread = thread;
     this.onAcknowledged = onAcknowledged;
-    this.sender = publisher.newSender();
+    this.sender = newSender.get();
   }
 
   void add(long serial, OutgoingBatch batch) {
@@ -154,7 +155,7 @@ final class PartitionOutbox {
   }
 
   private void send(List<CommitPart> parts) {
-    Publisher.OrderedSender used = sender;
+    OrderedSender used = sender;
     List<Outgoing> records = new ArrayList<>();
     parts.forEach(part -> records.addAll(part.records()));
     used.send(records)
@@ -164,7 +165,7 @@ final class PartitionOutbox {
   }
 
   /** What a failed sender still gets through is sent again with the rest of its commit. */
-  private void acknowledge(Publisher.OrderedSender used, List<CommitPart> parts) {
+  private void acknowledge(OrderedSender used, List<CommitPart> parts) {
     if (used != sender) {
       return;
     }
@@ -179,12 +180,12 @@ final class PartitionOutbox {
     onAcknowledged.run();
   }
 
-  private void pause(Publisher.OrderedSender failed, Throwable cause) {
+  private void pause(OrderedSender failed, Throwable cause) {
     if (failed != sender || closed) {
       return;
     }
     LOG.warnf("Cannot publish, and will try again: %s", cause);
-    sender = publisher.newSender();
+    sender = newSender.get();
     paused = true;
     takeLingering();
     thread.after(PAUSE, this::resume);

@@ -25,7 +25,7 @@ import turboprop.runtime.partition.offset.GroupOffsets;
 import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.thread.OwnerThread;
-import turboprop.runtime.topic.Publisher;
+import turboprop.runtime.topic.OrderedSender;
 
 /**
  * Owns partitions, one turn at a time. A turn is either a batch of all that is pending, or a change
@@ -51,7 +51,7 @@ public final class PartitionOwner<S, E, F> {
   private final String name;
   private final MachineShell<S, E, F> shell;
   private final PartitionStore store;
-  private final Publisher publisher;
+  private final Supplier<OrderedSender> newSender;
   private final OwnerThread thread;
   private final OwnerMetrics metrics;
   private final BatchRunner<S, E, F> batches;
@@ -81,7 +81,7 @@ public final class PartitionOwner<S, E, F> {
     this.groupOffsets = groupOffsets;
     this.shell = shell;
     this.store = store;
-    this.publisher = context.publisher();
+    this.newSender = context.newSender();
     this.thread = thread;
     metrics = new OwnerMetrics(context.meters(), name, shell.stalls());
     batches =
@@ -210,7 +210,7 @@ public final class PartitionOwner<S, E, F> {
   }
 
   private PartitionOutbox newOutbox() {
-    return new PartitionOutbox(publisher, thread, this::startNextTurn);
+    return new PartitionOutbox(newSender, thread, this::startNextTurn);
   }
 
   private void end(PartitionLease<S, E, F> lease) {

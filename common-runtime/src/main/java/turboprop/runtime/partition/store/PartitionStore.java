@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.UnsafeByteOperations;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.RowSet;
@@ -16,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -211,13 +209,13 @@ public final class PartitionStore {
     String insert =
         """
         insert into @.set_aside (topic, partition, "offset", value, cause)
-        values ($1, $2, $3, $4, left($5, 2000)) on conflict do nothing""";
+        values ($1, $2, $3, $4, $5) on conflict do nothing""";
     var record = aside.record();
-    Buffer value = Buffer.buffer(Objects.requireNonNullElse(record.value(), new byte[0]));
-    String cause = aside.cause().replace('\0', ' ');
+
     return query(
             sql(insert),
-            Tuple.of(record.topic(), record.partition(), record.offset(), value, cause))
+            Tuple.of(
+                record.topic(), record.partition(), record.offset(), aside.value(), aside.cause()))
         .replaceWithVoid();
   }
 

@@ -12,7 +12,7 @@ import turboprop.runtime.partition.store.LostCommits;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.partition.store.PartitionTimers;
 import turboprop.runtime.thread.OwnerThread;
-import turboprop.runtime.topic.Publisher;
+import turboprop.runtime.topic.OrderedSender;
 
 class PartitionBatchTest {
   @Test
@@ -26,7 +26,10 @@ class PartitionBatchTest {
             0, 1, 0, Map.of(), LostCommits.NONE, Map.of(), List.of(), timers, new TreeMap<>());
     OwnerThread thread = new OwnerThread("test");
     PartitionOutbox outbox =
-        new PartitionOutbox(new Publisher(work -> Uni.createFrom().nothing()), thread, () -> {});
+        new PartitionOutbox(
+            () -> new OrderedSender(work -> Uni.createFrom().nothing(), record -> {}),
+            thread,
+            () -> {});
     Tally tally = new Tally("topic");
     PartitionLease<Tally.State, String, String> lease =
         new PartitionLease<>(claim, new PartitionInbox(), outbox, tally, thread, () -> {});
