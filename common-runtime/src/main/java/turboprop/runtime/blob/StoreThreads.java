@@ -1,8 +1,7 @@
 package turboprop.runtime.blob;
 
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import turboprop.runtime.thread.Threads;
 
 /** Where a store does what may block. Idle threads end, and a full queue refuses work. */
 public final class StoreThreads {
@@ -12,21 +11,6 @@ public final class StoreThreads {
   private StoreThreads() {}
 
   public static ThreadPoolExecutor pool() {
-    var pool =
-        new ThreadPoolExecutor(
-            THREADS,
-            THREADS,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(MAX_QUEUED),
-            StoreThreads::thread);
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
-  }
-
-  private static Thread thread(Runnable work) {
-    Thread thread = new Thread(work, "blob-store");
-    thread.setDaemon(true);
-    return thread;
+    return Threads.pool("blob-store", THREADS, MAX_QUEUED);
   }
 }

@@ -24,10 +24,10 @@ final class ConnectionWatchdog {
   private static final Logger LOG = Logger.getLogger(ConnectionWatchdog.class);
   private static final int ASK_AFTER_TICKS = 5;
 
-  /** So long an answer may be on its way, and a connection quiet and still count as sound. */
+  /** A connection with activity within this many ticks is taken to be healthy. */
   private static final int RECENT_TICKS = 3;
 
-  /** A server with no connection to spare is alive, but cannot be asked. */
+  /** How long a call may wait while the server is alive but has no free connection to ask it on. */
   private static final int FULL_SERVER_TICKS = 120;
 
   private static final int MAX_ABANDONED = 1000;
@@ -122,8 +122,9 @@ final class ConnectionWatchdog {
   }
 
   /**
-   * Connections go silent together. Even one whose session is working goes too: sessions that queue
-   * for a lock would otherwise each take it, and be found out, in turn.
+   * Returns all quiet sessions if any is overdue, because connections go silent together. That
+   * includes sessions that wait for a lock, which would otherwise take it and time out one after
+   * another.
    */
   private List<WatchedSession> silentAlongWith(List<WatchedSession> overdue) {
     return overdue.stream().filter(sessions::contains).anyMatch(ConnectionWatchdog::isOverdue)
@@ -144,7 +145,7 @@ final class ConnectionWatchdog {
             });
   }
 
-  /** A refusal is not asked about again: the server's own timeouts are left to end them. */
+  /** If the server refuses, this is not retried, and its own timeouts end the sessions. */
   private Future<Void> endAbandoned(SqlConnection server) {
     Set<String> ending = Set.copyOf(abandoned);
     return server

@@ -19,12 +19,12 @@ import java.util.function.Consumer;
 import javax.sql.DataSource;
 
 /**
- * The source of this process's connections to PostgreSQL. A call on any of them is answered, or
- * fails as an outage once the {@link ConnectionWatchdog} finds it silent, so callers need no
- * timeouts.
+ * Opens this process's connections to PostgreSQL. A call on any of them either gets an answer, or
+ * fails as an outage once the {@link ConnectionWatchdog} finds the connection silent. So callers
+ * need no timeouts.
  */
 public final class Database {
-  /** Has the server end the session, and free its locks, when this host vanishes. */
+  /** Makes the server end the session, and free its locks, if this host disappears. */
   static final String KEEP_ALIVE =
       "set tcp_keepalives_idle = 5; set tcp_keepalives_interval = 2;"
           + " set tcp_keepalives_count = 5; set tcp_user_timeout = 15000";
@@ -80,7 +80,7 @@ public final class Database {
     return subscription;
   }
 
-  /** The same connections, watched while they are borrowed. */
+  /** Wraps a JDBC data source, so that its connections are watched while they are borrowed. */
   public DataSource watching(DataSource source) {
     InvocationHandler watching =
         (proxy, method, arguments) -> {

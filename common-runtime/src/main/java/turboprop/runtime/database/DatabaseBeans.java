@@ -7,7 +7,7 @@ import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import turboprop.runtime.config.PlatformSettings;
 
-/** Has Quarkus take each service's pool, which Hibernate uses too, from the {@link Database}. */
+/** Makes Quarkus get each service's pool, which Hibernate uses too, from the {@link Database}. */
 @Singleton
 class DatabaseBeans {
   @Produces

@@ -61,7 +61,9 @@ final class DatabaseConnector extends PgConnectionFactory {
             });
   }
 
-  /** The driver shows a socket to nobody until it has logged in, so it is taken on the way. */
+  /**
+   * The driver exposes its socket only after the login, so this proxy captures it on connecting.
+   */
   @Override
   protected NetClient netClient(NetClientOptions options) {
     NetClient client = super.netClient(options);

@@ -7,7 +7,9 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.Readiness;
 import turboprop.runtime.health.Probe;
 
-/** Asks on a connection of its own, so that a pool that is merely busy is no outage. */
+/**
+ * Probes PostgreSQL on a connection of its own, so that a busy pool does not count as an outage.
+ */
 @Singleton
 class DatabaseReadiness {
   /** It fails as a write would, without making one. */

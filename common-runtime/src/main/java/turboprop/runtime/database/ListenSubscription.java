@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** A LISTEN that outlasts its connections. Its state belongs to one event loop. */
+/** A PostgreSQL LISTEN that reconnects by itself. Its state belongs to one event loop. */
 public final class ListenSubscription {
   private static final Logger LOG = Logger.getLogger(ListenSubscription.class);
   private static final int REPEAT_TICKS = 5;
@@ -71,7 +71,7 @@ public final class ListenSubscription {
     listen(connection).onSuccess(listening -> onListening.run());
   }
 
-  /** Repeating it changes nothing, but only a call can show that the connection is silent. */
+  /** Repeats the LISTEN regularly, because only a call can reveal that the connection is silent. */
   private Future<?> listen(SqlConnection connection) {
     return connection
         .query(listen)

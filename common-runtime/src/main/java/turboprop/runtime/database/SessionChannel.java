@@ -62,7 +62,7 @@ final class SessionChannel {
     }
   }
 
-  /** Goes past the codec, which would say goodbye and wait for the server to hang up. */
+  /** Bypasses the driver's codec, which would send a Terminate message and wait for the server. */
   @SuppressWarnings("FutureReturnValueIgnored") // The driver fails the calls in flight.
   private void disconnect() {
     ChannelHandlerContext first = channel == null ? null : channel.pipeline().firstContext();
@@ -71,7 +71,7 @@ final class SessionChannel {
     }
   }
 
-  /** A server that is still receiving a large request looks idle, so only this side can tell. */
+  /** Counts an upload as progress, because a server that is still receiving it looks idle. */
   private void noteUpload(Channel connected) {
     ChannelOutboundBuffer unsent = connected.unsafe().outboundBuffer();
     long left = unsent == null ? 0 : unsent.totalPendingWriteBytes() - unsent.currentProgress();

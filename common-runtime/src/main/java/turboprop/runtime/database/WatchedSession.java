@@ -7,7 +7,9 @@ import java.util.UUID;
  * connection, so a pause of this process is not taken for the server's silence.
  */
 final class WatchedSession {
-  /** Its {@code application_name}. Unlike a process id, it means nothing on another server. */
+  /**
+   * Its {@code application_name}. Unlike a process id, it cannot match a session on another server.
+   */
   final String name = "turboprop " + UUID.randomUUID();
 
   private final Runnable disconnect;
@@ -16,7 +18,7 @@ final class WatchedSession {
   private int waitedTicks;
 
   /**
-   * @param disconnect closes the socket without a word to the server, on any thread
+   * @param disconnect closes the socket without notifying the server. Any thread may call it
    */
   WatchedSession(Runnable disconnect) {
     this.disconnect = disconnect;
@@ -53,12 +55,12 @@ final class WatchedSession {
     }
   }
 
-  /** Since the last progress, with or without a call. */
+  /** Ticks since the last progress, whether or not a call is in flight. */
   synchronized int quietTicks() {
     return quietTicks;
   }
 
-  /** For which a call has seen neither progress nor a confirmation. */
+  /** Ticks for which a call has waited with neither progress nor a confirmation. */
   synchronized int waitedTicks() {
     return waitedTicks;
   }

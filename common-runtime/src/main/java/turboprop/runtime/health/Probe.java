@@ -10,8 +10,8 @@ import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 
 /**
- * Asks a server one question at a time, and only when somebody wants to know. A check is answered
- * quickly even if the server is silent: with the last result, until the question has timed out.
+ * A readiness check that sends a server one request at a time, on demand. The check returns quickly
+ * even if the server hangs: it reports the last result until the request has timed out.
  */
 public final class Probe implements HealthCheck {
   public static final Duration TIMEOUT = Duration.ofSeconds(5);
@@ -21,7 +21,7 @@ public final class Probe implements HealthCheck {
   private final Supplier<Uni<?>> question;
   private CompletableFuture<Boolean> asking = CompletableFuture.completedFuture(true);
 
-  /** Ends with the question, or soon after it was asked. All checks share this one wait. */
+  /** Completes with the request, or after a short wait. Concurrent checks share this wait. */
   private volatile CompletableFuture<Boolean> briefly = asking;
 
   private volatile Optional<String> trouble = Optional.empty();
@@ -35,7 +35,7 @@ public final class Probe implements HealthCheck {
     return name;
   }
 
-  /** The body needs no sign-in, so it gives the kind of failure and not its message. */
+  /** The response is public, so it names the kind of failure and leaves out its message. */
   @Override
   public HealthCheckResponse call() {
     var unused = ask();

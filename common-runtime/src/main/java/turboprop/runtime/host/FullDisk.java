@@ -8,7 +8,7 @@ public final class FullDisk {
 
   private FullDisk() {}
 
-  /** While it is full, a clause for users that names the folder, and starts in lower case. */
+  /** While the disk is full, a lower-case clause for error messages that names the folder. */
   public static Optional<String> cause() {
     return cause;
   }

@@ -2,5 +2,7 @@ package turboprop.runtime.host;
 
 import java.util.List;
 
-/** What this machine lacks to keep tasks apart, a sentence each. A gateway provides the bean. */
+/**
+ * What this machine lacks for isolating tasks, one sentence each. The gateway provides the bean.
+ */
 public record HostLimitations(List<String> sentences) {}

@@ -19,22 +19,22 @@ public record ContentNames(String root) {
     return new ContentNames(ExecutionFolders.metadata(root, owner) + "/_values");
   }
 
-  /** For what is made from this blob, and should last as long. */
+  /** For blobs that are derived from this one, and should be deleted with it. */
   public static ContentNames beside(BlobRef source) {
     return new ContentNames(source.getUri().substring(0, source.getUri().lastIndexOf('/')));
   }
 
   public BlobRef of(ByteString content) {
-    String digest = sha256(content);
+    String digest = HexFormat.of().formatHex(sha256(content));
     String uri = root + "/content/" + digest.substring(0, 2) + "/" + digest + ".pb";
     return BlobRef.newBuilder().setUri(uri).setSize(content.size()).build();
   }
 
-  private static String sha256(ByteString content) {
+  static byte[] sha256(ByteString content) {
     try {
       MessageDigest digest = MessageDigest.getInstance("SHA-256");
       content.asReadOnlyByteBufferList().forEach(digest::update);
-      return HexFormat.of().formatHex(digest.digest());
+      return digest.digest();
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("Every JDK has SHA-256", e);
     }

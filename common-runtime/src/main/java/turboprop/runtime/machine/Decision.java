@@ -44,7 +44,7 @@ public final class Decision<F> {
     this.contentNames = contentNames;
   }
 
-  /** When the batch was taken up. This is the only clock that a machine has. */
+  /** When the batch was started. This is the only clock that a machine has. */
   public Instant now() {
     return now;
   }
@@ -87,7 +87,7 @@ public final class Decision<F> {
     return ref;
   }
 
-  /** The values inline if they are small, and stored otherwise. */
+  /** Returns small values inline. Stores larger ones as a blob, and returns a reference. */
   public Data carry(ExecutionRef owner, LiteralMap values) {
     return Records.fitsInline(values)
         ? Data.newBuilder().setInline(values).build()
@@ -98,7 +98,9 @@ public final class Decision<F> {
     effects.add(effect);
   }
 
-  /** Whether the stored rows and timers go before {@link #rows} and {@link #timers} apply. */
+  /**
+   * Whether all stored rows and timers are deleted before {@link #rows} and {@link #timers} apply.
+   */
   public boolean cleared() {
     return cleared;
   }

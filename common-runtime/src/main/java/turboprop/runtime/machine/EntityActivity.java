@@ -1,6 +1,6 @@
 package turboprop.runtime.machine;
 
-/** What the runtime has to do for an entity between its events. */
+/** What an entity is doing between its events. It is stored in the table {@code standings}. */
 public enum EntityActivity {
   /** It has effects in flight. It stays in memory, and a new owner wakes it. */
   BUSY,

@@ -1,8 +1,7 @@
 package turboprop.runtime.machine;
 
+import com.google.protobuf.ByteString;
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 import turboprop.v1.AttemptId;
@@ -56,7 +55,7 @@ public final class ExecutionFolders {
     return LOG.matcher(path).matches();
   }
 
-  /** Tells an attempt from every other in a few characters that are safe in any name. */
+  /** Identifies an attempt in a few characters that are safe in any name. */
   public static String fingerprint(ExecutionRef execution, AttemptId id) {
     return digest(path(execution) + "/" + attempt(id));
   }
@@ -80,12 +79,7 @@ public final class ExecutionFolders {
   }
 
   private static String digest(String name) {
-    try {
-      byte[] hash =
-          MessageDigest.getInstance("SHA-256").digest(name.getBytes(StandardCharsets.UTF_8));
-      return HexFormat.of().formatHex(hash, 0, DIGEST_BYTES);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JDK has SHA-256", e);
-    }
+    byte[] hash = ContentNames.sha256(ByteString.copyFrom(name, StandardCharsets.UTF_8));
+    return HexFormat.of().formatHex(hash, 0, DIGEST_BYTES);
   }
 }

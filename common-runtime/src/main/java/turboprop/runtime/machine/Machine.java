@@ -29,14 +29,14 @@ public interface Machine<S, E, F> {
   void onFault(S state, Fault<E> fault, Decision<F> decision);
 
   /**
-   * The database has lost commits that may have been about this entity. The state is older than
-   * what was published and done, and nothing may be done a second time.
+   * PostgreSQL has lost commits that may have changed this entity. The state is older than the
+   * records and effects that went out, and no effect may be started a second time.
    *
-   * @param event one that those commits had decided, which comes here instead of to {@link
+   * @param event an event that the lost commits had decided, which comes here instead of to {@link
    *     #onEvent}. If it is empty, a timer or a takeover follows as usual
    */
   void onLoss(S state, Optional<E> event, Decision<F> decision);
 
-  /** Asked after every decision, so it must not walk the state. */
+  /** Called after every decision, so it must be cheap. */
   EntityActivity activity(S state);
 }

@@ -6,7 +6,7 @@ import com.google.protobuf.Message;
 public final class NewerRelease extends IllegalStateException {
   private static final long serialVersionUID = 1L;
 
-  /** Every message on a topic numbers its kinds from here. */
+  /** In every message on a topic, the fields of the oneof {@code kind} start at this number. */
   private static final int FIRST_KIND = 10;
 
   public NewerRelease(String message) {

@@ -53,8 +53,8 @@ public final class Records {
   }
 
   /**
-   * The entity that a record of this cluster's topics is about. Answers go to the topics of the
-   * cluster that it names, and one to a topic that does not exist would hold up all that follow.
+   * The entity that a record is about. Rejects a record that names another cluster, because replies
+   * go to the named cluster's topics, and a reply to a missing topic would block all later ones.
    */
   public static String entityIn(String cluster, ExecutionRef execution) {
     if (execution.getUid().isEmpty() || !execution.getCluster().equals(cluster)) {
@@ -92,7 +92,7 @@ public final class Records {
         .build();
   }
 
-  /** Whether it is mere progress, and neither a request nor an execution's outcome. */
+  /** Whether it only reports progress, and is neither a request nor an execution's outcome. */
   public static boolean isRoutine(Transition transition) {
     return switch (transition.getKindCase()) {
       case NODE_CHANGED, ATTEMPT_CHANGED, ELEMENT_CHANGED -> true;
@@ -154,7 +154,7 @@ public final class Records {
     return record;
   }
 
-  /** The cluster may have given the number of an imposed outcome to something else. */
+  /** An outcome that admin imposes may reuse a number of propeller's, so its id has a suffix. */
   private static String idOf(Transition transition) {
     return "transition/" + transition.getSequence() + (transition.getImposed() ? "/imposed" : "");
   }

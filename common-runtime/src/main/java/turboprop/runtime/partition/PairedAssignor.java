@@ -8,8 +8,8 @@ import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Keeps the same partition number of all topics on one consumer, and moves as few as it can. With
- * Kafka's range assignor every instance would drop and reload all its state at each rebalance.
+ * Assigns the same partition number of all topics to one consumer, and moves as few partitions as
+ * it can. With Kafka's range assignor, every replica would reload all its state at each rebalance.
  */
 public final class PairedAssignor extends CooperativeStickyAssignor {
   @Override
@@ -17,7 +17,7 @@ public final class PairedAssignor extends CooperativeStickyAssignor {
     return "turboprop-paired";
   }
 
-  /** Deals out the first topic, and lets the others follow it. */
+  /** Assigns the first topic, and gives the other topics the same assignment. */
   @Override
   public GroupAssignment assign(Cluster cluster, GroupSubscription group) {
     List<String> topics =

@@ -34,9 +34,10 @@ import turboprop.runtime.topic.ConsumerGroups;
 import turboprop.runtime.topic.LostRecords;
 
 /**
- * Connects a Kafka consumer to an {@link PartitionOwner}. The same partition number of each of the
- * consumer's topics is one unit of ownership, so a consumer of several needs the {@link
- * PairedAssignor}. Offsets live in PostgreSQL beside the state. Kafka's own only show a loss there.
+ * Connects a Kafka consumer to a {@link PartitionOwner}. The same partition number of all the
+ * consumer's topics is one unit of ownership, so a consumer of several topics needs the {@link
+ * PairedAssignor}. Reading resumes from the offsets in PostgreSQL. The copy in Kafka only serves to
+ * detect lost commits.
  */
 public final class PartitionHost
     implements KafkaConsumerRebalanceListener, ConsumerGroups.WithdrawalListener {
@@ -176,7 +177,7 @@ public final class PartitionHost
     thread.stop();
   }
 
-  /** A listener that threw would leave the partitions assigned, and claimed by nobody. */
+  /** Retries, because an exception here would leave the partitions assigned but never claimed. */
   private <T> Map<TopicPartition, T> askKafka(Supplier<Map<TopicPartition, T>> question) {
     while (!stopped.isDone()) {
       try {
@@ -202,7 +203,7 @@ public final class PartitionHost
     await(() -> owner.release(partitions), DRAIN_TIMEOUT);
   }
 
-  /** Giving up is safe: the next owner's epoch fences whatever this one still tries. */
+  /** Waits for a limited time. That is safe, because the next owner's epoch fences this one. */
   private void await(Supplier<Uni<Void>> step, Duration timeout) {
     CompletableFuture.anyOf(onOwner(step), stopped)
         .orTimeout(

@@ -45,7 +45,9 @@ public final class OwnerThread implements Executor {
     schedule(delay, work);
   }
 
-  /** Tries until the call succeeds or fails for a lasting reason, and answers on this thread. */
+  /**
+   * Retries while the failure is one that may pass, and logs the outage. Completes on this thread.
+   */
   public <T> Uni<T> retryingOutages(
       Predicate<Throwable> passing, String what, Supplier<Uni<T>> call) {
     Uni<T> attempt = Uni.createFrom().deferred(call::get).emitOn(this);
@@ -96,7 +98,7 @@ public final class OwnerThread implements Executor {
             });
   }
 
-  /** Any thread may ask. */
+  /** Safe for any thread. */
   public boolean isRetryingAnOutage() {
     return outages.get() > 0;
   }

@@ -46,7 +46,7 @@ public final class Threads {
   }
 
   /** Threads get the class loader of the pool's creator, whichever thread submits work first. */
-  private static ThreadFactory factory(String name) {
+  public static ThreadFactory factory(String name) {
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
     return work -> {
       Thread thread = new Thread(work, name);

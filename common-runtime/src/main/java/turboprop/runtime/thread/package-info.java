@@ -1,6 +1,5 @@
 /**
- * The one place where the services create threads. Most code needs none, and runs on Vert.x's event
- * loops.
+ * Creates the threads that Quarkus and Vert.x do not manage. Most code needs none of its own.
  *
  * <p>Work gets a pool of its own from {@link turboprop.runtime.thread.Threads} for one of two
  * reasons. Either it calls something that can hang, such as a network volume or Kubernetes' API

@@ -29,10 +29,10 @@ import turboprop.runtime.health.Probe;
 import turboprop.runtime.thread.Threads;
 
 /**
- * Keeps this replica in its consumer groups only while that helps. One that cannot use PostgreSQL
- * or the blob store leaves if another replica can, and comes back when it can itself. In an outage
- * that all share nobody leaves, because a hand-over would lose the results that wait in memory.
- * Consumers also join anew when their topics have been created again.
+ * Takes this replica out of its consumer groups while it cannot use PostgreSQL or the blob store
+ * and another replica can. If all replicas have the same outage, none leaves, because a hand-over
+ * would lose the results that wait in memory. It also makes consumers rejoin when one of their
+ * topics has been created again.
  */
 @Singleton
 public class ConsumerGroups {
@@ -40,7 +40,7 @@ public class ConsumerGroups {
   private static final Duration ROUND = Duration.ofSeconds(2);
   private static final int BEFORE_CONSUMERS_CLOSE = 10;
 
-  /** What a channel's rebalance listener must know, if it waits for PostgreSQL or the store. */
+  /** For a rebalance listener that waits for PostgreSQL or the blob store. */
   public interface WithdrawalListener {
     /** Stop waiting: the partitions are about to be revoked. */
     default void onWithdrawal() {}
@@ -122,7 +122,7 @@ public class ConsumerGroups {
     }
   }
 
-  /** Takes the last round's answers and asks again. True if each has come, and is good. */
+  /** Collects the last round's probe results and probes again. True if all have succeeded. */
   private boolean probe() {
     boolean allAnswered = true;
     for (Probe probe : probes) {

@@ -19,9 +19,9 @@ import org.apache.kafka.common.TopicPartition;
 import turboprop.runtime.telemetry.GaugeSource;
 
 /**
- * Gauges the records that a service has yet to commit. It compares the ends of all partitions with
- * the committed offsets, so it also counts what is read but stuck, and what a dead replica owns.
- * Every replica therefore reports the same number.
+ * Measures the records that a service has yet to commit. It compares the ends of all partitions
+ * with the committed offsets, so it also counts records that are read but stuck, and those of a
+ * dead replica. Every replica therefore reports the same number.
  */
 @Singleton
 public class ConsumerLag {

@@ -8,9 +8,9 @@ import org.apache.kafka.common.config.TopicConfig;
 import turboprop.runtime.config.PlatformSettings;
 
 /**
- * A topic of executions' records, as the broker has it. It is judged, never altered.
+ * Checks the settings that the broker reports for a topic. Turboprop never alters them.
  *
- * @param config empty if the broker would not tell
+ * @param config empty if the broker does not allow reading them
  */
 record ExistingTopic(String name, int partitions, int replicas, Map<String, String> config) {
   /** What Turboprop's own topics accept. */
@@ -75,7 +75,7 @@ record ExistingTopic(String name, int partitions, int replicas, Map<String, Stri
     return lines;
   }
 
-  /** Then a single broker keeps its word for as long as its disk lasts, as the sandbox's does. */
+  /** If so, a single broker loses nothing in a crash. The sandbox's broker works this way. */
   private boolean flushesEachRecord() {
     return number(TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG).orElse(0L) == 1;
   }

@@ -21,7 +21,7 @@ final class GroupMember {
   private volatile CompletableFuture<Void> mayReturn = CompletableFuture.completedFuture(null);
 
   /**
-   * @param afterLeaving tells the coordinator, for a static member, which leaves without a word
+   * @param afterLeaving removes a static member from the group, which unsubscribing does not do
    */
   GroupMember(
       Consumer<?, ?> consumer,
@@ -53,7 +53,7 @@ final class GroupMember {
     return !mayReturn.isDone();
   }
 
-  /** Has every partition assigned anew, so that its listener chooses where to read from. */
+  /** Leaves and joins at once, so that the rebalance listener seeks in every partition again. */
   void rejoin() {
     if (!isOut()) {
       leave(() -> {});

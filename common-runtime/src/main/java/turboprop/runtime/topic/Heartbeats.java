@@ -75,7 +75,7 @@ public class Heartbeats {
       this.details = details;
     }
 
-    /** Beats out of turn, for news. Beats do not pile up while Kafka is away. */
+    /** Sends a heartbeat now, unless the last one is still waiting for Kafka. */
     public void beat() {
       if (!leaving && inFlight.compareAndSet(false, true)) {
         send().subscribe().with(sent -> inFlight.set(false));

@@ -9,7 +9,7 @@ import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 import turboprop.runtime.health.Probe;
 
-/** Asks a broker. The channels' own checks only count connections, which a silent broker keeps. */
+/** Sends a request to a broker. SmallRye's check only counts connections, and so misses a hang. */
 @Readiness
 @Singleton
 class KafkaReadiness implements HealthCheck {

@@ -6,13 +6,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.TopicPartition;
 import org.jboss.logging.Logger;
 
-/** Notices that Kafka no longer has the place where a service had stopped reading. */
+/** Detects that Kafka no longer has the offset at which a service stopped reading. */
 public final class LostRecords {
   private static final Logger LOG = Logger.getLogger(LostRecords.class);
 
-  /**
-   * Kept here, since a consumer may start before the registry does, which drops what came earlier.
-   */
+  /** Not a Micrometer counter, which drops what is counted before the registry has started. */
   private final AtomicLong losses = new AtomicLong();
 
   public LostRecords(MeterRegistry meters, String service) {

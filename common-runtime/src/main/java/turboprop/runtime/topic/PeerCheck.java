@@ -10,14 +10,15 @@ import org.apache.kafka.common.TopicPartition;
 import turboprop.runtime.machine.Topics;
 
 /**
- * Lets a replica that cannot work find out whether another can. Kafka is all they are sure to
- * share, so question and answer are a note on an offset of a group that has no members. Nothing is
- * written while all is well. Each replica calls one method per round, and each method blocks.
+ * Lets an unhealthy replica find out whether another replica is healthy. Kafka is all that they are
+ * sure to share, so the question and the answer are stored as the metadata of an offset, in a
+ * consumer group with no members. Nothing is written while all are healthy. Each replica calls one
+ * method per round, and both methods block.
  */
 final class PeerCheck {
   /**
-   * More rounds than one replica can take longer than another to notice the start or the end of an
-   * outage that they share.
+   * Replicas notice the start and the end of a shared outage at different times. This many rounds
+   * are longer than that difference.
    */
   static final int ANSWERS_NEEDED = 7;
 
@@ -38,7 +39,7 @@ final class PeerCheck {
     this.group = consumerGroup + ".roll-call";
   }
 
-  /** For a round in which this replica can work. */
+  /** Called in a round in which this replica is healthy. */
   void answer() throws ExecutionException, InterruptedException {
     hasAsked = false;
     answers = 0;
@@ -47,7 +48,7 @@ final class PeerCheck {
     }
   }
 
-  /** For a round in which it cannot. True once others have answered for long enough. */
+  /** Called in a round in which it is not. True once another has answered in enough rounds. */
   boolean ask() throws ExecutionException, InterruptedException {
     boolean isOpen = read().equals(QUESTION);
     if (hasAsked && !isOpen) {

@@ -47,7 +47,7 @@ public class TopicSetup {
   private final KafkaAdmins admins;
   private final PlatformSettings settings;
 
-  /** Each with the partitions that it had at the start, since state belongs to a partition. */
+  /** With their partition counts at start-up, which a topic must keep if it is created again. */
   private final Map<String, WantedTopic> inUse = new ConcurrentHashMap<>();
 
   private final Map<String, Uuid> ids = new ConcurrentHashMap<>();
@@ -101,9 +101,9 @@ public class TopicSetup {
   }
 
   /**
-   * Creates the topics again that have gone since the start.
+   * Creates the topics again that have been deleted since start-up.
    *
-   * @return the topics that are not the ones they were at the last call, whoever created them
+   * @return the topics that have been replaced since the last call, by this or any other service
    */
   Set<String> restore() {
     Admin admin = admins.shared();

@@ -25,7 +25,7 @@ public record WantedTopic(
   private static final Logger LOG = Logger.getLogger(WantedTopic.class);
 
   /**
-   * @param values the best first
+   * @param values in order of preference
    */
   public record TopicSetting(String key, List<String> values) {
     public static TopicSetting of(String key, Object value) {

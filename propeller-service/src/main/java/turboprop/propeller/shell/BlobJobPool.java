@@ -2,23 +2,21 @@ package turboprop.propeller.shell;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.jboss.logging.Logger;
 import turboprop.propeller.engine.EngineEvent;
 import turboprop.propeller.engine.run.BlobJob;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.runtime.partition.shell.EventSink;
-import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.runtime.telemetry.Stalls;
+import turboprop.runtime.thread.Threads;
 
 /**
  * Runs the engine's jobs on a few threads, and retries them while the blob store is unavailable. A
  * run has at most one job, so the engine's limits bound the queue.
  */
 final class BlobJobPool implements AutoCloseable {
-  private static final Logger LOG = Logger.getLogger(BlobJobPool.class);
+
   private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
 
@@ -29,7 +27,7 @@ final class BlobJobPool implements AutoCloseable {
 
   BlobJobPool(BlockingStore store, int threadCount, MeterRegistry meters) {
     this.store = store;
-    threads = new ScheduledThreadPoolExecutor(threadCount, BlobJobPool::newThread);
+    threads = Threads.scheduler("propeller-blob-job", threadCount);
     meters.gauge("turboprop.propeller.errands.waiting", threads, pool -> pool.getQueue().size());
   }
 
@@ -45,15 +43,9 @@ final class BlobJobPool implements AutoCloseable {
 
   private void schedule(
       BlobJob<?> blobJob, EventSink<EngineEvent> sink, Duration pause, Stalls.Entry stall) {
-    try {
-      var unused =
-          threads.schedule(
-              () -> attempt(blobJob, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (RejectedExecutionException e) {
-      ExecutionLog.about(
-          sink.entity(),
-          () -> LOG.debugf(e, "Leaving an errand of %s to its next owner", sink.entity()));
-    }
+    var unused =
+        threads.schedule(
+            () -> attempt(blobJob, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void attempt(
@@ -79,11 +71,5 @@ final class BlobJobPool implements AutoCloseable {
   private static Duration longer(Duration pause) {
     Duration doubled = pause.isZero() ? FIRST_PAUSE : pause.multipliedBy(2);
     return doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
-  }
-
-  private static Thread newThread(Runnable work) {
-    Thread thread = new Thread(work, "propeller-errand");
-    thread.setDaemon(true);
-    return thread;
   }
 }

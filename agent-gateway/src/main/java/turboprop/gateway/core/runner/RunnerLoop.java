@@ -2,7 +2,6 @@ package turboprop.gateway.core.runner;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.nio.NioEventLoopGroup;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.time.Duration;
@@ -11,6 +10,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
+import turboprop.runtime.thread.Threads;
 
 /**
  * A single thread that owns a runner's state and timers, so that the state needs no lock. It is a
@@ -23,7 +23,7 @@ public final class RunnerLoop implements Executor {
   private final EventLoop thread;
 
   public RunnerLoop(String name) {
-    thread = new NioEventLoopGroup(1, new DefaultThreadFactory(name, true)).next();
+    thread = new NioEventLoopGroup(1, Threads.factory(name)).next();
   }
 
   public EventLoop netty() {

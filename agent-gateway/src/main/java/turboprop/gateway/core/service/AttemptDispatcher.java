@@ -21,6 +21,7 @@ import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.runtime.partition.shell.EventSink;
 import turboprop.runtime.telemetry.Stalls;
+import turboprop.runtime.thread.Threads;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptId;
 
@@ -36,8 +37,7 @@ final class AttemptDispatcher {
   private final Map<String, Runner> runners;
   private final Map<String, Timer> waits;
   private final TaskFiles files;
-  private final ScheduledThreadPoolExecutor timers =
-      new ScheduledThreadPoolExecutor(1, AttemptDispatcher::timerThread);
+  private final ScheduledThreadPoolExecutor timers = Threads.scheduler("gateway-timers", 1);
 
   AttemptDispatcher(Router router, List<Runner> runners, TaskFiles files, MeterRegistry meters) {
     this.router = router;
@@ -46,7 +46,6 @@ final class AttemptDispatcher {
         runners.stream()
             .collect(toUnmodifiableMap(Runner::name, runner -> waitTimer(runner, meters)));
     this.files = files;
-    timers.setRemoveOnCancelPolicy(true);
     timers.setKeepAliveTime(TIMER_THREAD_IDLE.toSeconds(), TimeUnit.SECONDS);
     timers.allowCoreThreadTimeOut(true);
   }
@@ -119,11 +118,5 @@ final class AttemptDispatcher {
         .tag("runner", runner.name())
         .serviceLevelObjectives(WAIT_BUCKETS)
         .register(meters);
-  }
-
-  private static Thread timerThread(Runnable work) {
-    Thread thread = new Thread(work, "gateway-timers");
-    thread.setDaemon(true);
-    return thread;
   }
 }

@@ -15,7 +15,6 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +28,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import turboprop.gateway.core.runner.RunnerLoop;
@@ -39,6 +37,7 @@ import turboprop.gateway.runners.pod.http.TimedClients;
 import turboprop.gateway.runners.pod.kind.ResourceKind;
 import turboprop.gateway.runners.pod.namespace.Namespaces;
 import turboprop.gateway.runners.pod.state.CreateRefusal;
+import turboprop.runtime.thread.Threads;
 
 /** The gateway's requests to Kubernetes. They run on their own threads, and answer on the loop. */
 final class ApiServer implements Namespaces.Applier {
@@ -53,12 +52,10 @@ final class ApiServer implements Namespaces.Applier {
 
   private final KubernetesClient client;
   private final RunnerLoop loop;
-  private final ExecutorService threads =
-      Executors.newFixedThreadPool(THREADS, new DefaultThreadFactory("kubernetes-api", true));
+  private final ExecutorService threads = Threads.pool("kubernetes-api", THREADS);
 
   /** The log of a pod on a lost node never comes, and must not hold up other pods' requests. */
-  private final ExecutorService diagnosticThreads =
-      Executors.newFixedThreadPool(THREADS, new DefaultThreadFactory("kubernetes-evidence", true));
+  private final ExecutorService diagnosticThreads = Threads.pool("kubernetes-evidence", THREADS);
 
   ApiServer(KubernetesClient client, RunnerLoop loop) {
     this.client = client;

@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 import turboprop.gateway.core.runner.AttemptRun;
@@ -35,6 +34,7 @@ import turboprop.gateway.runners.process.python.ImageBuilder;
 import turboprop.gateway.runners.process.python.Interpreter;
 import turboprop.gateway.runners.process.python.PythonEnvironments;
 import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.thread.Threads;
 import turboprop.state.v1.Placement;
 import turboprop.v1.InstanceStatus;
 import turboprop.v1.SlotUsage;
@@ -52,7 +52,7 @@ public final class ProcessRunner implements ContainerRunner {
   private final HostCapacity capacity;
   private final DiskSpace disk;
   private final PythonEnvironments environments;
-  private final ExecutorService threads = Executors.newCachedThreadPool(ProcessRunner::thread);
+  private final ExecutorService threads = Threads.perTask("process-runner");
   private final ProcessRun.Shared shared;
   private final Set<ProcessRun> watched = ConcurrentHashMap.newKeySet();
 
@@ -191,7 +191,8 @@ public final class ProcessRunner implements ContainerRunner {
             .filter(AttemptFolder::isClaimed)
             .map(
                 folder ->
-                    CompletableFuture.runAsync(() -> stop(folder), job -> thread(job).start()))
+                    CompletableFuture.runAsync(
+                        () -> stop(folder), job -> Threads.start("process-stop", job)))
             .toArray(CompletableFuture<?>[]::new);
     CompletableFuture.allOf(stops)
         .completeOnTimeout(
@@ -216,11 +217,5 @@ public final class ProcessRunner implements ContainerRunner {
     }
     CompletableFuture.delayedExecutor(SWEEP_INTERVAL.toMillis(), TimeUnit.MILLISECONDS, threads)
         .execute(this::sweep);
-  }
-
-  static Thread thread(Runnable work) {
-    Thread thread = new Thread(work, "process-runner");
-    thread.setDaemon(true);
-    return thread;
   }
 }

@@ -13,7 +13,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jboss.logging.Logger;
 import turboprop.runtime.thread.OwnerThread;
 
-/** What an owner asks of its consumer group, and the last commits that it leaves there. */
+/** Saves each partition's last commit in the consumer group's offsets, and checks ownership. */
 public final class GroupOffsets {
   private static final Logger LOG = Logger.getLogger(GroupOffsets.class);
   private static final Duration SAVE_INTERVAL = Duration.ofSeconds(1);
@@ -33,12 +33,12 @@ public final class GroupOffsets {
     thread.after(SAVE_INTERVAL, this::saveRegularly);
   }
 
-  /** The coordinator takes offsets only from a current member. This never fails. */
+  /** Asks Kafka by committing offsets, which it accepts only from a current member. Never fails. */
   public Uni<Boolean> owns(int partition) {
     return save(partitionsOf(partition)).replaceWith(true).onFailure().recoverWithItem(false);
   }
 
-  /** Does nothing while the partition is being assigned, which seeks by itself. */
+  /** Seeks back. Does nothing while the partition is being assigned, since the assignment seeks. */
   public void readAgain(int number, Map<String, Long> offsets) {
     for (TopicPartition partition : partitionsOf(number)) {
       long offset = offsets.getOrDefault(partition.topic(), 0L);

@@ -11,9 +11,9 @@ import org.apache.kafka.common.TopicPartition;
 import turboprop.runtime.partition.store.LastCommit;
 
 /**
- * Remembers each partition's last commit outside PostgreSQL, which is how a database that has lost
- * commits is found out. Other instances learn it from the consumer group's offsets in Kafka, whose
- * metadata is "serial time". Safe for any thread.
+ * Remembers each partition's last commit outside PostgreSQL, so that a database that has lost
+ * commits can be detected. Other replicas read it from the consumer group's offsets in Kafka, whose
+ * metadata is the commit's number and time. Safe for any thread.
  */
 public final class LastCommits {
   private static final Pattern METADATA = Pattern.compile("(\\d{1,18}) (\\d{1,18})");

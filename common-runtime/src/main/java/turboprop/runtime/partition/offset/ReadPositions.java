@@ -11,12 +11,13 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Lets through only records that continue from where each partition was assigned. A poll from
- * before a seek can be delivered after it; taking that would skip the records in between. It also
- * notices a log that has lost records under the consumer, and follows it.
+ * Accepts only the records that continue from each partition's expected offset. SmallRye can
+ * deliver a poll from before a seek after that seek, and accepting it would skip records. This
+ * class also detects that Kafka has lost records while they are being read, and then continues with
+ * what is there.
  */
 public final class ReadPositions {
-  /** A leftover poll is at most this far behind its seek. Past that, the gap is in the log. */
+  /** The most polls that can be left over from before a seek. A gap that lasts longer is a loss. */
   private static final int LEFTOVER_POLLS = 20;
 
   /** Asks Kafka to deliver a partition again from an offset. */
@@ -28,7 +29,7 @@ public final class ReadPositions {
   private static final class ReadPosition {
     long next;
 
-    /** Nothing that lies before {@link #next} was written later than this. */
+    /** The latest timestamp of any record before {@link #next}. */
     long latestMillis;
 
     int rewindsLeft = LEFTOVER_POLLS;
@@ -82,8 +83,8 @@ public final class ReadPositions {
   }
 
   /**
-   * False for a record that was read before. After a truncation, new records get the offsets of
-   * such ones, and only their time tells them apart.
+   * False for a record that was read before. After Kafka truncates a log, new records reuse old
+   * offsets, and only their timestamps tell them apart.
    */
   private boolean advance(
       ReadPosition position, ConsumerRecord<?, ?> record, TopicPartition partition) {

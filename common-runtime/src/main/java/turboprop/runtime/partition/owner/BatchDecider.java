@@ -3,20 +3,18 @@ package turboprop.runtime.partition.owner;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.List;
-import org.jboss.logging.Logger;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.partition.shell.MachineShell;
-import turboprop.runtime.telemetry.ExecutionLog;
 
 /**
- * Takes a batch from inputs to decisions whose blobs are stored, and keeps one entity's fault from
- * the rest. When an input throws, its entity is restored and decided again with a fault in that
- * input's place. If the fault throws too, the input is set aside.
+ * Turns a batch's inputs into decisions, and has their blobs written. One entity's failure does not
+ * affect the others: when an input throws, its entity is restored and decided again with a fault in
+ * place of that input. If the fault throws too, the input is set aside.
  */
 final class BatchDecider<S, E, F> {
-  private static final Logger LOG = Logger.getLogger(BatchDecider.class);
+
   private static final long BATCH_OUTPUT_BYTES = 16L << 20;
 
   private final Machine<S, E, F> machine;
@@ -39,8 +37,8 @@ final class BatchDecider<S, E, F> {
   }
 
   /**
-   * Leaves all work settled or deferred. A part is cut short once it has made its share of a
-   * batch's output.
+   * Afterwards all work is settled or deferred. A partition that has produced its share of the
+   * batch's output limit leaves its remaining inputs to the next batch.
    */
   Uni<Void> decide(
       List<PartitionBatch<S, E, F>> parts, List<EntityWork<S, E, F>> batch, Instant now) {
@@ -50,15 +48,6 @@ final class BatchDecider<S, E, F> {
               parts.forEach(s -> decideInOrder(s, BATCH_OUTPUT_BYTES / parts.size(), now));
               return settle(open(batch), now);
             });
-  }
-
-  /** What this input decided cannot be stored. That counts as if it had thrown. */
-  void blame(EntityWork<S, E, F> work, PendingInput<E> pending, Throwable cause) {
-    ExecutionLog.about(
-        work.entity, () -> LOG.errorf(cause, "A decision for %s failed", work.entity));
-    metrics.faults.increment();
-    EntityWork.blame(pending, cause);
-    work.discardDecision();
   }
 
   /** Restores this work's entities, and decides all of their inputs afresh. */
@@ -110,7 +99,7 @@ final class BatchDecider<S, E, F> {
     try {
       prepared(pending).dispatch(machine, cached.state(), decision);
     } catch (RuntimeException | StackOverflowError | AssertionError e) {
-      blame(work, pending, e);
+      work.fail(pending, e, metrics);
       return;
     }
     while (work.blobSources.size() < decision.blobs().size()) {

@@ -20,11 +20,13 @@ import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.LastCommit;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.partition.store.WriteRejected;
-import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.runtime.thread.OwnerThread;
 import turboprop.runtime.topic.BadRecord;
 
-/** Sees one batch through: decide, flush blobs, commit, and only then publish and act. */
+/**
+ * Runs one batch: decides it, writes its blobs, commits it, and only then publishes records and
+ * starts effects.
+ */
 final class BatchRunner<S, E, F> {
   private static final Logger LOG = Logger.getLogger(BatchRunner.class);
   private static final int IDLE_STATES = 10_000;
@@ -57,7 +59,7 @@ final class BatchRunner<S, E, F> {
         new BatchDecider<>(machine, shell, io, new ContentNames(context.blobs().root()), metrics);
   }
 
-  /** Answers with the partitions that have to be claimed again. */
+  /** Returns the partitions that were fenced, and have to be claimed again. */
   Uni<Set<Integer>> run(List<PartitionBatch<S, E, F>> parts, Instant now) {
     long started = System.nanoTime();
     List<EntityWork<S, E, F>> batch = parts.stream().flatMap(part -> part.work().stream()).toList();
@@ -78,7 +80,7 @@ final class BatchRunner<S, E, F> {
         .replaceWith(fenced);
   }
 
-  /** Reads these deferred records back. One whose row is gone is dropped. */
+  /** Loads these records from the table {@code deferred}. An input whose row is gone is dropped. */
   Uni<Void> load(int partition, List<PendingInput<E>> unloaded) {
     return store
         .deferred(partition, unloaded.stream().map(p -> requireNonNull(p.deferredAs)).toList())
@@ -102,7 +104,9 @@ final class BatchRunner<S, E, F> {
         .recoverWithUni(refusal -> isolate(parts, refusal, now, fenced));
   }
 
-  /** The inputs of a refused batch are taken again one by one, until the culprit stands alone. */
+  /**
+   * Finds the input that PostgreSQL rejects, by having the batch's inputs committed one at a time.
+   */
   private Uni<List<PartitionBatch<S, E, F>>> isolate(
       List<PartitionBatch<S, E, F>> parts, Throwable refusal, Instant now, Set<Integer> fenced) {
     List<PartitionBatch.TakenInput<S, E, F>> steps =
@@ -119,7 +123,7 @@ final class BatchRunner<S, E, F> {
       return Uni.createFrom().failure(refusal);
     }
     if (work.inputs.size() == 1) {
-      decider.blame(work, work.inputs.get(0), refusal);
+      work.fail(work.inputs.get(0), refusal, metrics);
     }
     if (steps.get(0).queue() == PartitionBatch.InputQueue.SETTLED) {
       work.lease.inputsToIsolate = work.inputs.size();
@@ -129,7 +133,7 @@ final class BatchRunner<S, E, F> {
     return decider.decideAgain(List.of(work), now).chain(() -> persist(parts, now, fenced));
   }
 
-  /** Commits the parts whose epoch holds and answers with them. The rest go into {@code fenced}. */
+  /** Commits and returns the parts whose epoch is current. Adds the others to {@code fenced}. */
   private Uni<List<PartitionBatch<S, E, F>>> commit(
       List<PartitionBatch<S, E, F>> parts, long tombstoneExpiry, Set<Integer> fenced) {
     if (parts.isEmpty()) {
@@ -203,9 +207,7 @@ final class BatchRunner<S, E, F> {
     try {
       shell.perform(effect, work.lease.sinkOf(work.entity));
     } catch (RuntimeException e) {
-      ExecutionLog.about(
-          work.entity, () -> LOG.errorf(e, "Cannot start an effect of %s", work.entity));
-      metrics.faults.increment();
+      metrics.reportFault(work.entity, "Cannot start an effect of %s", e);
     }
   }
 }

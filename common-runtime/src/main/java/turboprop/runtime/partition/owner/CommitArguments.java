@@ -39,7 +39,7 @@ final class CommitArguments<S, E, F> {
   private final List<TimerChange> timers = new ArrayList<>();
   private final List<ActivityChange> activities = new ArrayList<>();
 
-  /** The parts are in partition order, which is the order that their locks are taken in. */
+  /** The parts must be in partition order, because PostgreSQL locks them in the order given. */
   CommitArguments(
       List<PartitionBatch<S, E, F>> parts, Machine<S, E, F> machine, long tombstoneExpiry) {
     this.parts = parts;
@@ -70,7 +70,7 @@ final class CommitArguments<S, E, F> {
     return !deferrals.isEmpty() || !resumptions.isEmpty();
   }
 
-  /** If it {@link #changesDeferred}, the rows to add and to delete there follow. */
+  /** If the commit {@link #changesDeferred}, that table's new and deleted rows come last. */
   Tuple arguments() {
     List<Object> arguments = new ArrayList<>(Arrays.asList(batchArguments()));
     if (changesDeferred()) {

@@ -12,9 +12,9 @@ import turboprop.runtime.partition.store.PartitionTimers;
 import turboprop.runtime.telemetry.Stalls;
 
 /**
- * The entities of one partition that wait for something of their own, while the others carry on.
- * Their records are in the table {@code deferred}, so the partition's offsets move past them, and
- * their timers are suspended.
+ * The entities of one partition that wait for slow I/O or for an upgrade, while the others carry
+ * on. Their records are copied to the table {@code deferred}, so the partition's offsets can move
+ * past them. Their timers are suspended.
  */
 final class Deferrals<S, E, F> {
   /** Deferred work that only needs its commit. */
@@ -26,7 +26,7 @@ final class Deferrals<S, E, F> {
   private final Map<String, EntityWork<S, E, F>> waiting = new HashMap<>();
   private final Deque<EntityWork<S, E, F>> finished = new ArrayDeque<>();
 
-  /** Entities whose records are only stored from now on, for a replica of a later release. */
+  /** Entities that need a later release. Their records are stored and not decided. */
   private final Map<String, Stalls.Entry> awaitingUpgrade = new HashMap<>();
 
   private final PartitionTimers timers;
@@ -37,8 +37,7 @@ final class Deferrals<S, E, F> {
   Deferrals(PartitionTimers timers, MachineShell<S, E, F> shell, Runnable onFinished) {
     this.timers = timers;
     this.stalls = shell.stalls();
-    this.isTermination =
-        pending -> pending.input.asEvent().filter(shell::isTermination).isPresent();
+    this.isTermination = pending -> pending.isTermination(shell);
     this.onFinished = onFinished;
   }
 
@@ -58,7 +57,7 @@ final class Deferrals<S, E, F> {
     return waiting.size();
   }
 
-  /** Whether an input that a lost commit had decided is yet to be decided again. */
+  /** Whether an input of a commit that PostgreSQL lost is still waiting here. */
   boolean holdsLostInput() {
     return held().anyMatch(PendingInput::wasLost);
   }
@@ -85,7 +84,10 @@ final class Deferrals<S, E, F> {
     awaitingUpgrade.computeIfAbsent(entity, stalls::of).because(why);
   }
 
-  /** What follows a termination has to get through, or the entity could not end. */
+  /**
+   * Ends an entity's wait for an upgrade once it is terminated, because it needs its later inputs
+   * to finish.
+   */
   void decided(EntityWork<S, E, F> work) {
     Stalls.Entry stall = awaitingUpgrade.get(work.entity);
     if (stall != null && work.inputs.stream().anyMatch(isTermination)) {
@@ -112,13 +114,13 @@ final class Deferrals<S, E, F> {
     }
   }
 
-  /** The work's own inputs are to be decided again, and then those behind them. */
+  /** Queues the work's inputs to be decided again, ahead of those that arrived during its wait. */
   void retry(EntityWork<S, E, F> work) {
     committed(work);
     resumeFirst(work.inputs);
   }
 
-  /** The work is done with, so the inputs behind it are next. */
+  /** Ends the entity's wait, and queues the inputs that arrived during it. */
   void committed(EntityWork<S, E, F> work) {
     waiting.remove(work.entity);
     timers.resume(work.entity);

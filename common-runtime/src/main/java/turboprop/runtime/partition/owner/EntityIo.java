@@ -15,7 +15,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.Machine;
@@ -23,16 +22,15 @@ import turboprop.runtime.machine.NewerRelease;
 import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.partition.store.WriteRejected;
-import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.runtime.telemetry.Stalls;
 import turboprop.runtime.thread.OwnerThread;
 
 /**
- * Restores entities and writes their blobs, each entity on its own. A batch waits for that only
- * briefly, and defers the work that is not done by then.
+ * Restores entities and writes their blobs, independently for each entity. A batch waits for this
+ * only briefly, and defers the work that is not done by then.
  */
 final class EntityIo<S, E, F> {
-  private static final Logger LOG = Logger.getLogger(EntityIo.class);
+
   private static final Duration BATCH_WAIT = Duration.ofMillis(100);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
@@ -73,8 +71,7 @@ final class EntityIo<S, E, F> {
         .firstRowsOf(missing.stream().map(work -> work.entity).toList(), ROWS_PER_PAGE)
         .invoke(
             rows ->
-                missing.forEach(
-                    work -> start(work, restore(work, rows.getOrDefault(work.entity, Map.of())))))
+                missing.forEach(work -> work.io = restore(work, rows).subscribeAsCompletionStage()))
         .chain(() -> awaitOrDefer(missing, shell.mayRestoreLate()));
   }
 
@@ -85,15 +82,11 @@ final class EntityIo<S, E, F> {
       if (work.blobSources.isEmpty()) {
         work.settled = true;
       } else {
-        start(work, writeBlobs(work));
+        work.io = writeBlobs(work).subscribeAsCompletionStage();
         writing.add(work);
       }
     }
     return writing.isEmpty() ? done() : awaitOrDefer(writing, true);
-  }
-
-  private void start(EntityWork<S, E, F> work, Uni<Void> io) {
-    work.io = io.subscribeAsCompletionStage();
   }
 
   private Uni<Void> awaitOrDefer(List<EntityWork<S, E, F>> works, boolean mayDefer) {
@@ -108,7 +101,9 @@ final class EntityIo<S, E, F> {
         .invoke(() -> works.forEach(w -> w.deferred = !w.io.isDone() || w.needsUpgrade != null));
   }
 
-  private Uni<Void> restore(EntityWork<S, E, F> work, Map<String, ByteString> firstPage) {
+  private Uni<Void> restore(
+      EntityWork<S, E, F> work, Map<String, Map<String, ByteString>> firstPages) {
+    Map<String, ByteString> firstPage = firstPages.getOrDefault(work.entity, Map.of());
     Map<String, ByteString> rows = new TreeMap<>(firstPage);
     return addRemainingRows(work, firstPage, rows)
         .chain(
@@ -134,7 +129,7 @@ final class EntityIo<S, E, F> {
         .recoverWithNull();
   }
 
-  /** A page at a time, so that commits get their turn on the connections in between. */
+  /** Reads a page at a time, so that a large entity does not keep connections from commits. */
   private Uni<Void> addRemainingRows(
       EntityWork<S, E, F> work, Map<String, ByteString> firstPage, Map<String, ByteString> rows) {
     if (firstPage.size() < ROWS_PER_PAGE) {
@@ -160,9 +155,7 @@ final class EntityIo<S, E, F> {
       work.needsUpgrade = cause.getMessage();
       return;
     }
-    ExecutionLog.about(
-        work.entity, () -> LOG.errorf(cause, "Cannot restore %s from its rows", work.entity));
-    metrics.faults.increment();
+    metrics.reportFault(work.entity, "Cannot restore %s from its rows", cause);
     work.dropInputs(cause.toString());
   }
 
@@ -200,18 +193,16 @@ final class EntityIo<S, E, F> {
     if (work.cancelled) {
       return;
     }
-    WriteRejected cause = new WriteRejected(refusal.cause());
-    ExecutionLog.about(
-        work.entity, () -> LOG.errorf(cause, "A decision for %s failed", work.entity));
-    metrics.faults.increment();
-    EntityWork.blame(work.blobSources.get(refusal.blob()), cause);
-    work.discardDecision();
+    work.fail(work.blobSources.get(refusal.blob()), new WriteRejected(refusal.cause()), metrics);
     if (refusal.cause() instanceof BlobStoreUnavailable) {
       terminateFirst(work);
     }
   }
 
-  /** Fails as unavailable only if the work is cancelled, or a termination has waited its time. */
+  /**
+   * Retries while the blob store is unavailable. Gives up only if the work is cancelled, or if the
+   * entity is to be terminated and {@code terminationWait} has passed.
+   */
   private <T> Uni<T> untilAvailable(EntityWork<S, E, F> work, Supplier<Uni<T>> call) {
     long lastNanos = System.nanoTime() + terminationWait.toNanos();
     Stalls.Entry stall = shell.stalls().of(work.entity);
@@ -230,6 +221,7 @@ final class EntityIo<S, E, F> {
         .eventually(stall::end);
   }
 
+  /** Puts a copy of a waiting termination ahead of the inputs that need the unavailable blob. */
   private void terminateFirst(EntityWork<S, E, F> work) {
     terminations(work)
         .filter(pending -> !pending.hasOvertaken)
@@ -245,7 +237,7 @@ final class EntityIo<S, E, F> {
 
   private Stream<PendingInput<E>> terminations(EntityWork<S, E, F> work) {
     return Stream.concat(work.inputs.stream(), work.behind.stream())
-        .filter(pending -> pending.input.asEvent().filter(shell::isTermination).isPresent());
+        .filter(pending -> pending.isTermination(shell));
   }
 
   private static String lastName(Map<String, ByteString> page) {

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 import turboprop.runtime.machine.Decision;
 
 /**
- * One entity's part of a batch: its inputs in order, and then what was decided. Work whose reads or
- * writes are slow outlives its batch, in the partition's {@link Deferrals}.
+ * One entity's part of a batch: its inputs in order, and then its decision. If its I/O is slow, the
+ * work outlives the batch and moves to the partition's {@link Deferrals}.
  */
 final class EntityWork<S, E, F> {
   private static final CompletableFuture<Void> IDLE = CompletableFuture.completedFuture(null);
@@ -17,13 +17,13 @@ final class EntityWork<S, E, F> {
   final String entity;
   final List<PendingInput<E>> inputs = new ArrayList<>();
 
-  /** What has come for the entity since this work was deferred. */
+  /** The inputs that have arrived for the entity since this work was deferred. */
   final List<PendingInput<E>> behind = new ArrayList<>(0);
 
   /** For each of the decision's blobs, in order, the input that asked for it. */
   final List<PendingInput<E>> blobSources = new ArrayList<>(0);
 
-  /** Null until the state is at hand, and for good if it cannot be restored. */
+  /** Null until the state is loaded. It stays null if the state cannot be restored. */
   StateCache.@Nullable CachedState<S> cached;
 
   @Nullable Decision<F> decision;
@@ -31,13 +31,13 @@ final class EntityWork<S, E, F> {
   /** The restore or the writes in flight. It completes on the owner's thread, and never fails. */
   CompletableFuture<Void> io = IDLE;
 
-  /** It takes no further part in the present batch, whose commit only stores its records. */
+  /** The current batch does not wait for this work, and only stores its records. */
   boolean deferred;
 
   /** Nothing is left to do but commit. */
   boolean settled;
 
-  /** Why only a later release can do it, if that is so. */
+  /** Set, to the reason, if only a later release can do this work. */
   @Nullable String needsUpgrade;
 
   /** Nobody waits for its I/O any longer. */
@@ -63,19 +63,19 @@ final class EntityWork<S, E, F> {
     settled = true;
   }
 
-  /** The decision has changed the state in place, so both go. */
-  void discardDecision() {
-    cached = null;
-    decision = null;
-    blobSources.clear();
-    settled = false;
-  }
-
-  /** An input that fails is replaced by a fault, and a fault that fails is dropped. */
-  static <E> void blame(PendingInput<E> pending, Throwable cause) {
+  /**
+   * Replaces an input that failed by a fault, or drops it if it was a fault already. The decision
+   * has changed the state in place, so both are discarded.
+   */
+  void fail(PendingInput<E> pending, Throwable cause, OwnerMetrics metrics) {
+    metrics.reportFault(entity, "A decision for %s failed", cause);
     pending.input =
         pending.input instanceof MachineInput.Faulted
             ? new MachineInput.Dropped<>(cause.toString())
             : new MachineInput.Faulted<>(pending.input, cause.toString());
+    cached = null;
+    decision = null;
+    blobSources.clear();
+    settled = false;
   }
 }

@@ -5,7 +5,7 @@ import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
 
-/** One thing for an entity to decide. */
+/** An event, a timer or a takeover for one entity to decide. */
 sealed interface MachineInput<E> {
   <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision);
 
@@ -27,7 +27,7 @@ sealed interface MachineInput<E> {
     }
   }
 
-  /** From a topic or from a sink. */
+  /** An event from a topic, or the result of an effect. */
   record EventArrived<E>(E event) implements MachineInput<E> {
     @Override
     public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {
@@ -40,7 +40,7 @@ sealed interface MachineInput<E> {
     }
   }
 
-  /** May have been decided before, in a commit that the database has lost. */
+  /** An input that may already have been decided, in a commit that PostgreSQL has lost. */
   record AfterLoss<E>(MachineInput<E> original) implements MachineInput<E> {
     @Override
     public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {
@@ -64,7 +64,7 @@ sealed interface MachineInput<E> {
     }
   }
 
-  /** Stands in for an input that was given up on. */
+  /** Replaces an input that cannot be decoded or decided. */
   record Dropped<E>(String cause) implements MachineInput<E> {
     @Override
     public <S, F> void dispatch(Machine<S, E, F> machine, S state, Decision<F> decision) {}

@@ -7,11 +7,11 @@ import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.topic.OrderedSender;
 
 /**
- * What all hosts in a JVM share.
+ * What all partition owners in a JVM share.
  *
- * @param tombstoneLife longer than any record stays on a topic
- * @param handOverTimeout how long effects in flight may hold up a partition that is to move
- * @param terminationWait how long a blob that is unavailable may hold up a termination
+ * @param tombstoneLife must be longer than any record stays on a topic
+ * @param handOverTimeout how long effects in flight may delay a partition's move
+ * @param terminationWait how long an unavailable blob may delay a termination
  */
 public record OwnerContext(
     Supplier<OrderedSender> newSender,

@@ -5,10 +5,14 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jboss.logging.Logger;
+import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.runtime.telemetry.Stalls;
 
 /** The runtime's meters, tagged with the service that it runs. */
 final class OwnerMetrics {
+  private static final Logger LOG = Logger.getLogger(OwnerMetrics.class);
+
   final Timer batches;
   final Counter inputs;
   final Counter faults;
@@ -35,5 +39,11 @@ final class OwnerMetrics {
         tags,
         outboxWaitingSinceMillis,
         since -> Math.max(0, System.currentTimeMillis() - since.get()) / 1000.0);
+  }
+
+  /** Counts and logs a failure that affects one entity, which the format has a place for. */
+  void reportFault(String entity, String format, Throwable cause) {
+    ExecutionLog.about(entity, () -> LOG.errorf(cause, format, entity));
+    faults.increment();
   }
 }

@@ -19,13 +19,13 @@ import turboprop.runtime.topic.RecordDecoder;
 import turboprop.state.v1.OutgoingBatch;
 
 /**
- * One partition's part of a batch. A commit takes or refuses it as a whole. Its inputs stay in the
- * lease's queues until then, so whatever is not committed is simply taken again.
+ * One partition's part of a batch, which is committed or rejected as a whole. Its inputs stay in
+ * the lease's queues until the commit, so after a failure they are simply taken again.
  */
 final class PartitionBatch<S, E, F> {
   private static final String UNKNOWN_KIND = "It has an event that only a newer Turboprop knows";
 
-  /** The source that something was taken from. */
+  /** The queues of a lease that inputs are taken from. */
   enum InputQueue {
     SETTLED,
     RESUMED,
@@ -37,9 +37,9 @@ final class PartitionBatch<S, E, F> {
   }
 
   /**
-   * One thing taken from a source.
+   * One entry taken from a queue.
    *
-   * @param work null for a record that could not be read, or that is left to a later release
+   * @param work null for a record that cannot be decoded, or that is left to a later release
    * @param pending null for deferred work that only needs its commit
    */
   record TakenInput<S, E, F>(
@@ -66,9 +66,9 @@ final class PartitionBatch<S, E, F> {
   }
 
   /**
-   * Takes up to {@code limit} inputs of each kind. Timers come before events, since an event may
-   * set a timer of the same name again. But a timer waits for the letters that were sent before it
-   * fell due.
+   * Takes up to {@code limit} inputs of each kind. Timers come before events, because an event may
+   * set a timer of the same name again. But a timer waits for the effects' results that were sent
+   * before it fell due.
    */
   static <S, E, F> PartitionBatch<S, E, F> take(
       PartitionLease<S, E, F> lease, MachineShell<S, E, F> shell, long nowMillis, int limit) {
@@ -93,7 +93,8 @@ final class PartitionBatch<S, E, F> {
   }
 
   /**
-   * Takes from the first source of things that nothing newer may overtake. False if all are empty.
+   * Takes from the first non-empty queue of those that must be emptied before any new input is
+   * decided. Returns false if all of them are empty.
    */
   private boolean takeBacklog(int limit) {
     Deferrals<S, E, F> deferrals = lease.deferrals;
@@ -113,7 +114,9 @@ final class PartitionBatch<S, E, F> {
     return !steps.isEmpty();
   }
 
-  /** Leaves the other steps, none of which has been decided in this batch, to a later one. */
+  /**
+   * Leaves the inputs after the first {@code count}, which are still undecided, to a later batch.
+   */
   void keepFirst(int count) {
     while (steps.size() > count) {
       TakenInput<S, E, F> last = steps.remove(steps.size() - 1);
@@ -225,12 +228,15 @@ final class PartitionBatch<S, E, F> {
     }
   }
 
-  /** The commit was not taken, so the I/O that it began is of no use. */
+  /** Called if the commit failed. Cancels the I/O that this batch left running. */
   void cancel() {
     work().stream().filter(work -> work.deferred).forEach(work -> work.cancelled = true);
   }
 
-  /** An earlier try at a fenced commit may have been taken, so its letters do not count as lost. */
+  /**
+   * Called if a fenced commit was a retry. The first try may have succeeded, so the effects'
+   * results in it must not be reported as lost.
+   */
   void perhapsCommitted() {
     removeFrom(lease.results, InputQueue.RESULT);
   }
@@ -260,9 +266,9 @@ final class PartitionBatch<S, E, F> {
     return count;
   }
 
-  private void removeFrom(Deque<?> source, InputQueue queue) {
+  private void removeFrom(Deque<?> entries, InputQueue queue) {
     for (int left = count(queue); left > 0; left--) {
-      source.remove();
+      entries.remove();
     }
   }
 
@@ -345,7 +351,9 @@ final class PartitionBatch<S, E, F> {
     }
   }
 
-  /** So are the records behind such an event, which must not overtake it. */
+  /**
+   * True for an event of an unknown kind, and for the entity's later records except terminations.
+   */
   private boolean isForLaterRelease(PendingInput<E> pending, E event) {
     boolean isBehind =
         lease.deferrals.awaitsUpgrade(pending.entity) || forLaterRelease.contains(pending.entity);

@@ -7,8 +7,8 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * The records of one assigned partition that are read but not yet committed. They stay here through
- * a refused commit, so a new epoch carries on without reading them again.
+ * The records of one assigned partition that are read but not yet committed. They survive a fenced
+ * commit, so the next epoch need not read them again.
  */
 final class PartitionInbox {
   private final Deque<ConsumerRecord<String, byte[]>> records = new ArrayDeque<>();

@@ -23,7 +23,7 @@ final class PartitionLease<S, E, F> {
   final PartitionOutbox outbox;
   final PartitionTimers timers = new PartitionTimers();
 
-  /** Busy entities that have not been told of the takeover yet. Nothing else is decided before. */
+  /** Busy entities that have yet to be told of the takeover, which comes before any other input. */
   final Deque<String> toWake;
 
   /** The records that earlier owners deferred. They come next. */
@@ -31,10 +31,10 @@ final class PartitionLease<S, E, F> {
 
   final Deferrals<S, E, F> deferrals;
 
-  /** News from effects. */
+  /** The results of effects. */
   final Deque<EffectResult<E>> results = new ArrayDeque<>();
 
-  /** So many of the next inputs were in a batch that was refused, and are committed one by one. */
+  /** How many of the next inputs are committed one at a time, because their batch was rejected. */
   int inputsToIsolate;
 
   private final Executor thread;
@@ -120,7 +120,7 @@ final class PartitionLease<S, E, F> {
     offsets = committedOffsets;
   }
 
-  /** From now on, records and timers are left to the next owner. */
+  /** Leaves records and timers to the next owner. Only the results of effects are still decided. */
   void startLeaving() {
     leaving = true;
   }

@@ -20,8 +20,8 @@ import turboprop.state.v1.OutgoingBatch;
  * Publishes one partition's committed records from memory, in order. After a failure it starts
  * again from the first unacknowledged commit, so receivers see repeats but no gaps.
  *
- * <p>Routine records linger, unless one of their topic that is awaited comes after them. A quick
- * step's command then has Kafka's flush and the cores to itself.
+ * <p>Records that only report progress are held back briefly, so that Kafka flushes a step's
+ * command first. An urgent record for the same topic releases them at once.
  */
 final class PartitionOutbox {
   private static final Logger LOG = Logger.getLogger(PartitionOutbox.class);
@@ -33,7 +33,7 @@ final class PartitionOutbox {
     final OutgoingBatch batch;
     final long sinceMillis = System.currentTimeMillis();
 
-    /** How many of its records Kafka has yet to acknowledge on the present sender. */
+    /** How many of its records the current sender has yet to get acknowledged. */
     int open;
 
     Unacknowledged(OutgoingBatch batch) {
@@ -105,7 +105,7 @@ final class PartitionOutbox {
     return bytes;
   }
 
-  /** Since when the oldest unacknowledged commit has waited, or else the end of time. */
+  /** When the oldest unacknowledged commit was made, or {@code Long.MAX_VALUE} if there is none. */
   long waitingSinceMillis() {
     return unacknowledged.isEmpty()
         ? Long.MAX_VALUE
@@ -164,7 +164,7 @@ final class PartitionOutbox {
         .with(sent -> acknowledge(used, parts), cause -> pause(used, cause));
   }
 
-  /** What a failed sender still gets through is sent again with the rest of its commit. */
+  /** Ignores a sender that has failed, because its commits are sent again in full. */
   private void acknowledge(OrderedSender used, List<CommitPart> parts) {
     if (used != sender) {
       return;

@@ -28,8 +28,9 @@ import turboprop.runtime.thread.OwnerThread;
 import turboprop.runtime.topic.OrderedSender;
 
 /**
- * Owns partitions, one turn at a time. A turn is either a batch of all that is pending, or a change
- * of ownership. What arrives during a turn waits for the next, so batches grow with the load.
+ * Runs this replica's partitions, one <em>turn</em> at a time. A turn is either a batch of all
+ * pending inputs, or a control task such as a change of ownership. Inputs that arrive during a turn
+ * wait for the next, so batches grow with the load.
  *
  * <p>Every method must be called on the owner's thread.
  */
@@ -58,7 +59,7 @@ public final class PartitionOwner<S, E, F> {
 
   private final GroupOffsets groupOffsets;
 
-  /** What Kafka has assigned. A partition has a lease too, unless it was just fenced. */
+  /** The partitions that Kafka has assigned. Each also has a lease, unless it was just fenced. */
   private final Map<Integer, PartitionInbox> assigned = new HashMap<>();
 
   private final NavigableMap<Integer, PartitionLease<S, E, F>> leases = new TreeMap<>();
@@ -91,7 +92,7 @@ public final class PartitionOwner<S, E, F> {
     thread.after(EPOCH_CHECK_INTERVAL, this::checkEpochsRegularly);
   }
 
-  /** Answers with the offsets to read from, by partition and topic. */
+  /** Claims the partitions, and returns the offsets to read from, by partition and topic. */
   public Uni<Map<Integer, Map<String, Long>>> assign(Set<Integer> partitions) {
     return inTurn(
         () ->
@@ -103,7 +104,7 @@ public final class PartitionOwner<S, E, F> {
                 .asMap(lease -> lease.partition, PartitionLease::offsets));
   }
 
-  /** Completes when there is room for more. */
+  /** Queues the records, and completes when there is room for more. */
   public Uni<Void> receive(List<ConsumerRecord<String, byte[]>> records) {
     for (ConsumerRecord<String, byte[]> record : records) {
       PartitionInbox inbox = assigned.get(record.partition());
@@ -119,10 +120,10 @@ public final class PartitionOwner<S, E, F> {
         && leases.values().stream().mapToInt(t -> t.deferrals.size()).sum() < DEFERRED_ENTITIES;
   }
 
-  /** Takes nothing new from these partitions, and completes when their effects have settled. */
+  /** Stops taking records and timers for these partitions, and waits for their effects to end. */
   public Uni<Void> quiesce(Set<Integer> partitions) {
     leasesOf(partitions).forEach(PartitionLease::startLeaving);
-    return inTurn(() -> Uni.createFrom().voidItem()).chain(() -> shell.quiesce(partitions));
+    return runInTurn(() -> {}).chain(() -> shell.quiesce(partitions));
   }
 
   /** Completes when the next owner would find nothing left to send. */
@@ -132,11 +133,10 @@ public final class PartitionOwner<S, E, F> {
   }
 
   public Uni<Void> release(Set<Integer> partitions) {
-    return inTurn(
+    return runInTurn(
         () -> {
           assigned.keySet().removeAll(partitions);
           leasesOf(partitions).forEach(this::end);
-          return Uni.createFrom().voidItem();
         });
   }
 
@@ -158,9 +158,9 @@ public final class PartitionOwner<S, E, F> {
   }
 
   /**
-   * An owner with nothing to commit would never learn that a stale one has claimed its partition,
-   * and the timers and records that the other left there would wait for ever. Nor would it learn
-   * that the database has lost its last commits.
+   * Compares the leases with PostgreSQL. An idle owner makes no commit, so it would otherwise never
+   * learn that a former owner has claimed its partition again, or that PostgreSQL has lost its last
+   * commits.
    */
   private void checkEpochsRegularly() {
     Map<PartitionLease<S, E, F>, Long> serials = new HashMap<>();
@@ -173,12 +173,7 @@ public final class PartitionOwner<S, E, F> {
                     .filter(held -> !held.getKey().matches(stored, held.getValue()))
                     .map(Map.Entry::getKey))
         .chain(
-            stale ->
-                inTurn(
-                    () -> {
-                      stale.filter(leases::containsValue).forEach(this::onFenced);
-                      return Uni.createFrom().voidItem();
-                    }))
+            stale -> runInTurn(() -> stale.filter(leases::containsValue).forEach(this::onFenced)))
         .eventually(() -> thread.after(EPOCH_CHECK_INTERVAL, this::checkEpochsRegularly))
         .subscribe()
         .with(checked -> {}, cause -> LOG.error("Cannot check the epochs", cause));
@@ -220,7 +215,7 @@ public final class PartitionOwner<S, E, F> {
     shell.released(Set.of(lease.partition));
   }
 
-  /** What is in memory can no longer be trusted. If Kafka still says it is ours, load it afresh. */
+  /** Drops a partition's memory. It is claimed and loaded again if Kafka still assigns it here. */
   private void startOver(PartitionLease<S, E, F> lease) {
     end(lease);
     if (!lease.isLeaving()) {
@@ -228,7 +223,7 @@ public final class PartitionOwner<S, E, F> {
     }
   }
 
-  /** One that is cut off from Kafka still thinks it is the owner, and would fence the real one. */
+  /** Asks Kafka first, because a replica that is cut off from Kafka would fence the real owner. */
   private void reclaim(int partition, PartitionInbox inbox) {
     if (assigned.get(partition) != inbox) {
       return;
@@ -329,7 +324,7 @@ public final class PartitionOwner<S, E, F> {
     startOver(lease);
   }
 
-  /** An alarm that turns out to be early does no harm, so it is only ever made earlier. */
+  /** Schedules a wake-up for the next timer. An early one is harmless, so it is never postponed. */
   private void setAlarm(long nowMillis) {
     long next = Long.MAX_VALUE;
     for (PartitionLease<S, E, F> lease : leases.values()) {
@@ -367,6 +362,10 @@ public final class PartitionOwner<S, E, F> {
                 .replaceWithVoid());
     startNextTurn();
     return Uni.createFrom().completionStage(result);
+  }
+
+  private Uni<Void> runInTurn(Runnable task) {
+    return inTurn(() -> Uni.createFrom().voidItem().invoke(task));
   }
 
   private Uni<Void> when(BooleanSupplier condition) {

@@ -2,6 +2,7 @@ package turboprop.runtime.partition.owner;
 
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
+import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.DeferredRecord;
 
 /** An input whose decision is not committed yet, and where it came from. */
@@ -20,7 +21,7 @@ final class PendingInput<E> {
   /** Set once that record is in the table {@code deferred}. */
   DeferredRecord.@Nullable Id deferredAs;
 
-  /** Runs if news from an effect is dropped. */
+  /** Runs if this is an effect's result, and it is dropped. */
   Runnable ifLost = () -> {};
 
   /** A copy of this termination was put ahead of the inputs before it. */
@@ -31,12 +32,16 @@ final class PendingInput<E> {
     this.input = input;
   }
 
-  /** Lets go of a stored record's content, so that a long wait takes little memory. */
+  /** Drops a deferred record's content from memory. It is read back when the wait is over. */
   void unload() {
     if (deferredAs != null && input.asEvent().isPresent()) {
       input = new MachineInput.Unread<>(wasLost());
       record = null;
     }
+  }
+
+  boolean isTermination(MachineShell<?, E, ?> shell) {
+    return input.asEvent().filter(shell::isTermination).isPresent();
   }
 
   boolean isUnloaded() {

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import turboprop.runtime.machine.EntityActivity;
 
 /**
- * The committed states in memory: every busy entity, and the others that were used last. States
- * differ in size without bound, so the collector may take the idle ones too.
+ * The committed states in memory: those of all busy entities, and the most recently used idle ones.
+ * A state can be very large, so the garbage collector may also drop idle ones.
  */
 final class StateCache<S> {
   /** A state, and the activity that is stored for it. */
@@ -24,7 +24,7 @@ final class StateCache<S> {
     this.capacity = capacity;
   }
 
-  /** A state that is being decided is out of the cache, and returns only if its commit is taken. */
+  /** Removes a state while it is being decided. It is checked in again only after its commit. */
   @Nullable CachedState<S> checkOut(String entity) {
     CachedState<S> cached = busy.remove(entity);
     SoftReference<CachedState<S>> kept = idle.remove(entity);

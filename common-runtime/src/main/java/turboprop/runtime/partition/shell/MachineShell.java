@@ -20,8 +20,9 @@ public interface MachineShell<S, E, F> {
   record Addressed<E>(String entity, E event) {}
 
   /**
-   * Decodes a record. The record is set aside and counted if this throws, or if its key is neither
-   * the entity's id nor the id's start up to a slash.
+   * Decodes a record. The record is set aside if this throws, or if its key does not match the
+   * entity. The key matches if it is the entity's id or its leading segments: the key {@code
+   * project/domain/name} matches the entity {@code project/domain/name/uid}.
    */
   Addressed<E> read(String topic, byte[] value) throws InvalidProtocolBufferException;
 
@@ -49,23 +50,25 @@ public interface MachineShell<S, E, F> {
   /** Where this service lists the entities that wait, and why. */
   Stalls stalls();
 
-  /** Adds to an event from a topic what its decision will need. It may be asked more than once. */
+  /** Attaches cached data that deciding this event needs. It may be called more than once. */
   default E prepare(E event) {
     return event;
   }
 
-  /** Starts an effect whose decision has been committed. News of it goes to the sink. */
+  /** Starts an effect whose decision has been committed. Its results go to the sink. */
   void perform(F effect, EventSink<E> sink);
 
   /**
-   * These partitions are about to move. Completes when no effect is in flight whose outcome the
-   * next owner could not find out. Until then, or for a few seconds at most, mailboxes still
-   * deliver.
+   * Called before these partitions move. Completes once the next owner could find out the outcome
+   * of every effect that is still in flight. Results are accepted until then, for a few seconds at
+   * most.
    */
   default Uni<Void> quiesce(Set<Integer> partitions) {
     return Uni.createFrom().voidItem();
   }
 
-  /** These partitions are no longer ours. Forget their effects, and leave their work running. */
+  /**
+   * Called after these partitions have moved. Stop tracking their effects, but do not stop them.
+   */
   default void released(Set<Integer> partitions) {}
 }

@@ -3,10 +3,11 @@ package turboprop.runtime.partition.store;
 import java.util.Map;
 
 /**
- * How far a partition is known to have been committed.
+ * The last commit that a partition is known to have made.
  *
- * @param atMillis no input of that commit was taken later than this
- * @param offsets the next to read, by topic
+ * @param serial the commit's number
+ * @param atMillis when its batch was taken
+ * @param offsets the next offset to read, by topic
  */
 public record LastCommit(long serial, long atMillis, Map<String, Long> offsets) {
   public static final LastCommit NONE = new LastCommit(0, 0, Map.of());

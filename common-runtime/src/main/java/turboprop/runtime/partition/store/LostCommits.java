@@ -6,14 +6,14 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * The inputs that commits had decided which the database has lost. Those commits' records and
- * effects are out, so the same inputs must not be decided as if they were new.
+ * Identifies the inputs of the commits that PostgreSQL has lost. Those commits already published
+ * their records and started their effects, so their inputs must not be decided as if they were new.
  *
- * <p>This is stored among the partition's offsets until all of them are dealt with, under keys that
- * no topic can have.
+ * <p>Until all of these inputs are handled, this is stored in the partition's offsets column, under
+ * keys that cannot be topic names.
  *
- * @param untilMillis when the last of those commits was made, or 0 if none is lost
- * @param offsets where they had stopped reading
+ * @param untilMillis when the last lost commit was made, or 0 if none is lost
+ * @param offsets how far the lost commits had read, by topic
  */
 public record LostCommits(long untilMillis, Map<String, Long> offsets) {
   public static final LostCommits NONE = new LostCommits(0, Map.of());
@@ -28,7 +28,7 @@ public record LostCommits(long untilMillis, Map<String, Long> offsets) {
     return new LostCommits(last.atMillis(), last.offsets());
   }
 
-  /** Moves its own keys out of what was stored. */
+  /** Removes this record's keys from the stored offsets, and returns what they held. */
   public static LostCommits takeFrom(Map<String, Long> stored) {
     Long untilMillis = stored.remove(TIME_KEY);
     Map<String, Long> offsets = new HashMap<>();
@@ -56,7 +56,7 @@ public record LostCommits(long untilMillis, Map<String, Long> offsets) {
     return untilMillis > 0;
   }
 
-  /** If Kafka has lost records too, newer ones have their offsets. */
+  /** Also checks the time, because new records reuse offsets if Kafka has lost records too. */
   public boolean includes(ConsumerRecord<?, ?> record) {
     return record.offset() < offsets.getOrDefault(record.topic(), 0L)
         && record.timestamp() <= untilMillis + CLOCK_SKEW_MILLIS;

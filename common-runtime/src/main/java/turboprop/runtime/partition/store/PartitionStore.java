@@ -35,7 +35,7 @@ public final class PartitionStore {
   /** What the trigger on {@code partitions} raises when the commits before this one are gone. */
   private static final String COMMITS_LOST = "TP001";
 
-  /** The clock keeps an epoch unique even if the database has lost the claim before. */
+  /** Raises the epoch to at least the time, so that it is new even if an earlier claim was lost. */
   private static final String CLAIM =
       """
       insert into @.partitions as stored (partition, epoch, guarded_epoch, serial, offsets)
@@ -86,7 +86,7 @@ public final class PartitionStore {
    */
   public record CommitResult(Set<Integer> stale, boolean wasRepeated) {}
 
-  /** What a new owner needs to carry on. */
+  /** Everything that a new owner loads about a partition. */
   public record ClaimedPartition(
       int partition,
       long epoch,
@@ -115,8 +115,9 @@ public final class PartitionStore {
   }
 
   /**
-   * Raises the epoch first. What is read afterwards can no longer be changed by an old owner. If
-   * the row has not reached {@code known}, the same statement stores what was lost.
+   * Raises the epoch, and then reads the partition, which earlier owners can no longer change. If
+   * PostgreSQL is behind the {@code known} commit, the first statement also stores the {@link
+   * LostCommits}.
    */
   public Uni<ClaimedPartition> claim(int partition, LastCommit known) {
     String ifLost = LostCommits.upTo(known).toJsonWith(Map.of());
@@ -149,12 +150,7 @@ public final class PartitionStore {
     String select =
         "select name, value from @.entity_rows where entity = $1 and name > $2 order by name limit $3";
     return query(sql(select), Tuple.of(entity, name, (long) limit))
-        .map(
-            found -> {
-              Map<String, ByteString> rows = new LinkedHashMap<>();
-              found.forEach(row -> rows.put(row.getString(0), bytes(row, 1)));
-              return rows;
-            });
+        .map(rows -> toMap(rows, row -> row.getString(0), row -> bytes(row, 1)));
   }
 
   public Uni<Map<DeferredRecord.Id, ConsumerRecord<String, byte[]>>> deferred(
@@ -194,15 +190,7 @@ public final class PartitionStore {
   /** By partition. */
   public Uni<Map<Integer, PartitionVersion>> versions() {
     return query(sql("select partition, epoch, serial from @.partitions"), Tuple.tuple())
-        .map(
-            rows -> {
-              Map<Integer, PartitionVersion> versions = new HashMap<>();
-              for (Row row : rows) {
-                versions.put(
-                    row.getInteger(0), new PartitionVersion(row.getLong(1), row.getLong(2)));
-              }
-              return versions;
-            });
+        .map(rows -> toMap(rows, row -> row.getInteger(0), PartitionStore::version));
   }
 
   public Uni<Void> setAside(BadRecord aside) {
@@ -262,11 +250,18 @@ public final class PartitionStore {
   }
 
   private static <T> Map<DeferredRecord.Id, T> byId(RowSet<Row> rows, Function<Row, T> read) {
-    Map<DeferredRecord.Id, T> values = new LinkedHashMap<>();
-    for (Row row : rows) {
-      values.put(new DeferredRecord.Id(row.getLong(0), row.getInteger(1)), read.apply(row));
-    }
+    return toMap(rows, row -> new DeferredRecord.Id(row.getLong(0), row.getInteger(1)), read);
+  }
+
+  /** Keeps the order of the rows. */
+  static <K, V> Map<K, V> toMap(RowSet<Row> rows, Function<Row, K> key, Function<Row, V> value) {
+    Map<K, V> values = new LinkedHashMap<>();
+    rows.forEach(row -> values.put(key.apply(row), value.apply(row)));
     return values;
+  }
+
+  private static PartitionVersion version(Row row) {
+    return new PartitionVersion(row.getLong(1), row.getLong(2));
   }
 
   private static ConsumerRecord<String, byte[]> record(int partition, Row row) {
@@ -297,12 +292,7 @@ public final class PartitionStore {
 
   private Uni<Map<Long, OutgoingBatch>> readOutbox(Tuple partition) {
     return query(sql("select serial, records from @.outbox where partition = $1"), partition)
-        .map(
-            rows -> {
-              Map<Long, OutgoingBatch> unsent = new HashMap<>();
-              rows.forEach(row -> unsent.put(row.getLong(0), parse(bytes(row, 1))));
-              return unsent;
-            });
+        .map(rows -> toMap(rows, row -> row.getLong(0), row -> parse(bytes(row, 1))));
   }
 
   private Uni<RowSet<Row>> query(String statement, Tuple arguments) {
@@ -330,7 +320,7 @@ public final class PartitionStore {
     return UnsafeByteOperations.unsafeWrap(row.getDelegate().getBuffer(column).getBytes());
   }
 
-  private static <T> List<T> list(RowSet<Row> rows, Function<Row, T> read) {
+  static <T> List<T> list(RowSet<Row> rows, Function<Row, T> read) {
     List<T> values = new ArrayList<>(rows.size());
     rows.forEach(row -> values.add(read.apply(row)));
     return values;

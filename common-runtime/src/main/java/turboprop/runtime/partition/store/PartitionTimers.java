@@ -67,7 +67,7 @@ public final class PartitionTimers {
     byDueTime.addAll(byEntity.getOrDefault(entity, Map.of()).values());
   }
 
-  /** They stay set until the commit that handles them. */
+  /** Does not remove the timers. The commit that handles them does. */
   public List<Timer> due(long nowMillis, int limit) {
     List<Timer> due = new ArrayList<>();
     for (Timer timer : byDueTime) {

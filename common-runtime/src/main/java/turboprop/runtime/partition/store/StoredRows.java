@@ -5,14 +5,12 @@ import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.Tuple;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
-/** Looks at what a service has committed, in any partition and whoever owns it. */
+/** Reads what a service has committed, in any partition and whichever replica owns it. */
 public final class StoredRows {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
@@ -42,15 +40,7 @@ public final class StoredRows {
   public Uni<Map<TopicPartition, Long>> offsets() {
     return pool.preparedQuery(offsetsQuery)
         .execute()
-        .map(
-            rows -> {
-              Map<TopicPartition, Long> offsets = new HashMap<>();
-              for (Row row : rows) {
-                offsets.put(
-                    new TopicPartition(row.getString(0), row.getInteger(1)), row.getLong(2));
-              }
-              return offsets;
-            });
+        .map(rows -> PartitionStore.toMap(rows, StoredRows::partition, row -> row.getLong(2)));
   }
 
   public Uni<Set<RowName>> existing(List<RowName> rows) {
@@ -63,11 +53,14 @@ public final class StoredRows {
         .ifNoItem()
         .after(TIMEOUT)
         .fail()
-        .map(
-            result -> {
-              Set<RowName> found = new HashSet<>();
-              result.forEach(row -> found.add(new RowName(row.getString(0), row.getString(1))));
-              return found;
-            });
+        .map(found -> Set.copyOf(PartitionStore.list(found, StoredRows::rowName)));
+  }
+
+  private static TopicPartition partition(Row row) {
+    return new TopicPartition(row.getString(0), row.getInteger(1));
+  }
+
+  private static RowName rowName(Row row) {
+    return new RowName(row.getString(0), row.getString(1));
   }
 }

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
+import turboprop.runtime.thread.Threads;
 
 /** One run of {@code turboprop_connectors.py}. Its methods block. */
 final class ConnectorProcess {
@@ -60,9 +61,7 @@ final class ConnectorProcess {
     builder.environment().clear();
     builder.environment().putAll(settings.variables());
     process = builder.start();
-    var logger = new Thread(this::log, "local-connectors-log");
-    logger.setDaemon(true);
-    logger.start();
+    Threads.start("local-connectors-log", this::log);
   }
 
   Report awaitReport() throws IOException {

@@ -3,7 +3,6 @@ package turboprop.gateway.runners.agent.deployment;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import flyteidl.admin.ListAgentsResponse;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.smallrye.mutiny.TimeoutException;
 import io.smallrye.mutiny.Uni;
 import java.io.File;
@@ -17,7 +16,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
@@ -27,6 +25,7 @@ import turboprop.gateway.core.routing.LocalOffer;
 import turboprop.gateway.runners.agent.client.AgentEndpoint;
 import turboprop.gateway.runners.agent.client.DeploymentSettings;
 import turboprop.gateway.runners.agent.client.ServiceConfig;
+import turboprop.runtime.thread.Threads;
 import turboprop.state.v1.Placement;
 
 /**
@@ -45,9 +44,7 @@ public final class LocalConnectors {
 
   private final LocalConnectorSettings settings;
   private final Function<DeploymentSettings, Deployment> deploy;
-  private final ScheduledThreadPoolExecutor thread =
-      new ScheduledThreadPoolExecutor(
-          1, new DefaultThreadFactory(NAME, true), new ThreadPoolExecutor.DiscardPolicy());
+  private final ScheduledThreadPoolExecutor thread = Threads.scheduler(NAME, 1);
 
   private volatile LocalOffer offer = LocalOffer.UNASKED;
   private volatile @Nullable ConnectorProcess process;

@@ -1,6 +1,5 @@
 package turboprop.gateway.runners.process.python;
 
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.io.IOException;
@@ -13,9 +12,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import turboprop.gateway.core.task.TaskEnvironment;
@@ -23,6 +20,7 @@ import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.runners.process.files.BuiltImage;
 import turboprop.gateway.runners.process.files.WorkDir;
 import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.thread.Threads;
 
 /**
  * Builds each image once, however many attempts wait for it, and stops a build that none waits for
@@ -30,7 +28,6 @@ import turboprop.runtime.blob.BlobStore;
  */
 public final class ImageBuilder implements AutoCloseable {
   private static final int BUILDS_AT_ONCE = 2;
-  private static final ThreadFactory THREADS = new DefaultThreadFactory("image-builder", true);
 
   /** Each change of an attempt's reason is a commit in every service, and a map may be wide. */
   private static final int WAITERS_SHOWN_PROGRESS = 8;
@@ -40,8 +37,8 @@ public final class ImageBuilder implements AutoCloseable {
   private record Pending(ImageBuild build, Set<Waiter> waiters) {}
 
   private final ImageBuild.Shared shared;
-  private final ExecutorService coordinator = Executors.newSingleThreadExecutor(THREADS);
-  private final ExecutorService builds = Executors.newFixedThreadPool(BUILDS_AT_ONCE, THREADS);
+  private final ExecutorService coordinator = Threads.pool("image-coordinator", 1);
+  private final ExecutorService builds = Threads.pool("image-build", BUILDS_AT_ONCE);
   private final Map<Path, Pending> pending = new HashMap<>();
 
   public ImageBuilder(
