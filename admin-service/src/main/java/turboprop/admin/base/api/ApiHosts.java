@@ -9,8 +9,8 @@ import java.util.Set;
 import turboprop.runtime.config.Configuration;
 
 /**
- * The names under which this API may be reached. Whoever reaches it can run code, so a web page
- * must not, whether from its own origin or by pointing its own name at our address.
+ * The names under which this API may be reached. Whoever reaches it can run code, so a foreign web
+ * page must not reach it, neither across origins nor by DNS rebinding.
  *
  * @param publicUrl the origin that clients use, where a proxy stands between them and us
  */
@@ -34,7 +34,7 @@ public record ApiHosts(Set<String> allowed, Optional<String> publicUrl) {
         Set.copyOf(allowed), publicUrl.map(url -> url.getScheme() + "://" + url.getAuthority()));
   }
 
-  /** An address is always allowed: unlike a name, a stranger cannot redirect it. */
+  /** An IP address is always allowed, since DNS rebinding works only with a name. */
   public boolean allowsHost(String host) {
     return allowed.contains(ANY)
         || allowed.contains(host.toLowerCase(Locale.ROOT))

@@ -73,8 +73,8 @@ public final class ErrorStatuses {
   }
 
   /**
-   * A full disk can take the database with it. The calls that lead to a launch are then refused as
-   * they were before it went, because flytekit does not show the message of UNAVAILABLE.
+   * Names a full disk as the cause of an outage. Calls that lead to a launch then get
+   * RESOURCE_EXHAUSTED, because flytekit does not show the message of UNAVAILABLE.
    */
   private static Status outage(String action, Status status) {
     Code code = NEW_WORK.matcher(action).matches() ? Code.RESOURCE_EXHAUSTED : Code.UNAVAILABLE;

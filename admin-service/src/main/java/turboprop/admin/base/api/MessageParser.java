@@ -11,7 +11,7 @@ import turboprop.workflow.Protos;
 
 /** Parses messages that nest deeper than protobuf's default allows: a branch costs four levels. */
 public final class MessageParser {
-  // What is stored wraps parts of a request in a few more messages.
+  // Lower than the limit for stored messages, which wrap parts of a request in a few more levels.
   public static final int MAX_REQUEST_DEPTH = Protos.MAX_DEPTH - 20;
 
   private MessageParser() {}

@@ -4,7 +4,7 @@ import com.google.protobuf.Struct;
 import java.util.Optional;
 import turboprop.admin.base.error.PermissionDenied;
 
-/** A schedule has no token, so it acts on what was kept of its activator's. */
+/** A schedule has no token, so it launches with the claims of whoever activated it. */
 public interface ScheduleGuard {
   /** Empty where sign-in is off. */
   Optional<Struct> claimsToKeep(Identity activator);

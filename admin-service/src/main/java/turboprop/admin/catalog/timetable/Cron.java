@@ -16,8 +16,9 @@ import turboprop.admin.catalog.timetable.CronField.Values;
 import turboprop.runtime.config.ValueParsers;
 
 /**
- * Flyte's dialect of cron. Where clocks change, a schedule for every hour follows elapsed time. One
- * for certain hours ticks once in a repeated hour, and at the end of a skipped one.
+ * Flyte's dialect of cron. When clocks change, a schedule whose hour is {@code *} follows elapsed
+ * time. A schedule that names its hours ticks only once in a repeated hour, and ticks at the end of
+ * a skipped hour.
  */
 record Cron(
     Values minutes, Values hours, Values days, Values months, Values weekdays, ZoneRules zone)

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import turboprop.admin.base.api.Permissions;
 
-/** Tells from its place in the blob store which project an object belongs to. */
+/** Tells from its path in the blob store which project an object belongs to. */
 final class BlobProjects {
   /** Uploads, attempts' files and raw outputs. Each has a folder per project. */
   private static final Set<String> BY_PROJECT = Set.of("uploads", "metadata", "data");
@@ -18,7 +18,7 @@ final class BlobProjects {
 
   private BlobProjects() {}
 
-  /** Where the place names no project, or could be read in two ways, it is every project's. */
+  /** A path that names no project, or is ambiguous, needs a role in every project. */
   static String projectOf(String uri, String storeRoot) {
     if (!uri.startsWith(storeRoot + "/")) {
       return Permissions.EVERY_PROJECT;

@@ -10,10 +10,10 @@ import turboprop.admin.edge.rest.RouteTable;
 
 /**
  * What each HTTP path needs of its caller, before any body is read. A call of an RPC, by gRPC or
- * REST, is judged again by the {@link RpcRules} once its request is known.
+ * REST, is checked again by the {@link RpcRules} once its request is known.
  */
 public final class PathRules {
-  /** The signature in such a URL is its credential. Clients send no token with it. */
+  /** The signature in a signed URL is its credential. Clients send no token with it. */
   private static final String SIGNED_URLS = "/blobs/";
 
   private static final String METRICS = "/q/metrics";
@@ -61,12 +61,17 @@ public final class PathRules {
     }
   }
 
-  /** The console's files hold no data. It sends the browser to sign in when the API refuses it. */
+  /**
+   * The console's files hold no data. The console sends the browser to sign in when the API refuses
+   * it.
+   */
   private static boolean isConsole(String path) {
     return path.equals("/") || path.equals("/console") || path.startsWith("/console/");
   }
 
-  /** Never empty: a path that is no REST route is read as gRPC names a method. */
+  /**
+   * The RPCs served at a path. Never empty: a path that is no REST route is taken as a gRPC method.
+   */
   private static List<String> methodsAt(String path) {
     List<String> methods = RouteTable.at(path).stream().map(RestRoute::fullMethodName).toList();
     return methods.isEmpty() ? List.of(path.substring(1)) : methods;

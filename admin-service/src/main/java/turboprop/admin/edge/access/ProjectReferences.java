@@ -12,7 +12,7 @@ import java.util.TreeSet;
 
 /**
  * Finds the projects that a message refers to. It goes by type and not by field, so that no kind of
- * node, and no field that the IDL gains, can carry a reference past it.
+ * node, and no field that the IDL gains, can hide a reference.
  */
 final class ProjectReferences {
   private final SortedSet<String> projects = new TreeSet<>();
@@ -55,7 +55,9 @@ final class ProjectReferences {
     }
   }
 
-  /** The engine opens such a value with its own rights, and shows what it finds. */
+  /**
+   * Propeller reads an offloaded value with its own rights, so its project counts as referenced.
+   */
   private void collectOffloaded(String uri) {
     if (!uri.isEmpty()) {
       projects.add(BlobProjects.projectOf(uri, storeRoot));

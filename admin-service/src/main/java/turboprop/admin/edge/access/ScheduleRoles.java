@@ -18,7 +18,7 @@ import turboprop.admin.base.error.PermissionDenied;
 public record ScheduleRoles(Optional<TokenPolicy> policy) implements ScheduleGuard {
   @Override
   public Optional<Struct> claimsToKeep(Identity activator) {
-    return policy.map(tokens -> tokens.decisive(new TokenClaims(activator.claims())));
+    return policy.map(tokens -> tokens.roleClaims(new TokenClaims(activator.claims())));
   }
 
   @Override
@@ -40,7 +40,7 @@ public record ScheduleRoles(Optional<TokenPolicy> policy) implements ScheduleGua
     return permissions;
   }
 
-  /** It was activated without sign-in, and goes on using what it could use then. */
+  /** A schedule that was activated while sign-in was off may go on using any project's entities. */
   private static Permissions ofUnknownActivator(String project) {
     return Permissions.union(
         Stream.of(

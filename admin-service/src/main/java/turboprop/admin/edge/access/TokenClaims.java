@@ -30,14 +30,16 @@ public record TokenClaims(Struct all) {
     return texts(name).stream().flatMap(text -> Stream.of(text.split(" ", -1))).toList();
   }
 
-  /** A payload in which these names find what they find here, and that has nothing else. */
+  /** A payload with only the named claims. A nested claim is copied under its dotted name. */
   Struct only(Stream<String> names) {
     Struct.Builder kept = Struct.newBuilder();
     names.forEach(name -> find(all, name).ifPresent(value -> kept.putFields(name, value)));
     return kept.build();
   }
 
-  /** A name may have dots in it, as a URL has. Otherwise a dot leads into a nested object. */
+  /**
+   * Tries the name as it is, since it may be a URL, and then as a dotted path into nested objects.
+   */
   private static Optional<Value> find(Struct object, String name) {
     if (object.containsFields(name)) {
       return Optional.of(object.getFieldsOrThrow(name));

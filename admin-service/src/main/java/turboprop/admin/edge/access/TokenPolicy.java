@@ -51,8 +51,8 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
         || (scopes.isEmpty() && claims.text("client_id").isEmpty());
   }
 
-  /** The subject, and the claims that have a say in roles. */
-  Struct decisive(TokenClaims claims) {
+  /** The subject, and the claims from which roles are derived. */
+  Struct roleClaims(TokenClaims claims) {
     return claims.only(
         Stream.concat(Stream.of("sub", rolesClaim), grants.stream().map(RoleGrant::claim)));
   }
@@ -60,14 +60,14 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
   Permissions permissions(TokenClaims claims) {
     return Permissions.union(
         Stream.concat(
-            claims.texts(rolesClaim).stream().flatMap(text -> stated(text).stream()),
+            claims.texts(rolesClaim).stream().flatMap(text -> parseRole(text).stream()),
             grants.stream()
                 .filter(grant -> claims.texts(grant.claim()).contains(grant.value()))
                 .map(RoleGrant::permissions)));
   }
 
-  /** A value of another form is meant for another application. */
-  private static Optional<Permissions> stated(String text) {
+  /** Reads {@code project:role}. A value of any other form is meant for another application. */
+  private static Optional<Permissions> parseRole(String text) {
     int colon = text.indexOf(':');
     String project = text.substring(0, Math.max(colon, 0));
     return Role.named(text.substring(colon + 1))

@@ -24,14 +24,14 @@ import turboprop.admin.edge.http.Gzip;
 import turboprop.runtime.config.Configuration;
 
 /**
- * Any path under /console that is not a file gets the page, which then looks at the path itself.
+ * Serves /console. A path that is not a file gets index.html, whose script then routes by the path.
  */
 @Singleton
 final class ConsoleRoutes {
   private static final String BASE = "/console";
   private static final String PAGE = "index.html";
 
-  /** The build puts a hash of its content into the name of each file in here. */
+  /** The build puts a hash of its content into the name of each file in this folder. */
   private static final String HASHED = "assets/";
 
   private static final Pattern FILE = Pattern.compile("(assets/)?[\\w-][\\w.-]*\\.\\w+");
@@ -40,7 +40,7 @@ final class ConsoleRoutes {
           + " font-src 'self'; connect-src 'self'; worker-src 'self'; base-uri 'none';"
           + " form-action 'self'; frame-ancestors 'none'; frame-src 'self'";
 
-  /** Holds only files that exist, so the build bounds it. */
+  /** Holds only files that exist, so its size is bounded. */
   private final Map<String, ConsoleFile> loaded = new ConcurrentHashMap<>();
 
   private final Vertx vertx;

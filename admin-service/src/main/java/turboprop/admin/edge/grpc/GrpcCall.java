@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.edge.http.RequestFilter;
 
 /**
  * One gRPC call. It asks the handler for a reply only when the connection can take one. All state
@@ -47,7 +48,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
       onFailure(new InvalidRequest("The call carries no request"));
       return;
     }
-    Disconnects.whenOver(context, this::onCancel);
+    RequestFilter.onGrpcCallEnd(this::onCancel);
     rpc.call(request, caller)
         .subscribe()
         .with(this::onSubscribe, this::onItem, this::onFailure, this::onCompletion);

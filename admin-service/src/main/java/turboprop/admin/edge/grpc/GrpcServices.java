@@ -21,7 +21,9 @@ import turboprop.admin.edge.http.RequestFilter;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.TurbopropServiceGrpc;
 
-/** The gRPC face of the {@link RpcTable}. */
+/**
+ * Gives Quarkus one gRPC service for each service in the protos, filled from the {@link RpcTable}.
+ */
 final class GrpcServices {
   private GrpcServices() {}
 
@@ -97,7 +99,7 @@ final class GrpcServices {
     return ServerMethodDefinition.create(
         rpc.method().toBuilder(new Unparsed(), rpc.method().getResponseMarshaller()).build(),
         (call, headers) -> {
-          call.request(2); // The second is for the end of the stream.
+          call.request(2); // The end of the client's stream counts as a second message.
           return new GrpcCall<>(rpc, call, RequestFilter.caller());
         });
   }
@@ -112,7 +114,8 @@ final class GrpcServices {
     @Override
     public byte[] parse(InputStream stream) {
       try {
-        // A compressed message may unpack to any size. One byte too many gets it refused.
+        // A compressed message may unpack to any size. One byte over the limit is enough to refuse
+        // it.
         return stream.readNBytes(HeapLimits.REQUEST_BYTES + 1);
       } catch (IOException e) {
         throw new UncheckedIOException(e);

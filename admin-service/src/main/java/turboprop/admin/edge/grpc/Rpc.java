@@ -37,7 +37,7 @@ public record Rpc<Q extends Message, R extends Message>(
         : replies.invoke(caller::requireUnexpired);
   }
 
-  /** An empty request. */
+  /** An empty message of the request's type. */
   public Q prototype() {
     var marshaller = (MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller();
     return Objects.requireNonNull(marshaller.getMessagePrototype());

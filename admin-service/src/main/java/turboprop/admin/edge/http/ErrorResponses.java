@@ -78,7 +78,7 @@ public final class ErrorResponses {
     };
   }
 
-  /** Details are messages of Flyte's admin API. */
+  /** Unpacks an error's detail, which is always a message of Flyte's admin API. */
   private static Stream<Message> unpacked(Any detail) {
     return AdminProto.getDescriptor().getDependencies().stream()
         .flatMap(file -> file.getMessageTypes().stream())

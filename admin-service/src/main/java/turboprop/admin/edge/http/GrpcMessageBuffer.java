@@ -8,7 +8,7 @@ import java.util.Optional;
  * it has of a message with every part, so its time would grow with the square of the size.
  */
 final class GrpcMessageBuffer {
-  /** A flag and a length come before a message. */
+  /** Each gRPC message starts with a compression flag and its length. */
   static final int PREFIX_BYTES = 5;
 
   private Buffer held = Buffer.buffer();

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import java.util.zip.Deflater;
 import java.util.zip.GZIPOutputStream;
 
-/** Compresses whole bodies. That takes time, so it is not for an event loop. */
+/** Compresses whole bodies. That takes time, so do not call it on an event loop. */
 public final class Gzip {
   private static final Pattern WANTED =
       Pattern.compile("(?i) *gzip *(; *q=(1[.0]*|0\\.0*[1-9][0-9]*) *)?");

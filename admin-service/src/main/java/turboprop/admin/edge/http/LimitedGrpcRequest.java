@@ -20,8 +20,8 @@ import turboprop.runtime.config.HeapLimits;
  */
 final class LimitedGrpcRequest extends HttpServerRequestWrapper {
   private static final Duration TIME_TO_SEND = Duration.ofMinutes(2);
-  private static final Duration STRANGERS_TIME = Duration.ofSeconds(10);
-  private static final Duration GLANCE = Duration.ofMillis(10);
+  private static final Duration ANONYMOUS_TIME_TO_SEND = Duration.ofSeconds(10);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
 
   private final Vertx vertx;
   private final RequestMemory.Share share;
@@ -31,16 +31,16 @@ final class LimitedGrpcRequest extends HttpServerRequestWrapper {
   private boolean watched;
   private boolean refused;
 
-  LimitedGrpcRequest(Vertx vertx, HttpServerRequest request, RequestMemory room) {
+  LimitedGrpcRequest(Vertx vertx, HttpServerRequest request, RequestMemory memory) {
     super((HttpServerRequestInternal) request);
     this.vertx = vertx;
-    this.share = room.new Share();
+    this.share = memory.new Share();
   }
 
-  /** For the few calls that need no token. */
-  void limitAsStranger() {
+  /** Applies tighter limits, for the few calls that need no token. */
+  void limitAsAnonymous() {
     limit = RequestMemory.SMALL_BYTES;
-    watch(STRANGERS_TIME);
+    watch(ANONYMOUS_TIME_TO_SEND);
   }
 
   @Override
@@ -82,12 +82,14 @@ final class LimitedGrpcRequest extends HttpServerRequestWrapper {
     }
   }
 
-  /** It looks, because the gRPC server takes the response's own handlers for itself. */
+  /**
+   * Polls for the end of the call, because the gRPC server replaces the response's end handlers.
+   */
   private void watch(Duration timeToSend) {
     watched = true;
     long deadline = System.nanoTime() + timeToSend.toNanos();
     vertx.setPeriodic(
-        GLANCE.toMillis(),
+        POLL_INTERVAL.toMillis(),
         timer -> {
           if (isOver()) {
             vertx.cancelTimer(timer);

@@ -10,7 +10,7 @@ import turboprop.runtime.config.HeapLimits;
  */
 @Singleton
 public final class RequestMemory {
-  /** A request this small takes none, so large ones cannot crowd out reads and terminate. */
+  /** A request up to this size is not counted, so large ones cannot crowd out reads and aborts. */
   public static final int SMALL_BYTES = 64 * 1024;
 
   private final Semaphore free = new Semaphore(HeapLimits.ALL_REQUESTS_BYTES);
@@ -19,7 +19,7 @@ public final class RequestMemory {
   public final class Share {
     private int held;
 
-    /** Whether there is room for the request, now that it has this size. */
+    /** Whether there is enough memory for the request, now that it has this size. */
     public boolean growTo(long size) {
       int more = Math.toIntExact(size - held);
       if (size <= SMALL_BYTES) {

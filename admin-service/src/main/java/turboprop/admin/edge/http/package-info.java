@@ -1,2 +1,5 @@
-/** What every HTTP request passes through, gRPC included, and the health check. No storage. */
+/**
+ * What every HTTP request passes through, gRPC included: the checks of its host, origin and caller,
+ * and the limits on its size. Also the health check. No storage.
+ */
 package turboprop.admin.edge.http;

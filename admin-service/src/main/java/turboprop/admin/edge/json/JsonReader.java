@@ -66,13 +66,13 @@ public final class JsonReader {
     }
   }
 
-  /** By either of its spellings. */
+  /** Finds a field by its snake_case or camelCase name. */
   public static Optional<FieldDescriptor> field(Descriptor type, String name) {
     return Optional.ofNullable(type.findFieldByName(name))
         .or(() -> type.getFields().stream().filter(f -> f.getJsonName().equals(name)).findFirst());
   }
 
-  /** Without the parser's advice about its own settings. */
+  /** Jackson's message, without its advice about the parser's settings. */
   private static String reason(JsonProcessingException e) {
     return String.valueOf(e.getOriginalMessage())
         .split(" \\((start marker|for \\w+ start)|: enable", 2)[0];

@@ -171,7 +171,10 @@ public final class JsonWriter {
     }
   }
 
-  /** A whole number has no fraction, since a Struct holds the integers of dataclasses this way. */
+  /**
+   * Writes a whole number without a fraction, since a Struct holds a dataclass's integers as
+   * doubles.
+   */
   private void real(double number) throws IOException {
     if (number != 0 && Math.abs(number) <= LARGEST_EXACT_INTEGER && number == Math.rint(number)) {
       out.writeNumber((long) number);
@@ -210,7 +213,7 @@ public final class JsonWriter {
     out.writeEndArray();
   }
 
-  /** With 0, 3, 6 or 9 decimals. */
+  /** A duration in seconds, with 0, 3, 6 or 9 decimals. */
   private static String seconds(Duration duration) {
     BigDecimal exact =
         BigDecimal.valueOf(duration.getSeconds()).add(BigDecimal.valueOf(duration.getNanos(), 9));

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 import turboprop.workflow.Text;
 import turboprop.workflow.Times;
 
-/** The values that are one piece of text, in a JSON document, a path or a query. */
+/** Parses the values that are one piece of text, in a JSON document, a path or a query. */
 public final class ScalarParser {
   private static final Set<String> TEXT_MESSAGES =
       Set.of("google.protobuf.Timestamp", "google.protobuf.Duration", "google.protobuf.BoolValue");
@@ -127,7 +127,7 @@ public final class ScalarParser {
     if (NOT_FINITE.contains(text)) {
       return Double.parseDouble(text);
     }
-    // The largest float, written as briefly as it can be, is a little more than itself.
+    // The margin admits 3.4028235e38, the usual spelling of the largest float, which is rounded up.
     if (!NUMBER.matcher(text).matches()
         || Math.abs(Double.parseDouble(text)) / largest > 1.00000002) {
       throw mustBe("a number up to " + largest, text);

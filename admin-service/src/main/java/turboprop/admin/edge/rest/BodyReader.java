@@ -12,15 +12,15 @@ import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.edge.http.RequestMemory;
 import turboprop.runtime.config.HeapLimits;
 
-/** Collects request bodies, within a limit for each and one for all that are being served. */
+/** Collects request bodies, within a limit for each body and the memory that all requests share. */
 final class BodyReader {
   private static final int MAX_BYTES = Math.min(32 * HeapLimits.MIB, HeapLimits.REQUEST_BYTES);
   private static final Duration TIME_TO_SEND = Duration.ofMinutes(2);
 
-  private final RequestMemory room;
+  private final RequestMemory memory;
 
-  BodyReader(RequestMemory room) {
-    this.room = room;
+  BodyReader(RequestMemory memory) {
+    this.memory = memory;
   }
 
   Future<byte[]> read(RoutingContext context) {
@@ -35,7 +35,7 @@ final class BodyReader {
     if ("100-continue".equalsIgnoreCase(request.getHeader(HttpHeaders.EXPECT))) {
       request.response().writeContinue();
     }
-    return new Reading().start(context);
+    return new BodyRead().start(context);
   }
 
   private static ResourceExhausted tooLarge() {
@@ -43,11 +43,14 @@ final class BodyReader {
         "Cannot read the request: its body is over %d MiB".formatted(MAX_BYTES / HeapLimits.MIB));
   }
 
-  /** After a refusal the rest is read and dropped: many clients see no reply until it is sent. */
-  private final class Reading {
+  /**
+   * After a refusal the rest is read and dropped: many clients see no reply until they have sent
+   * it.
+   */
+  private final class BodyRead {
     private final Promise<byte[]> whole = Promise.promise();
     private Buffer received = Buffer.buffer();
-    private final RequestMemory.Share share = room.new Share();
+    private final RequestMemory.Share share = memory.new Share();
 
     Future<byte[]> start(RoutingContext context) {
       long timer = context.vertx().setTimer(TIME_TO_SEND.toMillis(), id -> whole.tryFail(late()));

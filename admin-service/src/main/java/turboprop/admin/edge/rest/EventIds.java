@@ -8,7 +8,7 @@ import turboprop.v1.ReadLogRequest;
 import turboprop.v1.Transition;
 import turboprop.v1.WatchExecutionRequest;
 
-/** The ids of server-sent events, and how a stream goes on after one. */
+/** The ids of server-sent events, and how a stream resumes from {@code Last-Event-ID}. */
 final class EventIds {
   private EventIds() {}
 

@@ -21,7 +21,7 @@ import turboprop.admin.edge.http.ErrorResponses;
  * and messages that are ready together share a write. All state belongs to the call's event loop.
  */
 final class EventStream {
-  /** The head waits this long for a first message, so that an early failure is an HTTP error. */
+  /** The headers wait this long for a first message, so that an early failure is an HTTP error. */
   private static final Duration FIRST_KEEP_ALIVE = Duration.ofSeconds(5);
 
   private static final Duration KEEP_ALIVE = Duration.ofSeconds(15);
@@ -32,7 +32,7 @@ final class EventStream {
   private final HttpServerResponse response;
   private final String action;
   private final Caller caller;
-  private final BodyConverter coders;
+  private final BodyConverter converter;
 
   private Flow.@Nullable Subscription replies;
   private Buffer unsent = Buffer.buffer();
@@ -43,12 +43,12 @@ final class EventStream {
   private @Nullable Runnable ending;
   private boolean over;
 
-  EventStream(RoutingContext exchange, String action, Caller caller, BodyConverter coders) {
+  EventStream(RoutingContext exchange, String action, Caller caller, BodyConverter converter) {
     this.exchange = exchange;
     this.response = exchange.response();
     this.action = action;
     this.caller = caller;
-    this.coders = coders;
+    this.converter = converter;
   }
 
   void send(Multi<? extends Message> source) {
@@ -89,7 +89,7 @@ final class EventStream {
     awaitingReply = true;
     long before = received;
     replies.request(1);
-    // A message that was ready has been queued ahead of this.
+    // If a message was ready, it is queued ahead of this step. Otherwise write what has gathered.
     later(
         () -> {
           if (received == before) {
@@ -101,7 +101,7 @@ final class EventStream {
   private void onItem(Message reply) {
     received++;
     converting = true;
-    coders
+    converter
         .convert(reply.getSerializedSize(), () -> BodyEncoding.JSON.write(reply))
         .onComplete(json -> append(reply, json), this::fail);
   }

@@ -45,7 +45,10 @@ final class OpenApi {
                 "schemas", schemas.all(), "securitySchemes", JsonObject.of("token", bearer)));
   }
 
-  /** OpenAPI allows one set of parameter names for a path, so its first route lends its own. */
+  /**
+   * OpenAPI allows one set of parameter names for a path, so all routes at a path use those of the
+   * first.
+   */
   private void add(RestRoute route) {
     RestRoute first =
         firstOfShape.computeIfAbsent(route.path().replaceAll("\\{[^}]*}", "*"), s -> route);
@@ -88,7 +91,7 @@ final class OpenApi {
     return parameters;
   }
 
-  /** The fields that a URL can set. {@code open} holds the types on the way here. */
+  /** The fields that a URL can set. {@code open} holds the enclosing types, to stop recursion. */
   private static void collect(
       String prefix, Descriptor type, Set<Descriptor> open, Map<String, FieldDescriptor> fields) {
     if (!open.add(type)) {

@@ -9,7 +9,10 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.TreeMap;
 
-/** JSON Schemas of messages, as {@code JsonWriter} writes them. It keeps each one it refers to. */
+/**
+ * JSON Schemas of messages, as {@code JsonWriter} writes them. It collects every schema that it
+ * refers to.
+ */
 final class OpenApiSchemas {
   private final JsonObject named = new JsonObject(new TreeMap<>());
 
@@ -62,7 +65,7 @@ final class OpenApiSchemas {
   private JsonObject message(Descriptor type) {
     if (!named.containsKey(type.getFullName())) {
       JsonObject properties = new JsonObject();
-      // It is listed before its fields are, since they may lead back to it.
+      // Register the message before its fields, since they may refer back to it.
       named.put(
           type.getFullName(),
           typed("object").put("properties", properties).put("additionalProperties", false));

@@ -27,32 +27,34 @@ import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.error.Unsupported;
 import turboprop.admin.edge.grpc.Rpc;
 import turboprop.admin.edge.grpc.RpcTable;
-import turboprop.admin.edge.grpc.StreamErrorFilter;
 import turboprop.admin.edge.http.ErrorResponses;
 import turboprop.admin.edge.http.Gzip;
 import turboprop.admin.edge.http.RequestFilter;
 import turboprop.admin.edge.http.RequestMemory;
+import turboprop.admin.edge.http.StreamErrorFilter;
 import turboprop.admin.edge.json.JsonReader;
 
-/** Serves the {@link RouteTable}. Each call goes through the {@link RpcTable}, and so its guard. */
+/**
+ * Serves the {@link RouteTable}. Each call goes through the {@link RpcTable}, as a gRPC call does.
+ */
 @Singleton
 final class RestApi {
   // Bodies have a size limit of their own, so these routes go ahead of Quarkus's.
   private static final int ORDER = RouteConstants.ROUTE_ORDER_UPLOAD_LIMIT - 1;
 
   private final RpcTable table;
-  private final BodyConverter coders;
+  private final BodyConverter converter;
   private final BodyReader bodies;
   private final Supplier<byte[]> openApi;
 
   RestApi(
       RpcTable table,
       Vertx vertx,
-      RequestMemory room,
+      RequestMemory memory,
       @ConfigProperty(name = "quarkus.application.version") String version) {
     this.table = table;
-    this.bodies = new BodyReader(room);
-    this.coders = new BodyConverter(vertx);
+    this.bodies = new BodyReader(memory);
+    this.converter = new BodyConverter(vertx);
     this.openApi = Suppliers.memoize(() -> OpenApi.write(version));
   }
 
@@ -111,22 +113,22 @@ final class RestApi {
   private <Q extends Message> void call(RoutingContext exchange, RestRoute route, Rpc<Q, ?> rpc) {
     String action = route.method().getName();
     Caller caller = RequestFilter.caller();
-    Future<byte[]> body = route.hasBody() ? bodies.read(exchange) : noBody(exchange);
-    body.compose(bytes -> coders.convert(bytes.length, () -> parse(exchange, route, rpc, bytes)))
+    if (!route.hasBody()) {
+      HttpBodies.discard(exchange.request());
+    }
+    Future<byte[]> body =
+        route.hasBody() ? bodies.read(exchange) : Future.succeededFuture(new byte[0]);
+    body.compose(bytes -> converter.convert(bytes.length, () -> parse(exchange, route, rpc, bytes)))
         .onFailure(failure -> fail(exchange, action, failure))
         .onSuccess(
             request -> {
               if (route.method().isServerStreaming()) {
-                new EventStream(exchange, action, caller, coders).send(rpc.call(request, caller));
+                new EventStream(exchange, action, caller, converter)
+                    .send(rpc.call(request, caller));
               } else {
                 answer(exchange, action, rpc, request, caller);
               }
             });
-  }
-
-  private static Future<byte[]> noBody(RoutingContext exchange) {
-    HttpBodies.discard(exchange.request());
-    return Future.succeededFuture(new byte[0]);
   }
 
   @SuppressWarnings("unchecked") // A message's builder builds messages of the same class.
@@ -177,7 +179,7 @@ final class RestApi {
       int size,
       Supplier<byte[]> body) {
     boolean compress = BodyConverter.isLarge(size) && Gzip.isAccepted(exchange.request());
-    coders
+    converter
         .convert(size, () -> compress ? Gzip.quickly(body.get()) : body.get())
         .onFailure(failure -> fail(exchange, action, failure))
         .onSuccess(

@@ -1,10 +1,10 @@
 package turboprop.admin.edge.rest;
 
 import com.google.protobuf.Descriptors;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * One HTTP binding of an RPC.
@@ -24,33 +24,24 @@ public record RestRoute(
   }
 
   List<String> pathFields() {
-    List<String> fields = new ArrayList<>();
-    template.stream().filter(RestRoute::isField).forEach(part -> fields.add(fieldOf(part)));
-    return fields;
+    return template.stream().filter(RestRoute::isField).map(RestRoute::fieldOf).toList();
   }
 
-  boolean matches(List<String> segments) {
+  /** If the path matches: the segment of each field, still percent-encoded. */
+  Optional<Map<String, String>> match(List<String> segments) {
     if (segments.size() != template.size()) {
-      return false;
+      return Optional.empty();
     }
-    for (int i = 0; i < segments.size(); i++) {
-      String part = template.get(i);
-      if (isField(part) ? segments.get(i).isEmpty() : !part.equals(segments.get(i))) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  /** For a path that matches: each field's segment, still percent-encoded. */
-  Map<String, String> capture(List<String> segments) {
     Map<String, String> values = new LinkedHashMap<>();
     for (int i = 0; i < segments.size(); i++) {
-      if (isField(template.get(i))) {
-        values.put(fieldOf(template.get(i)), segments.get(i));
+      String part = template.get(i);
+      if (isField(part) && !segments.get(i).isEmpty()) {
+        values.put(fieldOf(part), segments.get(i));
+      } else if (!part.equals(segments.get(i))) {
+        return Optional.empty();
       }
     }
-    return values;
+    return Optional.of(values);
   }
 
   static List<String> segments(String path) {

@@ -41,7 +41,7 @@ public final class RouteTable {
   /** The routes at a normalised path, which differ in their verbs. */
   public static List<RestRoute> at(String path) {
     List<String> segments = RestRoute.segments(path);
-    return ALL.stream().filter(route -> route.matches(segments)).toList();
+    return ALL.stream().filter(route -> route.match(segments).isPresent()).toList();
   }
 
   private static Stream<RestRoute> routes(MethodDescriptor method) {
@@ -53,7 +53,9 @@ public final class RouteTable {
         .map(rule -> route(method, rule));
   }
 
-  /** A new version of the IDL that used more of the annotation's grammar would stop here. */
+  /**
+   * Supports only the part of the annotation's grammar that the protos use, and fails on any other.
+   */
   private static RestRoute route(MethodDescriptor method, HttpRule rule) {
     String path =
         switch (rule.getPatternCase()) {

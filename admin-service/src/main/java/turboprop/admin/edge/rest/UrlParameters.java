@@ -17,7 +17,7 @@ import turboprop.admin.edge.json.ScalarParser;
 final class UrlParameters {
   private UrlParameters() {}
 
-  /** The path has the last word, so that a request acts on what its URL names. */
+  /** The path overrides the query and the body, so that a request acts on what its URL names. */
   static void bind(RestRoute route, String path, String query, Message.Builder request) {
     Set<String> seen = new HashSet<>();
     for (String pair : query.split("&")) {
@@ -28,16 +28,17 @@ final class UrlParameters {
         if (!seen.add(name) && !fields.get(fields.size() - 1).isRepeated()) {
           throw refusal(name, "is given twice");
         }
-        set(request, name, parts.length == 2 ? decode(keepJoints(name, parts[1])) : "");
+        set(request, name, parts.length == 2 ? decode(keepFilterPluses(name, parts[1])) : "");
       }
     }
     route
-        .capture(RestRoute.segments(path))
+        .match(RestRoute.segments(path))
+        .orElseThrow()
         .forEach((name, segment) -> set(request, name, decode(segment.replace("+", "%2B"))));
   }
 
-  /** In a URL typed by hand, the plus between two terms is not meant as a space. */
-  private static String keepJoints(String name, String value) {
+  /** In a URL typed by hand, the plus between two terms of a filter is not meant as a space. */
+  private static String keepFilterPluses(String name, String value) {
     return name.equals("filters") ? value.replace(")+", ")%2B") : value;
   }
 

@@ -9,12 +9,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import turboprop.runtime.config.Section;
 
-/**
- * What admin is to the issuer when it signs a browser in. Without a secret it is a public client.
- */
+/** The OAuth client as which admin signs browsers in. Without a secret it is a public client. */
 public record BrowserClient(String id, Optional<String> secret, List<String> scopes) {
 
-  /** What {@code openId} leaves out is as for the command line's client. */
+  /** Whatever {@code openId} leaves out is taken from the command line's client. */
   static BrowserClient of(Section openId, PublicClientAuthConfigResponse commandLine) {
     List<String> scopes = openId.strings("scopes");
     return new BrowserClient(

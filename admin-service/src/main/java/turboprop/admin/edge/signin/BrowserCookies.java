@@ -13,9 +13,9 @@ import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.ResourceExhausted;
 
 /**
- * The cookies of one exchange, and whether our own page started it.
+ * The cookies of one request, and whether one of admin's own pages sent it.
  *
- * @param origin under which the browser knows us
+ * @param origin the origin under which the browser knows admin
  */
 record BrowserCookies(HttpServerRequest request, String origin) {
   /** A cookie holds 4,096 bytes with its name, so a session takes several. */
@@ -31,7 +31,7 @@ record BrowserCookies(HttpServerRequest request, String origin) {
     return Optional.of(whole).filter(text -> !text.isEmpty());
   }
 
-  /** It lasts until the browser is closed. An empty one ends the session. */
+  /** Sets cookies that last until the browser is closed. An empty text ends the session. */
   void keepSession(String envelope) {
     if (envelope.length() > MAX_PARTS * PART_LENGTH) {
       throw new ResourceExhausted(
@@ -46,15 +46,18 @@ record BrowserCookies(HttpServerRequest request, String origin) {
   }
 
   /** A secret that ties the end of a sign-in to the browser that began it. */
-  Optional<String> mark() {
+  Optional<String> nonce() {
     return cookie("login").filter(text -> text.matches("[\\w-]{43}"));
   }
 
-  void keepMark(String mark, Duration lifetime) {
-    set("login", mark, "; Max-Age=" + lifetime.toSeconds());
+  void keepNonce(String nonce, Duration lifetime) {
+    set("login", nonce, "; Max-Age=" + lifetime.toSeconds());
   }
 
-  /** SameSite lets other ports and sibling hosts send our cookies, so a change needs more. */
+  /**
+   * SameSite lets other ports and sibling hosts send our cookies, so a change also needs our
+   * Origin.
+   */
   void requireOwnPageForChanges() {
     boolean onlyReads =
         request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD);

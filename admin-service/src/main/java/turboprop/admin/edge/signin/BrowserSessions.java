@@ -18,8 +18,8 @@ import turboprop.admin.base.signing.SigningKey;
 import turboprop.admin.edge.signin.CodeFlow.Tokens;
 
 /**
- * Browsers' sessions. One is the issuer's tokens, sealed in cookies, so any replica can serve it
- * and its access token is checked like a bearer token. Created on first use.
+ * Browsers' sessions. A session is the issuer's tokens, encrypted in cookies, so any replica can
+ * serve it and its access token is checked like a bearer token. Created on first use.
  */
 @ApplicationScoped
 class BrowserSessions {
@@ -35,7 +35,7 @@ class BrowserSessions {
   private final CookieCipher states;
   private final CookieCipher sessions;
 
-  /** A refresh token may be good only once, so a page's parallel requests share its renewal. */
+  /** A refresh token may be valid only once, so a page's parallel requests share its renewal. */
   private final Cache<String, Uni<Tokens>> renewals =
       CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofSeconds(20)).build();
 
@@ -47,22 +47,25 @@ class BrowserSessions {
     this.sessions = new CookieCipher(() -> key.derive("session"));
   }
 
-  /** Answers the issuer's page to go to. Several tabs may be on their way at once. */
+  /**
+   * Returns the issuer's sign-in URL. Several tabs may be signing in at once, so they share a
+   * nonce.
+   */
   Uni<String> begin(BrowserCookies browser, String returnPath) {
-    String mark = browser.mark().orElseGet(BrowserSessions::secret);
-    browser.keepMark(mark, TIME_TO_SIGN_IN);
+    String nonce = browser.nonce().orElseGet(BrowserSessions::secret);
+    browser.keepNonce(nonce, TIME_TO_SIGN_IN);
     String verifier = secret();
-    var state = JsonObject.of("mark", mark, "verifier", verifier, "path", returnPath);
-    String envelope = states.close(state, Instant.now().plus(TIME_TO_SIGN_IN));
+    var state = JsonObject.of("mark", nonce, "verifier", verifier, "path", returnPath);
+    String envelope = states.encrypt(state, Instant.now().plus(TIME_TO_SIGN_IN));
     return flow.signInUrl(browser.origin() + CALLBACK, envelope, verifier);
   }
 
-  /** Answers the path to return to. */
-  Uni<String> finish(BrowserCookies browser, String sealedState, String code) {
+  /** Redeems the code, sets the cookies, and returns the path that the browser first asked for. */
+  Uni<String> finish(BrowserCookies browser, String encryptedState, String code) {
     JsonObject state =
         states
-            .open(sealedState, Instant.now())
-            .filter(opened -> browser.mark().equals(Optional.of(opened.getString("mark"))))
+            .decrypt(encryptedState, Instant.now())
+            .filter(opened -> browser.nonce().equals(Optional.of(opened.getString("mark"))))
             .orElseThrow(
                 () ->
                     new Unauthenticated(
@@ -84,7 +87,7 @@ class BrowserSessions {
     return renewal(refresh).chain(tokens -> keep(browser, tokens));
   }
 
-  /** Answers the issuer's page for signing out, if it has one and is up. */
+  /** Returns the issuer's sign-out URL, if it has one and is reachable. */
   Uni<Optional<String>> end(BrowserCookies browser) {
     browser.keepSession("");
     String refresh = open(browser).map(session -> session.getString("refresh")).orElse("");
@@ -100,7 +103,7 @@ class BrowserSessions {
   }
 
   private Optional<JsonObject> open(BrowserCookies browser) {
-    return browser.session().flatMap(envelope -> sessions.open(envelope, Instant.now()));
+    return browser.session().flatMap(envelope -> sessions.decrypt(envelope, Instant.now()));
   }
 
   private Uni<Tokens> renewal(String refresh) {
@@ -125,7 +128,7 @@ class BrowserSessions {
               var session =
                   JsonObject.of(
                       "access", tokens.access(), "refresh", tokens.refresh(), "renew", renew);
-              browser.keepSession(sessions.close(session, Instant.now().plus(IDLE_LIFETIME)));
+              browser.keepSession(sessions.encrypt(session, Instant.now().plus(IDLE_LIFETIME)));
             });
   }
 

@@ -38,25 +38,18 @@ final class CodeFlow {
   }
 
   Uni<String> signInUrl(String callback, String state, String verifier) {
-    byte[] challenge = Hashing.sha256().hashString(verifier, UTF_8).asBytes();
+    byte[] hash = Hashing.sha256().hashString(verifier, UTF_8).asBytes();
+    String challenge = Base64.getUrlEncoder().withoutPadding().encodeToString(hash);
     var parameters =
-        Map.of(
-            "response_type",
-            "code",
-            "client_id",
-            client.id(),
-            "redirect_uri",
-            callback,
-            "scope",
-            scope,
-            "audience",
-            audience,
-            "state",
-            state,
-            "code_challenge",
-            Base64.getUrlEncoder().withoutPadding().encodeToString(challenge),
-            "code_challenge_method",
-            "S256");
+        Map.ofEntries(
+            Map.entry("response_type", "code"),
+            Map.entry("client_id", client.id()),
+            Map.entry("redirect_uri", callback),
+            Map.entry("scope", scope),
+            Map.entry("audience", audience),
+            Map.entry("state", state),
+            Map.entry("code_challenge", challenge),
+            Map.entry("code_challenge_method", "S256"));
     return required("authorization_endpoint").map(url -> withQuery(url, parameters));
   }
 

@@ -12,18 +12,12 @@ import org.jose4j.jwe.KeyManagementAlgorithmIdentifiers;
 import org.jose4j.keys.AesKey;
 import org.jose4j.lang.JoseException;
 
-/** Encrypts what a browser carries for us, so that it can neither read nor change it. */
-final class CookieCipher {
+/** Encrypts a session or a sign-in's state, so that the browser can neither read nor change it. */
+record CookieCipher(Supplier<byte[]> key) {
   private static final String DIRECT = KeyManagementAlgorithmIdentifiers.DIRECT;
   private static final String AES_GCM = ContentEncryptionAlgorithmIdentifiers.AES_256_GCM;
 
-  private final Supplier<byte[]> key;
-
-  CookieCipher(Supplier<byte[]> key) {
-    this.key = key;
-  }
-
-  String close(JsonObject content, Instant expiry) {
+  String encrypt(JsonObject content, Instant expiry) {
     JsonWebEncryption envelope = envelope();
     envelope.setAlgorithmHeaderValue(DIRECT);
     envelope.setEncryptionMethodHeaderParameter(AES_GCM);
@@ -35,8 +29,8 @@ final class CookieCipher {
     }
   }
 
-  /** Empty unless we sealed exactly this, and it has not expired. */
-  Optional<JsonObject> open(String text, Instant now) {
+  /** Empty unless this key encrypted exactly this text, and it has not expired. */
+  Optional<JsonObject> decrypt(String text, Instant now) {
     JsonWebEncryption envelope = envelope();
     String payload;
     try {

@@ -51,7 +51,7 @@ public record IssuerSettings(
     return clientConfig.getAuthorizationMetadataKey();
   }
 
-  /** Unlike Flyte, it does not take the host that a request names, which the caller chooses. */
+  /** Unlike in Flyte, a request's own Host is not a valid audience, since the caller chooses it. */
   private static List<String> audiences(Section auth, Section server, Optional<String> publicUrl) {
     List<String> audiences =
         Stream.of(

@@ -17,8 +17,6 @@ import io.vertx.mutiny.ext.web.client.HttpResponse;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jboss.logging.Logger;
 import org.jose4j.jwt.consumer.ErrorCodes;
@@ -72,7 +70,7 @@ class OidcIssuer {
     return discovered.map(tenant -> relayed(tenant.getOidcMetadata()));
   }
 
-  /** An address from the issuer's own description. */
+  /** An address from the issuer's discovery document. */
   Uni<Optional<String>> endpoint(String name) {
     return discovered.map(tenant -> Optional.ofNullable(tenant.getOidcMetadata().get(name)));
   }
@@ -95,8 +93,9 @@ class OidcIssuer {
   }
 
   /**
-   * Where the issuer was down at our start, calls share one attempt to reach it, so that strangers
-   * cannot make us flood it. Its absence is no fault of a token's.
+   * If the issuer was down when admin started, calls share one attempt to reach it, so that
+   * anonymous callers cannot make admin flood it. A failure is reported as an outage, not as a bad
+   * token.
    */
   private static Uni<TenantConfigContext> discovery(TenantConfigBean tenants) {
     return Uni.createFrom()
@@ -150,27 +149,16 @@ class OidcIssuer {
     }
   }
 
+  /** The reply's fields have the same names as in the issuer's discovery document. */
   private static OAuth2MetadataResponse relayed(OidcConfigurationMetadata document) {
-    return OAuth2MetadataResponse.newBuilder()
-        .setIssuer(text(document, "issuer"))
-        .setAuthorizationEndpoint(text(document, "authorization_endpoint"))
-        .setTokenEndpoint(text(document, "token_endpoint"))
-        .setDeviceAuthorizationEndpoint(text(document, "device_authorization_endpoint"))
-        .setJwksUri(text(document, "jwks_uri"))
-        .addAllResponseTypesSupported(texts(document, "response_types_supported"))
-        .addAllScopesSupported(texts(document, "scopes_supported"))
-        .addAllTokenEndpointAuthMethodsSupported(
-            texts(document, "token_endpoint_auth_methods_supported"))
-        .addAllCodeChallengeMethodsSupported(texts(document, "code_challenge_methods_supported"))
-        .addAllGrantTypesSupported(texts(document, "grant_types_supported"))
-        .build();
-  }
-
-  private static String text(OidcConfigurationMetadata document, String name) {
-    return Objects.requireNonNullElse(document.get(name), "");
-  }
-
-  private static List<String> texts(OidcConfigurationMetadata document, String name) {
-    return Objects.requireNonNullElse(document.getStringList(name), List.of());
+    var reply = OAuth2MetadataResponse.newBuilder();
+    for (var field : OAuth2MetadataResponse.getDescriptor().getFields()) {
+      String name = field.getName();
+      Object value = field.isRepeated() ? document.getStringList(name) : document.get(name);
+      if (value != null) {
+        reply.setField(field, value);
+      }
+    }
+    return reply.build();
   }
 }

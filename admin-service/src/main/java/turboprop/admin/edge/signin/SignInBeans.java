@@ -26,7 +26,7 @@ final class SignInBeans {
   @Singleton
   RpcAuthorizer guard(SecuritySettings settings, BlobStore store) {
     return settings.issuer().isPresent()
-        ? RpcRules.forStore(store.root())
+        ? new RpcRules(store.root())
         : (method, request, identity) -> {};
   }
 
@@ -38,13 +38,13 @@ final class SignInBeans {
 
   @Produces
   @Singleton
-  RequestAuthenticator doorkeeper(
+  RequestAuthenticator authenticator(
       SecuritySettings settings, BlobStore store, OidcIssuer issuer, BrowserSessions sessions) {
     if (settings.issuer().isEmpty()) {
       return (request, path, origin) -> Uni.createFrom().item(Identity.ANYBODY);
     }
     return new TokenAuthenticator(
-        new PathRules(RpcRules.forStore(store.root()), settings.publicMetrics()),
+        new PathRules(new RpcRules(store.root()), settings.publicMetrics()),
         settings.issuer().get().tokenHeader(),
         issuer,
         sessions);

@@ -18,7 +18,7 @@ import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.edge.http.ErrorResponses;
 import turboprop.admin.edge.http.RequestFilter;
 
-/** The pages that a browser passes to sign in and out. With sign-in off they lead straight back. */
+/** The pages that a browser visits to sign in and out. With sign-in off they lead straight back. */
 @Singleton
 final class SignInRoutes {
   private static final String HOME = "/console/";
@@ -45,7 +45,7 @@ final class SignInRoutes {
     router.get("/logout").handler(exchange -> serve(exchange, this::logout));
   }
 
-  /** What was asked for, if it is a page of ours and no browser could read it as another host's. */
+  /** The path asked for, or the console if a browser could read that path as another host's. */
   static String returnPath(String asked, String origin) {
     String path = asked.startsWith(origin + "/") ? asked.substring(origin.length()) : asked;
     boolean isOurs =
@@ -82,7 +82,7 @@ final class SignInRoutes {
     return sessions.end(browser);
   }
 
-  /** A step answers where to go next, or nothing if the browser is signed out and stays here. */
+  /** A step returns the URL to redirect to, or nothing to show the signed-out page. */
   private void serve(
       RoutingContext exchange, Function<BrowserCookies, Uni<Optional<String>>> step) {
     var browser = new BrowserCookies(exchange.request(), RequestFilter.caller().origin());

@@ -18,20 +18,20 @@ import turboprop.runtime.machine.Records;
 import turboprop.runtime.thread.Threads;
 
 /**
- * Reads transitions, waits until the API shows them, publishes them and only then saves its place.
- * After any failure it starts over from that place, so events repeat and are never lost. It shares
- * no thread or Kafka client, and so a destination that is away delays nothing else.
+ * Reads transitions, waits until the API shows them, publishes them and only then commits its
+ * offsets. After any failure it starts over from those offsets, so events repeat and are never
+ * lost. It shares no thread or Kafka client, and so a destination that is away delays nothing else.
  */
 final class CloudEventRelay {
   private static final Logger LOG = Logger.getLogger(CloudEventRelay.class);
   private static final Duration AFTER_FAILURE = Duration.ofSeconds(5);
-  private static final Duration FOR_THE_RECORD = Duration.ofMillis(50);
+  private static final Duration HISTORY_POLL_INTERVAL = Duration.ofMillis(50);
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
 
   private final CloudEventSettings settings;
   private final PlatformSettings platform;
   private final Map<String, Object> kafka;
-  private final HistoryLookup record;
+  private final HistoryLookup history;
   private final Counter published;
   private final Counter skipped;
   private final Counter failures;
@@ -43,12 +43,12 @@ final class CloudEventRelay {
       CloudEventSettings settings,
       PlatformSettings platform,
       Map<String, Object> kafka,
-      HistoryLookup record,
+      HistoryLookup history,
       MeterRegistry metrics) {
     this.settings = settings;
     this.platform = platform;
     this.kafka = kafka;
-    this.record = record;
+    this.history = history;
     this.published = metrics.counter("turboprop.admin.cloud.events.published");
     this.skipped = metrics.counter("turboprop.admin.cloud.events.skipped");
     this.failures = metrics.counter("turboprop.admin.cloud.events.failures");
@@ -73,7 +73,7 @@ final class CloudEventRelay {
     try {
       do {
         relayUntilFailure();
-      } while (carriesOnAfter(AFTER_FAILURE));
+      } while (isRunningAfter(AFTER_FAILURE));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -83,11 +83,11 @@ final class CloudEventRelay {
     try (TransitionSource source = new TransitionSource(kafka, platform, since)) {
       // Joining fixes where the events begin, so it must not wait for the destination.
       List<HistoryLookup.Read> batch = source.poll();
-      while (!source.hasJoined() && carriesOnAfter(Duration.ZERO)) {
+      while (!source.hasJoined() && isRunningAfter(Duration.ZERO)) {
         batch = source.poll();
       }
       try (CloudEventTopic destination = CloudEventTopic.open(settings, platform, kafka)) {
-        while (carriesOnAfter(Duration.ZERO) && publish(batch, destination)) {
+        while (isRunningAfter(Duration.ZERO) && publish(batch, destination)) {
           source.save();
           batch = source.poll();
         }
@@ -122,35 +122,35 @@ final class CloudEventRelay {
   }
 
   /** Empty if the service stops first. */
-  private Optional<List<HistoryLookup.Fact>> onceRecorded(List<HistoryLookup.Read> batch)
+  private Optional<List<HistoryLookup.Event>> onceRecorded(List<HistoryLookup.Read> batch)
       throws InterruptedException {
     if (batch.isEmpty()) {
       return Optional.of(List.of());
     }
-    Optional<List<HistoryLookup.Fact>> facts = Optional.empty();
-    while (facts.isEmpty() && carriesOnAfter(FOR_THE_RECORD)) {
-      facts = record.facts(batch);
+    Optional<List<HistoryLookup.Event>> resolved = Optional.empty();
+    while (resolved.isEmpty() && isRunningAfter(HISTORY_POLL_INTERVAL)) {
+      resolved = history.resolve(batch);
     }
-    return facts;
+    return resolved;
   }
 
-  private List<FlyteCloudEvent> events(List<HistoryLookup.Fact> facts) {
+  private List<FlyteCloudEvent> events(List<HistoryLookup.Event> resolved) {
     List<FlyteCloudEvent> events = new ArrayList<>();
-    for (HistoryLookup.Fact fact : facts) {
-      FlyteCloudEvent.of(fact.transition(), fact.background(), settings.isV2())
-          .ifPresentOrElse(events::add, () -> skip(fact));
+    for (HistoryLookup.Event event : resolved) {
+      FlyteCloudEvent.of(event.transition(), event.context(), settings.isV2())
+          .ifPresentOrElse(events::add, () -> skip(event));
     }
     return events;
   }
 
-  private void skip(HistoryLookup.Fact fact) {
+  private void skip(HistoryLookup.Event event) {
     skipped.increment();
     LOG.errorf(
         "Skipped the CloudEvent for %s: it is too large, or JSON cannot hold it",
-        Records.of(fact.transition()).getId());
+        Records.of(event.transition()).getId());
   }
 
-  private boolean carriesOnAfter(Duration pause) throws InterruptedException {
+  private boolean isRunningAfter(Duration pause) throws InterruptedException {
     return !stopped.await(pause.toMillis(), TimeUnit.MILLISECONDS);
   }
 }

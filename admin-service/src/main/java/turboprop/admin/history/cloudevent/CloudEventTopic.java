@@ -1,7 +1,5 @@
 package turboprop.admin.history.cloudevent;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,10 +12,10 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.topic.WantedTopic;
@@ -27,17 +25,18 @@ final class CloudEventTopic implements AutoCloseable {
   private static final int TIMEOUT_MILLIS = 10_000;
 
   private final String topic;
-  private final Producer<String, String> producer;
+  private final Producer<String, byte[]> producer;
 
   private CloudEventTopic(String topic, Map<String, Object> properties) {
     this.topic = topic;
-    this.producer = new KafkaProducer<>(properties, new StringSerializer(), new StringSerializer());
+    this.producer =
+        new KafkaProducer<>(properties, new StringSerializer(), new ByteArraySerializer());
   }
 
   /**
    * Creates the topic if it is missing.
    *
-   * @param ownKafka its credentials are never shown to other brokers
+   * @param ownKafka the settings of Turboprop's own Kafka, which are never used for other brokers
    */
   static CloudEventTopic open(
       CloudEventSettings settings, PlatformSettings platform, Map<String, Object> ownKafka)
@@ -71,10 +70,8 @@ final class CloudEventTopic implements AutoCloseable {
   void send(List<FlyteCloudEvent> events) throws ExecutionException, InterruptedException {
     List<Future<?>> answers = new ArrayList<>();
     for (FlyteCloudEvent event : events) {
-      var record = new ProducerRecord<>(topic, event.key(), event.json());
-      event.headers().forEach((name, value) -> record.headers().add(name, value.getBytes(UTF_8)));
-      Future<?> answer = producer.send(record);
-      // One that failed at once must not be overtaken by those behind it.
+      Future<?> answer = producer.send(event.toRecord(topic));
+      // Stop at an event that failed at once, so that later events do not overtake it.
       if (answer.isDone()) {
         answer.get();
       }
@@ -90,7 +87,7 @@ final class CloudEventTopic implements AutoCloseable {
     producer.close(Duration.ZERO);
   }
 
-  /** Without the right to create topics, it is for the operator to have done so. */
+  /** Without the right to create topics, the operator must have created the topic. */
   private static void create(Map<String, Object> properties, WantedTopic topic)
       throws ExecutionException, InterruptedException {
     Admin admin = Admin.create(properties);

@@ -6,9 +6,9 @@ import flyteidl.core.TypedInterface;
 import java.util.Optional;
 
 /**
- * What Flyte's events say and a transition does not. All of it may be missing.
+ * What Flyte's events need and a transition does not carry. All of it may be missing.
  *
- * @param attempt the latest at the node that the transition is about
+ * @param attempt the latest attempt of the node that the transition is about
  */
 record EventContext(
     ExecutionMetadata metadata,
@@ -17,6 +17,8 @@ record EventContext(
   static final EventContext NONE =
       new EventContext(ExecutionMetadata.getDefaultInstance(), Optional.empty(), Optional.empty());
 
-  /** A task that only a dynamic graph holds is not registered, and has no known interface. */
+  /**
+   * A task that exists only in a dynamic workflow is not registered, and has no known interface.
+   */
   record Attempt(Identifier task, int number, Optional<TypedInterface> taskInterface) {}
 }

@@ -17,17 +17,22 @@ import flyteidl.event.CloudEventTaskExecution;
 import flyteidl.event.CloudEventWorkflowExecution;
 import flyteidl.event.NodeExecutionEvent;
 import flyteidl.event.TaskExecutionEvent;
+import io.cloudevents.SpecVersion;
+import io.cloudevents.core.data.BytesCloudEventData;
+import io.cloudevents.core.v1.CloudEventV1;
+import io.cloudevents.kafka.KafkaMessageFactory;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.history.cloudevent.CloudEventSettings.Subject;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Transition;
 
-/** One record in Flyte's format: CloudEvents' binary mode, with protobuf's JSON as the data. */
-record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
+/** One CloudEvent in Flyte's format, with protobuf's JSON as the data. */
+record FlyteCloudEvent(String key, Map<String, String> attributes, String json) {
   private static final String TYPE_PREFIX = "com.flyte.resource.";
   private static final String V1_SOURCE = "https://github.com/flyteorg/flyte/flyteadmin";
   private static final String V1_SCHEMA =
@@ -36,6 +41,13 @@ record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
       JsonFormat.printer().omittingInsignificantWhitespace();
 
   private record Content(String type, String source, Message data) {}
+
+  /** The record in CloudEvents' binary mode. */
+  ProducerRecord<String, byte[]> toRecord(String topic) {
+    var writer = KafkaMessageFactory.createWriter(topic, key).create(SpecVersion.V1);
+    attributes.forEach(writer::withContextAttribute);
+    return writer.end(BytesCloudEventData.wrap(json.getBytes(UTF_8)));
+  }
 
   /** Empty for what Flyte has no event for, such as a request to admin. */
   static Optional<Subject> subjectOf(Transition transition) {
@@ -50,36 +62,38 @@ record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
     };
   }
 
-  /** What JSON cannot hold, or Kafka would refuse for its size, goes without its bulky parts. */
-  static Optional<FlyteCloudEvent> of(
-      Transition transition, EventContext background, boolean isV2) {
-    return written(transition, background, isV2)
-        .or(() -> written(bare(transition), bare(background), isV2));
+  /**
+   * An event that JSON cannot hold, or that is too large for Kafka, is sent without its bulky
+   * parts.
+   */
+  static Optional<FlyteCloudEvent> of(Transition transition, EventContext context, boolean isV2) {
+    return written(transition, context, isV2)
+        .or(() -> written(bare(transition), bare(context), isV2));
   }
 
   private static Optional<FlyteCloudEvent> written(
-      Transition transition, EventContext background, boolean isV2) {
+      Transition transition, EventContext context, boolean isV2) {
     String id = Records.of(transition).getId();
-    Content content = isV2 ? v2(transition, background) : v1(transition, background, id);
-    Map<String, String> headers = new LinkedHashMap<>();
-    headers.put("ce_specversion", "1.0");
-    headers.put("ce_id", id);
-    headers.put("ce_type", TYPE_PREFIX + content.type());
-    headers.put("ce_source", content.source());
-    headers.put("ce_time", Stored.time(transition.getOccurredAt()).toInstant().toString());
-    headers.put("ce_jsonschemaurl", isV2 ? "" : V1_SCHEMA);
-    headers.put("content-type", "application/json");
+    Content content = isV2 ? v2(transition, context) : v1(transition, context, id);
+    Map<String, String> attributes = new LinkedHashMap<>();
+    attributes.put(CloudEventV1.ID, id);
+    attributes.put(CloudEventV1.TYPE, TYPE_PREFIX + content.type());
+    attributes.put(CloudEventV1.SOURCE, content.source());
+    attributes.put(
+        CloudEventV1.TIME, Stored.time(transition.getOccurredAt()).toInstant().toString());
+    attributes.put("jsonschemaurl", isV2 ? "" : V1_SCHEMA);
+    attributes.put(CloudEventV1.DATACONTENTTYPE, "application/json");
     String key = Records.key(transition.getExecution().getRef().getId());
     try {
       return Optional.of(PRINTER.print(content.data()))
           .filter(json -> json.getBytes(UTF_8).length <= Records.MAX_RECORD_BYTES)
-          .map(json -> new FlyteCloudEvent(key, headers, json));
+          .map(json -> new FlyteCloudEvent(key, attributes, json));
     } catch (InvalidProtocolBufferException | IllegalArgumentException notJson) {
       return Optional.empty();
     }
   }
 
-  private static Content v1(Transition transition, EventContext background, String id) {
+  private static Content v1(Transition transition, EventContext context, String id) {
     Message request =
         switch (subjectOf(transition).orElseThrow()) {
           case WORKFLOW ->
@@ -95,27 +109,27 @@ record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
           case TASK ->
               TaskExecutionEventRequest.newBuilder()
                   .setRequestId(id)
-                  .setEvent(FlyteEvents.task(transition, background))
+                  .setEvent(FlyteEvents.task(transition, context))
                   .build();
         };
     return new Content(request.getDescriptorForType().getFullName(), V1_SOURCE, request);
   }
 
-  private static Content v2(Transition transition, EventContext background) {
+  private static Content v2(Transition transition, EventContext context) {
     String execution = transition.getExecution().getRef().getId().getName();
     return switch (subjectOf(transition).orElseThrow()) {
       case WORKFLOW ->
           new Content(
               "cloudevents.WorkflowExecution",
               execution + "/end-node",
-              workflow(transition, background));
+              workflow(transition, context));
       case NODE ->
           new Content(
               "cloudevents.NodeExecution",
               execution + "/" + transition.getNodeChanged().getNodeId(),
-              node(transition, background));
+              node(transition, context));
       case TASK -> {
-        TaskExecutionEvent event = FlyteEvents.task(transition, background);
+        TaskExecutionEvent event = FlyteEvents.task(transition, context);
         String node = event.getParentNodeExecutionId().getNodeId();
         yield new Content(
             "cloudevents.TaskExecution",
@@ -128,8 +142,8 @@ record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
     };
   }
 
-  private static Message workflow(Transition transition, EventContext background) {
-    ExecutionMetadata metadata = background.metadata();
+  private static Message workflow(Transition transition, EventContext context) {
+    ExecutionMetadata metadata = context.metadata();
     CloudEventWorkflowExecution.Builder event =
         CloudEventWorkflowExecution.newBuilder()
             .setRawEvent(FlyteEvents.workflow(transition))
@@ -141,22 +155,22 @@ record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
       event.setReferenceExecution(metadata.getReferenceExecution());
     }
     if (transition.getExecutionChanged().getPhase() == WorkflowExecution.Phase.SUCCEEDED) {
-      background.workflowInterface().ifPresent(event::setOutputInterface);
+      context.workflowInterface().ifPresent(event::setOutputInterface);
     }
     return event.build();
   }
 
-  private static Message node(Transition transition, EventContext background) {
+  private static Message node(Transition transition, EventContext context) {
     NodeExecutionEvent raw = FlyteEvents.node(transition);
     CloudEventNodeExecution.Builder event =
         CloudEventNodeExecution.newBuilder()
             .setRawEvent(raw)
-            .addAllArtifactIds(background.metadata().getArtifactIdsList())
-            .setPrincipal(background.metadata().getPrincipal())
+            .addAllArtifactIds(context.metadata().getArtifactIdsList())
+            .setPrincipal(context.metadata().getPrincipal())
             .setLaunchPlanId(transition.getExecution().getLaunchPlan())
             .putAllLabels(transition.getExecution().getLabelsMap());
-    if (raw.getPhase() == NodeExecution.Phase.SUCCEEDED && background.attempt().isPresent()) {
-      EventContext.Attempt last = background.attempt().get();
+    if (raw.getPhase() == NodeExecution.Phase.SUCCEEDED && context.attempt().isPresent()) {
+      EventContext.Attempt last = context.attempt().get();
       event.setTaskExecId(
           TaskExecutionIdentifier.newBuilder()
               .setTaskId(last.task())
@@ -179,11 +193,11 @@ record FlyteCloudEvent(String key, Map<String, String> headers, String json) {
     return bare.build();
   }
 
-  private static EventContext bare(EventContext background) {
+  private static EventContext bare(EventContext context) {
     return new EventContext(
-        background.metadata().toBuilder().clearArtifactIds().build(),
+        context.metadata().toBuilder().clearArtifactIds().build(),
         Optional.empty(),
-        background
+        context
             .attempt()
             .map(last -> new EventContext.Attempt(last.task(), last.number(), Optional.empty())));
   }

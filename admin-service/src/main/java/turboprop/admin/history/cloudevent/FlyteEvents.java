@@ -85,14 +85,14 @@ final class FlyteEvents {
     return event.build();
   }
 
-  static TaskExecutionEvent task(Transition transition, EventContext background) {
+  static TaskExecutionEvent task(Transition transition, EventContext context) {
     TaskExecutionEvent.Builder event =
-        transition.hasAttemptChanged() ? attempt(transition) : element(transition, background);
+        transition.hasAttemptChanged() ? attempt(transition) : element(transition, context);
     return event
         .setProducerId(cluster(transition))
         .setOccurredAt(transition.getOccurredAt())
         .setReportedAt(transition.getOccurredAt())
-        // It only has to rise from one event of a phase to the next.
+        // Flyte asks only that the version rises from one event of a phase to the next.
         .setPhaseVersion((int) transition.getSequence())
         .setEventVersion(EVENT_VERSION)
         .build();
@@ -135,9 +135,8 @@ final class FlyteEvents {
     return event;
   }
 
-  /** Flyte reports an element as news of the running map that it belongs to. */
-  private static TaskExecutionEvent.Builder element(
-      Transition transition, EventContext background) {
+  /** Flyte reports an element as an event of the running map task that it belongs to. */
+  private static TaskExecutionEvent.Builder element(Transition transition, EventContext context) {
     ElementChanged element = transition.getElementChanged();
     AttemptReport report = element.getReport();
     int phase = phaseValue(report);
@@ -163,7 +162,7 @@ final class FlyteEvents {
             .setPhase(TaskExecution.Phase.RUNNING)
             .setTaskType("container_array")
             .setMetadata(TaskExecutionMetadata.newBuilder().addExternalResources(resource));
-    background.attempt().ifPresent(map -> event.setTaskId(map.task()));
+    context.attempt().ifPresent(map -> event.setTaskId(map.task()));
     return event;
   }
 

@@ -26,7 +26,7 @@ import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
 import turboprop.v1.Transition;
 
-/** Holds records of the transitions topic against what admin has recorded. It blocks. */
+/** Checks transitions against the history, and looks up their {@link EventContext}. It blocks. */
 record HistoryLookup(Pool pool, boolean isV2) {
   private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(1);
 
@@ -69,8 +69,8 @@ record HistoryLookup(Pool pool, boolean isV2) {
 
   record Position(int partition, long offset) {}
 
-  /** A transition that counts. */
-  record Fact(Transition transition, EventContext background) {}
+  /** A transition that is to be published. */
+  record Event(Transition transition, EventContext context) {}
 
   private record Node(String uid, String id) {}
 
@@ -92,10 +92,11 @@ record HistoryLookup(Pool pool, boolean isV2) {
   }
 
   /**
-   * Those that count, in order, or empty if the record has yet to catch up with one. Of a deleted
-   * execution there is no record to ask, so all of its transitions count.
+   * The transitions to publish, in order, or empty if the history does not show them all yet. Those
+   * that admin discarded because it had ended the execution itself are left out. A deleted
+   * execution has no history, so all of its transitions are published.
    */
-  Optional<List<Fact>> facts(List<Read> batch) {
+  Optional<List<Event>> resolve(List<Read> batch) {
     Map<String, Execution> executions = executions(batch);
     List<Read> ahead = new ArrayList<>();
     List<Transition> valid = new ArrayList<>();
@@ -114,10 +115,10 @@ record HistoryLookup(Pool pool, boolean isV2) {
     Map<Node, EventContext.Attempt> attempts =
         attempts(valid.stream().flatMap(t -> node(t).stream()).collect(Collectors.toSet()));
     return Optional.of(
-        valid.stream().map(t -> new Fact(t, background(t, executions, attempts))).toList());
+        valid.stream().map(t -> new Event(t, context(t, executions, attempts))).toList());
   }
 
-  private EventContext background(
+  private EventContext context(
       Transition transition,
       Map<String, Execution> executions,
       Map<Node, EventContext.Attempt> attempts) {

@@ -15,7 +15,10 @@ record DeliveryMetrics(MeterRegistry metrics) {
   private static final String PREFIX = "turboprop.admin.notifications.";
   private static final int MAX_LOGGED_CHARS = 500;
 
-  /** Starts a receiver's series at zero, so that a rate sees its first event. Gives its gauge. */
+  /**
+   * Starts a receiver's series at zero, so that a rate sees its first event. Returns its gauge of
+   * pending notices.
+   */
   AtomicLong open(String receiver) {
     List.of("delivered", "failures", "dropped").forEach(name -> counter(name, receiver));
     metrics.counter(PREFIX + "refused");
@@ -28,7 +31,7 @@ record DeliveryMetrics(MeterRegistry metrics) {
     counter("delivered", notice.receiver()).increment();
   }
 
-  /** Only a notice's first failure gets a line. */
+  /** Only a notice's first failure is logged. */
   void failed(NoticeTable.Entry entry, String error) {
     counter("failures", entry.notice().receiver()).increment();
     if (entry.attempts() == 1) {

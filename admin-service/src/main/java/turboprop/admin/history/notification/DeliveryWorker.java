@@ -10,21 +10,21 @@ import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.history.notification.NoticeTable.Entry;
 
 /**
- * Works off one receiver's notices. Lanes share no slot, and an attempt holds no database
- * connection, so a receiver that hangs delays only its own notices.
+ * Delivers one receiver's notices. Each worker has its own limit on attempts in flight, and an
+ * attempt holds no database connection, so a receiver that hangs delays only its own notices.
  */
 final class DeliveryWorker {
-  static final int WIDTH = 8;
+  static final int MAX_IN_FLIGHT = 8;
 
   private static final Logger LOG = Logger.getLogger(DeliveryWorker.class);
   private static final Duration ROUND = Duration.ofSeconds(1);
-  private static final Duration TIME_TO_NOTE_THE_RESULT = Duration.ofSeconds(15);
+  private static final Duration TIME_TO_STORE_RESULT = Duration.ofSeconds(15);
 
   private final String name;
   private final NoticeReceiver receiver;
   private final NotificationSettings settings;
   private final NoticeTable table;
-  private final DeliveryMetrics tally;
+  private final DeliveryMetrics deliveries;
   private final AtomicLong pending;
   private final AtomicInteger inFlight = new AtomicInteger();
   private final BackgroundJob rounds =
@@ -36,13 +36,13 @@ final class DeliveryWorker {
       NoticeReceiver receiver,
       NotificationSettings settings,
       NoticeTable table,
-      DeliveryMetrics tally) {
+      DeliveryMetrics deliveries) {
     this.name = name;
     this.receiver = receiver;
     this.settings = settings;
     this.table = table;
-    this.tally = tally;
-    this.pending = tally.open(name);
+    this.deliveries = deliveries;
+    this.pending = deliveries.open(name);
   }
 
   String name() {
@@ -70,13 +70,13 @@ final class DeliveryWorker {
   }
 
   private Uni<Void> round() {
-    int room = WIDTH - inFlight.get();
-    if (room <= 0) {
+    int free = MAX_IN_FLIGHT - inFlight.get();
+    if (free <= 0) {
       return Uni.createFrom().voidItem();
     }
     isClaiming = true;
     return table
-        .claim(name, room, attemptTimeout().plus(TIME_TO_NOTE_THE_RESULT), settings.giveUpAfter())
+        .claim(name, free, attemptTimeout().plus(TIME_TO_STORE_RESULT), settings.giveUpAfter())
         .invoke(claimed -> claimed.forEach(this::attempt))
         .onTermination()
         .invoke(() -> isClaiming = false)
@@ -108,7 +108,7 @@ final class DeliveryWorker {
   }
 
   private Uni<Void> delivered(Entry entry) {
-    return table.remove(entry).invoke(() -> tally.delivered(entry.notice()));
+    return table.remove(entry).invoke(() -> deliveries.delivered(entry.notice()));
   }
 
   private Uni<Void> failed(Entry entry, Throwable failure) {
@@ -116,10 +116,10 @@ final class DeliveryWorker {
     String error =
         DeliveryMetrics.oneLine(message == null ? failure.getClass().getSimpleName() : message);
     if (failure instanceof NoticeReceiver.Rejected) {
-      return table.remove(entry).invoke(() -> tally.dropped(entry, error));
+      return table.remove(entry).invoke(() -> deliveries.dropped(entry, error));
     }
     return table
         .postpone(entry, settings.pauseAfter(entry.attempts()), error)
-        .invoke(() -> tally.failed(entry, error));
+        .invoke(() -> deliveries.failed(entry, error));
   }
 }

@@ -12,7 +12,7 @@ import io.vertx.ext.mail.StartTLSOptions;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** Sends each notice as a mail of its own, so that one bad address costs the others nothing. */
+/** Sends each notice as a mail of its own, so that one bad address does not affect the others. */
 final class MailServer implements NoticeReceiver {
   private final MailSettings settings;
   private final MailClient client;
@@ -34,11 +34,14 @@ final class MailServer implements NoticeReceiver {
     return client
         .sendMail(notice.html() ? mail.setHtml(notice.body()) : mail.setText(notice.body()))
         .<Void>mapEmpty()
-        .recover(failure -> Future.failedFuture(judged(failure)));
+        .recover(failure -> Future.failedFuture(classify(failure)));
   }
 
-  /** Any other refusal, as of the password, is one that the operator can mend in time. */
-  private static Throwable judged(Throwable failure) {
+  /**
+   * Only a refused recipient is final. The operator can fix anything else, such as a wrong
+   * password.
+   */
+  private static Throwable classify(Throwable failure) {
     return failure instanceof SMTPException reply
             && reply.getReplyCode() >= 550
             && String.valueOf(reply.getMessage()).startsWith("recipient address")
@@ -51,7 +54,7 @@ final class MailServer implements NoticeReceiver {
     MailConfig config = new MailConfig(server.host(), server.port());
     config.setOwnHostname(settings.senderDomain());
     config.setKeepAlive(false);
-    config.setMaxPoolSize(DeliveryWorker.WIDTH);
+    config.setMaxPoolSize(DeliveryWorker.MAX_IN_FLIGHT);
     config.setConnectTimeout(timeoutMillis);
     config.setIdleTimeout(timeoutMillis);
     config.setIdleTimeoutUnit(TimeUnit.MILLISECONDS);

@@ -1,5 +1,6 @@
 package turboprop.admin.history.notification;
 
+import com.google.common.html.HtmlEscapers;
 import flyteidl.core.Identifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import java.util.HashMap;
@@ -32,7 +33,7 @@ final class MailTemplate {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{ ?([a-z_.]{1,30}) ?}}");
   private static final Pattern NOT_ON_A_LINE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+");
 
-  /** The mail library encodes a header char by char, and so would break these in two. */
+  /** The mail library encodes a header char by char, and so would split these surrogate pairs. */
   private static final Pattern SUPPLEMENTARY = Pattern.compile("[^\\x{0}-\\x{FFFF}]");
 
   private final Map<String, String> values = new HashMap<>();
@@ -53,7 +54,7 @@ final class MailTemplate {
     put("launch_plan.", outcome.getExecution().getLaunchPlan());
   }
 
-  /** One line, in which nothing can end the header or pass for an encoded word. */
+  /** One line, in which nothing can end the header or be read as a MIME encoded word. */
   String subject(String template) {
     String line = NOT_ON_A_LINE.matcher(text(template)).replaceAll(" ").replace("=?", "= ?");
     return Text.shorten(
@@ -65,7 +66,7 @@ final class MailTemplate {
   }
 
   String html(String template) {
-    return fill(template, MailTemplate::escaped);
+    return fill(template, HtmlEscapers.htmlEscaper()::escape);
   }
 
   private String fill(String template, UnaryOperator<String> encode) {
@@ -93,14 +94,5 @@ final class MailTemplate {
       return " The error was: " + end.getError().getMessage();
     }
     return end.getReason().isEmpty() ? "" : " The cause was: " + end.getReason();
-  }
-
-  private static String escaped(String value) {
-    return value
-        .replace("&", "&amp;")
-        .replace("<", "&lt;")
-        .replace(">", "&gt;")
-        .replace("\"", "&quot;")
-        .replace("'", "&#39;");
   }
 }

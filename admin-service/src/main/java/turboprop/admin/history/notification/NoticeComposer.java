@@ -25,70 +25,74 @@ import turboprop.v1.ExecutionInfo;
 import turboprop.v1.Transition;
 import turboprop.workflow.Text;
 
-/** Decides who hears of an outcome, and writes to each of them. No user's text can make it fail. */
+/**
+ * Decides who is notified of an outcome, and writes a notice for each. No user's text can make it
+ * fail.
+ */
 record NoticeComposer(NotificationSettings settings, Optional<String> publicUrl) {
   static final int MAX_MAILS = 100;
 
   /**
    * @param refused the recipients that the operator's settings or the limit leave out
    */
-  record Post(List<Notice> notices, List<String> refused) {}
+  record Composed(List<Notice> notices, List<String> refused) {}
 
   /** A recipient as it is written, and the notification's own template, which may be empty. */
-  private record Wish(String recipient, String template) {}
+  private record Recipient(String recipient, String template) {}
 
-  Post compose(Transition outcome, List<Notification> notifications) {
+  Composed compose(Transition outcome, List<Notification> notifications) {
     Phase phase = outcome.getExecutionChanged().getPhase();
-    Map<String, Wish> wishes = new LinkedHashMap<>();
+    Map<String, Recipient> targets = new LinkedHashMap<>();
     notifications.stream()
         .filter(notification -> notification.getPhasesList().contains(phase))
-        .flatMap(NoticeComposer::wishes)
-        .forEach(wish -> wishes.putIfAbsent(wish.recipient().toLowerCase(Locale.ROOT), wish));
+        .flatMap(NoticeComposer::targets)
+        .forEach(
+            target -> targets.putIfAbsent(target.recipient().toLowerCase(Locale.ROOT), target));
 
     List<Notice> notices = new ArrayList<>();
     for (WebhookSettings hook : settings.webhooks()) {
       if (hook.isOpenTo(outcome.getExecution().getRef().getId())
-          && (wishes.remove(hook.receiver()) != null || hook.phases().contains(phase))) {
+          && (targets.remove(hook.receiver()) != null || hook.phases().contains(phase))) {
         notices.add(notice(outcome, hook.receiver(), "", "", payload(outcome), false));
       }
     }
     List<String> refused = new ArrayList<>();
     int most = notices.size() + MAX_MAILS;
-    for (Wish wish : wishes.values()) {
-      Optional<MailSettings> mail = settings.mail().filter(to -> to.allows(wish.recipient()));
+    for (Recipient target : targets.values()) {
+      Optional<MailSettings> mail = settings.mail().filter(to -> to.allows(target.recipient()));
       if (mail.isPresent() && notices.size() < most) {
-        notices.add(mail(outcome, mail.get(), wish));
+        notices.add(mail(outcome, mail.get(), target));
       } else {
-        refused.add(wish.recipient());
+        refused.add(target.recipient());
       }
     }
-    return new Post(notices, refused);
+    return new Composed(notices, refused);
   }
 
-  private static Stream<Wish> wishes(Notification of) {
+  private static Stream<Recipient> targets(Notification of) {
     return switch (of.getTypeCase()) {
-      case EMAIL -> wishes(of.getEmail().getRecipientsEmailList(), of.getEmail().getTemplate());
-      case SLACK -> wishes(of.getSlack().getRecipientsEmailList(), of.getSlack().getTemplate());
+      case EMAIL -> targets(of.getEmail().getRecipientsEmailList(), of.getEmail().getTemplate());
+      case SLACK -> targets(of.getSlack().getRecipientsEmailList(), of.getSlack().getTemplate());
       case PAGER_DUTY ->
-          wishes(of.getPagerDuty().getRecipientsEmailList(), of.getPagerDuty().getTemplate());
+          targets(of.getPagerDuty().getRecipientsEmailList(), of.getPagerDuty().getTemplate());
       case TYPE_NOT_SET -> Stream.empty();
     };
   }
 
-  private static Stream<Wish> wishes(List<String> recipients, String template) {
-    return recipients.stream().map(recipient -> new Wish(recipient.strip(), template));
+  private static Stream<Recipient> targets(List<String> recipients, String template) {
+    return recipients.stream().map(recipient -> new Recipient(recipient.strip(), template));
   }
 
   /** Only the operator writes markup. A user's template is sent as plain text. */
-  private Notice mail(Transition outcome, MailSettings mail, Wish wish) {
+  private Notice mail(Transition outcome, MailSettings mail, Recipient target) {
     MailTemplate template = new MailTemplate(outcome, url(outcome).orElse(""));
-    boolean html = wish.template().isEmpty() && mail.body().isPresent();
+    boolean html = target.template().isEmpty() && mail.body().isPresent();
     String body =
         html
             ? template.html(mail.body().orElseThrow())
-            : template.text(wish.template().isEmpty() ? MailTemplate.BODY : wish.template());
+            : template.text(target.template().isEmpty() ? MailTemplate.BODY : target.template());
     String subject = template.subject(mail.subject());
-    return notice(outcome, MailSettings.RECEIVER, wish.recipient(), subject, body, html);
+    return notice(outcome, MailSettings.RECEIVER, target.recipient(), subject, body, html);
   }
 
   private String payload(Transition outcome) {

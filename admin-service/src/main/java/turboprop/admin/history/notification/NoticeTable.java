@@ -51,7 +51,7 @@ record NoticeTable(SqlClient sql) {
       """
           .formatted(EXPIRY_BATCH);
 
-  /** A notice with its history. A claim counts as an attempt. */
+  /** A queued notice. A claim counts as an attempt. */
   record Entry(Notice notice, int attempts, String lastError) {}
 
   Uni<Void> add(List<Notice> notices) {

@@ -36,18 +36,18 @@ import turboprop.v1.Transition;
 public class Notifier {
   private static final Duration HOUSEKEEPING = Duration.ofSeconds(5);
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
-  private static final Duration GLANCE = Duration.ofMillis(10);
-  private static final String WISHES =
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
+  private static final String NOTIFICATIONS =
       "select uid, notifications from admin.executions where uid = any($1)";
 
   private final NotificationSettings settings;
   private final NoticeComposer composer;
   private final NoticeTable table;
-  private final DeliveryMetrics tally;
+  private final DeliveryMetrics deliveries;
   private final Vertx vertx;
-  private final List<DeliveryWorker> lanes = new ArrayList<>();
+  private final List<DeliveryWorker> workers = new ArrayList<>();
   private final BackgroundJob housekeeping =
-      new BackgroundJob("tend the notifications", this::tend);
+      new BackgroundJob("tend the notifications", this::expireAndCount);
 
   Notifier(
       Configuration configuration,
@@ -57,7 +57,7 @@ public class Notifier {
     this.settings = NotificationSettings.read(configuration);
     this.composer = new NoticeComposer(settings, ApiHosts.read(configuration).publicUrl());
     this.table = new NoticeTable(pool);
-    this.tally = new DeliveryMetrics(metrics);
+    this.deliveries = new DeliveryMetrics(metrics);
     this.vertx = vertx;
     Duration timeout = settings.timeout();
     settings
@@ -68,7 +68,7 @@ public class Notifier {
 
   void start(@Observes StartupEvent event) {
     if (!settings.isOff()) {
-      lanes.forEach(lane -> lane.start(vertx));
+      workers.forEach(worker -> worker.start(vertx));
       housekeeping.repeat(vertx, HOUSEKEEPING);
     }
   }
@@ -76,10 +76,10 @@ public class Notifier {
   /** An attempt that is cut off is made again, so those in flight get a moment to finish. */
   void stop(@Observes ShutdownEvent event) {
     housekeeping.stop();
-    lanes.forEach(DeliveryWorker::stop);
+    workers.forEach(DeliveryWorker::stop);
     long deadline = System.nanoTime() + TIME_TO_STOP.toNanos();
-    while (!lanes.stream().allMatch(DeliveryWorker::isIdle) && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(GLANCE.toNanos());
+    while (!workers.stream().allMatch(DeliveryWorker::isIdle) && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(POLL_INTERVAL.toNanos());
     }
   }
 
@@ -92,52 +92,56 @@ public class Notifier {
     }
     return Columns.of(outcomes)
         .texts(outcome -> outcome.getExecution().getRef().getUid())
-        .query(transaction.sql(), WISHES)
+        .query(transaction.sql(), NOTIFICATIONS)
         .map(rows -> compose(transaction, outcomes, rows))
         .chain(new NoticeTable(transaction.sql())::add);
   }
 
   private List<Notice> compose(
       Transaction transaction, List<Transition> outcomes, RowSet<Row> rows) {
-    Map<String, NotificationList> wishes = new HashMap<>();
+    Map<String, NotificationList> byExecution = new HashMap<>();
     for (Row row : rows) {
-      wishes.put(
+      byExecution.put(
           row.getString("uid"), Stored.message(row, "notifications", NotificationList.parser()));
     }
     List<Notice> notices = new ArrayList<>();
     for (Transition outcome : outcomes) {
       ExecutionRef execution = outcome.getExecution().getRef();
-      NotificationList wished =
-          wishes.getOrDefault(execution.getUid(), NotificationList.getDefaultInstance());
-      NoticeComposer.Post post = composer.compose(outcome, wished.getNotificationsList());
-      notices.addAll(post.notices());
-      transaction.afterCommit(() -> tally.refused(Records.key(execution.getId()), post.refused()));
+      NotificationList requested =
+          byExecution.getOrDefault(execution.getUid(), NotificationList.getDefaultInstance());
+      NoticeComposer.Composed composed =
+          composer.compose(outcome, requested.getNotificationsList());
+      notices.addAll(composed.notices());
+      transaction.afterCommit(
+          () -> deliveries.refused(Records.key(execution.getId()), composed.refused()));
     }
-    for (DeliveryWorker lane : lanes) {
-      if (notices.stream().anyMatch(notice -> notice.receiver().equals(lane.name()))) {
-        transaction.afterCommit(lane::nudge);
+    for (DeliveryWorker worker : workers) {
+      if (notices.stream().anyMatch(notice -> notice.receiver().equals(worker.name()))) {
+        transaction.afterCommit(worker::nudge);
       }
     }
     return notices;
   }
 
   private void open(String name, NoticeReceiver receiver) {
-    lanes.add(new DeliveryWorker(name, receiver, settings, table, tally));
+    workers.add(new DeliveryWorker(name, receiver, settings, table, deliveries));
   }
 
-  private Uni<Void> tend() {
+  private Uni<Void> expireAndCount() {
     return table
         .expire(settings.giveUpAfter())
         .invoke(
             expired -> {
-              expired.forEach(entry -> tally.dropped(entry, entry.lastError()));
+              expired.forEach(entry -> deliveries.dropped(entry, entry.lastError()));
               if (expired.size() == NoticeTable.EXPIRY_BATCH) {
                 housekeeping.nudge();
               }
             })
         .chain(table::countByReceiver)
         .invoke(
-            counts -> lanes.forEach(lane -> lane.showPending(counts.getOrDefault(lane.name(), 0L))))
+            counts ->
+                workers.forEach(
+                    worker -> worker.showPending(counts.getOrDefault(worker.name(), 0L))))
         .replaceWithVoid();
   }
 }

@@ -2,6 +2,7 @@ package turboprop.admin.history.notification;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.Hashing;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
@@ -10,12 +11,10 @@ import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemTrustOptions;
-import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.concurrent.TimeUnit;
-import javax.crypto.Mac;
 
 /**
  * Posts notices, signed as Standard Webhooks prescribes. It reads only the status of an answer, and
@@ -32,7 +31,7 @@ final class Webhook implements NoticeReceiver {
     HttpClientOptions options =
         new HttpClientOptions()
             .setKeepAlive(false)
-            .setMaxPoolSize(DeliveryWorker.WIDTH)
+            .setMaxPoolSize(DeliveryWorker.MAX_IN_FLIGHT)
             .setConnectTimeout((int) timeout.toMillis());
     settings
         .trustedCertificates()
@@ -60,7 +59,7 @@ final class Webhook implements NoticeReceiver {
     return client
         .request(post)
         .compose(request -> status(request, notice.body()))
-        .compose(Webhook::judged);
+        .compose(Webhook::classify);
   }
 
   private Future<Integer> status(HttpClientRequest request, String body) {
@@ -72,7 +71,7 @@ final class Webhook implements NoticeReceiver {
         .onComplete(outcome -> request.connection().close());
   }
 
-  private static Future<Void> judged(int status) {
+  private static Future<Void> classify(int status) {
     if (status / 100 == 2) {
       return Future.succeededFuture();
     }
@@ -81,12 +80,7 @@ final class Webhook implements NoticeReceiver {
   }
 
   private String signature(String content) {
-    try {
-      Mac mac = Mac.getInstance(settings.key().getAlgorithm());
-      mac.init(settings.key());
-      return "v1," + Base64.getEncoder().encodeToString(mac.doFinal(content.getBytes(UTF_8)));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("Cannot sign a notification", e);
-    }
+    byte[] mac = Hashing.hmacSha256(settings.key()).hashString(content, UTF_8).asBytes();
+    return "v1," + Base64.getEncoder().encodeToString(mac);
   }
 }

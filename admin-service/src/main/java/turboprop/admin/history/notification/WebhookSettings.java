@@ -15,9 +15,9 @@ import turboprop.runtime.config.ValueParsers;
 /**
  * One webhook.
  *
- * @param phases the outcomes that it hears of without being named by a notification
- * @param projects the only ones that it hears of; empty for all
- * @param domains likewise
+ * @param phases the outcomes that it receives even if no notification names it
+ * @param projects the only projects whose outcomes it receives, or empty for all
+ * @param domains the only domains whose outcomes it receives, or empty for all
  */
 record WebhookSettings(
     String name,
@@ -51,7 +51,7 @@ record WebhookSettings(
         hook.strings("domains"));
   }
 
-  /** Also how a notification names it among its recipients. */
+  /** The webhook's name in the queue, and among a notification's recipients. */
   String receiver() {
     return PREFIX + name;
   }
@@ -61,7 +61,7 @@ record WebhookSettings(
         && (domains.isEmpty() || domains.contains(execution.getDomain()));
   }
 
-  /** Leaves out the address, which often holds a token. So do the refusals below. */
+  /** Leaves out the URL, which often holds a token. The error messages below do the same. */
   @Override
   public String toString() {
     return receiver();

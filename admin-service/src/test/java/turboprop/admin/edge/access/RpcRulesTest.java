@@ -38,7 +38,7 @@ class RpcRulesTest {
   private static final Identity OUR_ADMIN = holding(Map.of("ours", Role.ADMIN));
   private static final Identity ROOT = holding(Map.of("*", Role.ADMIN));
 
-  private final RpcRules rules = RpcRules.forStore("s3://bucket");
+  private final RpcRules rules = new RpcRules("s3://bucket");
 
   @Test
   void everyRpcHasARule() {

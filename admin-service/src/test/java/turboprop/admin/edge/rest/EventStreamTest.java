@@ -45,12 +45,13 @@ class EventStreamTest {
     volatile Multi<? extends Message> replies = Multi.createFrom().empty();
 
     void install(@Observes Router router, Vertx vertx) {
-      var coders = new BodyConverter(vertx);
+      var converter = new BodyConverter(vertx);
       router
           .get(PATH)
           .handler(
               exchange ->
-                  new EventStream(exchange, "Test", RequestFilter.caller(), coders).send(replies));
+                  new EventStream(exchange, "Test", RequestFilter.caller(), converter)
+                      .send(replies));
     }
   }
 

@@ -44,14 +44,15 @@ class BrowserSignInTest {
   @Test
   void aSealOpensWithTheSameKeyUntilItExpires() {
     Instant expiry = Instant.ofEpochSecond(1000);
-    String envelope = seal(1).close(JsonObject.of("token", "secret"), expiry);
+    String envelope = cipher(1).encrypt(JsonObject.of("token", "secret"), expiry);
 
-    assertThat(seal(1).open(envelope, expiry).orElseThrow().getString("token")).isEqualTo("secret");
-    assertThat(seal(1).open(envelope, expiry.plusSeconds(1))).isEmpty();
-    assertThat(seal(2).open(envelope, expiry)).isEmpty();
+    assertThat(cipher(1).decrypt(envelope, expiry).orElseThrow().getString("token"))
+        .isEqualTo("secret");
+    assertThat(cipher(1).decrypt(envelope, expiry.plusSeconds(1))).isEmpty();
+    assertThat(cipher(2).decrypt(envelope, expiry)).isEmpty();
   }
 
-  private static CookieCipher seal(int filler) {
+  private static CookieCipher cipher(int filler) {
     byte[] key = new byte[32];
     Arrays.fill(key, (byte) filler);
     return new CookieCipher(() -> key);

@@ -105,7 +105,7 @@ class CloudEventRelayTest {
   @Test
   void eventWaitsForTheRecordAndWhatAnImposedOutcomeVoidsIsLeftOut() {
     TransitionScript script = fakeCluster.execution().begins();
-    assertThat(lookup.facts(reads(script.all()))).isEmpty();
+    assertThat(lookup.resolve(reads(script.all()))).isEmpty();
     fakeCluster.record(script);
     Transition imposed = impose(script, 3).get(0);
     script.then(task("n0", NodeExecution.Phase.RUNNING)).succeeds(data(1));
@@ -113,8 +113,8 @@ class CloudEventRelayTest {
     topic.add(imposed);
 
     assertThat(topic.stream().map(t -> Records.of(t).getId())).doesNotHaveDuplicates();
-    assertThat(lookup.facts(reads(topic)).orElseThrow())
-        .extracting(HistoryLookup.Fact::transition)
+    assertThat(lookup.resolve(reads(topic)).orElseThrow())
+        .extracting(HistoryLookup.Event::transition)
         .containsExactly(topic.get(0), topic.get(1), imposed);
   }
 

@@ -58,11 +58,13 @@ class NoticeComposerTest {
         "webhook:fenced"
       })
   void recipientThatTheOperatorDidNotAllowIsRefused(String recipient) {
-    NoticeComposer.Post post =
+    NoticeComposer.Composed composed =
         compose("no", "", List.of(recipient, "boss@EXAMPLE.org", "webhook:ops"));
 
-    assertThat(post.refused()).containsExactly(recipient);
-    assertThat(post.notices()).extracting(Notice::receiver).containsExactly("webhook:ops", "smtp");
+    assertThat(composed.refused()).containsExactly(recipient);
+    assertThat(composed.notices())
+        .extracting(Notice::receiver)
+        .containsExactly("webhook:ops", "smtp");
   }
 
   @Test
@@ -86,10 +88,10 @@ class NoticeComposerTest {
     assertThat(mail.body()).hasSize(MailTemplate.MAX_BODY_CHARS);
 
     List<String> crowd = IntStream.range(0, 103).mapToObj(n -> n + "@example.com").toList();
-    NoticeComposer.Post post = compose("no", "", crowd);
-    assertThat(post.notices().stream().map(Notice::id).distinct())
+    NoticeComposer.Composed composed = compose("no", "", crowd);
+    assertThat(composed.notices().stream().map(Notice::id).distinct())
         .hasSize(NoticeComposer.MAX_MAILS);
-    assertThat(post.refused()).hasSize(3);
+    assertThat(composed.refused()).hasSize(3);
   }
 
   @Test
@@ -136,7 +138,7 @@ class NoticeComposerTest {
     return compose(error, template, List.of("ada@example.com")).notices().get(0);
   }
 
-  private static NoticeComposer.Post compose(
+  private static NoticeComposer.Composed compose(
       String error, String template, List<String> recipients) {
     TransitionScript script =
         new TransitionScript("tides", "run")
@@ -144,7 +146,7 @@ class NoticeComposerTest {
                 ExecutionChanged.newBuilder()
                     .setPhase(Phase.FAILED)
                     .setError(ExecutionError.newBuilder().setMessage(error)));
-    Notification wish =
+    Notification target =
         Notification.newBuilder()
             .addPhases(Phase.FAILED)
             .setEmail(
@@ -153,6 +155,6 @@ class NoticeComposerTest {
                     .setTemplate(template))
             .build();
     return new NoticeComposer(read(SETTINGS), Optional.empty())
-        .compose(script.all().get(0), List.of(wish));
+        .compose(script.all().get(0), List.of(target));
   }
 }

@@ -1,4 +1,4 @@
-package turboprop.admin.edge.grpc;
+package turboprop.admin.edge.http;
 
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
