@@ -1,5 +1,7 @@
 package turboprop.admin.base.api;
 
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,17 +21,13 @@ public record Permissions(Map<String, Role> roles) {
   }
 
   public static Permissions of(Role role, Collection<String> projects) {
-    Map<String, Role> roles = new HashMap<>();
-    projects.forEach(project -> roles.put(project, role));
-    return new Permissions(roles);
+    return new Permissions(Maps.toMap(projects, project -> role));
   }
 
   public static Permissions union(Stream<Permissions> parts) {
     Map<String, Role> roles = new HashMap<>();
-    parts
-        .flatMap(part -> part.roles.entrySet().stream())
-        .forEach(
-            held -> roles.merge(held.getKey(), held.getValue(), (a, b) -> a.includes(b) ? a : b));
+    parts.forEach(
+        part -> part.roles.forEach((id, role) -> roles.merge(id, role, Comparators::max)));
     return new Permissions(roles);
   }
 

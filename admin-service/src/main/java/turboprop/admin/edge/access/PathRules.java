@@ -69,9 +69,7 @@ public final class PathRules {
     return path.equals("/") || path.equals("/console") || path.startsWith("/console/");
   }
 
-  /**
-   * The RPCs served at a path. Never empty: a path that is no REST route is taken as a gRPC method.
-   */
+  /** The RPCs at a path. Never empty: a path that is no REST route counts as a gRPC method. */
   private static List<String> methodsAt(String path) {
     List<String> methods = RouteTable.at(path).stream().map(RestRoute::fullMethodName).toList();
     return methods.isEmpty() ? List.of(path.substring(1)) : methods;

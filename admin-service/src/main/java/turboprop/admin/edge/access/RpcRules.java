@@ -185,18 +185,9 @@ public final class RpcRules implements RpcAuthorizer {
     in(VIEWER, TurbopropServiceGrpc.getWatchExecutionMethod(), r -> r.getId().getProject());
     in(VIEWER, TurbopropServiceGrpc.getExplainExecutionMethod(), r -> r.getId().getProject());
     in(VIEWER, TurbopropServiceGrpc.getReadLogMethod(), r -> r.getId().getProject());
-    in(
-        VIEWER,
-        AdminServiceGrpc.getGetNodeExecutionMethod(),
-        r -> r.getId().getExecutionId().getProject());
-    in(
-        VIEWER,
-        AdminServiceGrpc.getGetNodeExecutionDataMethod(),
-        r -> r.getId().getExecutionId().getProject());
-    in(
-        VIEWER,
-        AdminServiceGrpc.getGetDynamicNodeWorkflowMethod(),
-        r -> r.getId().getExecutionId().getProject());
+    in(VIEWER, AdminServiceGrpc.getGetNodeExecutionMethod(), r -> projectOf(r.getId()));
+    in(VIEWER, AdminServiceGrpc.getGetNodeExecutionDataMethod(), r -> projectOf(r.getId()));
+    in(VIEWER, AdminServiceGrpc.getGetDynamicNodeWorkflowMethod(), r -> projectOf(r.getId()));
     in(
         VIEWER,
         AdminServiceGrpc.getListNodeExecutionsMethod(),
@@ -234,9 +225,7 @@ public final class RpcRules implements RpcAuthorizer {
         r -> BlobProjects.projectOf(r.getNativeUrl(), storeRoot));
   }
 
-  /**
-   * A reference shows another project's entity to this project's viewers, so it needs a role there.
-   */
+  /** Referring to another project's entity reveals it, so the caller must be a viewer there. */
   private Stream<RequiredRole> toBuildOn(String project, Message content) {
     return Stream.concat(
         Stream.of(new RequiredRole(LAUNCHER, project)),
@@ -244,10 +233,7 @@ public final class RpcRules implements RpcAuthorizer {
             .map(other -> new RequiredRole(VIEWER, other)));
   }
 
-  /**
-   * A child takes its parent's cluster and deadline and appears in its history, so it needs a role
-   * there.
-   */
+  /** A child joins its parent's history, so the caller must be a launcher there too. */
   private Stream<RequiredRole> toLaunch(
       String project, Message request, ExecutionMetadata metadata) {
     return Stream.concat(
@@ -259,9 +245,7 @@ public final class RpcRules implements RpcAuthorizer {
     return project.isEmpty() ? Stream.empty() : Stream.of(new RequiredRole(role, project));
   }
 
-  /**
-   * Cluster resources hold a project's quota and service account, which its own admins may not set.
-   */
+  /** Cluster resources hold a project's quota and service account, which its admins may not set. */
   private static String governing(String project, MatchableResource kind) {
     return kind == MatchableResource.CLUSTER_RESOURCE ? Permissions.EVERY_PROJECT : project;
   }

@@ -1,9 +1,8 @@
 package turboprop.admin.edge.access;
 
 import com.google.protobuf.Struct;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.Role;
@@ -40,11 +39,8 @@ public record ScheduleRoles(Optional<TokenPolicy> policy) implements ScheduleGua
     return permissions;
   }
 
-  /** A schedule that was activated while sign-in was off may go on using any project's entities. */
+  /** A schedule that was activated while sign-in was off may use any project's entities. */
   private static Permissions ofUnknownActivator(String project) {
-    return Permissions.union(
-        Stream.of(
-            Permissions.of(Role.LAUNCHER, List.of(project)),
-            Permissions.of(Role.VIEWER, List.of(Permissions.EVERY_PROJECT))));
+    return new Permissions(Map.of(project, Role.LAUNCHER, Permissions.EVERY_PROJECT, Role.VIEWER));
   }
 }

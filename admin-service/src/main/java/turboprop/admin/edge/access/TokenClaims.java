@@ -37,9 +37,7 @@ public record TokenClaims(Struct all) {
     return kept.build();
   }
 
-  /**
-   * Tries the name as it is, since it may be a URL, and then as a dotted path into nested objects.
-   */
+  /** Tries the name as it is, since it may be a URL, and then as a dotted path into objects. */
   private static Optional<Value> find(Struct object, String name) {
     if (object.containsFields(name)) {
       return Optional.of(object.getFieldsOrThrow(name));

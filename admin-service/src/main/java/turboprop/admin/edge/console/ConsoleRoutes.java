@@ -23,9 +23,7 @@ import turboprop.admin.edge.http.ErrorResponses;
 import turboprop.admin.edge.http.Gzip;
 import turboprop.runtime.config.Configuration;
 
-/**
- * Serves /console. A path that is not a file gets index.html, whose script then routes by the path.
- */
+/** Serves /console. A path that is not a file gets index.html, whose script reads the path. */
 @Singleton
 final class ConsoleRoutes {
   private static final String BASE = "/console";

@@ -65,8 +65,7 @@ final class GrpcCall<R extends Message> extends ServerCall.Listener<byte[]> {
     onEventLoop(
         () -> {
           over = true;
-          // A unary handler runs to its end, so that a client's timeout cannot cut a change in
-          // half.
+          // A unary handler runs to its end, so that a timeout cannot cut a change in half.
           if (replies != null && isStreaming()) {
             replies.cancel();
           }

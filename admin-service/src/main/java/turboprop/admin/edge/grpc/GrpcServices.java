@@ -21,9 +21,7 @@ import turboprop.admin.edge.http.RequestFilter;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.TurbopropServiceGrpc;
 
-/**
- * Gives Quarkus one gRPC service for each service in the protos, filled from the {@link RpcTable}.
- */
+/** Gives Quarkus one gRPC service for each in the protos, filled from the {@link RpcTable}. */
 final class GrpcServices {
   private GrpcServices() {}
 

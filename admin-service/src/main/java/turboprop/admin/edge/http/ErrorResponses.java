@@ -2,18 +2,12 @@ package turboprop.admin.edge.http;
 
 import com.google.common.escape.Escaper;
 import com.google.common.net.PercentEscaper;
-import com.google.protobuf.Any;
-import com.google.protobuf.DynamicMessage;
-import com.google.protobuf.InvalidProtocolBufferException;
-import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import com.google.rpc.Status;
-import flyteidl.service.AdminProto;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
-import java.util.stream.Stream;
 import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.api.HttpBodies;
 import turboprop.admin.edge.json.JsonWriter;
@@ -58,10 +52,7 @@ public final class ErrorResponses {
   }
 
   public static byte[] json(Status status) {
-    return JsonWriter.writeError(
-        status.getCode(),
-        status.getMessage(),
-        status.getDetailsList().stream().flatMap(ErrorResponses::unpacked).toList());
+    return JsonWriter.write(status, JsonWriter.Names.SNAKE_CASE);
   }
 
   public static int httpCode(Status status) {
@@ -76,20 +67,5 @@ public final class ErrorResponses {
       case Code.UNAVAILABLE_VALUE -> 503;
       default -> 500;
     };
-  }
-
-  /** Unpacks an error's detail, which is always a message of Flyte's admin API. */
-  private static Stream<Message> unpacked(Any detail) {
-    return AdminProto.getDescriptor().getDependencies().stream()
-        .flatMap(file -> file.getMessageTypes().stream())
-        .filter(type -> detail.getTypeUrl().endsWith("/" + type.getFullName()))
-        .map(
-            type -> {
-              try {
-                return DynamicMessage.parseFrom(type, detail.getValue());
-              } catch (InvalidProtocolBufferException e) {
-                throw new IllegalStateException("Cannot read a detail that was just packed", e);
-              }
-            });
   }
 }

@@ -82,9 +82,7 @@ final class LimitedGrpcRequest extends HttpServerRequestWrapper {
     }
   }
 
-  /**
-   * Polls for the end of the call, because the gRPC server replaces the response's end handlers.
-   */
+  /** Polls for the call's end, because the gRPC server replaces the response's end handlers. */
   private void watch(Duration timeToSend) {
     watched = true;
     long deadline = System.nanoTime() + timeToSend.toNanos();

@@ -6,14 +6,19 @@ import com.fasterxml.jackson.core.StreamWriteConstraints;
 import com.google.protobuf.Any;
 import com.google.protobuf.BoolValue;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.EnumValueDescriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
+import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.ListValue;
 import com.google.protobuf.Message;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Timestamp;
+import com.google.protobuf.TypeRegistry;
 import com.google.protobuf.Value;
+import com.google.rpc.Status;
+import flyteidl.service.AdminProto;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -39,53 +44,34 @@ public final class JsonWriter {
           .streamWriteConstraints(
               StreamWriteConstraints.builder().maxNestingDepth(4 * Protos.MAX_DEPTH).build())
           .build();
+  private static final TypeRegistry DETAILS =
+      TypeRegistry.newBuilder()
+          .add(
+              AdminProto.getDescriptor().getDependencies().stream()
+                  .flatMap(file -> file.getMessageTypes().stream())
+                  .toList())
+          .build();
   private static final double LARGEST_EXACT_INTEGER = 0x1p53;
 
   private final JsonGenerator out;
   private final Names names;
+  private final boolean unpacksAny;
 
-  private JsonWriter(JsonGenerator out, Names names) {
+  private JsonWriter(JsonGenerator out, Names names, boolean unpacksAny) {
     this.out = out;
     this.names = names;
+    this.unpacksAny = unpacksAny;
   }
 
+  /** An {@code Any} is written as base64, except among the details of an error's status. */
   public static byte[] write(Message message, Names names) {
-    return document(names, writer -> writer.message(message));
-  }
-
-  /** An error. Each detail is written as an unpacked {@code Any}. */
-  public static byte[] writeError(int code, String text, List<Message> details) {
-    return document(Names.SNAKE_CASE, writer -> writer.error(code, text, details));
-  }
-
-  private interface Content {
-    void writeTo(JsonWriter writer) throws IOException;
-  }
-
-  private static byte[] document(Names names, Content content) {
     var bytes = new ByteArrayOutputStream(512);
     try (JsonGenerator out = JSON.createGenerator(bytes)) {
-      content.writeTo(new JsonWriter(out, names));
+      new JsonWriter(out, names, message instanceof Status).message(message);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
-  }
-
-  private void error(int code, String text, List<Message> details) throws IOException {
-    out.writeStartObject();
-    out.writeNumberField("code", code);
-    out.writeStringField("message", text);
-    out.writeArrayFieldStart("details");
-    for (Message detail : details) {
-      out.writeStartObject();
-      out.writeStringField(
-          "@type", "type.googleapis.com/" + detail.getDescriptorForType().getFullName());
-      fields(detail);
-      out.writeEndObject();
-    }
-    out.writeEndArray();
-    out.writeEndObject();
   }
 
   private void message(Message message) throws IOException {
@@ -100,7 +86,12 @@ public final class JsonWriter {
     } else if (message instanceof Any any) {
       out.writeStartObject();
       out.writeStringField("@type", any.getTypeUrl());
-      out.writeBinaryField("value", any.getValue().toByteArray());
+      Descriptor type = unpacksAny ? DETAILS.getDescriptorForTypeUrl(any.getTypeUrl()) : null;
+      if (type == null) {
+        out.writeBinaryField("value", any.getValue().toByteArray());
+      } else {
+        fields(DynamicMessage.parseFrom(type, any.getValue()));
+      }
       out.writeEndObject();
     } else {
       out.writeStartObject();
@@ -171,10 +162,7 @@ public final class JsonWriter {
     }
   }
 
-  /**
-   * Writes a whole number without a fraction, since a Struct holds a dataclass's integers as
-   * doubles.
-   */
+  /** Writes a whole number without a fraction, since a Struct holds integers as doubles. */
   private void real(double number) throws IOException {
     if (number != 0 && Math.abs(number) <= LARGEST_EXACT_INTEGER && number == Math.rint(number)) {
       out.writeNumber((long) number);

@@ -113,14 +113,10 @@ public final class ScalarParser {
   }
 
   private static BigInteger whole(String text) {
-    if (!NUMBER.matcher(text).matches()) {
+    if (!NUMBER.matcher(text).matches() || new BigDecimal(text).stripTrailingZeros().scale() > 0) {
       throw mustBe("an integer", text);
     }
-    try {
-      return new BigDecimal(text).toBigIntegerExact();
-    } catch (ArithmeticException e) {
-      throw mustBe("an integer", text);
-    }
+    return new BigDecimal(text).toBigInteger();
   }
 
   private static double real(String text, double largest) {

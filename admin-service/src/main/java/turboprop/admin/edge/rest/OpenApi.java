@@ -45,10 +45,7 @@ final class OpenApi {
                 "schemas", schemas.all(), "securitySchemes", JsonObject.of("token", bearer)));
   }
 
-  /**
-   * OpenAPI allows one set of parameter names for a path, so all routes at a path use those of the
-   * first.
-   */
+  /** OpenAPI allows a path one set of parameter names, so its routes share the first one's. */
   private void add(RestRoute route) {
     RestRoute first =
         firstOfShape.computeIfAbsent(route.path().replaceAll("\\{[^}]*}", "*"), s -> route);

@@ -53,9 +53,7 @@ public final class RouteTable {
         .map(rule -> route(method, rule));
   }
 
-  /**
-   * Supports only the part of the annotation's grammar that the protos use, and fails on any other.
-   */
+  /** Fails on any part of the annotation's grammar that the protos do not use today. */
   private static RestRoute route(MethodDescriptor method, HttpRule rule) {
     String path =
         switch (rule.getPatternCase()) {

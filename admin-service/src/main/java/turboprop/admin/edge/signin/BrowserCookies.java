@@ -54,10 +54,7 @@ record BrowserCookies(HttpServerRequest request, String origin) {
     set("login", nonce, "; Max-Age=" + lifetime.toSeconds());
   }
 
-  /**
-   * SameSite lets other ports and sibling hosts send our cookies, so a change also needs our
-   * Origin.
-   */
+  /** SameSite lets other ports and sibling hosts send our cookies, so changes check Origin. */
   void requireOwnPageForChanges() {
     boolean onlyReads =
         request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD);

@@ -47,10 +47,7 @@ class BrowserSessions {
     this.sessions = new CookieCipher(() -> key.derive("session"));
   }
 
-  /**
-   * Returns the issuer's sign-in URL. Several tabs may be signing in at once, so they share a
-   * nonce.
-   */
+  /** Returns the issuer's sign-in URL. Tabs that sign in at the same time share one nonce. */
   Uni<String> begin(BrowserCookies browser, String returnPath) {
     String nonce = browser.nonce().orElseGet(BrowserSessions::secret);
     browser.keepNonce(nonce, TIME_TO_SIGN_IN);

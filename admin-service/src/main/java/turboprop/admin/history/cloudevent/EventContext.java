@@ -17,8 +17,6 @@ record EventContext(
   static final EventContext NONE =
       new EventContext(ExecutionMetadata.getDefaultInstance(), Optional.empty(), Optional.empty());
 
-  /**
-   * A task that exists only in a dynamic workflow is not registered, and has no known interface.
-   */
+  /** A task that exists only in a dynamic workflow is not registered, so it has no interface. */
   record Attempt(Identifier task, int number, Optional<TypedInterface> taskInterface) {}
 }

@@ -62,10 +62,7 @@ record FlyteCloudEvent(String key, Map<String, String> attributes, String json) 
     };
   }
 
-  /**
-   * An event that JSON cannot hold, or that is too large for Kafka, is sent without its bulky
-   * parts.
-   */
+  /** An event that JSON cannot hold, or that is too large for Kafka, loses its bulky parts. */
   static Optional<FlyteCloudEvent> of(Transition transition, EventContext context, boolean isV2) {
     return written(transition, context, isV2)
         .or(() -> written(bare(transition), bare(context), isV2));

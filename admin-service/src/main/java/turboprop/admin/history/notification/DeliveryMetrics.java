@@ -15,10 +15,7 @@ record DeliveryMetrics(MeterRegistry metrics) {
   private static final String PREFIX = "turboprop.admin.notifications.";
   private static final int MAX_LOGGED_CHARS = 500;
 
-  /**
-   * Starts a receiver's series at zero, so that a rate sees its first event. Returns its gauge of
-   * pending notices.
-   */
+  /** Starts a receiver's series at zero, so that a rate sees its first event. Returns a gauge. */
   AtomicLong open(String receiver) {
     List.of("delivered", "failures", "dropped").forEach(name -> counter(name, receiver));
     metrics.counter(PREFIX + "refused");

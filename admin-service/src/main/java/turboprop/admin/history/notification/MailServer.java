@@ -37,10 +37,7 @@ final class MailServer implements NoticeReceiver {
         .recover(failure -> Future.failedFuture(classify(failure)));
   }
 
-  /**
-   * Only a refused recipient is final. The operator can fix anything else, such as a wrong
-   * password.
-   */
+  /** Only a refused recipient is final. The operator can fix the rest, such as a password. */
   private static Throwable classify(Throwable failure) {
     return failure instanceof SMTPException reply
             && reply.getReplyCode() >= 550
