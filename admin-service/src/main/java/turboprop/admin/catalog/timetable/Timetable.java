@@ -9,9 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 
-/**
- * A schedule's ticks. A tick is a nominal time. Its execution is due after the schedule's offset.
- */
+/** A schedule's ticks. A tick is a nominal time, and its execution is due an offset later. */
 public final class Timetable {
   private static final int MAX_CRON_LENGTH = 1024;
   private static final Duration MAX_OFFSET = Duration.ofDays(366);

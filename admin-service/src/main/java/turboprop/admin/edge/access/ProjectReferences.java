@@ -55,9 +55,7 @@ final class ProjectReferences {
     }
   }
 
-  /**
-   * Propeller reads an offloaded value with its own rights, so its project counts as referenced.
-   */
+  /** Propeller reads an offloaded value with its own rights, so the value's project counts. */
   private void collectOffloaded(String uri) {
     if (!uri.isEmpty()) {
       projects.add(BlobProjects.projectOf(uri, storeRoot));

@@ -5,9 +5,7 @@ import java.util.concurrent.Semaphore;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.runtime.config.HeapLimits;
 
-/**
- * The memory that all requests share, by gRPC and by REST, from their first byte to their answer.
- */
+/** The memory that all gRPC and REST requests share, from their first byte to their answer. */
 @Singleton
 public final class RequestMemory {
   /** A request up to this size is not counted, so large ones cannot crowd out reads and aborts. */

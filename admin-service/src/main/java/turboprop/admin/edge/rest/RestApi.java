@@ -34,9 +34,7 @@ import turboprop.admin.edge.http.RequestMemory;
 import turboprop.admin.edge.http.StreamErrorFilter;
 import turboprop.admin.edge.json.JsonReader;
 
-/**
- * Serves the {@link RouteTable}. Each call goes through the {@link RpcTable}, as a gRPC call does.
- */
+/** Serves the {@link RouteTable}. Each call goes through the {@link RpcTable}, as with gRPC. */
 @Singleton
 final class RestApi {
   // Bodies have a size limit of their own, so these routes go ahead of Quarkus's.

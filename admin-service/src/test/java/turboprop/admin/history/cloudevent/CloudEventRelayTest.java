@@ -100,10 +100,22 @@ class CloudEventRelayTest {
     assertThat(event(seen.get(2)).getJsonObject("outputData").encode())
         .contains("\"integer\":\"7\"");
     assertThat(header(seen.get(2), "ce_time")).isEqualTo("2023-11-14T22:13:25Z");
+    assertThat(header(seen.get(2), "ce_specversion")).isEqualTo("1.0");
+    assertThat(header(seen.get(2), "content-type")).isEqualTo("application/json");
+    assertThat(seen.get(2).headers())
+        .extracting(header -> header.key())
+        .containsExactly(
+            "ce_specversion",
+            "ce_id",
+            "ce_type",
+            "ce_source",
+            "ce_time",
+            "ce_jsonschemaurl",
+            "content-type");
   }
 
   @Test
-  void eventWaitsForTheRecordAndWhatAnImposedOutcomeVoidsIsLeftOut() {
+  void eventWaitsForTheHistoryAndWhatAnImposedOutcomeVoidsIsLeftOut() {
     TransitionScript script = fakeCluster.execution().begins();
     assertThat(lookup.resolve(reads(script.all()))).isEmpty();
     fakeCluster.record(script);

@@ -1,4 +1,4 @@
-package turboprop.admin.operate.startup;
+package turboprop.admin;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

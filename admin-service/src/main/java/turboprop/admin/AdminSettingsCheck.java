@@ -1,4 +1,4 @@
-package turboprop.admin.operate.startup;
+package turboprop.admin;
 
 import io.quarkus.runtime.Startup;
 import jakarta.inject.Singleton;

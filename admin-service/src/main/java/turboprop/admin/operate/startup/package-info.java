@@ -1,2 +1,0 @@
-/** Checks admin's configuration as a whole. It may use every area, and none uses it. */
-package turboprop.admin.operate.startup;
