@@ -1,21 +1,19 @@
 package turboprop.admin.store;
 
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.AttemptId;
 import turboprop.v1.Stall;
 import turboprop.v1.Transition;
 import turboprop.workflow.Text;
-import turboprop.workflow.Times;
 
 /** The table {@code deferred_transitions}: requests that are recorded, and yet to be served. */
 public final class DeferredTable {
@@ -36,8 +34,9 @@ public final class DeferredTable {
       update admin.deferred_transitions d set due_at = now() + interval '15 seconds'
       where id in (select id from first order by due_at limit $2) and due_at <= now()
       returning id, execution_id, body, cause <> '' as has_failed,
-        (select ended from admin.executions where id = d.execution_id) as ended
-      """;
+        %s as ended
+      """
+          .formatted(ExecutionTable.HAS_ENDED.formatted("d.execution_id"));
 
   private static final String POSTPONE =
       """
@@ -66,58 +65,52 @@ public final class DeferredTable {
   /** A request that is made again while it waits adds nothing. */
   public static Uni<Void> insert(
       SqlClient sql, long executionId, Optional<AttemptId> requester, Transition transition) {
-    Buffer body = Buffer.buffer(transition.toByteArray());
-    return sql.preparedQuery(INSERT)
-        .execute(Tuple.of(executionId, requester.map(DeferredTable::name).orElse(null), body))
-        .replaceWithVoid();
+
+    return Statements.run(
+        sql, INSERT, executionId, requester.map(DeferredTable::name).orElse(null), transition);
   }
 
   /** Takes up to {@code limit} requests that are due, of executions other than {@code busy}. */
   public static Uni<List<Request>> claim(SqlClient sql, Collection<Long> busy, int limit) {
-    return sql.preparedQuery(CLAIM)
-        .execute(Tuple.tuple().addArrayOfLong(busy.toArray(Long[]::new)).addLong((long) limit))
-        .map(rows -> rows.stream().map(DeferredTable::request).toList());
+    return Statements.list(sql, CLAIM, DeferredTable::request, busy, limit);
   }
 
   public static Uni<Void> postpone(SqlClient sql, long id, String cause, Duration pause) {
     String text = Stored.text(Text.shorten(cause, MAX_CAUSE_CHARS));
-    return sql.preparedQuery(POSTPONE)
-        .execute(Tuple.of(id, text, pause.toMillis()))
-        .replaceWithVoid();
+    return Statements.run(sql, POSTPONE, id, text, pause.toMillis());
   }
 
   /** False if it has been withdrawn, or another replica has served it. */
   public static Uni<Boolean> delete(SqlClient sql, long id) {
-    return sql.preparedQuery("delete from admin.deferred_transitions where id = $1")
-        .execute(Tuple.of(id))
-        .map(rows -> rows.rowCount() > 0);
+    return Statements.change(sql, "delete from admin.deferred_transitions where id = $1", id)
+        .map(deleted -> deleted > 0);
   }
 
   public static Uni<Void> withdraw(SqlClient sql, long executionId, AttemptId requester) {
-    return sql.preparedQuery(
-            "delete from admin.deferred_transitions where execution_id = $1 and requester = $2")
-        .execute(Tuple.of(executionId, name(requester)))
-        .replaceWithVoid();
+    return Statements.run(
+        sql,
+        "delete from admin.deferred_transitions where execution_id = $1 and requester = $2",
+        executionId,
+        name(requester));
   }
 
   public static Uni<Void> withdrawAll(SqlClient sql, long executionId) {
-    return sql.preparedQuery(
-            "delete from admin.deferred_transitions where execution_id = $1 and requester is not null")
-        .execute(Tuple.of(executionId))
-        .replaceWithVoid();
+    return Statements.run(
+        sql,
+        "delete from admin.deferred_transitions where execution_id = $1 and requester is not null",
+        executionId);
   }
 
   public static Uni<Optional<Stall>> oldestStall(SqlClient sql, long executionId) {
-    return sql.preparedQuery(OLDEST_STALL)
-        .execute(Tuple.of(executionId))
-        .map(rows -> Stored.first(rows).map(DeferredTable::stall));
+    return Statements.first(sql, OLDEST_STALL, executionId)
+        .map(found -> found.map(DeferredTable::stall));
   }
 
   public static Uni<Long> stalledExecutions(SqlClient sql) {
-    return sql.preparedQuery(
+    return Statements.one(
+            sql,
             "select count(distinct execution_id) from admin.deferred_transitions where cause <> ''")
-        .execute()
-        .map(rows -> rows.iterator().next().getLong(0));
+        .map(row -> row.getLong(0));
   }
 
   private static String name(AttemptId requester) {
@@ -137,7 +130,7 @@ public final class DeferredTable {
     return Stall.newBuilder()
         .setService("admin")
         .setCause(row.getString("cause"))
-        .setSince(Times.timestamp(row.getOffsetDateTime("deferred_at").toInstant()))
+        .setSince(Stored.time(row, "deferred_at").orElseThrow())
         .build();
   }
 }

@@ -1,27 +1,21 @@
 package turboprop.admin.store;
 
-import com.google.protobuf.Message;
+import flyteidl.admin.ExecutionState;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import io.vertx.mutiny.sqlclient.Tuple;
 import io.vertx.pgclient.PgException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.Outgoing;
@@ -30,6 +24,9 @@ import turboprop.v1.Transition;
 
 /** The statements that create, find, place and stop executions. */
 public final class ExecutionTable {
+  static final String ID_OF_UID = "(select id from admin.executions where uid = $1)";
+  static final String HAS_ENDED = "(select ended from admin.executions where id = %s)";
+
   private static final String SELECT =
       "select " + ExecutionRow.COLUMNS + " from admin.executions where ";
   private static final String BY_NAME = SELECT + "project = $1 and domain = $2 and name = $3";
@@ -54,10 +51,10 @@ public final class ExecutionTable {
         insert into admin.execution_tags
         select id, key, value from created, unnest($32::text[], $33::text[]) as tag (key, value)),
       announced as (
-        insert into admin.outbox (records) select $34 from created where $34::bytea is not null
-        returning id)
+        %s)
       select (select id from announced) from created
-      """;
+      """
+          .formatted(AdminOutbox.insertion("select $34 from created where $34::bytea is not null"));
 
   private static final String UPDATE =
       """
@@ -89,14 +86,19 @@ public final class ExecutionTable {
         and launch_project = $1 and launch_domain = $2 and launch_name = $3
       """;
 
-  private static final String NODE =
-      "select 1 from admin.node_executions where execution_id = $1 and node_id = $2";
-
   private static final String LAST_TRANSITION =
       """
       select body from admin.transitions
       where execution_id = $1 and sequence = (select last_sequence from admin.executions where id = $1)
       """;
+
+  private static final String SKIP_TRANSITION =
+      "update admin.executions set last_sequence = $2 where uid = $1 and last_sequence + 1 = $2 and not ended";
+
+  private static final String SET_STATE =
+      "update admin.executions e set state = $4, state_changed_at = now(), state_principal = $5 where "
+          + ExecutionIds.NAMED
+          + " returning e.id";
 
   private ExecutionTable() {}
 
@@ -111,14 +113,14 @@ public final class ExecutionTable {
     WorkflowExecutionIdentifier id = info.getRef().getId();
     Identifier entity = info.getLaunchPlan();
     Identifier workflow = info.getWorkflow();
-    List<Map.Entry<String, String>> tags = List.copyOf(execution.tags().entrySet());
+
     Tuple values =
-        tuple(
+        Statements.tuple(
             info.getRef().getUid(),
             id.getProject(),
             id.getDomain(),
             id.getName(),
-            time(launched.acceptedAt()),
+            launched.acceptedAt(),
             execution.spec().getMetadata().getModeValue(),
             execution.spec().getMetadata().getPrincipal(),
             entity(entity),
@@ -130,23 +132,23 @@ public final class ExecutionTable {
             workflow.getDomain(),
             workflow.getName(),
             workflow.getVersion(),
-            bytes(execution.spec()),
-            bytes(execution.notifications()),
-            bytes(launched.inputs()),
-            execution.userInputs().equals(launched.inputs()) ? null : bytes(execution.userInputs()),
+            execution.spec(),
+            execution.notifications(),
+            launched.inputs(),
+            execution.userInputs().equals(launched.inputs()) ? null : execution.userInputs(),
             execution.parentId().orElse(null),
-            execution.replyTo().map(ExecutionTable::bytes).orElse(null),
-            time(launched.deadline()),
+            execution.replyTo().orElse(null),
+            launched.deadline(),
             launched.demand().getParentCluster().isEmpty(),
-            bytes(launched.launch()),
-            launched.isPlaced() ? null : bytes(launched.demand()),
+            launched.launch(),
+            launched.isPlaced() ? null : launched.demand(),
             launched.cluster(),
-            launched.isPlaced() ? time(launched.acceptedAt()) : null,
+            launched.isPlaced() ? launched.acceptedAt() : null,
             (long) launched.launch().getPreludeCount(),
             launched.isPlaced() ? "UNDEFINED" : "QUEUED",
             execution.recursionHead().orElse(null),
-            tags.stream().map(Map.Entry::getKey).toArray(String[]::new),
-            tags.stream().map(Map.Entry::getValue).toArray(String[]::new),
+            execution.tags().keySet(),
+            execution.tags().values(),
             records.isEmpty() ? null : AdminOutbox.encode(records),
             execution.sourceId().orElse(null));
     return sql.preparedQuery(INSERT)
@@ -166,43 +168,35 @@ public final class ExecutionTable {
     return target.getResourceType() == ResourceType.TASK ? "task" : "launch_plan";
   }
 
-  public static Uni<Boolean> hasNode(SqlClient sql, long id, String nodeId) {
-    return sql.preparedQuery(NODE).execute(Tuple.of(id, nodeId)).map(rows -> rows.size() > 0);
-  }
-
   public static Uni<Optional<ExecutionRow>> find(SqlClient sql, WorkflowExecutionIdentifier id) {
-    return select(sql, BY_NAME, name(id)).map(rows -> rows.stream().findFirst());
+    return select(sql, BY_NAME, id.getProject(), id.getDomain(), id.getName())
+        .map(rows -> rows.stream().findFirst());
   }
 
   public static Uni<Optional<ExecutionRow>> lock(SqlClient sql, WorkflowExecutionIdentifier id) {
-    return select(sql, BY_NAME + LOCK, name(id)).map(rows -> rows.stream().findFirst());
+    return select(sql, BY_NAME + LOCK, id.getProject(), id.getDomain(), id.getName())
+        .map(rows -> rows.stream().findFirst());
   }
 
   public static Uni<ExecutionRow> get(SqlClient sql, long id) {
-    return select(sql, SELECT + "id = $1", Tuple.of(id)).map(rows -> rows.get(0));
+    return select(sql, SELECT + "id = $1", id).map(rows -> rows.get(0));
   }
 
   /** For an execution that has ended, this is its outcome. */
   public static Uni<Transition> lastTransition(SqlClient sql, long id) {
-    return sql.preparedQuery(LAST_TRANSITION)
-        .execute(Tuple.of(id))
-        .map(rows -> Stored.message(rows.iterator().next(), "body", Transition.parser()));
+    return Statements.one(sql, LAST_TRANSITION, id)
+        .map(row -> Stored.message(row, "body", Transition.parser()));
   }
 
   /** Locks those of these that have not ended. */
   public static Uni<List<ExecutionRow>> lockUnfinished(SqlClient sql, Collection<Long> ids) {
-    return select(
-        sql,
-        SELECT + "id = any($1) and not ended" + LOCK,
-        Tuple.tuple().addArrayOfLong(ids.toArray(Long[]::new)));
+    return select(sql, SELECT + "id = any($1) and not ended" + LOCK, ids);
   }
 
   /** Locks the unfinished children that the parent's nodes have launched. */
   public static Uni<List<ExecutionRow>> lockAwaitedChildren(SqlClient sql, long parentId) {
     return select(
-        sql,
-        SELECT + "parent_id = $1 and reply_to is not null and not ended" + LOCK,
-        Tuple.of(parentId));
+        sql, SELECT + "parent_id = $1 and reply_to is not null and not ended" + LOCK, parentId);
   }
 
   /** Stores what admission made of waiting executions, by their ids. Those placed wait no more. */
@@ -215,12 +209,12 @@ public final class ExecutionTable {
             .map(
                 entry -> {
                   LaunchedExecution launched = entry.getValue();
-                  return tuple(
+                  return Statements.tuple(
                       entry.getKey(),
-                      bytes(launched.launch()),
+                      launched.launch(),
                       (long) launched.launch().getPreludeCount(),
                       launched.cluster(),
-                      launched.isPlaced() ? time(now) : null);
+                      launched.isPlaced() ? now : null);
                 })
             .toList();
     return sql.preparedQuery(UPDATE).executeBatch(batch).replaceWithVoid();
@@ -228,9 +222,7 @@ public final class ExecutionTable {
 
   /** Moves a locked execution into its parent's place. */
   public static Uni<Void> runInParentsPlace(SqlClient sql, long id, Launch launch) {
-    return sql.preparedQuery(RUN_IN_PARENTS_PLACE)
-        .execute(tuple(id, bytes(launch), bytes(launch.getDemand())))
-        .replaceWithVoid();
+    return Statements.run(sql, RUN_IN_PARENTS_PLACE, id, launch, launch.getDemand());
   }
 
   public static Uni<Void> markAborting(
@@ -241,44 +233,35 @@ public final class ExecutionTable {
       String principal,
       Instant now) {
     long ownSequence = launched.launch().getPreludeCount();
-    return sql.preparedQuery(MARK_ABORTING)
-        .execute(tuple(id, bytes(launched.launch()), ownSequence, cause, principal, time(now)))
-        .replaceWithVoid();
+    return Statements.run(
+        sql, MARK_ABORTING, id, launched.launch(), ownSequence, cause, principal, now);
   }
 
   /**
    * The count of the plan's unfinished executions. Others who ask wait until this transaction ends.
    */
   public static Uni<Long> lockAndCount(SqlClient sql, Identifier plan) {
-    Tuple name = Tuple.of(plan.getProject(), plan.getDomain(), plan.getName());
-    return sql.preparedQuery(
-            "select pg_advisory_xact_lock(hashtextextended($1 || '/' || $2 || '/' || $3, 0))::text")
-        .execute(name)
-        .chain(() -> sql.preparedQuery(COUNT_UNFINISHED).execute(name))
-        .map(rows -> rows.iterator().next().getLong(0));
+    Object[] name = {plan.getProject(), plan.getDomain(), plan.getName()};
+    return Statements.rows(
+            sql,
+            "select pg_advisory_xact_lock(hashtextextended($1 || '/' || $2 || '/' || $3, 0))::text",
+            name)
+        .chain(() -> Statements.rows(sql, COUNT_UNFINISHED, name))
+        .map(rows -> rows.get(0).getLong(0));
   }
 
-  private static Uni<List<ExecutionRow>> select(SqlClient sql, String query, Tuple values) {
-    return sql.preparedQuery(query).execute(values).map(ExecutionTable::read);
+  /** Archives an execution or makes it active again. */
+  public static Uni<?> setState(
+      SqlClient sql, WorkflowExecutionIdentifier id, ExecutionState state, String principal) {
+    return ExecutionIds.get(sql, SET_STATE, id, state.getNumber(), principal);
   }
 
-  private static List<ExecutionRow> read(RowSet<Row> rows) {
-    return rows.stream().map(ExecutionRow::new).toList();
+  /** Counts a transition as recorded without storing it, if it is the next one. */
+  public static Uni<Void> skipTransition(SqlClient sql, String uid, long sequence) {
+    return Statements.run(sql, SKIP_TRANSITION, uid, sequence);
   }
 
-  private static Tuple name(WorkflowExecutionIdentifier id) {
-    return Tuple.of(id.getProject(), id.getDomain(), id.getName());
-  }
-
-  private static Tuple tuple(@Nullable Object... values) {
-    return Tuple.tuple(Arrays.asList(values));
-  }
-
-  private static Buffer bytes(Message message) {
-    return Buffer.buffer(message.toByteArray());
-  }
-
-  private static OffsetDateTime time(Instant instant) {
-    return instant.atOffset(ZoneOffset.UTC);
+  private static Uni<List<ExecutionRow>> select(SqlClient sql, String query, Object... values) {
+    return Statements.list(sql, query, ExecutionRow::new, values);
   }
 }

@@ -7,7 +7,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import turboprop.admin.launch.placement.Candidates;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Demand;
 import turboprop.state.v1.Launch;
@@ -21,6 +20,7 @@ import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionInfo;
 import turboprop.v1.ExecutionRef;
+import turboprop.v1.ExplainExecutionResponse;
 import turboprop.v1.RunSettings;
 import turboprop.v1.Transition;
 import turboprop.workflow.Times;
@@ -90,10 +90,10 @@ public record LaunchedExecution(Launch launch, Data inputs, String cluster, long
     return followedBy(changed(WorkflowExecution.Phase.QUEUED, reason), acceptedAt());
   }
 
-  public LaunchedExecution placedAmong(Candidates candidates, Instant now) {
-    Launch explained = launch.toBuilder().addAllCandidates(candidates.explained()).build();
-    LaunchedExecution placed =
-        new LaunchedExecution(explained, inputs, candidates.pick(key()).orElseThrow(), recorded);
+  public LaunchedExecution placedOn(
+      String chosen, List<ExplainExecutionResponse.Candidate> candidates, Instant now) {
+    Launch explained = launch.toBuilder().addAllCandidates(candidates).build();
+    LaunchedExecution placed = new LaunchedExecution(explained, inputs, chosen, recorded);
     if (!isOverdue(now)) {
       return placed;
     }

@@ -1,9 +1,9 @@
 package turboprop.admin.base.job;
 
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -19,22 +19,16 @@ public final class BackgroundJob {
   private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
   private final String action;
+  private final BooleanSupplier stopped;
   private final Supplier<Uni<Void>> work;
   private final AtomicInteger nudges = new AtomicInteger();
   private volatile boolean failing;
-  private volatile boolean stopped;
 
-  /**
-   * @param action completes "Cannot ..."
-   */
-  public BackgroundJob(String action, Supplier<Uni<Void>> work) {
+  /** Made by {@link BackgroundJobs#every}. */
+  BackgroundJob(String action, Supplier<Uni<Void>> work, BooleanSupplier stopped) {
     this.action = action;
     this.work = work;
-  }
-
-  /** Also runs it regularly, for what a crashed replica or a failed run left undone. */
-  public void repeat(Vertx vertx, Duration interval) {
-    vertx.setPeriodic(interval.toMillis(), timer -> nudge());
+    this.stopped = stopped;
   }
 
   public void nudge() {
@@ -43,12 +37,8 @@ public final class BackgroundJob {
     }
   }
 
-  public void stop() {
-    stopped = true;
-  }
-
   private void run() {
-    if (stopped) {
+    if (stopped.getAsBoolean()) {
       return;
     }
     int served = nudges.get();
@@ -64,7 +54,7 @@ public final class BackgroundJob {
               finish(served);
             },
             cause -> {
-              if (!failing && !stopped) {
+              if (!failing && !stopped.getAsBoolean()) {
                 LOG.warnf("Cannot %s for now: %s", action, cause);
               }
               failing = true;

@@ -119,9 +119,15 @@ public final class ListQuery {
                 window.offset() + window.size() + 1));
   }
 
-  /** The list's order, as SQL. */
-  public String orderBy() {
-    return orderBy;
+  /**
+   * Reads the whole rows of the ids that another statement of this query has picked, which an index
+   * alone often can.
+   */
+  public Sql rowsOf(Sql ids, String columns, String alias) {
+    return new Sql(
+        "select %s from %s where %s.id = any(array(select id from (%s) page)) order by %s"
+            .formatted(columns, listing.from(), alias, ids.text(), orderBy),
+        ids.parameters());
   }
 
   private Sql paged(String select) {

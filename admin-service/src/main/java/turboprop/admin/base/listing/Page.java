@@ -6,7 +6,6 @@ import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.SqlConnection;
 import io.vertx.mutiny.sqlclient.Tuple;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
@@ -21,7 +20,7 @@ public record Page<T>(List<T> items, String token) {
   public static <T> Uni<Page<T>> fetch(
       Pool pool, ListQuery query, ListQuery.Sql sql, Function<Row, T> reader) {
     return pool.withConnection(connection -> runOnce(connection, sql))
-        .map(rows -> of(rows, query.window(), reader));
+        .map(rows -> of(rows.stream().toList(), query).map(reader));
   }
 
   /**
@@ -39,14 +38,15 @@ public record Page<T>(List<T> items, String token) {
                     .eventually(() -> statement.close()));
   }
 
-  private static <T> Page<T> of(RowSet<Row> rows, PageWindow window, Function<Row, T> reader) {
-    List<T> items = new ArrayList<>();
-    for (Row row : rows) {
-      if (items.size() == window.size()) {
-        return new Page<>(items, Long.toString(window.offset() + window.size()));
-      }
-      items.add(reader.apply(row));
-    }
-    return new Page<>(items, "");
+  /** Takes the rows of a statement of the query, which has one more than the page if any follow. */
+  public static <T> Page<T> of(List<T> rows, ListQuery query) {
+    PageWindow window = query.window();
+    return rows.size() > window.size()
+        ? new Page<>(rows.subList(0, window.size()), Long.toString(window.offset() + window.size()))
+        : new Page<>(rows, "");
+  }
+
+  public <R> Page<R> map(Function<T, R> view) {
+    return new Page<>(items.stream().map(view).toList(), token);
   }
 }

@@ -7,9 +7,12 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.hibernate.reactive.mutiny.Mutiny;
+import turboprop.admin.base.listing.ListQuery;
+import turboprop.admin.base.listing.Page;
 
 /**
  * Hibernate keeps its session in the Vert.x context, so each unit of work gets a context of its
@@ -37,12 +40,52 @@ public final class HibernateSessions {
   public <T> Uni<T> writeAlone(String key, Function<Mutiny.StatelessSession, Uni<T>> work) {
     return write(
         session ->
-            session
-                .createNativeQuery(
-                    "select 1 from pg_advisory_xact_lock(hashtextextended(:key, 0))", Integer.class)
-                .setParameter("key", key)
-                .getSingleResult()
+            select(
+                    session,
+                    "select 1 from pg_advisory_xact_lock(hashtextextended($1, 0))",
+                    Integer.class,
+                    key)
                 .chain(() -> work.apply(session)));
+  }
+
+  /**
+   * Plans the statement afresh. PostgreSQL would soon give it one plan for all values, and what
+   * suits a rare project or name reads every row of a common one.
+   */
+  public <R> Uni<Page<R>> page(ListQuery query, ListQuery.Sql sql, Class<R> entity) {
+    return write(
+            session ->
+                select(
+                        session,
+                        "select set_config('plan_cache_mode', 'force_custom_plan', true)",
+                        String.class)
+                    .chain(() -> select(session, sql.text(), entity, sql.parameters().toArray())))
+        .map(rows -> Page.of(rows, query));
+  }
+
+  /** For what HQL cannot say. The statement numbers its parameters from $1. */
+  public static <R> Uni<List<R>> select(
+      Mutiny.StatelessSession session, String sql, Class<R> result, Object... values) {
+    var query = session.createNativeQuery(named(sql), result);
+    bind(query, values);
+    return query.getResultList();
+  }
+
+  /** As {@link #select}. Yields the number of rows that were changed. */
+  public static Uni<Integer> change(Mutiny.StatelessSession session, String sql, Object... values) {
+    var query = session.createNativeQuery(named(sql));
+    bind(query, values);
+    return query.executeUpdate();
+  }
+
+  private static String named(String sql) {
+    return sql.replaceAll("\\$(\\d+)", "(:p$1)");
+  }
+
+  private static void bind(Mutiny.AbstractQuery query, Object[] values) {
+    for (int i = 0; i < values.length; i++) {
+      query.setParameter("p" + (i + 1), values[i]);
+    }
   }
 
   private <T> Uni<T> isolated(Supplier<Uni<? extends T>> work) {

@@ -4,19 +4,20 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Pool;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.OutgoingBatch;
 
 /** Commits rows together with their events, then has the events sent straight from memory. */
 @ApplicationScoped
 public class AdminOutbox {
-  private static final String INSERT =
-      "insert into admin.outbox (records) values ($1) returning id";
+  private static final String INSERT = insertion("values ($1)");
 
   /**
    * Fewer than the pool's connections. A transaction that launches a child reads the catalog on a
@@ -47,7 +48,20 @@ public class AdminOutbox {
         });
   }
 
-  /** The value of the column {@code records}, for a statement that inserts its own outbox row. */
+  /**
+   * The SQL that inserts a row and returns its id, for a statement that commits by itself. The
+   * source yields what {@link #encode} gives.
+   */
+  public static String insertion(String source) {
+    return "insert into admin.outbox (records) " + source + " returning id";
+  }
+
+  /** The records of the oldest row, which may still wait for Kafka. */
+  public Uni<Optional<OutgoingBatch>> oldest() {
+    return Statements.first(pool, "select records from admin.outbox order by id limit 1")
+        .map(found -> found.map(row -> Stored.message(row, "records", OutgoingBatch.parser())));
+  }
+
   public static Buffer encode(List<Outgoing> records) {
     return Buffer.buffer(OutgoingBatch.newBuilder().addAllRecords(records).build().toByteArray());
   }
@@ -61,11 +75,8 @@ public class AdminOutbox {
     if (transaction.records().isEmpty()) {
       return Uni.createFrom().item(OptionalLong.empty());
     }
-    return transaction
-        .sql()
-        .preparedQuery(INSERT)
-        .execute(Tuple.of(encode(transaction.records())))
-        .map(rows -> OptionalLong.of(rows.iterator().next().getLong(0)));
+    return Statements.one(transaction.sql(), INSERT, encode(transaction.records()))
+        .map(row -> OptionalLong.of(row.getLong(0)));
   }
 
   private void follow(Done<?> done) {

@@ -2,12 +2,10 @@ package turboprop.admin.base.outbox;
 
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -19,6 +17,8 @@ import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
+import turboprop.admin.base.rows.Statements;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.Publisher;
 import turboprop.state.v1.Outgoing;
@@ -28,10 +28,11 @@ import turboprop.state.v1.OutgoingBatch;
  * Gets committed outbox rows to Kafka, and then out of the table. A row that is still there when it
  * falls due is sent again by whichever replica sees it first, so nothing here needs to succeed.
  */
+@Startup
 @Singleton
 class OutboxSender {
   private static final Logger LOG = Logger.getLogger(OutboxSender.class);
-  private static final Duration ROUND = Duration.ofMillis(500);
+  private static final Duration ROUND = Duration.ofSeconds(1);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(1);
   private static final int MAX_IN_FLIGHT = 2000;
   private static final int SWEEP_ROWS = 200;
@@ -47,23 +48,19 @@ class OutboxSender {
 
   private final Pool pool;
   private final Publisher publisher;
-  private final Vertx vertx;
-  private final BackgroundJob rounds = new BackgroundJob("tend the outbox", this::round);
+
+  private final BackgroundJob rounds;
   private final Set<Long> inFlight = ConcurrentHashMap.newKeySet();
   private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
 
-  OutboxSender(@ReactiveDataSource("admin") Pool pool, Publisher publisher, Vertx vertx) {
+  OutboxSender(@ReactiveDataSource("admin") Pool pool, Publisher publisher, BackgroundJobs jobs) {
     this.pool = pool;
     this.publisher = publisher;
-    this.vertx = vertx;
-  }
 
-  void start(@Observes StartupEvent event) {
-    rounds.repeat(vertx, ROUND);
+    this.rounds = jobs.every(ROUND, "tend the outbox", this::round);
   }
 
   void stop(@Observes ShutdownEvent event) {
-    rounds.stop();
     deleteAcknowledged()
         .ifNoItem()
         .after(STOP_TIMEOUT)
@@ -101,13 +98,12 @@ class OutboxSender {
   }
 
   private Uni<Void> deleteAcknowledged() {
-    Long[] rows = acknowledged.toArray(Long[]::new);
-    if (rows.length == 0) {
+    List<Long> rows = List.copyOf(acknowledged);
+    if (rows.isEmpty()) {
       return Uni.createFrom().voidItem();
     }
-    return pool.preparedQuery(DELETE)
-        .execute(Tuple.tuple().addArrayOfLong(rows))
-        .invoke(() -> List.of(rows).forEach(acknowledged::remove))
+    return Statements.rows(pool, DELETE, rows)
+        .invoke(() -> rows.forEach(acknowledged::remove))
         .replaceWithVoid();
   }
 
@@ -116,8 +112,7 @@ class OutboxSender {
     if (room <= 0) {
       return Uni.createFrom().voidItem();
     }
-    return pool.preparedQuery(CLAIM)
-        .execute(Tuple.tuple().addArrayOfLong(inFlight.toArray(Long[]::new)).addLong((long) room))
+    return Statements.rows(pool, CLAIM, inFlight, room)
         .invoke(
             rows -> {
               rows.forEach(this::deliverAgain);

@@ -5,11 +5,11 @@ import com.google.protobuf.Timestamp;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import io.vertx.mutiny.sqlclient.Tuple;
 import java.time.OffsetDateTime;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -69,8 +69,8 @@ public final class Columns<T> {
     return this;
   }
 
-  public Uni<RowSet<Row>> query(SqlClient sql, String statement) {
-    return sql.preparedQuery(statement).execute(parameters);
+  public Uni<List<Row>> query(SqlClient sql, String statement) {
+    return sql.preparedQuery(statement).execute(parameters).map(found -> found.stream().toList());
   }
 
   /** Sends nothing for an empty batch. */

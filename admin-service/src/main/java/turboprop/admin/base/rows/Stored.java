@@ -5,16 +5,14 @@ import com.google.protobuf.Message;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import com.google.protobuf.Timestamp;
+import flyteidl.core.Identifier;
+import flyteidl.core.ResourceType;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import turboprop.workflow.Protos;
 
 /** Values as PostgreSQL holds them. */
@@ -61,13 +59,17 @@ public final class Stored {
     }
   }
 
-  public static <T> List<T> all(RowSet<Row> rows, Function<Row, T> read) {
-    List<T> values = new ArrayList<>(rows.size());
-    rows.forEach(row -> values.add(read.apply(row)));
-    return values;
-  }
-
-  public static Optional<Row> first(RowSet<Row> rows) {
-    return rows.size() == 0 ? Optional.empty() : Optional.of(rows.iterator().next());
+  /**
+   * The identifier in the columns {@code project}, {@code domain}, {@code name} and {@code
+   * version}, each with this prefix.
+   */
+  public static Identifier identifier(Row row, ResourceType type, String prefix) {
+    return Identifier.newBuilder()
+        .setResourceType(type)
+        .setProject(row.getString(prefix + "project"))
+        .setDomain(row.getString(prefix + "domain"))
+        .setName(row.getString(prefix + "name"))
+        .setVersion(row.getString(prefix + "version"))
+        .build();
   }
 }

@@ -21,20 +21,12 @@ record AttributeScope(String project, String domain, String workflow) {
     return new AttributeScope(project, domain, workflow);
   }
 
-  Level level() {
-    if (!workflow.isEmpty()) {
-      return Level.WORKFLOW;
-    }
-    return domain.isEmpty() ? Level.PROJECT : Level.DOMAIN;
-  }
-
   @Override
   public String toString() {
-    return switch (level()) {
-      case WORKFLOW -> "workflow " + project + "/" + domain + "/" + workflow;
-      case DOMAIN -> "domain " + project + "/" + domain;
-      case PROJECT -> "project " + project;
-    };
+    if (!workflow.isEmpty()) {
+      return "workflow " + project + "/" + domain + "/" + workflow;
+    }
+    return domain.isEmpty() ? "project " + project : "domain " + project + "/" + domain;
   }
 
   private static void require(String field, String value) {

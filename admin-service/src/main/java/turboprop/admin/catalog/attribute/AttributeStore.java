@@ -5,15 +5,19 @@ import flyteidl.admin.MatchableResource;
 import flyteidl.admin.MatchingAttributes;
 import flyteidl.admin.Project;
 import flyteidl.admin.TaskResourceSpec;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
+import io.vertx.mutiny.sqlclient.SqlClient;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Optional;
-import org.hibernate.reactive.mutiny.Mutiny;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
-import turboprop.admin.base.orm.HibernateSessions;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
 import turboprop.admin.catalog.project.LabelRules;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.workflow.compiler.Quantity;
@@ -24,39 +28,64 @@ public final class AttributeStore {
   // Every launch reads them, and most end up in its "accepted" event.
   private static final int MAX_BYTES = 64 * 1024;
 
-  private final HibernateSessions sessions;
+  private static final String NEAREST =
+      """
+      select attributes from admin.attributes
+      where project = $1 and domain in ('', $2) and workflow in ('', $3) and resource_type = $4
+      order by workflow = '', domain = '' limit 1
+      """;
+  private static final String ONE =
+      " from admin.attributes where (project, domain, workflow, resource_type) = ($1, $2, $3, $4)";
+  private static final String SAVE =
+      """
+      insert into admin.attributes (project, domain, workflow, resource_type, attributes)
+      values ($1, $2, $3, $4, $5)
+      on conflict (project, domain, workflow, resource_type) do update set attributes = excluded.attributes
+      """;
+  private static final String LIST =
+      """
+      select * from admin.attributes where resource_type = $1
+      order by workflow = '', domain = '', project, domain, workflow
+      """;
+  private static final String LOCK = "select 1 from pg_advisory_xact_lock(hashtextextended($1, 0))";
+
+  private final Pool pool;
   private final ProjectStore projects;
   private final Instance<AttributeCheck> checks;
 
   AttributeStore(
-      HibernateSessions sessions, ProjectStore projects, Instance<AttributeCheck> checks) {
-    this.sessions = sessions;
+      @ReactiveDataSource("admin") Pool pool,
+      ProjectStore projects,
+      Instance<AttributeCheck> checks) {
+    this.pool = pool;
     this.projects = projects;
     this.checks = checks;
   }
 
-  /** Everything that applies to a workflow, of every type and level, in one query. */
-  public Uni<Matching> matching(String project, String domain, String workflow) {
-    return sessions
-        .read(
-            session ->
-                session
-                    .createSelectionQuery(
-                        "from AttributeRow where project = :project"
-                            + " and domain in ('', :domain) and workflow in ('', :workflow)",
-                        AttributeRow.class)
-                    .setParameter("project", project)
-                    .setParameter("domain", domain)
-                    .setParameter("workflow", workflow)
-                    .getResultList())
-        .map(rows -> new Matching(rows.stream().map(AttributeRow::toMatch).toList()));
+  /** The most specific attribute of this type that applies to the workflow. */
+  public Uni<Optional<MatchingAttributes>> nearest(
+      String project, String domain, String workflow, MatchableResource type) {
+    if (type == MatchableResource.UNRECOGNIZED) {
+      return Uni.createFrom().item(Optional.empty());
+    }
+    return Statements.first(pool, NEAREST, project, domain, workflow, type.getNumber())
+        .map(found -> found.map(AttributeStore::value));
+  }
+
+  /** Reads a row of the table. */
+  public static MatchableAttributesConfiguration read(Row row) {
+    return MatchableAttributesConfiguration.newBuilder()
+        .setProject(row.getString("project"))
+        .setDomain(row.getString("domain"))
+        .setWorkflow(row.getString("workflow"))
+        .setAttributes(value(row))
+        .build();
   }
 
   /** The scope's own attribute, or else that of the nearest scope around it. */
   Uni<Optional<MatchingAttributes>> find(AttributeScope scope, MatchableResource type) {
     return known(scope)
-        .chain(() -> matching(scope.project(), scope.domain(), scope.workflow()))
-        .map(matching -> matching.first(type).map(Matching.Match::attributes));
+        .chain(() -> nearest(scope.project(), scope.domain(), scope.workflow(), type));
   }
 
   Uni<MatchingAttributes> get(AttributeScope scope, MatchableResource type) {
@@ -64,44 +93,33 @@ public final class AttributeStore {
   }
 
   Uni<Void> update(AttributeScope scope, MatchingAttributes update) {
-    var type = AttributeKinds.typeOf(update);
+    int type = AttributeKinds.typeOf(update).getNumber();
     return active(scope)
         .invoke(() -> check(scope, update))
-        .chain(
-            () ->
-                sessions.writeAlone(
-                    lockOf(scope),
-                    session ->
-                        row(session, scope, type).chain(row -> save(session, scope, row, update))));
+        .chain(() -> pool.withTransaction(sql -> merge(sql, scope, type, update)));
   }
 
-  /** Removes the one record, and leaves narrower ones. */
+  /** Leaves the attributes of narrower scopes. */
   Uni<Void> delete(AttributeScope scope, MatchableResource type) {
     return known(scope)
         .chain(
             () ->
-                sessions.writeAlone(
-                    lockOf(scope),
-                    session ->
-                        row(session, scope, type)
-                            .chain(
-                                row ->
-                                    session.delete(row.orElseThrow(() -> absent(scope, type))))));
+                Statements.change(
+                    pool,
+                    "delete" + ONE,
+                    scope.project(),
+                    scope.domain(),
+                    scope.workflow(),
+                    AttributeKinds.numberOf(type)))
+        .chain(
+            deleted ->
+                deleted == 0
+                    ? Uni.createFrom().failure(absent(scope, type))
+                    : Uni.createFrom().voidItem());
   }
 
   Uni<List<MatchableAttributesConfiguration>> list(MatchableResource type) {
-    return sessions
-        .read(
-            session ->
-                session
-                    .createSelectionQuery(
-                        "from AttributeRow where resourceType = :type order by"
-                            + " case when workflow <> '' then 0 when domain <> '' then 1 else 2 end,"
-                            + " project, domain, workflow",
-                        AttributeRow.class)
-                    .setParameter("type", AttributeKinds.numberOf(type))
-                    .getResultList())
-        .map(rows -> rows.stream().map(AttributeRow::toConfiguration).toList());
+    return Statements.list(pool, LIST, AttributeStore::read, AttributeKinds.numberOf(type));
   }
 
   private void check(AttributeScope scope, MatchingAttributes update) {
@@ -126,50 +144,49 @@ public final class AttributeStore {
             });
   }
 
-  private static Uni<Void> save(
-      Mutiny.StatelessSession session,
-      AttributeScope scope,
-      Optional<AttributeRow> stored,
-      MatchingAttributes update) {
-    var row =
-        stored.map(old -> old.update(update)).orElseGet(() -> new AttributeRow(scope, update));
-    if (row.attributes.length > MAX_BYTES) {
-      throw new InvalidRequest(
-          "Cannot save the attributes of %s: they take %d bytes, and the limit is %d"
-              .formatted(scope, row.attributes.length, MAX_BYTES));
-    }
-    return stored.isPresent() ? session.update(row) : session.insert(row);
+  /** The advisory lock also orders two updates of an attribute that has no row yet. */
+  private static Uni<Void> merge(
+      SqlClient sql, AttributeScope scope, int type, MatchingAttributes update) {
+    return Statements.run(sql, LOCK, "attributes of " + scope)
+        .chain(
+            () ->
+                Statements.first(
+                    sql,
+                    "select attributes" + ONE + " for update",
+                    scope.project(),
+                    scope.domain(),
+                    scope.workflow(),
+                    type))
+        .map(stored -> stored.map(row -> AttributeKinds.updated(value(row), update)).orElse(update))
+        .invoke(merged -> checkSize(scope, merged.getSerializedSize()))
+        .chain(
+            merged ->
+                Statements.run(
+                    sql, SAVE, scope.project(), scope.domain(), scope.workflow(), type, merged));
   }
 
-  private static Uni<Optional<AttributeRow>> row(
-      Mutiny.StatelessSession session, AttributeScope scope, MatchableResource type) {
-    return session
-        .createSelectionQuery(
-            "from AttributeRow where project = :project and domain = :domain"
-                + " and workflow = :workflow and resourceType = :type",
-            AttributeRow.class)
-        .setParameter("project", scope.project())
-        .setParameter("domain", scope.domain())
-        .setParameter("workflow", scope.workflow())
-        .setParameter("type", AttributeKinds.numberOf(type))
-        .getSingleResultOrNull()
-        .map(Optional::ofNullable);
+  private static void checkSize(AttributeScope scope, int bytes) {
+    if (bytes > MAX_BYTES) {
+      throw new InvalidRequest(
+          "Cannot save the attributes of %s: they take %d bytes, and the limit is %d"
+              .formatted(scope, bytes, MAX_BYTES));
+    }
+  }
+
+  private static MatchingAttributes value(Row row) {
+    return Stored.message(row, "attributes", MatchingAttributes.parser());
   }
 
   private Uni<Project> known(AttributeScope scope) {
-    return scope.level() == Level.PROJECT
+    return scope.domain().isEmpty()
         ? projects.requireKnown(scope.project())
         : projects.requireKnown(scope.project(), scope.domain());
   }
 
   private Uni<Project> active(AttributeScope scope) {
-    return scope.level() == Level.PROJECT
+    return scope.domain().isEmpty()
         ? projects.requireActive(scope.project())
         : projects.requireActive(scope.project(), scope.domain());
-  }
-
-  private static String lockOf(AttributeScope scope) {
-    return "attributes of " + scope;
   }
 
   private static NotFound absent(AttributeScope scope, MatchableResource type) {

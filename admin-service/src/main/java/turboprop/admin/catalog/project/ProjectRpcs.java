@@ -2,7 +2,6 @@ package turboprop.admin.catalog.project;
 
 import flyteidl.admin.GetDomainRequest;
 import flyteidl.admin.GetDomainsResponse;
-import flyteidl.admin.Labels;
 import flyteidl.admin.Project;
 import flyteidl.admin.ProjectGetRequest;
 import flyteidl.admin.ProjectListRequest;
@@ -14,11 +13,9 @@ import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
-import io.vertx.mutiny.sqlclient.Row;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
-import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListSchema;
@@ -81,26 +78,17 @@ final class ProjectRpcs extends AdminServiceImplBase implements RpcProvider {
     if (request.getFilters().isEmpty()) {
       query.where("state <> ?", Project.ProjectState.ARCHIVED_VALUE);
     }
-    return Page.fetch(pool, query, "id, name, description, labels, state", this::read)
+    return Page.fetch(
+            pool,
+            query,
+            "id, name, description, labels, state",
+            row -> withDomains(ProjectStore.read(row)))
         .map(
             page ->
                 flyteidl.admin.Projects.newBuilder()
                     .addAllProjects(page.items())
                     .setToken(page.token())
                     .build());
-  }
-
-  private Project read(Row row) {
-    return withDomains(
-        Project.newBuilder()
-            .setId(row.getString("id"))
-            .setName(row.getString("name"))
-            .setDescription(row.getString("description"))
-            .setLabels(
-                MessageParser.parseStored(
-                    Labels.getDefaultInstance(), row.getBuffer("labels").getBytes()))
-            .setStateValue(row.getInteger("state"))
-            .build());
   }
 
   private Project withDomains(Project project) {

@@ -2,19 +2,25 @@ package turboprop.admin.catalog.project;
 
 import flyteidl.admin.Domain;
 import flyteidl.admin.InactiveProject;
+import flyteidl.admin.Labels;
 import flyteidl.admin.Project;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
+import io.vertx.mutiny.sqlclient.Row;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.error.AlreadyExists;
+import turboprop.admin.base.error.ApiError;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
-import turboprop.admin.base.orm.HibernateSessions;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.config.Configuration;
 
 /** The projects. Nothing is cached, so archiving one takes effect on every replica at once. */
@@ -22,11 +28,26 @@ import turboprop.runtime.config.Configuration;
 public final class ProjectStore {
   private static final Duration SEED_TIMEOUT = Duration.ofMinutes(1);
 
-  private final HibernateSessions sessions;
+  private static final String INSERT =
+      """
+      insert into admin.projects (id, name, description, labels, state, created_at, updated_at)
+      values ($1, $2, $3, $4, $5, now(), now()) on conflict do nothing
+      """;
+
+  // flytectl sends only the state and the fields that were edited.
+  private static final String UPDATE =
+      """
+      update admin.projects set name = coalesce(nullif($2, ''), name),
+        description = coalesce(nullif($3, ''), description), labels = coalesce($4, labels),
+        state = $5, updated_at = now()
+      where id = $1
+      """;
+
+  private final Pool pool;
   private final ProjectSettings settings;
 
-  ProjectStore(HibernateSessions sessions, Configuration configuration) {
-    this.sessions = sessions;
+  ProjectStore(@ReactiveDataSource("admin") Pool pool, Configuration configuration) {
+    this.pool = pool;
     this.settings = ProjectSettings.read(configuration);
   }
 
@@ -63,29 +84,20 @@ public final class ProjectStore {
 
   Uni<Void> register(Project project) {
     ProjectRules.checkNew(project);
-    var taken = new AlreadyExists("Project '%s' already exists".formatted(project.getId()));
-    return sessions.writeAlone(
-        lockOf(project),
-        session ->
-            session
-                .get(ProjectRow.class, project.getId())
-                .onItem()
-                .ifNotNull()
-                .failWith(() -> taken)
-                .chain(() -> session.insert(new ProjectRow(project, Instant.now()))));
+    return save(
+        INSERT,
+        project,
+        project.getLabels(),
+        new AlreadyExists("Project '%s' already exists".formatted(project.getId())));
   }
 
   Uni<Void> update(Project edits) {
     ProjectRules.check(edits);
-    return sessions.writeAlone(
-        lockOf(edits),
-        session ->
-            session
-                .get(ProjectRow.class, edits.getId())
-                .onItem()
-                .ifNull()
-                .failWith(() -> new NotFound(absent(edits.getId())))
-                .chain(row -> session.update(row.edit(edits, Instant.now()))));
+    return save(
+        UPDATE,
+        edits,
+        edits.hasLabels() ? edits.getLabels() : null,
+        new NotFound(absent(edits.getId())));
   }
 
   void seed(@Observes StartupEvent start) {
@@ -104,9 +116,8 @@ public final class ProjectStore {
     if (!ProjectRules.isId(id)) {
       return Uni.createFrom().item(Optional.empty());
     }
-    return sessions
-        .read(session -> session.get(ProjectRow.class, id))
-        .map(row -> Optional.ofNullable(row).map(ProjectRow::toProject));
+    return Statements.first(pool, "select * from admin.projects where id = $1", id)
+        .map(found -> found.map(ProjectStore::read));
   }
 
   private static void checkActive(Project project) {
@@ -117,8 +128,29 @@ public final class ProjectStore {
     }
   }
 
-  private static String lockOf(Project project) {
-    return "project " + project.getId();
+  private Uni<Void> save(
+      String statement, Project project, @Nullable Labels labels, ApiError ifUnchanged) {
+    return Statements.change(
+            pool,
+            statement,
+            project.getId(),
+            project.getName(),
+            project.getDescription(),
+            labels,
+            project.getStateValue())
+        .chain(
+            changed ->
+                changed == 0 ? Uni.createFrom().failure(ifUnchanged) : Uni.createFrom().voidItem());
+  }
+
+  static Project read(Row row) {
+    return Project.newBuilder()
+        .setId(row.getString("id"))
+        .setName(row.getString("name"))
+        .setDescription(row.getString("description"))
+        .setLabels(Stored.message(row, "labels", Labels.parser()))
+        .setStateValue(row.getInteger("state"))
+        .build();
   }
 
   private static String absent(String id) {

@@ -2,6 +2,7 @@ package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.DescriptionEntity;
 import flyteidl.core.Identifier;
+import flyteidl.core.TypedInterface;
 import jakarta.persistence.Column;
 import jakarta.persistence.MappedSuperclass;
 import java.time.Instant;
@@ -27,6 +28,8 @@ abstract class DescribedRow extends VersionRow {
     description =
         given.map(text -> text.toBuilder().setId(identifier).build().toByteArray()).orElse(null);
   }
+
+  abstract TypedInterface toInterface();
 
   Optional<DescriptionEntity> toDescription() {
     return Optional.ofNullable(description)

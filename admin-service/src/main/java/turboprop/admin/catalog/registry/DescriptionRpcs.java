@@ -6,13 +6,11 @@ import flyteidl.admin.DescriptionEntityListRequest;
 import flyteidl.admin.ObjectGetRequest;
 import flyteidl.admin.ResourceListRequest;
 import flyteidl.core.Identifier;
-import flyteidl.core.ResourceType;
 import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.name.IdentifierRules;
 
@@ -30,7 +28,7 @@ final class DescriptionRpcs extends AdminServiceImplBase implements RpcProvider 
   public Uni<DescriptionEntity> getDescriptionEntity(ObjectGetRequest request) {
     Identifier id = request.getId();
     return versions
-        .get(kindOf(id.getResourceType()), id)
+        .get(VersionKind.described(id.getResourceType()), id)
         .map(
             row ->
                 row.toDescription()
@@ -44,7 +42,7 @@ final class DescriptionRpcs extends AdminServiceImplBase implements RpcProvider 
   @Override
   public Uni<DescriptionEntityList> listDescriptionEntities(DescriptionEntityListRequest request) {
     IdentifierRules.check(request.getId());
-    var kind = kindOf(request.getResourceType());
+    var kind = VersionKind.described(request.getResourceType());
     var asked =
         ResourceListRequest.newBuilder()
             .setId(request.getId())
@@ -64,15 +62,5 @@ final class DescriptionRpcs extends AdminServiceImplBase implements RpcProvider 
                     .addAllDescriptionEntities(page.items())
                     .setToken(page.token())
                     .build());
-  }
-
-  private static VersionKind<? extends DescribedRow> kindOf(ResourceType type) {
-    return switch (type) {
-      case TASK -> VersionKind.TASKS;
-      case WORKFLOW -> VersionKind.WORKFLOWS;
-      default ->
-          throw new InvalidRequest(
-              "Only tasks and workflows have descriptions, and resource_type is " + type);
-    };
   }
 }

@@ -46,8 +46,7 @@ final class LaunchPlanRegistry {
   /** The launch plan of a single task's workflow. It is registered on first use. */
   Uni<LaunchPlanRow> around(WorkflowRow workflow) {
     var id = workflow.identifier().toBuilder().setResourceType(ResourceType.LAUNCH_PLAN).build();
-    var spec =
-        LaunchPlanRules.generated(workflow.identifier(), workflow.toOutline().getInterface());
+    var spec = LaunchPlanRules.generated(workflow.identifier(), workflow.toInterface());
     return compile(id, spec, workflow)
         .chain(
             row ->
@@ -64,7 +63,7 @@ final class LaunchPlanRegistry {
     return vertx.executeBlocking(
         () -> {
           var whole = spec.toBuilder().setWorkflowId(workflow.identifier()).build();
-          var plan = LaunchPlanRules.compile(id, whole, workflow.toOutline().getInterface());
+          var plan = LaunchPlanRules.compile(id, whole, workflow.toInterface());
           return new LaunchPlanRow(plan, workflow, Instant.now());
         },
         false);

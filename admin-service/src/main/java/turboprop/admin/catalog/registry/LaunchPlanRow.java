@@ -1,5 +1,6 @@
 package turboprop.admin.catalog.registry;
 
+import com.google.protobuf.ByteString;
 import flyteidl.admin.LaunchPlan;
 import flyteidl.admin.LaunchPlanState;
 import flyteidl.admin.Schedule;
@@ -69,5 +70,10 @@ class LaunchPlanRow extends VersionRow {
       return "RATE";
     }
     return schedule.hasCronSchedule() ? "CRON" : "NONE";
+  }
+
+  @Override
+  ByteString content() {
+    return ByteString.copyFrom(plan);
   }
 }

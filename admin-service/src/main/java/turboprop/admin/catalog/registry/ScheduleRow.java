@@ -2,6 +2,7 @@ package turboprop.admin.catalog.registry;
 
 import com.google.protobuf.Struct;
 import flyteidl.admin.Schedule;
+import flyteidl.core.Identifier;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
@@ -9,9 +10,13 @@ import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.catalog.timetable.Timetable;
+import turboprop.v1.ScheduleStatus;
+import turboprop.workflow.Times;
 
 /** A schedule as activation starts it. From then on the scheduler moves it along. */
 @Entity
@@ -36,6 +41,17 @@ class ScheduleRow {
   @Column(name = "due_at")
   Instant dueAt;
 
+  int failures;
+
+  @Column(name = "last_tick")
+  @Nullable Instant lastTick;
+
+  @Column(name = "last_error")
+  String lastError = "";
+
+  @Column(name = "resumed_at")
+  @Nullable Instant resumedAt;
+
   ScheduleRow() {}
 
   private ScheduleRow(
@@ -51,6 +67,30 @@ class ScheduleRow {
       LaunchPlanRow plan, Optional<Struct> claims, Instant now) {
     return Timetable.of(scheduleOf(plan))
         .map(timetable -> new ScheduleRow(plan, claims, timetable, now));
+  }
+
+  DueSchedule toDue(Identifier plan, Instant now) {
+    Optional<Struct> claims =
+        Optional.ofNullable(activatorClaims)
+            .map(bytes -> MessageParser.parseStored(Struct.getDefaultInstance(), bytes));
+    return new DueSchedule(
+        Objects.requireNonNull(id), plan, toSchedule(), claims, nextTick, failures, now);
+  }
+
+  ScheduleStatus toStatus(Identifier plan) {
+    var status =
+        ScheduleStatus.newBuilder()
+            .setLaunchPlan(plan)
+            .setSchedule(toSchedule())
+            .setLastError(lastError)
+            .setNextTick(Times.timestamp(nextTick));
+    Optional.ofNullable(lastTick).map(Times::timestamp).ifPresent(status::setLastTick);
+    Optional.ofNullable(resumedAt).map(Times::timestamp).ifPresent(status::setResumedAt);
+    return status.build();
+  }
+
+  private Schedule toSchedule() {
+    return MessageParser.parseStored(Schedule.getDefaultInstance(), schedule);
   }
 
   private static Schedule scheduleOf(LaunchPlanRow plan) {

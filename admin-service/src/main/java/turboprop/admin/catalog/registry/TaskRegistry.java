@@ -73,12 +73,11 @@ final class TaskRegistry {
   /** As at a launch, an attribute replaces the server's limits entirely. */
   private Uni<TaskResourceSpec> resourceLimits(Identifier id) {
     return attributes
-        .matching(id.getProject(), id.getDomain(), id.getName())
+        .nearest(id.getProject(), id.getDomain(), id.getName(), MatchableResource.TASK_RESOURCE)
         .map(
-            matching ->
-                matching
-                    .first(MatchableResource.TASK_RESOURCE)
-                    .map(match -> match.attributes().getTaskResourceAttributes().getLimits())
+            found ->
+                found
+                    .map(attribute -> attribute.getTaskResourceAttributes().getLimits())
                     .orElse(settings.resourceLimits()));
   }
 

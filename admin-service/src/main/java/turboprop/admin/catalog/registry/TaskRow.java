@@ -1,10 +1,12 @@
 package turboprop.admin.catalog.registry;
 
+import com.google.protobuf.ByteString;
 import flyteidl.admin.DescriptionEntity;
 import flyteidl.admin.Task;
 import flyteidl.admin.TaskClosure;
 import flyteidl.core.CompiledTask;
 import flyteidl.core.ResourceType;
+import flyteidl.core.TypedInterface;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
@@ -44,5 +46,15 @@ class TaskRow extends DescribedRow {
                 .setCompiledTask(toCompiled())
                 .setCreatedAt(Times.timestamp(createdAt)))
         .build();
+  }
+
+  @Override
+  ByteString content() {
+    return ByteString.copyFrom(compiled);
+  }
+
+  @Override
+  TypedInterface toInterface() {
+    return toCompiled().getTemplate().getInterface();
   }
 }

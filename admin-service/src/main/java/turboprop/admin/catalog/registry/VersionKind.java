@@ -2,6 +2,7 @@ package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.ResourceListRequest;
 import flyteidl.core.ResourceType;
+import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.name.IdentifierRules;
@@ -32,6 +33,20 @@ record VersionKind<R extends VersionRow>(
                   "workflow",
                   "exists (select from admin.workflows w where w.id = v.workflow_id and %s)",
                   CatalogFields.workflow("w")));
+
+  static VersionKind<?> of(ResourceType type) {
+    return type == ResourceType.LAUNCH_PLAN ? LAUNCH_PLANS : described(type);
+  }
+
+  static VersionKind<? extends DescribedRow> described(ResourceType type) {
+    return switch (type) {
+      case TASK -> TASKS;
+      case WORKFLOW -> WORKFLOWS;
+      default ->
+          throw new InvalidRequest(
+              "Only tasks and workflows have descriptions, and resource_type is " + type);
+    };
+  }
 
   ListQuery query(ResourceListRequest request) {
     var id = request.getId();

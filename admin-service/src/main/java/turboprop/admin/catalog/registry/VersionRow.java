@@ -1,5 +1,6 @@
 package turboprop.admin.catalog.registry;
 
+import com.google.protobuf.ByteString;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import jakarta.persistence.Column;
@@ -37,6 +38,9 @@ abstract class VersionRow {
   }
 
   abstract ResourceType resourceType();
+
+  /** The stored definition, or the URI of the object that holds it. */
+  abstract ByteString content();
 
   long key() {
     return Objects.requireNonNull(id, "The row is not stored yet");

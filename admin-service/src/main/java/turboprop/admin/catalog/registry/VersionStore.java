@@ -1,17 +1,18 @@
 package turboprop.admin.catalog.registry;
 
-import flyteidl.admin.NamedEntityState;
+import com.google.protobuf.ByteString;
 import flyteidl.core.Identifier;
-import io.quarkus.reactive.datasource.ReactiveDataSource;
+import flyteidl.core.ResourceType;
+import flyteidl.core.TypedInterface;
 import io.smallrye.mutiny.Uni;
-import io.vertx.mutiny.sqlclient.Pool;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.hibernate.reactive.mutiny.Mutiny;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.ListQuery;
@@ -21,24 +22,15 @@ import turboprop.admin.base.orm.HibernateSessions;
 
 /** Stores and finds versions, in the same way for tasks, workflows and launch plans. */
 @Singleton
-final class VersionStore {
-  private static final String ADD_NAME =
-      """
-      insert into admin.named_entities (resource_type, project, domain, name, state)
-      values (:type, :project, :domain, :name, :state) on conflict do nothing
-      """;
-  private static final String KEYS_OF_IDS =
-      """
-      select id from %s where (project, domain, name, version) in
-        (select * from unnest($1::text[], $2::text[], $3::text[], $4::text[]))
-      """;
+public final class VersionStore {
+
+  /** What retention searches a version for pointers in. */
+  public record Content(long key, Instant createdAt, ByteString bytes) {}
 
   private final HibernateSessions sessions;
-  private final Pool pool;
 
-  VersionStore(HibernateSessions sessions, @ReactiveDataSource("admin") Pool pool) {
+  VersionStore(HibernateSessions sessions) {
     this.sessions = sessions;
-    this.pool = pool;
   }
 
   /** Stores the row and its name. If its id is taken, changes nothing and yields what has it. */
@@ -48,7 +40,11 @@ final class VersionStore {
         session ->
             find(session, kind, row.identifier())
                 .call(
-                    taken -> taken.isPresent() ? Uni.createFrom().voidItem() : add(session, row)));
+                    taken ->
+                        taken.isPresent()
+                            ? Uni.createFrom().voidItem()
+                            : NamedEntityStore.add(session, row.identifier())
+                                .chain(() -> session.insert(row))));
   }
 
   <R extends VersionRow> Uni<Optional<R>> find(VersionKind<R> kind, Identifier id) {
@@ -65,29 +61,22 @@ final class VersionStore {
     if (ids.isEmpty()) {
       return Uni.createFrom().item(List.of());
     }
-    var parts =
-        Tuple.of(
-            column(ids, Identifier::getProject),
-            column(ids, Identifier::getDomain),
-            column(ids, Identifier::getName),
-            column(ids, Identifier::getVersion));
-    return pool.preparedQuery(KEYS_OF_IDS.formatted(kind.table()))
-        .execute(parts)
-        .chain(
-            rows -> {
-              List<Long> keys = new ArrayList<>();
-              rows.forEach(row -> keys.add(row.getLong(0)));
-              return load(kind, keys);
-            });
+    String sql =
+        "select * from %s where (project, domain, name, version) in (select * from unnest($1::text[], $2::text[], $3::text[], $4::text[]))";
+    return select(
+        sql.formatted(kind.table()),
+        kind.entity(),
+        column(ids, Identifier::getProject),
+        column(ids, Identifier::getDomain),
+        column(ids, Identifier::getName),
+        column(ids, Identifier::getVersion));
   }
 
   <R extends VersionRow, T> Uni<Page<T>> list(
       VersionKind<R> kind, ListQuery query, Function<R, T> view) {
-    return Page.fetch(pool, query, "v.id", row -> row.getLong(0))
-        .chain(
-            page ->
-                load(kind, page.items())
-                    .map(rows -> new Page<>(rows.stream().map(view).toList(), page.token())));
+    return sessions
+        .page(query, query.rowsOf(query.select("v.id"), "v.*", "v"), kind.entity())
+        .map(page -> page.map(view));
   }
 
   static <R extends VersionRow> Uni<Optional<R>> find(
@@ -111,34 +100,40 @@ final class VersionStore {
     return new NotFound("There is no " + IdentifierRules.describe(id));
   }
 
-  /** The rows, in the order of their keys. */
-  private <R extends VersionRow> Uni<List<R>> load(VersionKind<R> kind, List<Long> keys) {
-    String sql =
-        "select v.* from unnest(cast(cast(:keys as text) as bigint[])) with ordinality as k (id, place)"
-            + " join %s v on v.id = k.id order by k.place".formatted(kind.table());
-    String array = keys.toString().replace('[', '{').replace(']', '}');
-    return sessions.read(
-        session ->
-            session
-                .createNativeQuery(sql, kind.entity())
-                .setParameter("keys", array)
-                .getResultList());
+  /** The interfaces of those of the tasks or workflows that are registered. */
+  public Uni<Map<Identifier, TypedInterface>> interfaces(
+      ResourceType type, Collection<Identifier> ids) {
+    return findAll(VersionKind.described(type), ids)
+        .map(
+            rows ->
+                rows.stream()
+                    .collect(Collectors.toMap(VersionRow::identifier, DescribedRow::toInterface)));
   }
 
-  private static Uni<Void> add(Mutiny.StatelessSession session, VersionRow row) {
-    var state =
-        IdentifierRules.isGenerated(row.name)
-            ? NamedEntityState.SYSTEM_GENERATED
-            : NamedEntityState.NAMED_ENTITY_ACTIVE;
-    return session
-        .createNativeQuery(ADD_NAME)
-        .setParameter("type", row.resourceType().getNumber())
-        .setParameter("project", row.project)
-        .setParameter("domain", row.domain)
-        .setParameter("name", row.name)
-        .setParameter("state", state.getNumber())
-        .executeUpdate()
-        .chain(() -> session.insert(row));
+  /** The next keys of one kind of entity, in the order of registration. */
+  public Uni<List<Long>> keysAfter(ResourceType type, long key, int limit) {
+    String sql = "select id from %s where id > $1 order by id limit $2";
+    return select(sql.formatted(VersionKind.of(type).table()), Long.class, key, limit);
+  }
+
+  public Uni<List<Content>> contents(ResourceType type, List<Long> keys) {
+    return load(VersionKind.of(type), keys)
+        .map(
+            rows ->
+                rows.stream()
+                    .map(row -> new Content(row.key(), row.createdAt, row.content()))
+                    .toList());
+  }
+
+  <R extends VersionRow> Uni<List<R>> load(VersionKind<R> kind, List<Long> keys) {
+    Object array = keys.toArray(Long[]::new);
+    return keys.isEmpty()
+        ? Uni.createFrom().item(List.of())
+        : select("select * from " + kind.table() + " where id = any($1)", kind.entity(), array);
+  }
+
+  private <R> Uni<List<R>> select(String sql, Class<R> result, Object... values) {
+    return sessions.read(session -> HibernateSessions.select(session, sql, result, values));
   }
 
   private static String[] column(Collection<Identifier> ids, Function<Identifier, String> part) {

@@ -1,11 +1,13 @@
 package turboprop.admin.catalog.registry;
 
+import com.google.protobuf.ByteString;
 import flyteidl.admin.DescriptionEntity;
 import flyteidl.admin.Workflow;
 import flyteidl.admin.WorkflowClosure;
 import flyteidl.core.CompiledWorkflow;
 import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.ResourceType;
+import flyteidl.core.TypedInterface;
 import flyteidl.core.WorkflowTemplate;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
@@ -76,5 +78,15 @@ class WorkflowRow extends DescribedRow {
         CompiledWorkflowClosure.newBuilder()
             .setPrimary(CompiledWorkflow.newBuilder().setTemplate(toOutline()))
             .build());
+  }
+
+  @Override
+  ByteString content() {
+    return ByteString.copyFromUtf8(closureUri);
+  }
+
+  @Override
+  TypedInterface toInterface() {
+    return toOutline().getInterface();
   }
 }

@@ -36,64 +36,6 @@ public class TaskCache {
   /** Keys share locks, because PostgreSQL's table of locks is small and a batch may be large. */
   private static final int LOCKS = 64;
 
-  private static final String LOCK =
-      "select pg_advisory_xact_lock(hashtext('admin.cache_claims'), n) from unnest($1::int[]) n";
-
-  private static final String RELEASED_KEYS =
-      """
-      select c.key from unnest($1::bigint[], $2::text[], $3::int[], $4::int[]) f (id, node, lo, hi)
-      cross join lateral (
-        select key from admin.cache_claims
-        where execution_id = f.id and node_id = f.node and element between f.lo and f.hi offset 0) c
-      union select key from admin.cache_claims where execution_id = any($5)
-      """;
-
-  private static final String WRITE =
-      """
-      insert into admin.cache_entries as c (key, hit, writer_id, written_at)
-      select *, now() from unnest($1::text[], $2::bytea[], $3::bigint[])
-      on conflict (key) do update
-      set hit = excluded.hit, writer_id = excluded.writer_id, written_at = excluded.written_at
-      where c.key = any($4::text[]) or extract(epoch from now() - c.written_at) > $5::float8
-      returning key
-      """;
-  // Otherwise the old result would come back once the new one is evicted.
-  private static final String REMOVE_FORMER =
-      """
-      with removed as (delete from admin.cache_entries where key = any($1) returning key)
-      update admin.deleted_executions set due_at = clock_timestamp() where uid in (
-        select uid from admin.data_pointers
-        where cache_key <> '' and cache_key in (select key from removed))
-      """;
-
-  // The lock makes an eviction wait until retention can see who was given the entry.
-  private static final String ENTRIES =
-      """
-      select key, hit from admin.cache_entries
-      where key = any($1) and (extract(epoch from now() - written_at) > $2::float8) is not true
-      order by key for key share
-      """;
-
-  private static final String LINES =
-      "select * from admin.cache_claims where key = any($1) order by key, ticket";
-
-  private static final String LEAVE =
-      """
-      delete from admin.cache_claims c using unnest($1::text[], $2::bigint[]) u (key, ticket)
-      where c.key = any($1) and c.key = u.key and c.ticket = u.ticket
-      """;
-
-  private static final String JOIN =
-      """
-      with marked as (
-        update admin.executions set has_claimed = true
-        where id = any($3::bigint[]) and not has_claimed)
-      insert into admin.cache_claims
-        (key, ticket, execution_id, node_id, element, execution, requester)
-      select * from unnest($1::text[], $2::bigint[], $3::bigint[], $4::text[], $5::int[],
-        $6::bytea[], $7::bytea[])
-      """;
-
   private final @Nullable Double maxAgeSeconds;
 
   TaskCache(Configuration configuration) {
@@ -128,7 +70,7 @@ public class TaskCache {
         .ints(
             done -> done.element() == LeaseClaimant.WHOLE_NODE ? Integer.MAX_VALUE : done.element())
         .and(requests.ended().toArray(Long[]::new))
-        .query(sql, RELEASED_KEYS)
+        .query(sql, CacheTables.RELEASED_KEYS)
         .invoke(rows -> rows.forEach(row -> keys.add(row.getString("key"))))
         .replaceWith(keys);
   }
@@ -136,7 +78,7 @@ public class TaskCache {
   private static Uni<Void> lock(SqlClient sql, Set<String> keys) {
     List<Integer> locks =
         keys.stream().map(key -> Math.floorMod(key.hashCode(), LOCKS)).distinct().sorted().toList();
-    return Columns.of(locks).ints(lock -> lock).write(sql, LOCK);
+    return Columns.of(locks).ints(lock -> lock).write(sql, CacheTables.LOCK);
   }
 
   private static Uni<Void> removeFormer(SqlClient sql, List<CacheRequests.Write> writes) {
@@ -147,7 +89,7 @@ public class TaskCache {
             .map(CacheWriteRequested::getFormerKey)
             .filter(key -> !key.isEmpty())
             .toList();
-    return Columns.of(keys).texts(key -> key).write(sql, REMOVE_FORMER);
+    return Columns.of(keys).texts(key -> key).write(sql, CacheTables.REMOVE);
   }
 
   /** Answers with those that took effect. */
@@ -168,8 +110,8 @@ public class TaskCache {
         .longs(CacheRequests.Write::executionId)
         .and(overwritten)
         .and(maxAgeSeconds)
-        .query(sql, WRITE)
-        .map(rows -> Set.copyOf(Stored.all(rows, row -> row.getString("key"))))
+        .query(sql, CacheTables.WRITE)
+        .map(rows -> Set.copyOf(rows.stream().map(row -> row.getString("key")).toList()))
         .map(
             keys ->
                 writes.stream().filter(write -> keys.contains(write.request().getKey())).toList());
@@ -196,7 +138,7 @@ public class TaskCache {
     return Columns.of(keys)
         .texts(key -> key)
         .and(maxAgeSeconds)
-        .query(sql, ENTRIES)
+        .query(sql, CacheTables.ENTRIES)
         .map(
             rows -> {
               for (Row row : rows) {
@@ -213,8 +155,8 @@ public class TaskCache {
     }
     return Columns.of(keys)
         .texts(key -> key)
-        .query(sql, LINES)
-        .map(rows -> Stored.all(rows, TaskCache::claim));
+        .query(sql, CacheTables.CLAIMS)
+        .map(rows -> rows.stream().map(TaskCache::claim).toList());
   }
 
   private static LeaseClaim claim(Row row) {
@@ -233,7 +175,7 @@ public class TaskCache {
         Columns.of(outcome.left())
             .texts(LeaseClaim::key)
             .longs(LeaseClaim::ticket)
-            .write(transaction.sql(), LEAVE);
+            .write(transaction.sql(), CacheTables.REMOVE_CLAIMS);
     Uni<Void> join =
         Columns.of(outcome.joined())
             .texts(LeaseClaim::key)
@@ -243,7 +185,7 @@ public class TaskCache {
             .ints(claim -> claim.claimant().element())
             .messages(LeaseClaim::execution)
             .messages(LeaseClaim::requester)
-            .write(transaction.sql(), JOIN);
+            .write(transaction.sql(), CacheTables.ADD_CLAIMS);
     return leave.chain(() -> join);
   }
 }

@@ -2,16 +2,13 @@ package turboprop.admin.history.cloudevent;
 
 import flyteidl.admin.ExecutionMetadata;
 import flyteidl.admin.ExecutionSpec;
-import flyteidl.core.CompiledTask;
 import flyteidl.core.Identifier;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.ResourceType;
 import flyteidl.core.TypedInterface;
-import flyteidl.core.WorkflowTemplate;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,46 +19,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.catalog.registry.VersionStore;
+import turboprop.admin.store.ExecutionViewSql;
 import turboprop.v1.Transition;
 
 /** Checks transitions against the history, and looks up their {@link EventContext}. It blocks. */
-record HistoryLookup(Pool pool, boolean isV2) {
+record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
   private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(1);
-
-  private static final String EXECUTIONS =
-      """
-      select e.uid, e.last_sequence,
-        (select body from admin.transitions t
-         where e.ended and t.execution_id = e.id and t.sequence = e.last_sequence) as outcome,
-        case when $2 then e.spec end as spec,
-        (select outline from admin.workflows w
-         where $2 and e.ended and (w.project, w.domain, w.name, w.version)
-           = (e.workflow_project, e.workflow_domain, e.workflow_name collate "C",
-              e.workflow_version collate "C")) as outline
-      from admin.executions e where e.uid = any($1)
-      """;
 
   private static final String SET_ASIDE =
       """
       select kafka_partition, kafka_offset from admin.set_aside_transitions
       where (kafka_partition, kafka_offset) in (select * from unnest($1::int[], $2::bigint[]))
-      """;
-
-  private static final String LATEST_ATTEMPTS =
-      """
-      select n.uid, n.node_id, a.attempt, a.task_project, a.task_domain, a.task_name,
-        a.task_version,
-        (select compiled from admin.tasks t
-         where $3 and (t.project, t.domain, t.name, t.version)
-           = (a.task_project, a.task_domain, a.task_name collate "C",
-              a.task_version collate "C")) as compiled
-      from unnest($1::text[], $2::text[]) n (uid, node_id)
-      join admin.executions e on e.uid = n.uid,
-      lateral (select * from admin.task_executions
-               where execution_id = e.id and node_id = n.node_id collate "C"
-               order by attempt desc limit 1) a
       """;
 
   /** A transition, and where it is in the topic. */
@@ -145,7 +118,12 @@ record HistoryLookup(Pool pool, boolean isV2) {
   private Map<String, Execution> executions(List<Read> batch) {
     List<String> uids = batch.stream().map(read -> uid(read.transition())).distinct().toList();
     Map<String, Execution> found = new HashMap<>();
-    for (Row row : rows(Columns.of(uids).texts(uid -> uid).and(isV2).query(pool, EXECUTIONS))) {
+    List<Row> rows = rows(Statements.rows(pool, ExecutionViewSql.FOR_EVENTS, uids, isV2));
+    var interfaces =
+        interfaces(
+            ResourceType.WORKFLOW,
+            rows.stream().filter(row -> row.getBoolean("ended")).map(HistoryLookup::workflow));
+    for (Row row : rows) {
       found.put(
           row.getString("uid"),
           new Execution(
@@ -154,8 +132,7 @@ record HistoryLookup(Pool pool, boolean isV2) {
               Stored.optional(row, "spec", ExecutionSpec.parser())
                   .orElse(ExecutionSpec.getDefaultInstance())
                   .getMetadata(),
-              Stored.optional(row, "outline", WorkflowTemplate.parser())
-                  .map(WorkflowTemplate::getInterface)));
+              Optional.ofNullable(interfaces.get(workflow(row)))));
     }
     return found;
   }
@@ -173,29 +150,37 @@ record HistoryLookup(Pool pool, boolean isV2) {
   private Map<Node, EventContext.Attempt> attempts(Collection<Node> nodes) {
     Map<Node, EventContext.Attempt> found = new HashMap<>();
     if (!nodes.isEmpty()) {
-      Columns<Node> columns = Columns.of(nodes).texts(Node::uid).texts(Node::id).and(isV2);
-      for (Row row : rows(columns.query(pool, LATEST_ATTEMPTS))) {
-        found.put(new Node(row.getString("uid"), row.getString("node_id")), attempt(row));
+      Columns<Node> columns = Columns.of(nodes).texts(Node::uid).texts(Node::id);
+      List<Row> rows = rows(columns.query(pool, ExecutionViewSql.LATEST_ATTEMPTS));
+      var interfaces = interfaces(ResourceType.TASK, rows.stream().map(HistoryLookup::task));
+      for (Row row : rows) {
+        found.put(
+            new Node(row.getString("uid"), row.getString("node_id")),
+            new EventContext.Attempt(
+                task(row),
+                row.getInteger("attempt"),
+                Optional.ofNullable(interfaces.get(task(row)))));
       }
     }
     return found;
   }
 
-  private static EventContext.Attempt attempt(Row row) {
-    return new EventContext.Attempt(
-        Identifier.newBuilder()
-            .setResourceType(ResourceType.TASK)
-            .setProject(row.getString("task_project"))
-            .setDomain(row.getString("task_domain"))
-            .setName(row.getString("task_name"))
-            .setVersion(row.getString("task_version"))
-            .build(),
-        row.getInteger("attempt"),
-        Stored.optional(row, "compiled", CompiledTask.parser())
-            .map(task -> task.getTemplate().getInterface()));
+  /** Only events of version 2 have interfaces. */
+  private Map<Identifier, TypedInterface> interfaces(ResourceType type, Stream<Identifier> ids) {
+    return isV2
+        ? catalog.interfaces(type, ids.distinct().toList()).await().atMost(QUERY_TIMEOUT)
+        : Map.of();
   }
 
-  private static RowSet<Row> rows(Uni<RowSet<Row>> query) {
+  private static Identifier workflow(Row row) {
+    return Stored.identifier(row, ResourceType.WORKFLOW, "workflow_");
+  }
+
+  private static Identifier task(Row row) {
+    return Stored.identifier(row, ResourceType.TASK, "task_");
+  }
+
+  private static List<Row> rows(Uni<List<Row>> query) {
     return query.await().atMost(QUERY_TIMEOUT);
   }
 

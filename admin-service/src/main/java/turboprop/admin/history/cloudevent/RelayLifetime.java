@@ -10,6 +10,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Map;
 import java.util.Optional;
+import turboprop.admin.catalog.registry.VersionStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
@@ -23,13 +24,14 @@ class RelayLifetime {
       PlatformSettings platform,
       @Identifier("default-kafka-broker") Map<String, Object> kafka,
       @ReactiveDataSource("admin") Pool pool,
+      VersionStore catalog,
       MeterRegistry metrics) {
     relay =
         CloudEventSettings.read(configuration)
             .map(
                 on ->
                     new CloudEventRelay(
-                        on, platform, kafka, new HistoryLookup(pool, on.isV2()), metrics));
+                        on, platform, kafka, new HistoryLookup(pool, catalog, on.isV2()), metrics));
   }
 
   void start(@Observes StartupEvent event) {

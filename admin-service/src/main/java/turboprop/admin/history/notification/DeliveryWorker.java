@@ -1,12 +1,12 @@
 package turboprop.admin.history.notification;
 
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.history.notification.NoticeTable.Entry;
 
 /**
@@ -27,8 +27,7 @@ final class DeliveryWorker {
   private final DeliveryMetrics deliveries;
   private final AtomicLong pending;
   private final AtomicInteger inFlight = new AtomicInteger();
-  private final BackgroundJob rounds =
-      new BackgroundJob("look for notifications to send", this::round);
+  private final BackgroundJob rounds;
   private volatile boolean isClaiming;
 
   DeliveryWorker(
@@ -36,29 +35,23 @@ final class DeliveryWorker {
       NoticeReceiver receiver,
       NotificationSettings settings,
       NoticeTable table,
-      DeliveryMetrics deliveries) {
+      DeliveryMetrics deliveries,
+      BackgroundJobs jobs) {
     this.name = name;
     this.receiver = receiver;
     this.settings = settings;
     this.table = table;
     this.deliveries = deliveries;
     this.pending = deliveries.open(name);
+    this.rounds = jobs.every(ROUND, "look for notifications to send", this::round);
   }
 
   String name() {
     return name;
   }
 
-  void start(Vertx vertx) {
-    rounds.repeat(vertx, ROUND);
-  }
-
   void nudge() {
     rounds.nudge();
-  }
-
-  void stop() {
-    rounds.stop();
   }
 
   boolean isIdle() {

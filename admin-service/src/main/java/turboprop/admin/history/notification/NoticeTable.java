@@ -3,12 +3,12 @@ package turboprop.admin.history.notification;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 
 /** The queue of notices. Times are the database's, so replicas need not agree on a clock. */
@@ -68,27 +68,32 @@ record NoticeTable(SqlClient sql) {
 
   /** Takes notices that are due. No other replica gets them until the lease is over. */
   Uni<List<Entry>> claim(String receiver, long most, Duration lease, Duration maxAge) {
-    return entries(CLAIM, Tuple.of(receiver, most, seconds(lease), seconds(maxAge)));
+    return entries(CLAIM, receiver, most, seconds(lease), seconds(maxAge));
   }
 
   Uni<Void> postpone(Entry claimed, Duration pause, String error) {
-    return run(
+    return Statements.run(
+        sql,
         POSTPONE,
-        Tuple.of(claimed.notice().id(), claimed.attempts(), seconds(pause), Stored.text(error)));
+        claimed.notice().id(),
+        claimed.attempts(),
+        seconds(pause),
+        Stored.text(error));
   }
 
   Uni<Void> remove(Entry entry) {
-    return run("delete from admin.notifications where id = $1", Tuple.of(entry.notice().id()));
+    return Statements.run(
+        sql, "delete from admin.notifications where id = $1", entry.notice().id());
   }
 
   /** Removes a batch of those that are too old, whether or not their receiver still exists. */
   Uni<List<Entry>> expire(Duration maxAge) {
-    return entries(EXPIRE, Tuple.of(seconds(maxAge)));
+    return entries(EXPIRE, seconds(maxAge));
   }
 
   Uni<Map<String, Long>> countByReceiver() {
-    return sql.preparedQuery("select receiver, count(*) from admin.notifications group by receiver")
-        .execute()
+    return Statements.rows(
+            sql, "select receiver, count(*) from admin.notifications group by receiver")
         .map(
             rows -> {
               Map<String, Long> counts = new HashMap<>();
@@ -97,14 +102,8 @@ record NoticeTable(SqlClient sql) {
             });
   }
 
-  private Uni<Void> run(String statement, Tuple values) {
-    return sql.preparedQuery(statement).execute(values).replaceWithVoid();
-  }
-
-  private Uni<List<Entry>> entries(String statement, Tuple values) {
-    return sql.preparedQuery(statement)
-        .execute(values)
-        .map(rows -> Stored.all(rows, NoticeTable::entry));
+  private Uni<List<Entry>> entries(String statement, Object... values) {
+    return Statements.list(sql, statement, NoticeTable::entry, values);
   }
 
   private static Entry entry(Row row) {

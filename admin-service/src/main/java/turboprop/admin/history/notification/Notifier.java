@@ -4,25 +4,26 @@ import flyteidl.admin.NotificationList;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import turboprop.admin.base.api.ApiHosts;
-import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.ExecutionRef;
@@ -32,51 +33,51 @@ import turboprop.v1.Transition;
  * Queues notices in the transaction that ends their execution, which happens once, and has any
  * replica deliver them. Without a receiver in the settings it does nothing at all.
  */
+@Startup
 @Singleton
 public class Notifier {
   private static final Duration HOUSEKEEPING = Duration.ofSeconds(5);
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
-  private static final String NOTIFICATIONS =
-      "select uid, notifications from admin.executions where uid = any($1)";
 
   private final NotificationSettings settings;
   private final NoticeComposer composer;
   private final NoticeTable table;
   private final DeliveryMetrics deliveries;
-  private final Vertx vertx;
+
   private final List<DeliveryWorker> workers = new ArrayList<>();
-  private final BackgroundJob housekeeping =
-      new BackgroundJob("tend the notifications", this::expireAndCount);
 
   Notifier(
       Configuration configuration,
       @ReactiveDataSource("admin") Pool pool,
       Vertx vertx,
-      MeterRegistry metrics) {
+      MeterRegistry metrics,
+      BackgroundJobs jobs) {
     this.settings = NotificationSettings.read(configuration);
     this.composer = new NoticeComposer(settings, ApiHosts.read(configuration).publicUrl());
     this.table = new NoticeTable(pool);
     this.deliveries = new DeliveryMetrics(metrics);
-    this.vertx = vertx;
+
     Duration timeout = settings.timeout();
+    Map<String, NoticeReceiver> receivers = new LinkedHashMap<>();
     settings
         .mail()
-        .ifPresent(mail -> open(MailSettings.RECEIVER, new MailServer(vertx, mail, timeout)));
-    settings.webhooks().forEach(hook -> open(hook.receiver(), new Webhook(vertx, hook, timeout)));
-  }
-
-  void start(@Observes StartupEvent event) {
+        .ifPresent(
+            mail -> receivers.put(MailSettings.RECEIVER, new MailServer(vertx, mail, timeout)));
+    settings
+        .webhooks()
+        .forEach(hook -> receivers.put(hook.receiver(), new Webhook(vertx, hook, timeout)));
+    receivers.forEach(
+        (name, receiver) ->
+            workers.add(new DeliveryWorker(name, receiver, settings, table, deliveries, jobs)));
     if (!settings.isOff()) {
-      workers.forEach(worker -> worker.start(vertx));
-      housekeeping.repeat(vertx, HOUSEKEEPING);
+      jobs.every(HOUSEKEEPING, "tend the notifications", this::expireAndCount);
     }
   }
 
   /** An attempt that is cut off is made again, so those in flight get a moment to finish. */
   void stop(@Observes ShutdownEvent event) {
-    housekeeping.stop();
-    workers.forEach(DeliveryWorker::stop);
+
     long deadline = System.nanoTime() + TIME_TO_STOP.toNanos();
     while (!workers.stream().allMatch(DeliveryWorker::isIdle) && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(POLL_INTERVAL.toNanos());
@@ -92,13 +93,12 @@ public class Notifier {
     }
     return Columns.of(outcomes)
         .texts(outcome -> outcome.getExecution().getRef().getUid())
-        .query(transaction.sql(), NOTIFICATIONS)
+        .query(transaction.sql(), ExecutionProgressSql.NOTIFICATIONS)
         .map(rows -> compose(transaction, outcomes, rows))
         .chain(new NoticeTable(transaction.sql())::add);
   }
 
-  private List<Notice> compose(
-      Transaction transaction, List<Transition> outcomes, RowSet<Row> rows) {
+  private List<Notice> compose(Transaction transaction, List<Transition> outcomes, List<Row> rows) {
     Map<String, NotificationList> byExecution = new HashMap<>();
     for (Row row : rows) {
       byExecution.put(
@@ -123,20 +123,14 @@ public class Notifier {
     return notices;
   }
 
-  private void open(String name, NoticeReceiver receiver) {
-    workers.add(new DeliveryWorker(name, receiver, settings, table, deliveries));
-  }
-
   private Uni<Void> expireAndCount() {
     return table
         .expire(settings.giveUpAfter())
-        .invoke(
-            expired -> {
-              expired.forEach(entry -> deliveries.dropped(entry, entry.lastError()));
-              if (expired.size() == NoticeTable.EXPIRY_BATCH) {
-                housekeeping.nudge();
-              }
-            })
+        .invoke(expired -> expired.forEach(entry -> deliveries.dropped(entry, entry.lastError())))
+        .repeat()
+        .whilst(expired -> expired.size() == NoticeTable.EXPIRY_BATCH)
+        .collect()
+        .last()
         .chain(table::countByReceiver)
         .invoke(
             counts ->

@@ -1,15 +1,10 @@
 package turboprop.admin.history.reconcile;
 
 import io.quarkus.reactive.datasource.ReactiveDataSource;
-import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
-import io.vertx.mutiny.sqlclient.Tuple;
-import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,9 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.job.BackgroundJob;
-import turboprop.admin.base.rows.Stored;
+import turboprop.admin.base.job.BackgroundJobs;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.cluster.Clusters;
+import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.Publisher;
@@ -29,46 +25,29 @@ import turboprop.state.v1.Outgoing;
  * Checks the unfinished executions in turn, for as long as they are unfinished. So a check needs no
  * outbox: the next one makes up for it. Every replica runs its own rounds.
  */
+@Startup
 @Singleton
 public class StatusChecks {
   private static final Logger LOG = Logger.getLogger(StatusChecks.class);
   private static final Duration INTERVAL = Duration.ofSeconds(1);
-
-  /** In no fixed order, so that a replica that often restarts still comes to them all. */
-  private static final String DUE =
-      """
-      select array(
-        select id from admin.executions
-        where not ended and (cluster = any($1) or (cluster = '' and last_sequence < own_sequence))
-          and (missed_from > 0 or coalesce(admitted_at, created_at) < now() - interval '20 seconds')
-        order by random())
-      """;
 
   private final Pool pool;
   private final Publisher publisher;
   private final Clusters clusters;
   private final Duration retention;
   private final StatusCheckRounds rounds = new StatusCheckRounds();
-  private final BackgroundJob sweeps =
-      new BackgroundJob("check unfinished executions", this::sweep);
 
   StatusChecks(
       @ReactiveDataSource("admin") Pool pool,
       Publisher publisher,
       Clusters clusters,
-      PlatformSettings platform) {
+      PlatformSettings platform,
+      BackgroundJobs jobs) {
     this.pool = pool;
     this.publisher = publisher;
     this.clusters = clusters;
     this.retention = platform.retention();
-  }
-
-  void start(@Observes StartupEvent event, Vertx vertx) {
-    sweeps.repeat(vertx, INTERVAL);
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    sweeps.stop();
+    jobs.every(INTERVAL, "check unfinished executions", this::sweep);
   }
 
   /** A loss seldom hits one execution only, so checks go faster for a while. */
@@ -81,9 +60,8 @@ public class StatusChecks {
     if (!clusters.isInformed() || !rounds.isNextDue(now)) {
       return check(rounds.take(now));
     }
-    return pool.preparedQuery(DUE)
-        .execute(Tuple.tuple().addArrayOfString(clusters.takingChecks().toArray(String[]::new)))
-        .invoke(rows -> rounds.begin(List.of(rows.iterator().next().getArrayOfLongs(0)), now))
+    return Statements.rows(pool, ExecutionProgressSql.DUE_FOR_CHECK, clusters.takingChecks())
+        .invoke(rows -> rounds.begin(List.of(rows.get(0).getArrayOfLongs(0)), now))
         .chain(() -> check(rounds.take(now)));
   }
 
@@ -92,17 +70,16 @@ public class StatusChecks {
       return Uni.createFrom().voidItem();
     }
     Instant now = Instant.now();
-    return pool.preparedQuery(UnfinishedExecution.BY_IDS)
-        .execute(Tuple.tuple().addArrayOfLong(executions.toArray(Long[]::new)))
+    return Statements.rows(pool, ExecutionProgressSql.STATUS, executions)
         .chain(rows -> send(rows, now));
   }
 
   /** Admin's own transitions must be in Kafka before a cluster carries on their numbering. */
-  private Uni<Void> send(RowSet<Row> rows, Instant now) {
+  private Uni<Void> send(List<Row> rows, Instant now) {
     List<String> reachable = clusters.takingChecks();
     Map<Boolean, List<Outgoing>> byUrgency =
-        Stored.all(rows, row -> recordsFor(row, reachable, now)).stream()
-            .flatMap(List::stream)
+        rows.stream()
+            .flatMap(row -> recordsFor(row, reachable, now).stream())
             .collect(
                 Collectors.partitioningBy(record -> record.getTopic().equals(Topics.TRANSITIONS)));
     return publisher

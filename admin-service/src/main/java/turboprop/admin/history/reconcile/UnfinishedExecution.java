@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.admin.store.LaunchedExecution;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Launch;
@@ -20,35 +21,7 @@ import turboprop.workflow.Times;
 
 /** What admin knows of one unfinished execution, and the records that it sends to check it. */
 final class UnfinishedExecution {
-  private static final int MAX_LISTED = 5000;
   private static final int MAX_LIST_BYTES = 400 << 10;
-
-  /** One statement, so that the lists are as of the last recorded transition. */
-  static final String BY_IDS =
-      """
-      select e.id, e.launch, e.cluster, e.admitted_at, e.last_sequence, e.missed_from,
-        e.missed_through, e.abort_cause, e.reply_to is not null as is_child,
-        e.updated_at < now() - interval '10 seconds' as is_settled,
-        case when e.last_sequence <= e.own_sequence then e.inputs end as unconfirmed_inputs,
-        array(select c.reply_to from admin.executions c
-              where c.parent_id = e.id and not c.ended and c.reply_to is not null
-              limit %1$d) as children,
-        array(select c.requester from admin.cache_claims c
-              where c.execution_id = e.id and not exists (
-                select from admin.cache_claims b where b.key = c.key and b.ticket < c.ticket)
-              limit %1$d) as holders,
-        array(select c.requester from admin.cache_claims c
-              where c.execution_id = e.id and exists (
-                select from admin.cache_claims b where b.key = c.key and b.ticket < c.ticket)
-              limit %1$d) as waiters,
-        array(select d.requester from admin.deferred_transitions d
-              where d.execution_id = e.id and d.requester is not null limit %1$d) as deferred,
-        array(select s.name from admin.signals s
-              where s.execution_id = e.id and s.value is not null
-              order by s.updated_at desc limit %1$d) as signals
-      from admin.executions e where e.id = any($1) and not e.ended
-      """
-          .formatted(MAX_LISTED);
 
   private final Row row;
   private final LaunchedExecution launched;
@@ -130,7 +103,8 @@ final class UnfinishedExecution {
       return StatusCheck.newBuilder().setPartial(true);
     }
     return open.setPartial(
-        open.getOpenChildrenCount() == MAX_LISTED || open.getLeaseWaitersCount() == MAX_LISTED);
+        open.getOpenChildrenCount() == ExecutionProgressSql.MAX_LISTED
+            || open.getLeaseWaitersCount() == ExecutionProgressSql.MAX_LISTED);
   }
 
   private List<Buffer> list(String column) {

@@ -2,12 +2,9 @@ package turboprop.admin.history.reconcile;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
-import io.vertx.mutiny.sqlclient.Tuple;
-import jakarta.enterprise.event.Observes;
+import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,12 +12,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
-import turboprop.admin.base.rows.Stored;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.launcher.ExecutionUids;
 import turboprop.admin.launch.placement.Topology;
+import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.AbortRequested;
@@ -35,6 +33,7 @@ import turboprop.workflow.Times;
  * restores its row. If the replica stops meanwhile, the child's next transition starts that time
  * anew.
  */
+@Startup
 @Singleton
 public class UnknownExecutions {
   static final Duration RELAUNCH_TIMEOUT = Duration.ofMinutes(1);
@@ -42,8 +41,6 @@ public class UnknownExecutions {
   private static final Logger LOG = Logger.getLogger(UnknownExecutions.class);
   private static final int MAX_AWAITED = 10_000;
   private static final String CAUSE = "StateLost: admin's database has no record of this execution";
-  private static final String STILL_UNKNOWN =
-      "select unnest($1::text[]) except select uid from admin.executions where uid = any($1)";
 
   private record Child(Transition transition, Instant deadline) {}
 
@@ -52,23 +49,18 @@ public class UnknownExecutions {
   private final StatusChecks checks;
   private final Counter aborted;
   private final Map<String, Child> awaited = new ConcurrentHashMap<>();
-  private final BackgroundJob sweeps =
-      new BackgroundJob("abort unknown children", () -> abortOverdue(Instant.now()));
 
   UnknownExecutions(
-      AdminOutbox outbox, Topology topology, StatusChecks checks, MeterRegistry metrics) {
+      AdminOutbox outbox,
+      Topology topology,
+      StatusChecks checks,
+      MeterRegistry metrics,
+      BackgroundJobs jobs) {
     this.outbox = outbox;
     this.topology = topology;
     this.checks = checks;
     this.aborted = metrics.counter("turboprop.admin.transitions.unknown");
-  }
-
-  void start(@Observes StartupEvent event, Vertx vertx) {
-    sweeps.repeat(vertx, Duration.ofSeconds(5));
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    sweeps.stop();
+    jobs.every(Duration.ofSeconds(5), "abort unknown children", () -> abortOverdue(Instant.now()));
   }
 
   /** Call with the latest transition of an unfinished execution that has no row. */
@@ -103,14 +95,11 @@ public class UnknownExecutions {
   }
 
   private Uni<Void> abortUnlessRelaunched(Transaction transaction, List<String> uids) {
-    return transaction
-        .sql()
-        .preparedQuery(STILL_UNKNOWN)
-        .execute(Tuple.tuple().addArrayOfString(uids.toArray(String[]::new)))
+    return Statements.rows(transaction.sql(), ExecutionProgressSql.UNKNOWN_UIDS, uids)
         .invoke(
             rows -> {
-              for (String uid : Stored.all(rows, row -> row.getString(0))) {
-                Child child = awaited.get(uid);
+              for (Row row : rows) {
+                Child child = awaited.get(row.getString(0));
                 if (child != null) {
                   abort(transaction, child.transition());
                 }

@@ -6,7 +6,6 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -18,6 +17,7 @@ import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.launch.launcher.ChildExecutions;
@@ -53,8 +53,7 @@ class DeferredRequests {
   private final SetAsideTransitions setAside;
   private final Set<Long> busyExecutions = ConcurrentHashMap.newKeySet();
   private final AtomicLong stalled = new AtomicLong();
-  private final BackgroundJob claims = new BackgroundJob("serve deferred requests", this::claim);
-  private final BackgroundJob counts = new BackgroundJob("count stalled executions", this::count);
+  private final BackgroundJob claims;
   private volatile boolean stopped;
 
   DeferredRequests(
@@ -63,25 +62,24 @@ class DeferredRequests {
       ChildExecutions children,
       LaunchPlanAnswers launchPlans,
       SetAsideTransitions setAside,
-      MeterRegistry meters) {
+      MeterRegistry meters,
+      BackgroundJobs jobs) {
     this.pool = pool;
     this.outbox = outbox;
     this.children = children;
     this.launchPlans = launchPlans;
     this.setAside = setAside;
     meters.gauge("turboprop.runtime.stalled", Tags.of("service", "admin"), stalled);
+    this.claims = jobs.every(INTERVAL, "serve deferred requests", this::claim);
+    jobs.every(INTERVAL.multipliedBy(5), "count stalled executions", this::count);
   }
 
-  void start(@Observes StartupEvent event, Vertx vertx, TransitionRecorder recorder) {
+  void start(@Observes StartupEvent event, TransitionRecorder recorder) {
     recorder.onDeferral(claims::nudge);
-    claims.repeat(vertx, INTERVAL);
-    counts.repeat(vertx, INTERVAL.multipliedBy(5));
   }
 
   void stop(@Observes ShutdownEvent event) {
     stopped = true;
-    claims.stop();
-    counts.stop();
   }
 
   private Uni<Void> count() {

@@ -10,6 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.rows.Phases;
 import turboprop.admin.history.cache.CacheRequests;
+import turboprop.admin.store.ExecutionUpdate;
 import turboprop.runtime.machine.NewerRelease;
 import turboprop.v1.SequenceRange;
 import turboprop.v1.Transition;

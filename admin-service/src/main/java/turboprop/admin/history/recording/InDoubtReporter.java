@@ -5,10 +5,11 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.HistorySql;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.AttemptId;
@@ -22,19 +23,6 @@ final class InDoubtReporter {
   private static final Logger LOG = Logger.getLogger(InDoubtReporter.class);
 
   private static final String STOP_UNCONFIRMED = "stop unconfirmed";
-
-  // A map's own attempt stands for its elements.
-  private static final String OPEN =
-      """
-      select a.node_id, a.attempt, null::bytea as summary from admin.task_executions a
-      where a.execution_id = (select id from admin.executions where uid = $1) and not a.ended
-        and not exists (select from admin.map_elements m
-                        where m.execution_id = a.execution_id and m.node_id = a.node_id)
-      union all
-      select node_id, 0, summary from admin.map_elements
-      where execution_id = (select id from admin.executions where uid = $1)
-        and phase not in ('SUCCEEDED', 'FAILED', 'ABORTED')
-      """;
 
   private final Counter count;
 
@@ -65,11 +53,11 @@ final class InDoubtReporter {
 
   /** Admin is about to end the execution without its cluster, so nobody confirms what is open. */
   Uni<Void> noteOpen(Transaction transaction, ExecutionRef execution) {
-    return transaction
-        .sql()
-        .preparedQuery(OPEN)
-        .execute(Tuple.of(execution.getUid()))
-        .map(rows -> Stored.all(rows, InDoubtReporter::attempt))
+    return Statements.list(
+            transaction.sql(),
+            HistorySql.OPEN_ATTEMPTS,
+            InDoubtReporter::attempt,
+            execution.getUid())
         .invoke(
             open ->
                 transaction.afterCommit(

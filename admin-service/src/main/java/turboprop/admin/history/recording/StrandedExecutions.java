@@ -3,7 +3,6 @@ package turboprop.admin.history.recording;
 import flyteidl.core.ExecutionError;
 import flyteidl.core.WorkflowExecution;
 import io.smallrye.mutiny.Uni;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.outbox.AdminOutbox;
@@ -21,11 +20,6 @@ import turboprop.v1.Transition;
 @Singleton
 class StrandedExecutions {
   private static final Logger LOG = Logger.getLogger(StrandedExecutions.class);
-  private static final String PASS_OVER =
-      """
-      update admin.executions set last_sequence = $2
-      where uid = $1 and last_sequence + 1 = $2 and not ended
-      """;
 
   private final AdminOutbox outbox;
   private final ExecutionTerminator terminator;
@@ -60,10 +54,10 @@ class StrandedExecutions {
     if (Phases.isOutcome(transition)) {
       return Uni.createFrom().voidItem();
     }
-    Tuple place = Tuple.of(transition.getExecution().getRef().getUid(), transition.getSequence());
-    return outbox
-        .transact(transaction -> transaction.sql().preparedQuery(PASS_OVER).execute(place))
-        .replaceWithVoid();
+    String uid = transition.getExecution().getRef().getUid();
+    return outbox.transact(
+        transaction ->
+            ExecutionTable.skipTransition(transaction.sql(), uid, transition.getSequence()));
   }
 
   private Uni<Void> end(Transition lost, ExecutionRef execution, String cause) {

@@ -4,12 +4,9 @@ import flyteidl.core.WorkflowExecution;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,6 +17,7 @@ import java.util.stream.Collectors;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.history.cache.TaskCache;
 import turboprop.admin.history.notification.Notifier;
@@ -30,6 +28,9 @@ import turboprop.admin.history.watch.Watchers;
 import turboprop.admin.launch.launcher.ChildExecutions;
 import turboprop.admin.launch.launcher.EagerChildTerminator;
 import turboprop.admin.store.DeferredTable;
+import turboprop.admin.store.ExecutionProgressSql;
+import turboprop.admin.store.ExecutionUpdate;
+import turboprop.admin.store.HistoryWriter;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Launch;
@@ -54,18 +55,6 @@ public class TransitionRecorder {
   private static final String SETTINGS =
       """
       select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
-      """;
-
-  private static final String LOCK =
-      """
-      select id, uid, last_sequence, missed_from, missed_through, phase, reply_to, has_claimed
-      from admin.executions where uid = any($1) order by id for no key update
-      """;
-
-  private static final String LOCK_UNFINISHED =
-      """
-      select greatest(last_sequence, own_sequence) as sequence, launch, cluster
-      from admin.executions where uid = $1 and not ended for no key update
       """;
 
   private final AdminOutbox outbox;
@@ -130,11 +119,8 @@ public class TransitionRecorder {
    * Does nothing if it has ended.
    */
   public Uni<Void> end(Transaction transaction, String uid, ExecutionChanged outcome) {
-    return transaction
-        .sql()
-        .preparedQuery(LOCK_UNFINISHED)
-        .execute(Tuple.of(uid))
-        .map(rows -> Stored.first(rows).map(row -> ending(row, outcome)).orElse(List.of()))
+    return Statements.first(transaction.sql(), ExecutionProgressSql.LOCK_UNFINISHED, uid)
+        .map(found -> found.map(row -> ending(row, outcome)).orElse(List.of()))
         .invoke(last -> last.forEach(transition -> transaction.announce(Records.of(transition))))
         .call(
             last ->
@@ -177,14 +163,15 @@ public class TransitionRecorder {
         .map(executions -> new FoldedBatch(executions, transitions))
         .call(folded -> write(transaction, folded))
         .call(folded -> cache.serve(transaction, folded.cache()))
-        .call(folded -> serveInOrder(transaction, folded.requests()))
+        .call(
+            folded -> Statements.inOrder(folded.requests(), request -> serve(transaction, request)))
         .call(folded -> notifier.queue(transaction, folded.outcomes()))
         .invoke(folded -> folded.unknown().forEach(each -> unknown.onTransition(transaction, each)))
         .invoke(folded -> transaction.afterCommit(() -> count(folded)))
         .replaceWithVoid();
   }
 
-  private static Uni<RowSet<Row>> lock(SqlClient sql, List<Transition> transitions) {
+  private static Uni<List<Row>> lock(SqlClient sql, List<Transition> transitions) {
     Set<String> uids =
         transitions.stream()
             .map(transition -> transition.getExecution().getRef().getUid())
@@ -192,8 +179,8 @@ public class TransitionRecorder {
     return Uni.combine()
         .all()
         .unis(
-            sql.preparedQuery(SETTINGS).execute(),
-            Columns.of(uids).texts(uid -> uid).query(sql, LOCK))
+            Statements.rows(sql, SETTINGS),
+            Columns.of(uids).texts(uid -> uid).query(sql, ExecutionProgressSql.LOCK_BATCH))
         .with((settings, executions) -> executions);
   }
 
@@ -213,15 +200,6 @@ public class TransitionRecorder {
     ExecutionRef execution = transition.getExecution().getRef();
     return signals.requested(
         transaction, gate.executionId(), execution, transition.getSignalRequested());
-  }
-
-  private Uni<?> serveInOrder(Transaction transaction, List<FoldedBatch.Request> requests) {
-    return Multi.createFrom()
-        .iterable(requests)
-        .onItem()
-        .transformToUniAndConcatenate(request -> serve(transaction, request))
-        .collect()
-        .last();
   }
 
   private Uni<Void> serve(Transaction transaction, FoldedBatch.Request request) {

@@ -17,29 +17,15 @@ import io.vertx.mutiny.sqlclient.Row;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import turboprop.admin.base.api.RpcProvider;
-import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListQuery;
-import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.store.ExecutionListings;
 
 /** SignalService. */
 @Singleton
 @Typed(RpcProvider.class)
 final class SignalRpcs extends SignalServiceImplBase implements RpcProvider {
-  private static final ListSchema SIGNALS =
-      ListSchema.of(
-          "signal",
-          "admin.signals s join admin.executions e on e.id = s.execution_id",
-          Fields.of()
-              .number("id", "s.id")
-              .timestamp("created_at", "s.created_at")
-              .timestamp("updated_at", "s.updated_at")
-              .text("execution_project", "e.project")
-              .text("execution_domain", "e.domain")
-              .text("execution_name", "e.name")
-              .text("signal_id", "s.signal_id"),
-          "s.id");
 
   private final Pool pool;
   private final SignalStore signals;
@@ -65,7 +51,7 @@ final class SignalRpcs extends SignalServiceImplBase implements RpcProvider {
   public Uni<SignalList> listSignals(SignalListRequest request) {
     WorkflowExecutionIdentifier execution = request.getWorkflowExecutionId();
     ListQuery query =
-        SIGNALS.query(
+        ExecutionListings.SIGNALS.query(
             request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken());
     ExecutionIds.narrow(query, execution);
     return Page.fetch(pool, query, "s.name, s.type, s.value", row -> row)

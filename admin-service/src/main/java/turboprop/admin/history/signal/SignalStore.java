@@ -12,7 +12,6 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
 import java.util.Optional;
@@ -21,7 +20,10 @@ import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionProgressSql;
+import turboprop.admin.store.ExecutionViewSql;
 import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.Data;
@@ -49,17 +51,6 @@ public class SignalStore {
       on conflict (execution_id, digest) do update set type = s.type
       returning type, value, updated_at
       """;
-
-  private static final String FIND =
-      """
-      select e.id, e.uid, s.type, s.value from admin.executions e
-      left join admin.signals s on s.execution_id = e.id and s.digest = sha256($4)
-      where
-      """
-          + ExecutionIds.NAMED;
-
-  private static final String LOCK =
-      "select uid, cluster, ended from admin.executions where id = $1 for no key update";
 
   private static final String SET =
       """
@@ -155,15 +146,13 @@ public class SignalStore {
   private static Uni<Boolean> write(
       Transaction transaction, SignalIdentifier id, long executionId, Data value) {
     SqlClient sql = transaction.sql();
-    Tuple update = Tuple.of(executionId, name(id.getSignalId()), Stored.bytes(value));
-    return sql.preparedQuery(LOCK)
-        .execute(Tuple.of(executionId))
-        .map(rows -> unfinished(id, ExecutionIds.found(id.getExecutionId(), rows)))
+
+    return Statements.first(sql, ExecutionProgressSql.LOCK_BY_ID, executionId)
+        .map(
+            row -> unfinished(id, row.orElseThrow(() -> ExecutionIds.missing(id.getExecutionId()))))
         .chain(
             execution ->
-                sql.preparedQuery(SET)
-                    .execute(update)
-                    .map(Stored::first)
+                Statements.first(sql, SET, executionId, name(id.getSignalId()), value)
                     .invoke(
                         set -> {
                           if (set.isPresent() && !execution.getCluster().isEmpty()) {
@@ -203,16 +192,13 @@ public class SignalStore {
     if (id.getSignalId().isEmpty()) {
       throw new InvalidRequest("The signal id is missing");
     }
-    return pool.preparedQuery(FIND)
-        .execute(ExecutionIds.named(id.getExecutionId()).addValue(name(id.getSignalId())))
-        .map(rows -> ExecutionIds.found(id.getExecutionId(), rows));
+    return ExecutionIds.get(
+        pool, ExecutionViewSql.SIGNAL, id.getExecutionId(), name(id.getSignalId()));
   }
 
   /** The first declaration fixes the type. */
   private static Uni<Row> declare(SqlClient sql, long executionId, String id, LiteralType type) {
-    return sql.preparedQuery(DECLARE)
-        .execute(Tuple.of(executionId, name(id), Stored.text(id), Stored.bytes(type)))
-        .map(rows -> rows.iterator().next());
+    return Statements.one(sql, DECLARE, executionId, name(id), Stored.text(id), type);
   }
 
   private static void tell(Transaction transaction, ExecutionRef to, String id, Row signal) {

@@ -7,7 +7,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -18,6 +17,7 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionViewSql;
 import turboprop.state.v1.Launch;
 import turboprop.v1.ExecutionInfo;
 import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
@@ -29,19 +29,7 @@ import turboprop.v1.WatchExecutionRequest;
 @Typed(RpcProvider.class)
 final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
   private static final int MAX_WATCHES = 50_000;
-  private static final int PAGE = 200;
   private static final int READ_RETRIES = 6;
-
-  private static final String READ =
-      """
-      select e.uid, e.ended, e.last_sequence, e.cluster,
-        case when not $5 then e.launch end as launch,
-        array(select t.body from admin.transitions t
-              where t.execution_id = e.id and t.sequence >= $4 and (t.own or not $5)
-              order by t.sequence limit %d) as bodies
-      from admin.executions e where %s
-      """
-          .formatted(PAGE, ExecutionIds.NAMED);
 
   private final Semaphore places = new Semaphore(MAX_WATCHES);
   private final Pool pool;
@@ -87,14 +75,13 @@ final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
 
   private Uni<ExecutionWatch.Page> read(WatchExecutionRequest request, long from) {
     WorkflowExecutionIdentifier id = request.getId();
-    Tuple parameters = ExecutionIds.named(id).addLong(from).addBoolean(request.getExecutionOnly());
-    return pool.preparedQuery(READ)
-        .execute(parameters)
+    return ExecutionIds.find(
+            pool, ExecutionViewSql.TRANSITIONS, id, from, request.getExecutionOnly())
         .onFailure()
         .retry()
         .withBackOff(Duration.ofMillis(100), Duration.ofSeconds(2))
         .atMost(READ_RETRIES)
-        .map(rows -> page(ExecutionIds.found(id, rows)));
+        .map(row -> page(row.orElseThrow(() -> ExecutionIds.missing(id))));
   }
 
   private static ExecutionWatch.Page page(Row execution) {
@@ -112,8 +99,11 @@ final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
       transitions.add(
           stored.hasExecution() ? stored : stored.toBuilder().setExecution(info).build());
     }
-    boolean more = transitions.size() == PAGE;
-    long last = more ? transitions.get(PAGE - 1).getSequence() : execution.getLong("last_sequence");
+    boolean more = transitions.size() == ExecutionViewSql.WATCH_PAGE;
+    long last =
+        more
+            ? transitions.get(ExecutionViewSql.WATCH_PAGE - 1).getSequence()
+            : execution.getLong("last_sequence");
     return new ExecutionWatch.Page(
         execution.getString("uid"), transitions, last + 1, more, execution.getBoolean("ended"));
   }

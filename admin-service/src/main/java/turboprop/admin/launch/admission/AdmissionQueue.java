@@ -3,10 +3,8 @@ package turboprop.admin.launch.admission;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
-import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import jakarta.enterprise.event.Observes;
@@ -20,10 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Candidates;
+import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 import turboprop.admin.store.LaunchedExecution;
@@ -46,7 +47,7 @@ public class AdmissionQueue {
   private final AdmissionLimits limits;
   private final Timer waits;
 
-  private final BackgroundJob rounds = new BackgroundJob("admit waiting executions", this::admit);
+  private final BackgroundJob rounds;
 
   /**
    * Where an execution stands in the queue.
@@ -60,7 +61,8 @@ public class AdmissionQueue {
       AdminOutbox outbox,
       Clusters clusters,
       AdmissionLimits limits,
-      MeterRegistry meters) {
+      MeterRegistry meters,
+      BackgroundJobs jobs) {
     this.pool = pool;
     this.outbox = outbox;
     this.clusters = clusters;
@@ -71,15 +73,11 @@ public class AdmissionQueue {
             .maximumExpectedValue(Duration.ofDays(1))
             .minimumExpectedValue(Duration.ofMillis(100))
             .register(meters);
+    this.rounds = jobs.every(INTERVAL, "admit waiting executions", this::admit);
   }
 
-  void start(@Observes StartupEvent event, Vertx vertx) {
+  void start(@Observes StartupEvent event) {
     clusters.onRecovery(this::nudge);
-    rounds.repeat(vertx, INTERVAL);
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    rounds.stop();
   }
 
   public void nudge() {
@@ -91,7 +89,7 @@ public class AdmissionQueue {
     return capacity(pool)
         .chain(
             capacity ->
-                QueueTable.ahead(pool, waiter.id())
+                QueueReader.ahead(pool, waiter.id())
                     .map(ahead -> position(demand, capacity, ahead)));
   }
 
@@ -110,17 +108,17 @@ public class AdmissionQueue {
     if (!clusters.isInformed()) {
       return Uni.createFrom().voidItem();
     }
-    return QueueTable.anyoneWaits(pool)
-        .chain(any -> any ? outbox.transact(this::round) : Uni.createFrom().voidItem());
+    return Statements.first(pool, ExecutionQueueSql.ANY_WAITING)
+        .chain(any -> any.isPresent() ? outbox.transact(this::round) : Uni.createFrom().voidItem());
   }
 
   private Uni<Void> round(Transaction transaction) {
     SqlClient sql = transaction.sql();
-    return QueueTable.lock(sql)
+    return Statements.run(sql, ExecutionQueueSql.LOCK)
         .chain(() -> capacity(sql))
         .chain(
             capacity ->
-                QueueTable.fronts(sql)
+                QueueReader.fronts(sql)
                     .chain(
                         fronts ->
                             carryOut(transaction, AdmissionRound.of(fronts, capacity), capacity)));
@@ -132,18 +130,18 @@ public class AdmissionQueue {
         .map(availability -> new AdmissionCapacity(limits, availability))
         .call(
             capacity ->
-                QueueTable.occupants(sql).invoke(occupants -> occupants.forEach(capacity::take)));
+                QueueReader.occupants(sql).invoke(occupants -> occupants.forEach(capacity::take)));
   }
 
   private Uni<Void> carryOut(
       Transaction transaction, AdmissionRound round, AdmissionCapacity capacity) {
     SqlClient sql = transaction.sql();
-    return QueueTable.unannounced(sql)
+    return Statements.list(sql, ExecutionQueueSql.UNANNOUNCED, row -> row.getLong(0))
         .chain(
             newcomers -> {
               List<Long> ids = new ArrayList<>(newcomers);
               ids.addAll(round.admitted().keySet());
-              if (round.cutShort() || newcomers.size() == QueueTable.MAX_UNANNOUNCED) {
+              if (round.cutShort() || newcomers.size() == ExecutionQueueSql.MAX_UNANNOUNCED) {
                 transaction.afterCommit(this::nudge);
               }
               return ExecutionTable.lockUnfinished(sql, ids);
@@ -166,8 +164,7 @@ public class AdmissionQueue {
         // It was terminated during the round, which may have left a place unused.
         transaction.afterCommit(this::nudge);
       } else if (candidates != null) {
-        changed.put(
-            row.id(), accept(transaction, row.launched().placedAmong(candidates, now), now));
+        changed.put(row.id(), accept(transaction, candidates.place(row.launched(), now), now));
       } else {
         announce(transaction, row.launched(), capacity)
             .ifPresent(queued -> changed.put(row.id(), queued));

@@ -7,16 +7,18 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.Role;
 import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.state.v1.Demand;
 import turboprop.v1.ListQueueRequest;
 import turboprop.v1.ListQueueResponse;
@@ -29,16 +31,6 @@ import turboprop.workflow.Times;
 final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
   private static final int USUAL_LIMIT = 100;
   private static final int MAX_LIMIT = 10_000;
-
-  private static final String LIST =
-      """
-      select project, domain, name, created_at, deadline, lane, count(*) over () as total,
-             launch_entity, launch_project, launch_domain, launch_name, launch_version
-      from admin.executions
-      where lane is not null and $1 in ('', project) and $2 in ('', domain)
-        and ($3 or project = any($4))
-      order by deadline, id limit $5
-      """;
 
   private final Pool pool;
   private final AdmissionQueue admission;
@@ -55,13 +47,14 @@ final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
 
   private Uni<ListQueueResponse> list(ListQueueRequest request, Permissions permissions) {
     long limit = Integer.toUnsignedLong(request.getLimit());
-    Tuple parameters =
-        Tuple.of(request.getProject(), request.getDomain())
-            .addBoolean(permissions.allows(Role.VIEWER, Permissions.EVERY_PROJECT))
-            .addValue(permissions.projects().toArray(String[]::new))
-            .addLong(limit == 0 ? USUAL_LIMIT : Math.min(limit, MAX_LIMIT));
-    return pool.preparedQuery(LIST)
-        .execute(parameters)
+    return Statements.rows(
+            pool,
+            ExecutionQueueSql.LIST,
+            request.getProject(),
+            request.getDomain(),
+            permissions.allows(Role.VIEWER, Permissions.EVERY_PROJECT),
+            permissions.projects(),
+            limit == 0 ? USUAL_LIMIT : Math.min(limit, MAX_LIMIT))
         .chain(
             rows ->
                 rows.size() == 0
@@ -69,7 +62,7 @@ final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
                     : admission.capacity(pool).map(capacity -> reply(rows, capacity)));
   }
 
-  private static ListQueueResponse reply(RowSet<Row> rows, AdmissionCapacity capacity) {
+  private static ListQueueResponse reply(List<Row> rows, AdmissionCapacity capacity) {
     Map<Demand, String> reasons = new HashMap<>();
     var reply = ListQueueResponse.newBuilder();
     for (Row row : rows) {
@@ -86,19 +79,14 @@ final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
           .setDeadline(Times.timestamp(row.getOffsetDateTime("deadline").toInstant()))
           .setWaitingFor(
               reasons.computeIfAbsent(
-                  QueueTable.demand(row),
+                  QueueReader.demand(row),
                   demand -> capacity.waitReasonOrTurn(demand).waitingFor()));
     }
     return reply.build();
   }
 
-  private static Identifier.Builder launched(Row row) {
+  private static Identifier launched(Row row) {
     boolean isTask = row.getString("launch_entity").equals("task");
-    return Identifier.newBuilder()
-        .setResourceType(isTask ? ResourceType.TASK : ResourceType.LAUNCH_PLAN)
-        .setProject(row.getString("launch_project"))
-        .setDomain(row.getString("launch_domain"))
-        .setName(row.getString("launch_name"))
-        .setVersion(row.getString("launch_version"));
+    return Stored.identifier(row, isTask ? ResourceType.TASK : ResourceType.LAUNCH_PLAN, "launch_");
   }
 }

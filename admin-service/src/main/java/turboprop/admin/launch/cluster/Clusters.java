@@ -5,7 +5,6 @@ import io.quarkus.runtime.StartupEvent;
 import io.smallrye.common.annotation.Identifier;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -20,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.runtime.config.PlatformSettings;
@@ -81,9 +81,8 @@ public class Clusters {
   }
 
   public Uni<Availability> availability(SqlClient sql) {
-    return sql.preparedQuery("select " + ORDERS)
-        .execute()
-        .map(rows -> availability(rows.iterator().next().getArrayOfStrings(0)));
+    return Statements.one(sql, "select " + ORDERS)
+        .map(row -> availability(row.getArrayOfStrings(0)));
   }
 
   /**
@@ -147,12 +146,17 @@ public class Clusters {
    * @param standing DRAINING or ABANDONED
    */
   public Uni<Void> order(SqlClient sql, String cluster, Cluster.State standing) {
-    return sql.preparedQuery(ORDER).execute(Tuple.of(cluster, standing.name())).replaceWithVoid();
+    return Statements.run(sql, ORDER, cluster, standing.name());
+  }
+
+  public Uni<List<String>> abandoned(SqlClient sql) {
+    return Statements.list(
+        sql,
+        "select cluster from admin.cluster_orders where standing = 'ABANDONED'",
+        row -> row.getString(0));
   }
 
   public Uni<Void> liftOrder(SqlClient sql, String cluster) {
-    return sql.preparedQuery("delete from admin.cluster_orders where cluster = $1")
-        .execute(Tuple.of(cluster))
-        .replaceWithVoid();
+    return Statements.run(sql, "delete from admin.cluster_orders where cluster = $1", cluster);
   }
 }

@@ -7,7 +7,6 @@ import flyteidl.admin.ExecutionMetadata;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.core.NodeExecutionIdentifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.pgclient.PgException;
@@ -20,6 +19,7 @@ import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.settings.SettingsResolver;
 import turboprop.admin.store.ExecutionRow;
@@ -43,7 +43,7 @@ public class ChildExecutions {
   private final ExecutionTerminator terminator;
   private final AdmissionQueue admission;
   private final SettingsResolver resolver;
-  private final Manifests manifests;
+  private final RecoveryManifests manifests;
   private final Blobs blobs;
   private final LaunchMeters meters;
 
@@ -52,7 +52,7 @@ public class ChildExecutions {
       ExecutionTerminator terminator,
       AdmissionQueue admission,
       SettingsResolver resolver,
-      Manifests manifests,
+      RecoveryManifests manifests,
       Blobs blobs,
       LaunchMeters meters) {
     this.path = path;
@@ -105,12 +105,11 @@ public class ChildExecutions {
       return Uni.createFrom().voidItem();
     }
     return ExecutionTable.lockAwaitedChildren(transaction.sql(), parentId)
-        .onItem()
-        .transformToMulti(Multi.createFrom()::iterable)
-        .call(child -> terminator.abort(transaction, child, "Its parent has ended", ""))
-        .collect()
-        .last()
-        .replaceWithVoid();
+        .chain(
+            children ->
+                Statements.inOrder(
+                    children,
+                    child -> terminator.abort(transaction, child, "Its parent has ended", "")));
   }
 
   public Uni<Void> childAbortRequested(

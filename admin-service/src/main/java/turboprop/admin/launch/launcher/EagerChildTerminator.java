@@ -1,21 +1,19 @@
 package turboprop.admin.launch.launcher;
 
-import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
-import io.smallrye.mutiny.Multi;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
-import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionFamilySql;
 import turboprop.admin.store.ExecutionTable;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.EagerChildrenAbortRequested;
@@ -29,54 +27,21 @@ import turboprop.workflow.Times;
  * Terminates the executions that an eager task has launched, once it has ended for good. Propeller
  * asks for that. A sweep finds those whose parent was ended without it, or whose launch came late.
  */
+@Startup
 @Singleton
 public class EagerChildTerminator {
   private static final Duration INTERVAL = Duration.ofSeconds(5);
-  private static final int AT_ONCE = 500;
   private static final String CAUSE = "The eager task that launched it has ended";
-
-  /** A relaunch keeps the label, but it is its user's. */
-  static final String CHILDREN =
-      """
-       from admin.executions c join admin.executions p on p.id = c.parent_id
-      where c.reply_to is null and c.source_id is null
-        and exists (select from admin.execution_tags
-                    where execution_id = c.id and key = 'eager-exec' and value = p.name)
-      """;
-
-  private static final String ASKED_ABOUT =
-      CHILDREN + " and c.parent_id = $1 and c.created_at <= $2";
-  private static final String UNFINISHED =
-      "select c.id, c.abort_cause is null as untold"
-          + ASKED_ABOUT
-          + " and not c.ended order by untold desc limit "
-          + AT_ONCE;
-  private static final String UNSUCCESSFUL =
-      "select (select body from admin.transitions where execution_id = c.id and sequence = c.last_sequence)"
-          + ASKED_ABOUT
-          + " and c.phase <> 'SUCCEEDED'";
-  private static final String ORPHANS =
-      "select c.id"
-          + CHILDREN
-          + " and not c.ended and c.abort_cause is null and not c.takes_place and p.ended limit "
-          + AT_ONCE;
 
   private final AdminOutbox outbox;
   private final ExecutionTerminator terminator;
-  private final BackgroundJob sweeps =
-      new BackgroundJob("terminate the children of eager tasks that have ended", this::sweep);
+  private final BackgroundJob sweeps;
 
-  EagerChildTerminator(AdminOutbox outbox, ExecutionTerminator terminator) {
+  EagerChildTerminator(AdminOutbox outbox, ExecutionTerminator terminator, BackgroundJobs jobs) {
     this.outbox = outbox;
     this.terminator = terminator;
-  }
-
-  void start(@Observes StartupEvent event, Vertx vertx) {
-    sweeps.repeat(vertx, INTERVAL);
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    sweeps.stop();
+    this.sweeps =
+        jobs.every(INTERVAL, "terminate the children of eager tasks that have ended", this::sweep);
   }
 
   /** Answers only if none is unfinished. Propeller asks again until then. */
@@ -85,8 +50,8 @@ public class EagerChildTerminator {
       long parentId,
       ExecutionRef parent,
       EagerChildrenAbortRequested request) {
-    Tuple family = Tuple.of(parentId, Stored.time(request.getLaunchedBefore()));
-    return query(transaction, UNFINISHED, family)
+    Object[] family = {parentId, Stored.time(request.getLaunchedBefore())};
+    return Statements.rows(transaction.sql(), ExecutionFamilySql.UNFINISHED_EAGER_CHILDREN, family)
         .chain(
             unfinished ->
                 unfinished.isEmpty()
@@ -98,10 +63,11 @@ public class EagerChildTerminator {
 
   private static Uni<Void> answer(
       Transaction transaction,
-      Tuple family,
+      Object[] family,
       ExecutionRef parent,
       EagerChildrenAbortRequested request) {
-    return query(transaction, UNSUCCESSFUL, family)
+    return Statements.rows(
+            transaction.sql(), ExecutionFamilySql.UNSUCCESSFUL_EAGER_CHILDREN, family)
         .map(outcomes -> outcomes.stream().anyMatch(EagerChildTerminator::isInDoubt))
         .map(
             inDoubt ->
@@ -126,11 +92,11 @@ public class EagerChildTerminator {
     return outbox
         .transact(
             transaction ->
-                query(transaction, ORPHANS, Tuple.tuple())
+                Statements.rows(transaction.sql(), ExecutionFamilySql.ORPHANS)
                     .call(orphans -> abort(transaction, orphans)))
         .invoke(
             orphans -> {
-              if (orphans.size() == AT_ONCE) {
+              if (orphans.size() == ExecutionFamilySql.BATCH) {
                 sweeps.nudge();
               }
             })
@@ -143,22 +109,12 @@ public class EagerChildTerminator {
     }
     return ExecutionTable.lockUnfinished(
             transaction.sql(), children.stream().map(row -> row.getLong("id")).toList())
-        .onItem()
-        .transformToMulti(Multi.createFrom()::iterable)
-        .call(
-            child ->
-                terminator.abort(
-                    transaction, child, CAUSE, child.spec().getMetadata().getPrincipal()))
-        .collect()
-        .last()
-        .replaceWithVoid();
-  }
-
-  private static Uni<List<Row>> query(Transaction transaction, String query, Tuple values) {
-    return transaction
-        .sql()
-        .preparedQuery(query)
-        .execute(values)
-        .map(rows -> Stored.all(rows, row -> row));
+        .chain(
+            locked ->
+                Statements.inOrder(
+                    locked,
+                    child ->
+                        terminator.abort(
+                            transaction, child, CAUSE, child.spec().getMetadata().getPrincipal())));
   }
 }

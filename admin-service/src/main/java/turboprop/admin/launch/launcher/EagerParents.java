@@ -3,12 +3,14 @@ package turboprop.admin.launch.launcher;
 import flyteidl.core.CompiledWorkflowClosure;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.util.List;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.admission.AdmissionLimits;
+import turboprop.admin.store.ExecutionFamilySql;
 import turboprop.admin.store.ExecutionRow;
+import turboprop.admin.store.HistorySql;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
@@ -18,18 +20,6 @@ import turboprop.v1.Transition;
  */
 @Singleton
 final class EagerParents {
-  private static final String OPEN_NODES =
-      """
-      select t.body from admin.node_executions n
-      join admin.transitions t on t.execution_id = $1 and t.sequence = n.last_sequence
-      where n.execution_id = $1 and not n.ended
-      """;
-
-  private static final String UNFINISHED_CHILDREN =
-      """
-      select count(*) from admin.executions
-      where parent_id = $1 and not ended and reply_to is null and not takes_place
-      """;
 
   private final Blobs blobs;
   private final int limit;
@@ -54,9 +44,8 @@ final class EagerParents {
 
   /** Whether one more child would start without waiting for the others. */
   Uni<Boolean> hasRoom(SqlClient sql, ExecutionRow parent) {
-    return sql.preparedQuery(UNFINISHED_CHILDREN)
-        .execute(Tuple.of(parent.id()))
-        .map(rows -> limit == 0 || rows.iterator().next().getLong(0) < limit);
+    return Statements.one(sql, ExecutionFamilySql.COUNT_EAGER_CHILDREN, parent.id())
+        .map(row -> limit == 0 || row.getLong(0) < limit);
   }
 
   static Uni<Boolean> hasOpenEagerNode(SqlClient sql, long execution) {
@@ -68,13 +57,11 @@ final class EagerParents {
   }
 
   private static Uni<List<NodeChanged>> openNodes(SqlClient sql, long execution) {
-    return sql.preparedQuery(OPEN_NODES)
-        .execute(Tuple.of(execution))
-        .map(
-            rows ->
-                rows.stream()
-                    .map(row -> Stored.message(row, "body", Transition.parser()).getNodeChanged())
-                    .toList());
+    return Statements.list(
+        sql,
+        HistorySql.OPEN_NODES,
+        row -> Stored.message(row, "body", Transition.parser()).getNodeChanged(),
+        execution);
   }
 
   private Uni<Boolean> hasEagerTask(ExecutionRow parent) {

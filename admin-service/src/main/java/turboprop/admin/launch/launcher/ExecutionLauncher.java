@@ -15,11 +15,13 @@ import java.util.function.Supplier;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.catalog.project.LabelRules;
 import turboprop.admin.catalog.registry.NotificationRules;
 import turboprop.admin.launch.overload.LoadShedder;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.HistorySql;
 import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.BlobRef;
@@ -38,7 +40,7 @@ public class ExecutionLauncher {
   private final Pool pool;
   private final Blobs blobs;
   private final LaunchPath path;
-  private final Manifests manifests;
+  private final RecoveryManifests manifests;
   private final LoadShedder overload;
   private final EagerParents eagerParents;
   private final LaunchMeters meters;
@@ -50,7 +52,7 @@ public class ExecutionLauncher {
       @ReactiveDataSource("admin") Pool pool,
       Blobs blobs,
       LaunchPath path,
-      Manifests manifests,
+      RecoveryManifests manifests,
       LoadShedder overload,
       EagerParents eagerParents,
       LaunchMeters meters) {
@@ -231,10 +233,10 @@ public class ExecutionLauncher {
     return source(node.getExecutionId())
         .call(
             row ->
-                ExecutionTable.hasNode(pool, row.id(), node.getNodeId())
+                Statements.first(pool, HistorySql.HAS_NODE, row.id(), node.getNodeId())
                     .invoke(
-                        exists -> {
-                          if (!exists) {
+                        found -> {
+                          if (found.isEmpty()) {
                             throw new NotFound(
                                 "There is no parent node '%.200s' in execution %s"
                                     .formatted(node.getNodeId(), row.launched().key()));

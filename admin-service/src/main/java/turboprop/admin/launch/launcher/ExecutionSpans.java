@@ -10,14 +10,15 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionViewSql;
 import turboprop.runtime.telemetry.FinishedSpan;
 import turboprop.runtime.telemetry.Tracing;
 import turboprop.state.v1.ReplyTo;
@@ -35,11 +36,6 @@ import turboprop.workflow.Times;
 public final class ExecutionSpans {
   private static final Logger LOG = Logger.getLogger(ExecutionSpans.class);
   private static final String HEADER = "traceparent";
-  private static final String FIND =
-      """
-      select uid, created_at, reply_to from admin.executions
-      where project = $1 and domain = $2 and name = $3
-      """;
 
   private final Tracing tracing;
   private final Instance<Pool> pool;
@@ -99,12 +95,11 @@ public final class ExecutionSpans {
   }
 
   private void add(WorkflowExecutionIdentifier id, Function<Row, FinishedSpan> span) {
-    pool.get()
-        .preparedQuery(FIND)
-        .execute(Tuple.of(id.getProject(), id.getDomain(), id.getName()))
+    Statements.first(
+            pool.get(), ExecutionViewSql.TIMES, id.getProject(), id.getDomain(), id.getName())
         .subscribe()
         .with(
-            rows -> Stored.first(rows).map(span).ifPresent(tracing::add),
+            row -> row.map(span).ifPresent(tracing::add),
             failure -> LOG.debug("Cannot make a span", failure));
   }
 

@@ -2,17 +2,16 @@ package turboprop.admin.launch.launcher;
 
 import flyteidl.admin.Domain;
 import flyteidl.admin.Labels;
-import flyteidl.admin.MatchableAttributesConfiguration;
-import flyteidl.admin.MatchingAttributes;
 import flyteidl.core.Identifier;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.util.List;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
+import turboprop.admin.catalog.attribute.AttributeStore;
 import turboprop.admin.catalog.project.ProjectSettings;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.admin.launch.cluster.Clusters;
@@ -48,18 +47,18 @@ class LaunchContextReader {
 
   /** Fails unless the execution's project is active and its domain is known. */
   Uni<LaunchContext> gather(SqlClient sql, WorkflowExecutionIdentifier id, Identifier workflow) {
-    return sql.preparedQuery(QUERY)
-        .execute(
-            Tuple.of(
-                id.getProject(),
-                id.getDomain(),
-                workflow.getProject(),
-                workflow.getDomain(),
-                workflow.getName()))
+    return Statements.rows(
+            sql,
+            QUERY,
+            id.getProject(),
+            id.getDomain(),
+            workflow.getProject(),
+            workflow.getDomain(),
+            workflow.getName())
         .chain(
             rows ->
                 rows.size() > 0 && domains.contains(id.getDomain())
-                    ? Uni.createFrom().item(context(rows.stream().toList()))
+                    ? Uni.createFrom().item(context(rows))
                     // This says what is wrong, unless the project has just been opened.
                     : projects
                         .requireActive(id.getProject(), id.getDomain())
@@ -69,24 +68,12 @@ class LaunchContextReader {
   private LaunchContext context(List<Row> rows) {
     Row first = rows.get(0);
     return new LaunchContext(
-        MessageParser.parseStored(Labels.getDefaultInstance(), first.getBuffer("labels").getBytes())
-            .getValuesMap(),
+        Stored.message(first, "labels", Labels.parser()).getValuesMap(),
         new StoredAttributes(
             rows.stream()
                 .filter(row -> row.getString("project") != null)
-                .map(LaunchContextReader::attribute)
+                .map(AttributeStore::read)
                 .toList()),
         clusters.availability(first.getArrayOfStrings("orders")));
-  }
-
-  private static MatchableAttributesConfiguration attribute(Row row) {
-    return MatchableAttributesConfiguration.newBuilder()
-        .setProject(row.getString("project"))
-        .setDomain(row.getString("domain"))
-        .setWorkflow(row.getString("workflow"))
-        .setAttributes(
-            MessageParser.parseStored(
-                MatchingAttributes.getDefaultInstance(), row.getBuffer("attributes").getBytes()))
-        .build();
   }
 }

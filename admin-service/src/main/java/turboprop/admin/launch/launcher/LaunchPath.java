@@ -152,7 +152,7 @@ class LaunchPath {
     Candidates candidates = Candidates.available(launched.demand(), availability);
     return limits.applyTo(launched.demand()) || candidates.isEmpty()
         ? launched
-        : launched.placedAmong(candidates, launched.acceptedAt());
+        : candidates.place(launched, launched.acceptedAt());
   }
 
   private static Ready ready(

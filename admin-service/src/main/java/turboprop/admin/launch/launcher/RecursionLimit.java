@@ -4,10 +4,11 @@ import flyteidl.core.Identifier;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import java.util.Optional;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.name.IdentifierRules;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.store.ExecutionFamilySql;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 
@@ -21,20 +22,6 @@ import turboprop.admin.store.ExecutionTable;
  * limit. Counting takes no lock, so racing launches may pass the limit by a few.
  */
 final class RecursionLimit {
-  private static final String HEAD =
-      """
-      with recursive above (id) as (
-        select parent_id from admin.executions where id = $1
-        union all
-        select (select parent_id from admin.executions where id = above.id)
-        from above where id is not null)
-      select head.id, head.name,
-             (select count(*) from admin.executions where recursion_head = head.id) as members
-      from (select id, name from admin.executions
-            where id = any(array(select id from above))
-              and (launch_entity, launch_project, launch_domain, launch_name) = ($2, $3, $4, $5)
-            order by created_at, id limit 1) as head
-      """;
 
   private final int limit;
 
@@ -53,15 +40,15 @@ final class RecursionLimit {
       return Uni.createFrom().item(Optional.empty());
     }
     Identifier plan = order.spec().getLaunchPlan();
-    return sql.preparedQuery(HEAD)
-        .execute(
-            Tuple.of(
-                parent.get().id(),
-                ExecutionTable.entity(plan),
-                plan.getProject(),
-                plan.getDomain(),
-                plan.getName()))
-        .map(rows -> rows.stream().findFirst().map(head -> withRoom(head, plan)));
+    return Statements.first(
+            sql,
+            ExecutionFamilySql.RECURSION_HEAD,
+            parent.get().id(),
+            ExecutionTable.entity(plan),
+            plan.getProject(),
+            plan.getDomain(),
+            plan.getName())
+        .map(found -> found.map(head -> withRoom(head, plan)));
   }
 
   private long withRoom(Row head, Identifier plan) {

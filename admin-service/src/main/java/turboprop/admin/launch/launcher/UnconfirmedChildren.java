@@ -1,21 +1,19 @@
 package turboprop.admin.launch.launcher;
 
 import io.quarkus.reactive.datasource.ReactiveDataSource;
-import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
-import io.smallrye.mutiny.Multi;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
-import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.admission.AdmissionQueue;
+import turboprop.admin.store.ExecutionFamilySql;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 
@@ -24,45 +22,29 @@ import turboprop.admin.store.ExecutionTable;
  * like any execution, and could wait for ever for the place that its parent holds. This moves it
  * into that place once the record shows the task.
  */
+@Startup
 @Singleton
 final class UnconfirmedChildren {
   private static final Duration INTERVAL = Duration.ofSeconds(2);
 
-  private static final String BY_PARENT =
-      "select p.id, (array_agg(c.id order by c.id))[1:500] as children"
-          + EagerChildTerminator.CHILDREN
-          + " and not c.ended and c.takes_place and not p.ended group by p.id";
-
   private final Pool pool;
   private final AdminOutbox outbox;
   private final AdmissionQueue admission;
-  private final BackgroundJob sweeps =
-      new BackgroundJob("confirm the children of eager tasks", this::sweep);
 
   UnconfirmedChildren(
-      @ReactiveDataSource("admin") Pool pool, AdminOutbox outbox, AdmissionQueue admission) {
+      @ReactiveDataSource("admin") Pool pool,
+      AdminOutbox outbox,
+      AdmissionQueue admission,
+      BackgroundJobs jobs) {
     this.pool = pool;
     this.outbox = outbox;
     this.admission = admission;
-  }
-
-  void start(@Observes StartupEvent event, Vertx vertx) {
-    sweeps.repeat(vertx, INTERVAL);
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    sweeps.stop();
+    jobs.every(INTERVAL, "confirm the children of eager tasks", this::sweep);
   }
 
   private Uni<Void> sweep() {
-    return pool.preparedQuery(BY_PARENT)
-        .execute()
-        .onItem()
-        .transformToMulti(rows -> Multi.createFrom().iterable(rows))
-        .onItem()
-        .transformToUniAndConcatenate(this::check)
-        .collect()
-        .last();
+    return Statements.rows(pool, ExecutionFamilySql.UNCONFIRMED_BY_PARENT)
+        .chain(families -> Statements.inOrder(families, this::check));
   }
 
   private Uni<Void> check(Row family) {
@@ -84,14 +66,14 @@ final class UnconfirmedChildren {
   private static Uni<Void> runInParentsPlace(
       SqlClient sql, ExecutionRow parent, List<Long> children) {
     return ExecutionTable.lockUnfinished(sql, children)
-        .onItem()
-        .transformToMulti(rows -> Multi.createFrom().iterable(rows))
-        .onItem()
-        .transformToUniAndConcatenate(
-            child ->
-                ExecutionTable.runInParentsPlace(
-                    sql, child.id(), LaunchDecider.asEagerChild(child.launched().launch(), parent)))
-        .collect()
-        .last();
+        .chain(
+            locked ->
+                Statements.inOrder(
+                    locked,
+                    child ->
+                        ExecutionTable.runInParentsPlace(
+                            sql,
+                            child.id(),
+                            LaunchDecider.asEagerChild(child.launched().launch(), parent))));
   }
 }

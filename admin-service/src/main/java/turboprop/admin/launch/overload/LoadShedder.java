@@ -7,8 +7,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
-import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
@@ -18,6 +16,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.base.error.Unavailable;
+import turboprop.admin.base.rows.Statements;
+import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.host.FullDisk;
 import turboprop.runtime.machine.Records;
@@ -28,14 +28,6 @@ public final class LoadShedder {
   private static final String METRIC = "turboprop.admin.launches.shed";
   private static final int MAX_PLACES = 10_000;
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
-
-  // An execution also counts as queued while Kafka, its propeller or the record is behind.
-  private static final String COUNT =
-      """
-      select count(*) filter (where phase in ('UNDEFINED', 'QUEUED')), count(*)
-      from admin.executions where project = $1 and domain = $2
-        and phase in ('UNDEFINED', 'QUEUED', 'RUNNING', 'SUCCEEDING', 'FAILING', 'ABORTING')
-      """;
 
   private record Place(DomainLoad load, AtomicBoolean counting) {}
 
@@ -85,15 +77,9 @@ public final class LoadShedder {
     if (!place.load().needsCount(now) || place.counting().getAndSet(true)) {
       return Uni.createFrom().item(place.load());
     }
-    return pool.preparedQuery(COUNT)
-        .execute(Tuple.of(id.getProject(), id.getDomain()))
-        .invoke(
-            rows -> {
-              Row row = rows.iterator().next();
-              place
-                  .load()
-                  .counted(new DomainLoad.Count(row.getLong(0), row.getLong(1)), System.nanoTime());
-            })
+    return Statements.one(pool, ExecutionQueueSql.COUNT_IN_DOMAIN, id.getProject(), id.getDomain())
+        .map(row -> new DomainLoad.Count(row.getLong(0), row.getLong(1)))
+        .invoke(count -> place.load().counted(count, System.nanoTime()))
         .ifNoItem()
         .after(TIMEOUT)
         .failWith(() -> new Unavailable("The database is too slow to count executions. Try again"))

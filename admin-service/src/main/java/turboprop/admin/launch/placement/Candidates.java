@@ -1,12 +1,14 @@
 package turboprop.admin.launch.placement;
 
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import turboprop.admin.store.LaunchedExecution;
 import turboprop.state.v1.Demand;
 import turboprop.v1.ExplainExecutionResponse;
 
@@ -74,6 +76,11 @@ public record Candidates(List<Candidate> all) {
             Comparator.comparingDouble(
                 candidate -> -StrictMath.log(draw(key, candidate.cluster())) / candidate.weight()))
         .map(Candidate::cluster);
+  }
+
+  /** Places the execution on the cluster that {@link #pick} draws for it. There must be one. */
+  public LaunchedExecution place(LaunchedExecution execution, Instant now) {
+    return execution.placedOn(pick(execution.key()).orElseThrow(), explained(), now);
   }
 
   /** Such as "east is draining; west has no live gateway". */

@@ -2,7 +2,6 @@ package turboprop.admin.launch.schedule;
 
 import com.google.rpc.Code;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.core.Vertx;
@@ -17,7 +16,10 @@ import org.jboss.logging.Logger;
 import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.api.ScheduleGuard;
 import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.name.IdentifierRules;
+import turboprop.admin.catalog.registry.DueSchedule;
+import turboprop.admin.catalog.registry.ScheduleStore;
 import turboprop.admin.launch.launcher.ExecutionLauncher;
 import turboprop.admin.launch.launcher.Initiator;
 import turboprop.runtime.config.Configuration;
@@ -46,42 +48,38 @@ final class ScheduleRunner {
     POSTPONED
   }
 
-  private final ScheduleTable table;
+  private final ScheduleStore schedules;
   private final ExecutionLauncher launcher;
   private final ScheduleGuard guard;
   private final Vertx vertx;
   private final MeterRegistry meters;
   private final ScheduleSettings settings;
   private final AtomicInteger inFlight = new AtomicInteger();
-  private final BackgroundJob rounds =
-      new BackgroundJob("look for schedules that are due", this::round);
+  private final BackgroundJob rounds;
 
   ScheduleRunner(
-      ScheduleTable table,
+      ScheduleStore schedules,
       ExecutionLauncher launcher,
       ScheduleGuard guard,
       Vertx vertx,
       MeterRegistry meters,
-      Configuration configuration) {
-    this.table = table;
+      Configuration configuration,
+      BackgroundJobs jobs) {
+    this.schedules = schedules;
     this.launcher = launcher;
     this.guard = guard;
     this.vertx = vertx;
     this.meters = meters;
     this.settings = ScheduleSettings.read(configuration);
+    this.rounds = jobs.every(LOOK_EVERY, "look for schedules that are due", this::round);
   }
 
   void start(@Observes StartupEvent event) {
     List.of(Outcome.values()).forEach(outcome -> count(outcome, 0));
-    rounds.repeat(vertx.getDelegate(), LOOK_EVERY);
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    rounds.stop();
   }
 
   private Uni<Void> round() {
-    return table
+    return schedules
         .claim(MAX_IN_FLIGHT - inFlight.get())
         .invoke(claims -> claims.forEach(this::takeUp))
         .replaceWithVoid();
@@ -129,7 +127,7 @@ final class ScheduleRunner {
                 return failed(due, tick, failure);
               }
               count(Outcome.LAUNCHED, 1);
-              return table.advance(due, tick.time(), "");
+              return schedules.advance(due, tick.time(), "");
             });
   }
 
@@ -142,18 +140,18 @@ final class ScheduleRunner {
     }
     if (status.getCode() == Code.ALREADY_EXISTS_VALUE) {
       count(Outcome.SKIPPED, 1);
-      return table.advance(due, tick.time(), "");
+      return schedules.advance(due, tick.time(), "");
     }
     LOG.warnf(
         "The schedule of %s lost its tick at %s: %s",
         IdentifierRules.describe(due.plan()), tick.time(), error);
     count(Outcome.REFUSED, 1);
-    return table.advance(due, tick.time(), error);
+    return schedules.advance(due, tick.time(), error);
   }
 
   private Uni<Void> postpone(DueSchedule due, String error) {
     count(Outcome.POSTPONED, 1);
-    return table.postpone(
+    return schedules.postpone(
         due, Duration.ofSeconds(1L << Math.min(due.failures(), MAX_DOUBLINGS)), error);
   }
 
@@ -161,7 +159,7 @@ final class ScheduleRunner {
   private void makeRoom() {
     inFlight.decrementAndGet();
     rounds.nudge();
-    vertx.setTimer(ScheduleTable.PACE.toMillis(), timer -> rounds.nudge());
+    vertx.setTimer(ScheduleStore.PACE.toMillis(), timer -> rounds.nudge());
   }
 
   private void count(Outcome outcome, int ticks) {

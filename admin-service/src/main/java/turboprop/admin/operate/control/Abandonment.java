@@ -2,22 +2,22 @@ package turboprop.admin.operate.control;
 
 import flyteidl.core.ExecutionError;
 import flyteidl.core.WorkflowExecution;
-import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
+import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Vertx;
-import io.vertx.mutiny.sqlclient.Tuple;
-import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import turboprop.admin.base.job.BackgroundJob;
+import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.history.recording.TransitionRecorder;
+import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.launcher.ExecutionTerminator;
+import turboprop.admin.store.ExecutionFamilySql;
+import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 import turboprop.admin.store.LaunchedExecution;
@@ -28,46 +28,28 @@ import turboprop.v1.ExecutionChanged;
  * case it comes back. It also runs regularly, for a launch that crossed the order and for an order
  * that a crash interrupted.
  */
+@Startup
 @Singleton
 class Abandonment {
   private static final Duration INTERVAL = Duration.ofSeconds(5);
 
-  /** A prelude that is not recorded yet gets a minute to arrive. Kafka may have lost it. */
-  private static final String STRANDED =
-      """
-      select id from admin.executions
-      where not ended and cluster <> ''
-        and (last_sequence >= own_sequence or admitted_at < now() - interval '1 minute')
-        and cluster in (select cluster from admin.cluster_orders where standing = 'ABANDONED')
-      limit 100
-      """;
-
-  private static final String CHILDREN_ELSEWHERE =
-      """
-      select id from admin.executions
-      where not ended and parent_id = any($1) and reply_to is not null
-        and cluster not in (select cluster from admin.cluster_orders where standing = 'ABANDONED')
-      """;
-
   private final AdminOutbox outbox;
+  private final Clusters clusters;
   private final TransitionRecorder recorder;
   private final ExecutionTerminator terminator;
-  private final BackgroundJob sweeps =
-      new BackgroundJob(
-          "end the executions of abandoned clusters", () -> endAll().replaceWithVoid());
 
-  Abandonment(AdminOutbox outbox, TransitionRecorder recorder, ExecutionTerminator terminator) {
+  Abandonment(
+      AdminOutbox outbox,
+      TransitionRecorder recorder,
+      ExecutionTerminator terminator,
+      Clusters clusters,
+      BackgroundJobs jobs) {
     this.outbox = outbox;
     this.recorder = recorder;
     this.terminator = terminator;
-  }
-
-  void start(@Observes StartupEvent event, Vertx vertx) {
-    sweeps.repeat(vertx, INTERVAL);
-  }
-
-  void stop(@Observes ShutdownEvent event) {
-    sweeps.stop();
+    this.clusters = clusters;
+    jobs.every(
+        INTERVAL, "end the executions of abandoned clusters", () -> endAll().replaceWithVoid());
   }
 
   /** Answers how many it ended. */
@@ -82,16 +64,17 @@ class Abandonment {
   }
 
   private Uni<Integer> endSome(Transaction transaction) {
-    return lock(transaction, STRANDED, Tuple.tuple())
-        .call(
-            rows ->
-                Multi.createFrom()
-                    .iterable(rows)
-                    .call(row -> end(transaction, row))
-                    .collect()
-                    .last())
-        .call(
-            rows -> rows.isEmpty() ? Uni.createFrom().voidItem() : abortChildren(transaction, rows))
+    return clusters
+        .abandoned(transaction.sql())
+        .chain(
+            abandoned ->
+                abandoned.isEmpty() ? Uni.createFrom().item(0) : endSome(transaction, abandoned));
+  }
+
+  private Uni<Integer> endSome(Transaction transaction, List<String> abandoned) {
+    return lock(transaction, ExecutionProgressSql.UNFINISHED_ON_CLUSTERS, abandoned)
+        .call(rows -> Statements.inOrder(rows, row -> end(transaction, row)))
+        .call(rows -> abortChildren(transaction, rows, abandoned))
         .map(List::size);
   }
 
@@ -122,30 +105,24 @@ class Abandonment {
         .build();
   }
 
-  /** Their parents' propeller is no longer there to do it. */
-  private Uni<Void> abortChildren(Transaction transaction, List<ExecutionRow> parents) {
-    Long[] ids = parents.stream().map(ExecutionRow::id).toArray(Long[]::new);
-    return lock(transaction, CHILDREN_ELSEWHERE, Tuple.tuple().addArrayOfLong(ids))
-        .onItem()
-        .transformToMulti(Multi.createFrom()::iterable)
-        .call(
-            child ->
-                terminator.abort(transaction, child, "The cluster of its parent was abandoned", ""))
-        .collect()
-        .last()
-        .replaceWithVoid();
+  /**
+   * Aborts the children that run on other clusters, which their parents' propeller can no longer
+   * do.
+   */
+  private Uni<Void> abortChildren(
+      Transaction transaction, List<ExecutionRow> parents, List<String> abandoned) {
+    List<Long> ids = parents.stream().map(ExecutionRow::id).toList();
+    String cause = "The cluster of its parent was abandoned";
+    return lock(transaction, ExecutionFamilySql.CHILDREN_ELSEWHERE, ids, abandoned)
+        .chain(
+            children ->
+                Statements.inOrder(
+                    children, child -> terminator.abort(transaction, child, cause, "")));
   }
 
-  private static Uni<List<ExecutionRow>> lock(Transaction transaction, String query, Tuple values) {
-    return transaction
-        .sql()
-        .preparedQuery(query)
-        .execute(values)
-        .map(rows -> rows.stream().map(row -> row.getLong(0)).toList())
-        .chain(
-            ids ->
-                ids.isEmpty()
-                    ? Uni.createFrom().item(List.of())
-                    : ExecutionTable.lockUnfinished(transaction.sql(), ids));
+  private static Uni<List<ExecutionRow>> lock(
+      Transaction transaction, String query, Object... values) {
+    return Statements.list(transaction.sql(), query, row -> row.getLong(0), values)
+        .chain(ids -> ExecutionTable.lockUnfinished(transaction.sql(), ids));
   }
 }

@@ -12,10 +12,12 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.admission.AdmissionLimits;
 import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Topology;
+import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.v1.Cluster;
 import turboprop.v1.GetComputeRequest;
 import turboprop.v1.GetComputeResponse;
@@ -34,8 +36,6 @@ import turboprop.workflow.Times;
 @Singleton
 @Typed(RpcProvider.class)
 final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider {
-  private static final String LOAD =
-      "select cluster, count(*) from admin.executions where not ended and cluster <> '' group by cluster";
 
   private final Pool pool;
   private final Topology topology;
@@ -162,8 +162,7 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
   }
 
   private Uni<Map<String, Long>> load() {
-    return pool.preparedQuery(LOAD)
-        .execute()
+    return Statements.rows(pool, ExecutionQueueSql.COUNT_BY_CLUSTER)
         .map(
             rows ->
                 rows.stream()

@@ -1,29 +1,34 @@
 package turboprop.admin.operate.retention;
 
+import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import io.vertx.mutiny.sqlclient.SqlClient;
-import io.vertx.mutiny.sqlclient.Tuple;
 import java.time.Duration;
+import java.util.List;
 import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Statements;
 
 /** Statements for a thread that may wait. Each commits by itself. */
 record BlockingSql(SqlClient client) {
   static final Duration TIMEOUT = Duration.ofMinutes(10);
 
-  RowSet<Row> run(String statement, Object... parameters) {
-    return client.preparedQuery(statement).execute(Tuple.wrap(parameters)).await().atMost(TIMEOUT);
+  List<Row> run(String statement, Object... parameters) {
+    return await(Statements.rows(client, statement, parameters));
+  }
+
+  static <T> T await(Uni<T> work) {
+    return work.await().atMost(TIMEOUT);
   }
 
   /** Repeats a statement that changes a limited number of rows, until it finds none. */
   void drain(String statement, Object... parameters) {
     int changed;
     do {
-      changed = run(statement, parameters).rowCount();
+      changed = await(Statements.change(client, statement, parameters));
     } while (changed > 0);
   }
 
   void write(Columns<?> batch, String statement) {
-    batch.write(client, statement).await().atMost(TIMEOUT);
+    await(batch.write(client, statement));
   }
 }

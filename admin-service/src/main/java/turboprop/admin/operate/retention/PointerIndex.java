@@ -10,6 +10,8 @@ import java.util.function.Consumer;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.history.cache.CacheRequests;
+import turboprop.admin.store.ExecutionRetentionSql;
+import turboprop.admin.store.RetentionTables;
 import turboprop.state.v1.Launch;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.Transition;
@@ -23,67 +25,6 @@ final class PointerIndex {
 
   /** The holder of what registered entities point to. No execution has this id. */
   private static final long CATALOG = 0;
-
-  private static final String NEWEST = "select coalesce(max(id), 0) from admin.executions";
-
-  private static final String KEPT =
-      """
-      select id, uid, scanned, last_sequence, ended, inputs, launch from admin.executions
-      where not scanned_whole and id > $1 and id <= $2 and (ended or scanned < last_sequence)
-      order by id limit 100
-      """;
-
-  private static final String KEPT_PROGRESS =
-      """
-      with locked as (
-        select id from admin.executions where id = any($1) order by id for no key update),
-      news as (select * from unnest($1::bigint[], $2::bigint[], $3::boolean[]) u (id, last, ended)),
-      answered as (
-        delete from admin.cache_readers where execution_id in (select id from news where ended))
-      update admin.executions e set scanned = news.last, scanned_whole = news.ended
-      from news join locked using (id) where e.id = news.id and e.id = any($1)
-      """;
-
-  private static final String SIGNALS =
-      """
-      select e.id, e.uid, s.digest, s.value
-      from admin.executions e join admin.signals s on s.execution_id = e.id
-      where not e.scanned_whole and s.value is not null and (e.id, s.digest) > ($1, $2)
-      order by e.id, s.digest limit 100
-      """;
-  private static final String DELETED =
-      """
-      select id, scanned, last_sequence from admin.deleted_executions
-      where scanned < last_sequence order by id limit 100
-      """;
-
-  private static final String DELETED_PROGRESS =
-      "update admin.deleted_executions set scanned = last_sequence where id = any($1)";
-
-  private static final String ADD =
-      """
-      insert into admin.data_pointers (uid, part, holder_id, cache_key)
-      select * from unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) on conflict do nothing
-      """;
-
-  private static final String ADD_READER =
-      """
-      insert into admin.cache_readers (key, execution_id)
-      select *, $2::bigint from unnest($1::text[]) on conflict do nothing
-      """;
-
-  private static final String HELD =
-      """
-      select distinct uid, part from admin.data_pointers p
-      where uid = any($1) and case
-        when holder_id = $2 then true
-        when cache_key = '' then exists (select from admin.executions where id = p.holder_id)
-        else exists (select from admin.cache_entries
-                     where key = p.cache_key and coalesce(writer_id, p.holder_id) = p.holder_id)
-          or exists (select from admin.cache_readers r
-                     join admin.executions e on e.id = r.execution_id where r.key = p.cache_key)
-        end
-      """;
 
   private record Entry(DataPointer pointer, long holder, String cacheKey) {}
 
@@ -111,8 +52,8 @@ final class PointerIndex {
       scanSignals();
       scanKept();
       scanDeleted();
-      catalog.forEach(scan -> scan.advance(sql, tracer, this::keepForGood));
-      sql.run(HELD, uids.toArray(String[]::new), CATALOG)
+      catalog.forEach(scan -> scan.advance(tracer, this::keepForGood));
+      sql.run(ExecutionRetentionSql.HELD_POINTERS, uids, CATALOG)
           .forEach(row -> held.add(new DataPointer(row.getString("uid"), row.getString("part"))));
     }
     return held;
@@ -125,12 +66,12 @@ final class PointerIndex {
 
   /** A signal's value is in no transition until its gate has passed it on. */
   private void scanSignals() {
-    List<Row> page = Stored.all(sql.run(SIGNALS, 0L, Buffer.buffer()), row -> row);
+    List<Row> page = sql.run(ExecutionRetentionSql.SIGNAL_VALUES, 0L, Buffer.buffer());
     while (!page.isEmpty()) {
       page.forEach(row -> tracer.trace(bytes(row, "value"), new HashSet<>(), foreignTo(row)));
       Row last = page.get(page.size() - 1);
       Buffer digest = last.getBuffer("digest").getDelegate();
-      page = Stored.all(sql.run(SIGNALS, last.getLong("id"), digest), row -> row);
+      page = sql.run(ExecutionRetentionSql.SIGNAL_VALUES, last.getLong("id"), digest);
     }
     save();
   }
@@ -148,8 +89,8 @@ final class PointerIndex {
   }
 
   private void scanKept() {
-    long newest = sql.run(NEWEST).iterator().next().getLong(0);
-    List<Row> page = Stored.all(sql.run(KEPT, 0L, newest), row -> row);
+    long newest = sql.run(ExecutionRetentionSql.NEWEST_ID).get(0).getLong(0);
+    List<Row> page = sql.run(ExecutionRetentionSql.UNSCANNED, 0L, newest);
     while (!page.isEmpty()) {
       page.forEach(this::scanKept);
       save();
@@ -158,9 +99,9 @@ final class PointerIndex {
               .longs(row -> row.getLong("id"))
               .longs(row -> row.getLong("last_sequence"))
               .flags(row -> row.getBoolean("ended")),
-          KEPT_PROGRESS);
+          ExecutionRetentionSql.MARK_SCANNED);
       long after = page.get(page.size() - 1).getLong("id");
-      page = Stored.all(sql.run(KEPT, after, newest), row -> row);
+      page = sql.run(ExecutionRetentionSql.UNSCANNED, after, newest);
     }
   }
 
@@ -187,16 +128,17 @@ final class PointerIndex {
 
   /** What a deleted execution points to no longer counts, but the entries that it wrote stay. */
   private void scanDeleted() {
-    for (var page = sql.run(DELETED); page.size() > 0; page = sql.run(DELETED)) {
+    for (var page = sql.run(RetentionTables.UNSCANNED);
+        page.size() > 0;
+        page = sql.run(RetentionTables.UNSCANNED)) {
       page.forEach(row -> readNews(row, news -> addCacheWrites(row.getLong("id"), news)));
       save();
-      sql.write(
-          Columns.of(Stored.all(page, row -> row.getLong("id"))).longs(id -> id), DELETED_PROGRESS);
+      sql.write(Columns.of(page).longs(row -> row.getLong("id")), RetentionTables.MARK_SCANNED);
     }
   }
 
   private void readNews(Row execution, Consumer<List<Transition>> reader) {
-    Pages.read(
+    TransitionPages.read(
         sql,
         execution.getLong("id"),
         execution.getLong("scanned"),
@@ -223,7 +165,7 @@ final class PointerIndex {
             .map(Transition::getCacheLookupRequested)
             .flatMap(CacheRequests::keysOf)
             .toList();
-    sql.write(Columns.of(keys).texts(key -> key).and(reader), ADD_READER);
+    sql.write(Columns.of(keys).texts(key -> key).and(reader), RetentionTables.ADD_READER);
   }
 
   private void add(Entry entry) {
@@ -240,7 +182,7 @@ final class PointerIndex {
             .texts(entry -> entry.pointer().part())
             .longs(Entry::holder)
             .texts(Entry::cacheKey),
-        ADD);
+        RetentionTables.ADD_POINTERS);
     unsaved.clear();
   }
 }

@@ -10,12 +10,14 @@ import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlConnection;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.jboss.logging.Logger;
+import turboprop.admin.base.job.BackgroundJobs;
+import turboprop.admin.catalog.registry.VersionStore;
 import turboprop.admin.history.cache.CacheSettings;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
@@ -35,29 +37,36 @@ final class RetentionJob {
   private final RetentionSettings settings;
   private final CacheSettings cache;
   private final Counter deleted;
-  private final List<CatalogScan> catalog = CatalogScan.ofEveryKind();
+  private final List<CatalogScan> catalog;
   private final AtomicBoolean nudged = new AtomicBoolean();
+  private final AtomicBoolean expiryDue = new AtomicBoolean();
   private final ScheduledExecutorService thread = Threads.scheduler("admin-retention", 1);
 
   RetentionJob(
       @ReactiveDataSource("admin") Pool pool,
       BlobStore store,
       Configuration configuration,
-      MeterRegistry meters) {
+      MeterRegistry meters,
+      VersionStore versions) {
     this.pool = pool;
+    this.catalog = CatalogScan.ofEveryKind(versions);
     this.store = store;
     settings = RetentionSettings.read(configuration);
     cache = CacheSettings.read(configuration);
     deleted = meters.counter("turboprop.admin.executions.deleted");
   }
 
-  void start(@Observes StartupEvent event) {
-    long interval = Math.max(1, settings.interval().toMillis());
+  void start(@Observes StartupEvent event, BackgroundJobs jobs) {
+    Duration interval = settings.interval();
     // A replica that is restarted more often than the interval must still get to it.
-    long first = Math.min(interval, TimeUnit.MINUTES.toMillis(1));
-    var unused =
-        thread.scheduleWithFixedDelay(
-            () -> round(this::expire), first, interval, TimeUnit.MILLISECONDS);
+    Duration first = Collections.min(List.of(interval, Duration.ofMinutes(1)));
+    jobs.repeat(
+        first,
+        interval,
+        () -> {
+          expiryDue.set(true);
+          nudge();
+        });
   }
 
   void stop(@Observes ShutdownEvent event) {
@@ -74,16 +83,16 @@ final class RetentionJob {
       thread.execute(
           () -> {
             nudged.set(false);
-            round(sql -> {});
+            round();
           });
     }
   }
 
-  private void round(Consumer<BlockingSql> beforeSweeping) {
+  private void round() {
     try {
       SqlConnection connection = pool.getConnection().await().atMost(BlockingSql.TIMEOUT);
       try {
-        alone(new BlockingSql(connection), beforeSweeping);
+        alone(new BlockingSql(connection));
       } finally {
         connection.closeAndForget();
       }
@@ -95,10 +104,12 @@ final class RetentionJob {
   }
 
   /** Every statement goes over the connection that has the lock, and so fails if that is lost. */
-  private void alone(BlockingSql sql, Consumer<BlockingSql> beforeSweeping) {
-    if (sql.run(LOCK).iterator().next().getBoolean(0)) {
+  private void alone(BlockingSql sql) {
+    if (sql.run(LOCK).get(0).getBoolean(0)) {
       try {
-        beforeSweeping.accept(sql);
+        if (expiryDue.getAndSet(false)) {
+          expire(sql);
+        }
         new RetentionSweep(sql, store, catalog).run();
       } finally {
         sql.run(UNLOCK);
@@ -111,7 +122,7 @@ final class RetentionJob {
         .maxAge()
         .ifPresent(
             age -> {
-              Row cutOff = sql.run(CUT_OFF, age.toMillis() / 1e3).iterator().next();
+              Row cutOff = sql.run(CUT_OFF, age.toMillis() / 1e3).get(0);
               new ExecutionDeletion(sql).expire(cutOff.getOffsetDateTime(0), this::count);
               cache.maxAge().ifPresent(new CacheEviction(sql)::olderThan);
             });

@@ -1,7 +1,6 @@
 package turboprop.admin.operate.retention;
 
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,6 +11,7 @@ import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.RetentionTables;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.ExecutionFolders;
@@ -25,47 +25,6 @@ import turboprop.v1.ExecutionRef;
 final class RetentionSweep {
   private static final Logger LOG = Logger.getLogger(RetentionSweep.class);
 
-  private static final List<String> RECORD_TABLES =
-      List.of("transitions", "node_executions", "task_executions", "map_elements", "cache_readers");
-
-  private static final String DUE =
-      """
-      select id, uid, launch, spared, due_at from admin.deleted_executions
-      where due_at <= now() order by due_at limit 100
-      """;
-
-  private static final String PURGE =
-      """
-      delete from admin.%1$s
-      where ctid = any(array(select ctid from admin.%1$s where execution_id = any($1) limit 2000))
-      """;
-
-  private static final String RELEASE =
-      """
-      with dropped as (
-        delete from admin.data_pointers where holder_id = any($1) and cache_key = '' returning uid)
-      update admin.deleted_executions set due_at = clock_timestamp()
-      where uid in (select uid from dropped)
-      """;
-
-  private static final String FORGET =
-      """
-      with forgotten as (delete from admin.deleted_executions where uid = any($1))
-      delete from admin.data_pointers where uid = any($1)
-      """;
-
-  // A pointer can also lapse without a word, as when its entry is overwritten. If the due time has
-  // changed during this sweep, a holder has gone since, and the row stays due.
-  private static final String POSTPONE =
-      """
-      update admin.deleted_executions set launch = $2, spared = $3,
-        due_at = case when due_at = $4 then now() + interval '1 day' else due_at end
-      where id = $1
-      """;
-
-  private static final String RETRY =
-      "update admin.deleted_executions set due_at = now() + interval '10 minutes' where id = $1";
-
   private final BlockingSql sql;
   private final BlobStore store;
   private final PointerIndex pointers;
@@ -77,8 +36,10 @@ final class RetentionSweep {
   }
 
   void run() {
-    for (RowSet<Row> due = sql.run(DUE); due.size() > 0; due = sql.run(DUE)) {
-      sweep(Stored.all(due, row -> row));
+    for (List<Row> due = sql.run(RetentionTables.DUE);
+        due.size() > 0;
+        due = sql.run(RetentionTables.DUE)) {
+      sweep(due);
     }
   }
 
@@ -88,9 +49,9 @@ final class RetentionSweep {
         .heldIn(batch.stream().map(row -> row.getString("uid")).toList())
         .forEach(to -> held.computeIfAbsent(to.uid(), uid -> new HashSet<>()).add(to.part()));
 
-    Object ids = batch.stream().map(row -> row.getLong("id")).toArray(Long[]::new);
-    RECORD_TABLES.forEach(table -> sql.drain(PURGE.formatted(table), ids));
-    sql.run(RELEASE, ids);
+    List<Long> ids = batch.stream().map(row -> row.getLong("id")).toList();
+    RetentionTables.PURGES.forEach(purge -> sql.drain(purge, ids));
+    sql.run(RetentionTables.RELEASE_POINTERS, ids);
 
     List<String> gone = new ArrayList<>();
     for (Row execution : batch) {
@@ -102,10 +63,10 @@ final class RetentionSweep {
       } catch (BlobStoreUnavailable e) {
         // One folder that cannot be deleted must not keep the others.
         LOG.warnf("%s. Trying again in ten minutes", e.getMessage());
-        sql.run(RETRY, execution.getLong("id"));
+        sql.run(RetentionTables.RETRY, execution.getLong("id"));
       }
     }
-    sql.write(Columns.of(gone).texts(uid -> uid), FORGET);
+    sql.write(Columns.of(gone).texts(uid -> uid), RetentionTables.FORGET);
   }
 
   /** Whether nothing is left. */
@@ -118,10 +79,10 @@ final class RetentionSweep {
     }
     if (!held.isEmpty()) {
       sql.run(
-          POSTPONE,
+          RetentionTables.POSTPONE,
           execution.getLong("id"),
-          Stored.bytes(launch),
-          held.toArray(String[]::new),
+          launch,
+          held,
           execution.getOffsetDateTime("due_at"));
     }
     return held.isEmpty();

@@ -12,10 +12,14 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Topology;
+import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.telemetry.GaugeSource;
 import turboprop.runtime.topic.ConsumerLag;
@@ -25,16 +29,6 @@ import turboprop.v1.Cluster;
 /** Gauges of what waits in admin and of its clusters, which are the same on every replica. */
 @Singleton
 final class BacklogGauges {
-  private static final String STATE =
-      """
-      select count(*) as waiting,
-             count(*) filter (where deadline < now()) as overdue,
-             coalesce(extract(epoch from now() - min(created_at)), 0)::float8 as longest_wait,
-             (select records from admin.outbox order by id limit 1) as unsent,
-             %s as orders
-      from admin.executions where lane is not null
-      """
-          .formatted(Clusters.ORDERS);
 
   private static final List<Cluster.State> CLUSTER_STATES =
       List.of(
@@ -44,13 +38,21 @@ final class BacklogGauges {
           Cluster.State.DISABLED,
           Cluster.State.ABANDONED);
 
+  private record Backlog(Row queue, Optional<OutgoingBatch> unsent, Availability clusters) {}
+
   private final Pool pool;
+  private final AdminOutbox outbox;
   private final Clusters clusters;
   private final MeterRegistry meters;
-  private final GaugeSource<Row> state = new GaugeSource<>(this::read);
+  private final GaugeSource<Backlog> state = new GaugeSource<>(this::read);
 
-  BacklogGauges(@ReactiveDataSource("admin") Pool pool, Clusters clusters, MeterRegistry meters) {
+  BacklogGauges(
+      @ReactiveDataSource("admin") Pool pool,
+      Clusters clusters,
+      MeterRegistry meters,
+      AdminOutbox outbox) {
     this.pool = pool;
+    this.outbox = outbox;
     this.clusters = clusters;
     this.meters = meters;
   }
@@ -67,29 +69,32 @@ final class BacklogGauges {
   }
 
   private void column(String gauge, String column) {
-    Gauge.builder(gauge, state.as(row -> row.getDouble(column))).register(meters);
+    Gauge.builder(gauge, state.as(backlog -> backlog.queue().getDouble(column))).register(meters);
   }
 
   private void registerStates(String cluster) {
     for (Cluster.State candidate : CLUSTER_STATES) {
       Gauge.builder(
               "turboprop.admin.cluster.state",
-              state.as(row -> availability(row).state(cluster) == candidate ? 1 : 0))
+              state.as(backlog -> backlog.clusters().state(cluster) == candidate ? 1 : 0))
           .tags("cluster", cluster, "state", candidate.name().toLowerCase(Locale.ROOT))
           .register(meters);
     }
   }
 
-  private Availability availability(Row row) {
-    return clusters.availability(row.getArrayOfStrings("orders"));
+  private Uni<Backlog> read() {
+    return Uni.combine()
+        .all()
+        .unis(
+            Statements.one(pool, ExecutionQueueSql.BACKLOG),
+            outbox.oldest(),
+            clusters.availability(pool))
+        .with(Backlog::new);
   }
 
-  private Uni<Row> read() {
-    return pool.preparedQuery(STATE).execute().map(rows -> rows.iterator().next());
-  }
-
-  private static double outboxAge(Row row) {
-    return Stored.optional(row, "unsent", OutgoingBatch.parser())
+  private static double outboxAge(Backlog backlog) {
+    return backlog
+        .unsent()
         .flatMap(batch -> batch.getRecordsList().stream().findFirst())
         .map(record -> Stored.time(record.getTime()).toInstant().toEpochMilli())
         .map(since -> Math.max(0, Instant.now().toEpochMilli() - since) / 1000.0)

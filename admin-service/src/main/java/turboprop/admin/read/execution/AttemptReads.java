@@ -20,6 +20,8 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.store.ExecutionListings;
+import turboprop.admin.store.ExecutionViewSql;
 
 /** Getting and listing task executions and their data. A node and a number identify one. */
 @Singleton
@@ -59,12 +61,13 @@ final class AttemptReads extends AdminServiceImplBase implements RpcProvider {
   public Uni<TaskExecutionList> listTaskExecutions(TaskExecutionListRequest request) {
     NodeExecutionIdentifier node = request.getNodeExecutionId();
     ListQuery query =
-        Listings.ATTEMPTS
+        ExecutionListings.ATTEMPTS
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
             .where("n.node_id = ?", HistoryReader.nodeKey(node));
     ExecutionIds.narrow(query, node.getExecutionId());
-    return Page.fetch(pool, query, StoredAttempt.COLUMNS, row -> StoredAttempt.of(node, row))
+    return Page.fetch(
+            pool, query, ExecutionViewSql.ATTEMPT_COLUMNS, row -> StoredAttempt.of(node, row))
         .chain(this::withElements);
   }
 

@@ -5,9 +5,10 @@ import flyteidl.admin.ExecutionState;
 import flyteidl.admin.ResourceListRequest;
 import flyteidl.core.ResourceType;
 import flyteidl.core.WorkflowExecution;
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
-import io.vertx.mutiny.sqlclient.Tuple;
+import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -17,19 +18,20 @@ import turboprop.admin.base.listing.ListGroups;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.Phases;
-import turboprop.admin.base.rows.Stored;
+import turboprop.admin.catalog.registry.NamedEntityStore;
+import turboprop.admin.store.ExecutionListings;
+import turboprop.admin.store.ExecutionViewSql;
 
 /**
  * Finds a page of executions without reading the whole record. It picks the page's ids first, from
  * an index alone where it can, and then reads only their rows.
  */
+@Singleton
 final class ExecutionPages {
   /** A search that matches more names than this is likely to fill a page from the newest rows. */
   static final int MAX_NAMES = 200;
 
   private static final String KEYS = "e.id, e.created_at";
-  private static final String ROWS =
-      "select %s from admin.executions e where e.id = any(array(select id from (%s) page)) order by %s";
 
   private static final Set<String> KIND = Set.of("phase", "mode", "state");
   private static final Set<String> KIND_AND_AGE =
@@ -41,26 +43,6 @@ final class ExecutionPages {
           .map(Enum::name)
           .collect(Collectors.toUnmodifiableSet());
 
-  /** Skips through executions_by_kind, from each combination that occurs to the next. */
-  private static final String KINDS =
-      """
-      with recursive kinds as (
-        (select project, domain, phase, mode, state from admin.executions
-         where project = ? and domain = ? order by phase, mode, state limit 1)
-        union all
-        select next.* from kinds k cross join lateral (
-          select project, domain, phase, mode, state from admin.executions
-          where project = k.project and domain = k.domain
-            and (phase, mode, state) > (k.phase, k.mode, k.state)
-          order by phase, mode, state limit 1) next)
-      select phase, mode, state from kinds
-      """;
-
-  /** Of every project, because an execution may run what another project has registered. */
-  private static final String NAMES =
-      "select name from admin.named_entities where resource_type = $1 and strpos(name, $2) > 0 limit "
-          + (MAX_NAMES + 1);
-
   /** A name that executions are indexed by. The catalog has each of its values. */
   private record Name(String field, ResourceType type, String column) {}
 
@@ -71,9 +53,11 @@ final class ExecutionPages {
           new Name("task.name", ResourceType.TASK, "e.launch_name"));
 
   private final Pool pool;
+  private final NamedEntityStore names;
 
-  ExecutionPages(Pool pool) {
+  ExecutionPages(@ReactiveDataSource("admin") Pool pool, NamedEntityStore names) {
     this.pool = pool;
+    this.names = names;
   }
 
   Uni<Page<Execution>> fetch(ResourceListRequest request) {
@@ -81,12 +65,18 @@ final class ExecutionPages {
     return groups(request, query)
         .map(groups -> groups.map(each -> query.selectMerged(KEYS, each)))
         .map(merged -> merged.orElseGet(() -> query.select(KEYS)))
-        .chain(keys -> Page.fetch(pool, query, rowsOf(keys, query), ExecutionView::listed));
+        .chain(
+            keys ->
+                Page.fetch(
+                    pool,
+                    query,
+                    query.rowsOf(keys, ExecutionViewSql.COLUMNS, "e"),
+                    ExecutionView::listed));
   }
 
   private static ListQuery query(ResourceListRequest request) {
     ListQuery query =
-        Listings.EXECUTIONS
+        ExecutionListings.EXECUTIONS
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
             .where("e.project = ?", request.getId().getProject())
@@ -121,16 +111,15 @@ final class ExecutionPages {
   private static ListGroups kinds(ResourceListRequest request) {
     return new ListGroups(
         "e",
-        KINDS,
+        ExecutionListings.KINDS,
         List.of(request.getId().getProject(), request.getId().getDomain()),
         KIND,
         "(e.phase, e.mode, e.state) = (grouped.phase, grouped.mode, grouped.state)");
   }
 
   private Uni<Optional<ListGroups>> named(Name name, String text) {
-    return pool.preparedQuery(NAMES)
-        .execute(Tuple.of(name.type().getNumber(), text))
-        .map(rows -> Stored.all(rows, row -> row.getString(0)))
+    return names
+        .search(name.type(), text, MAX_NAMES + 1)
         .map(all -> all.size() > MAX_NAMES ? Optional.empty() : Optional.of(named(name, all)));
   }
 
@@ -142,10 +131,5 @@ final class ExecutionPages {
         List.of(distinct),
         Set.of(),
         name.column() + " = grouped.name");
-  }
-
-  private static ListQuery.Sql rowsOf(ListQuery.Sql keys, ListQuery query) {
-    return new ListQuery.Sql(
-        ROWS.formatted(ExecutionView.COLUMNS, keys.text(), query.orderBy()), keys.parameters());
   }
 }

@@ -21,21 +21,13 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.store.ExecutionTable;
+import turboprop.admin.store.ExecutionViewSql;
 
 /** Getting, listing and archiving executions. */
 @Singleton
 @Typed(RpcProvider.class)
 final class ExecutionReads extends AdminServiceImplBase implements RpcProvider {
-  private static final String GET =
-      "select %s from admin.executions e where %s"
-          .formatted(ExecutionView.COLUMNS, ExecutionIds.NAMED);
-
-  private static final String SET_STATE =
-      """
-      update admin.executions e set state = $4, state_changed_at = now(), state_principal = $5
-      where %s returning e.id
-      """
-          .formatted(ExecutionIds.NAMED);
 
   private final Pool pool;
   private final HistoryReader history;
@@ -43,19 +35,20 @@ final class ExecutionReads extends AdminServiceImplBase implements RpcProvider {
   private final DataReplies replies;
 
   ExecutionReads(
-      @ReactiveDataSource("admin") Pool pool, HistoryReader history, DataReplies replies) {
+      @ReactiveDataSource("admin") Pool pool,
+      HistoryReader history,
+      DataReplies replies,
+      ExecutionPages pages) {
     this.pool = pool;
     this.history = history;
-    this.pages = new ExecutionPages(pool);
+    this.pages = pages;
     this.replies = replies;
   }
 
   @Override
   public Uni<Execution> getExecution(WorkflowExecutionGetRequest request) {
     WorkflowExecutionIdentifier id = request.getId();
-    return pool.preparedQuery(GET)
-        .execute(ExecutionIds.named(id))
-        .map(rows -> ExecutionView.full(ExecutionIds.found(id, rows)));
+    return ExecutionIds.get(pool, ExecutionViewSql.EXECUTION, id).map(ExecutionView::full);
   }
 
   @Override
@@ -79,12 +72,8 @@ final class ExecutionReads extends AdminServiceImplBase implements RpcProvider {
           "Cannot update the execution: the state must be active or archived, got "
               + request.getStateValue());
     }
-    return pool.preparedQuery(SET_STATE)
-        .execute(
-            ExecutionIds.named(request.getId())
-                .addInteger(request.getStateValue())
-                .addString(Caller.current().subject()))
-        .map(rows -> ExecutionIds.found(request.getId(), rows))
+    return ExecutionTable.setState(
+            pool, request.getId(), request.getState(), Caller.current().subject())
         .replaceWith(ExecutionUpdateResponse.getDefaultInstance());
   }
 

@@ -8,7 +8,6 @@ import flyteidl.admin.ExecutionStateChangeDetails;
 import flyteidl.admin.LiteralMapBlob;
 import flyteidl.admin.NotificationList;
 import flyteidl.core.ExecutionError;
-import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.core.WorkflowExecution;
 import flyteidl.core.WorkflowExecutionIdentifier;
@@ -19,15 +18,6 @@ import turboprop.v1.Data;
 
 /** Turns rows of the executions table into what clients see. */
 final class ExecutionView {
-  /** Inline outputs are not part of the view, so only a value as small as a reference is read. */
-  static final String COLUMNS =
-      """
-      e.project, e.domain, e.name, e.spec, e.notifications, e.cluster, e.phase, e.ended,
-      e.created_at, e.updated_at, e.started_at, e.error, e.abort_cause, e.abort_principal,
-      e.workflow_project, e.workflow_domain, e.workflow_name, e.workflow_version,
-      e.state, e.state_changed_at, e.state_principal,
-      case when length(e.outputs) < 2048 then e.outputs end as outputs
-      """;
 
   private ExecutionView() {}
 
@@ -53,7 +43,7 @@ final class ExecutionView {
             .setPhase(WorkflowExecution.Phase.valueOf(row.getString("phase")))
             .setCreatedAt(life.created())
             .setUpdatedAt(life.updated())
-            .setWorkflowId(workflow(row))
+            .setWorkflowId(Stored.identifier(row, ResourceType.WORKFLOW, "workflow_"))
             .addAllNotifications(
                 Stored.message(row, "notifications", NotificationList.parser())
                     .getNotificationsList())
@@ -88,16 +78,6 @@ final class ExecutionView {
       execution.getClosureBuilder().setError(Closures.brief(execution.getClosure().getError()));
     }
     return execution.build();
-  }
-
-  private static Identifier workflow(Row row) {
-    return Identifier.newBuilder()
-        .setResourceType(ResourceType.WORKFLOW)
-        .setProject(row.getString("workflow_project"))
-        .setDomain(row.getString("workflow_domain"))
-        .setName(row.getString("workflow_name"))
-        .setVersion(row.getString("workflow_version"))
-        .build();
   }
 
   private static String text(Row row, String column) {

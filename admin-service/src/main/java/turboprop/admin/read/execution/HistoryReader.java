@@ -7,55 +7,21 @@ import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.util.List;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionViewSql;
+import turboprop.admin.store.HistorySql;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.Data;
 
 /** Finds one execution, node or attempt in the record. Each fails with {@link NotFound}. */
 @Singleton
 class HistoryReader {
-  private static final int MAX_ELEMENTS_SHOWN = 10_000;
-
-  /** Leaves room in the 4 MiB that a gRPC client accepts unless it is told otherwise. */
-  private static final int MAX_ELEMENT_BYTES_SHOWN = 3_500_000;
-
-  private static final String EXECUTION_DATA =
-      "select e.inputs, e.outputs from admin.executions e where " + ExecutionIds.NAMED;
-
-  private static final String NODE =
-      "select %s, %s from %s where %s and n.node_id = $4"
-          .formatted(
-              StoredNode.COLUMNS,
-              InputsAndOutputs.NODE_INPUTS,
-              Listings.NODE_TABLES,
-              ExecutionIds.NAMED);
-
-  private static final String ATTEMPT =
-      "select %s, %s from %s where %s and n.node_id = $4 and a.attempt = $5"
-          .formatted(
-              StoredAttempt.COLUMNS,
-              InputsAndOutputs.NODE_INPUTS,
-              Listings.ATTEMPT_TABLES,
-              ExecutionIds.NAMED);
-
-  // Of a map too large to show, those elements come first that someone would be looking for.
-  private static final String ELEMENTS =
-      """
-      select phase, summary from (
-        select *, sum(length(summary) + 8) over (order by rank, element) as bytes from (
-          select element, phase, summary,
-            case phase when 'FAILED' then 0 when 'SUCCEEDED' then 2 else 1 end as rank
-          from admin.map_elements where execution_id = $1 and node_id = $2
-          order by rank, element limit %d) chosen) measured
-      where bytes <= %d order by element
-      """
-          .formatted(MAX_ELEMENTS_SHOWN, MAX_ELEMENT_BYTES_SHOWN);
 
   record WithData<T>(T subject, InputsAndOutputs data) {}
 
@@ -66,14 +32,12 @@ class HistoryReader {
   }
 
   Uni<InputsAndOutputs> executionData(WorkflowExecutionIdentifier id) {
-    return pool.preparedQuery(EXECUTION_DATA)
-        .execute(ExecutionIds.named(id))
-        .map(rows -> ExecutionIds.found(id, rows))
+    return ExecutionIds.get(pool, ExecutionViewSql.DATA, id)
         .map(row -> new InputsAndOutputs(data(row, "inputs"), data(row, "outputs")));
   }
 
   Uni<WithData<StoredNode>> node(NodeExecutionIdentifier id) {
-    return one(NODE, named(id), describe(id))
+    return one(describe(id), ExecutionViewSql.NODE, id.getExecutionId(), nodeKey(id))
         .map(
             row -> {
               StoredNode node = StoredNode.of(id.getExecutionId(), row);
@@ -83,7 +47,7 @@ class HistoryReader {
 
   Uni<WithData<StoredAttempt>> attempt(NodeExecutionIdentifier node, int number) {
     String what = "attempt %s of %s".formatted(Integer.toUnsignedString(number), describe(node));
-    return one(ATTEMPT, named(node).addInteger(number), what)
+    return one(what, ExecutionViewSql.ATTEMPT, node.getExecutionId(), nodeKey(node), number)
         .map(
             row -> {
               StoredAttempt attempt = StoredAttempt.of(node, row);
@@ -97,9 +61,12 @@ class HistoryReader {
     if (!map.hasElements()) {
       return Uni.createFrom().item(List.of());
     }
-    return pool.preparedQuery(ELEMENTS)
-        .execute(Tuple.of(map.executionId(), nodeKey(map.id().getNodeExecutionId())))
-        .map(rows -> Stored.all(rows, HistoryReader::element));
+    return Statements.list(
+        pool,
+        HistorySql.ELEMENTS,
+        HistoryReader::element,
+        map.executionId(),
+        nodeKey(map.id().getNodeExecutionId()));
   }
 
   /** The node's id as the record's tables hold it. Refuses an empty one. */
@@ -124,14 +91,10 @@ class HistoryReader {
         .build();
   }
 
-  private static Tuple named(NodeExecutionIdentifier id) {
-    return ExecutionIds.named(id.getExecutionId()).addString(nodeKey(id));
-  }
-
-  private Uni<Row> one(String query, Tuple parameters, String what) {
-    return pool.preparedQuery(query)
-        .execute(parameters)
-        .map(rows -> Stored.first(rows).orElseThrow(() -> new NotFound("There is no " + what)));
+  private Uni<Row> one(
+      String what, String query, WorkflowExecutionIdentifier id, Object... others) {
+    return ExecutionIds.find(pool, query, id, others)
+        .map(row -> row.orElseThrow(() -> new NotFound("There is no " + what)));
   }
 
   private static Data data(Row row, String column) {

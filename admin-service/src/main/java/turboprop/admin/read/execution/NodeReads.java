@@ -26,6 +26,8 @@ import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionListings;
+import turboprop.admin.store.ExecutionViewSql;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.BlobRef;
 
@@ -66,7 +68,7 @@ final class NodeReads extends AdminServiceImplBase implements RpcProvider {
     WorkflowExecutionIdentifier execution = request.getWorkflowExecutionId();
     String parentId = request.getUniqueParentId();
     ListQuery query =
-        Listings.NODES
+        ExecutionListings.NODES
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
             .where("n.parent_node_id = ?", Stored.text(parentId));
@@ -86,7 +88,7 @@ final class NodeReads extends AdminServiceImplBase implements RpcProvider {
     NodeExecutionIdentifier parent = request.getTaskExecutionId().getNodeExecutionId();
     int attempt = request.getTaskExecutionId().getRetryAttempt();
     ListQuery query =
-        Listings.NODES
+        ExecutionListings.NODES
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
             .where("n.parent_node_id = ?", HistoryReader.nodeKey(parent))
@@ -97,7 +99,10 @@ final class NodeReads extends AdminServiceImplBase implements RpcProvider {
   private Uni<NodeExecutionList> page(WorkflowExecutionIdentifier execution, ListQuery query) {
     ExecutionIds.narrow(query, execution);
     return Page.fetch(
-            pool, query, StoredNode.COLUMNS, row -> StoredNode.of(execution, row).listed())
+            pool,
+            query,
+            ExecutionViewSql.NODE_COLUMNS,
+            row -> StoredNode.of(execution, row).listed())
         .map(
             page ->
                 NodeExecutionList.newBuilder()

@@ -30,15 +30,6 @@ record StoredAttempt(
     List<Reason> reasons,
     boolean hasElements) {
 
-  static final String COLUMNS =
-      """
-      a.execution_id, a.phase, a.ended, a.created_at, a.updated_at, a.started_at, a.reasons,
-      (select body from admin.transitions
-       where execution_id = a.execution_id and sequence = a.last_sequence) as latest,
-      exists (select from admin.map_elements m
-              where m.execution_id = a.execution_id and m.node_id = a.node_id offset 0) as has_elements
-      """;
-
   /** Tells the console to show a map's elements from the attempt's external resources. */
   private static final int EVENT_VERSION = 1;
 

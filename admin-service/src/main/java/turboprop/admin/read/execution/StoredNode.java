@@ -31,17 +31,6 @@ record StoredNode(
     Optional<BlobRef> graph,
     boolean childExists) {
 
-  static final String COLUMNS =
-      """
-      n.phase, n.ended, n.created_at, n.updated_at, n.started_at, n.graph,
-      (select body from admin.transitions
-       where execution_id = n.execution_id and sequence = n.last_sequence) as latest,
-      n.child_name is not null and exists (
-        select from admin.executions c
-        where c.project = e.project and c.domain = e.domain and c.name = n.child_name offset 0
-      ) as child_exists
-      """;
-
   private static final ExecutionError CUT_SHORT =
       ExecutionError.newBuilder()
           .setCode("NodeAborted")

@@ -5,13 +5,13 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.Tuple;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Phases;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.store.ExecutionViewSql;
 import turboprop.runtime.machine.ExecutionFolders;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.AttemptId;
@@ -22,33 +22,16 @@ import turboprop.v1.Transition;
 
 /** Finds attempts, at nodes and at the elements of maps, in the record. */
 record LogSources(Pool pool, String storeRoot) {
-  private static final String FIND =
-      """
-      select e.uid, e.ended,
-        (select t.body from admin.%s a
-         join admin.transitions t on t.execution_id = a.execution_id and t.sequence = a.last_sequence
-         where a.execution_id = e.id and a.node_id = $4 and a.%s = $5) as latest,
-        exists (select from admin.map_elements m
-                where m.execution_id = e.id and m.node_id = $4 offset 0) as is_map
-      from admin.executions e where %s
-      """;
-
-  private static final String OF_NODE =
-      FIND.formatted("task_executions", "attempt", ExecutionIds.NAMED);
-  private static final String OF_ELEMENT =
-      FIND.formatted("map_elements", "element", ExecutionIds.NAMED);
 
   Uni<LogSource> find(WorkflowExecutionIdentifier execution, AttemptId id) {
     if (id.getNodeId().isEmpty()) {
       throw new InvalidRequest("The node id is missing");
     }
-    Tuple parameters =
-        ExecutionIds.named(execution)
-            .addString(Stored.text(id.getNodeId()))
-            .addInteger(id.hasElement() ? id.getElement() : id.getAttempt());
-    return pool.preparedQuery(id.hasElement() ? OF_ELEMENT : OF_NODE)
-        .execute(parameters)
-        .map(rows -> source(execution, id, ExecutionIds.found(execution, rows)));
+    String query =
+        id.hasElement() ? ExecutionViewSql.ELEMENT_REPORT : ExecutionViewSql.ATTEMPT_REPORT;
+    int number = id.hasElement() ? id.getElement() : id.getAttempt();
+    return ExecutionIds.get(pool, query, execution, Stored.text(id.getNodeId()), number)
+        .map(row -> source(execution, id, row));
   }
 
   private LogSource source(WorkflowExecutionIdentifier execution, AttemptId id, Row row) {

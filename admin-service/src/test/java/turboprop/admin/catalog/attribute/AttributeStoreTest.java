@@ -32,7 +32,7 @@ import turboprop.admin.testing.AdminClient;
 @QuarkusTest
 class AttributeStoreTest {
   @Inject AdminClient client;
-  @Inject AttributeStore attributes;
+
   private String project;
 
   @BeforeEach
@@ -45,20 +45,14 @@ class AttributeStoreTest {
     refused(NOT_FOUND, this::ofWorkflow);
     setForProject(queue("project"));
     assertThat(ofWorkflow()).isEqualTo(queue("project"));
+    setForDomain(DOMAIN, queue("domain"));
+    assertThat(ofWorkflow()).isEqualTo(queue("domain"));
     setForWorkflow(queue("replaced"));
     setForWorkflow(queue("workflow"));
-    setForDomain(DOMAIN, queue("domain"));
     setForDomain("staging", queue("elsewhere"));
 
     assertThat(ofWorkflow()).isEqualTo(queue("workflow"));
-    assertThat(
-            attributes
-                .matching(project, DOMAIN, "flow")
-                .await()
-                .indefinitely()
-                .all(EXECUTION_QUEUE))
-        .extracting(Matching.Match::attributes)
-        .containsExactly(queue("workflow"), queue("domain"), queue("project"));
+
     assertThat(
             client
                 .admin()

@@ -60,6 +60,9 @@ class BrowsingTest {
         .containsExactly(AWKWARD);
     assertThat(versions("gt(created_at,2001-02-03T04:05:06.7+01:00)+gt(id,0)")).hasSize(5);
     assertThat(versions("lt(created_at,2001-02-03)")).isEmpty();
+    assertThat(versions("value_not_in(created_at,2001-02-03;2002-03-04)+value_not_in(id,0;-1)"))
+        .hasSize(5);
+    assertThat(names("value_not_in(state,1;2)", 10)).containsExactly("flow");
   }
 
   @Test

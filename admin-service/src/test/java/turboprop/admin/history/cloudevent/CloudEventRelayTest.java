@@ -26,6 +26,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.catalog.registry.VersionStore;
 import turboprop.admin.history.recording.TransitionRecorder;
 import turboprop.admin.testing.FakeCluster;
 import turboprop.admin.testing.TopicReader;
@@ -52,13 +53,14 @@ class CloudEventRelayTest {
       AdminOutbox outbox,
       TransitionRecorder recorder,
       PlatformSettings platform,
-      @ReactiveDataSource("admin") Pool pool) {
+      @ReactiveDataSource("admin") Pool pool,
+      VersionStore catalog) {
     this.fakeCluster = fakeCluster;
     this.topicReader = topicReader;
     this.outbox = outbox;
     this.recorder = recorder;
     this.platform = platform;
-    this.lookup = new HistoryLookup(pool, false);
+    this.lookup = new HistoryLookup(pool, catalog, false);
   }
 
   @Test

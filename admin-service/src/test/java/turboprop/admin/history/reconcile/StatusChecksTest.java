@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.launcher.LaunchDriver;
 import turboprop.admin.launch.launcher.ParentNodes;
+import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.FakeCluster;
 import turboprop.admin.testing.HeartbeatSender;
@@ -146,7 +147,7 @@ class StatusChecksTest {
     var id = launch();
     var row =
         fakeCluster
-            .sql(UnfinishedExecution.BY_IDS, (Object) new Long[] {rowOf(id)})
+            .sql(ExecutionProgressSql.STATUS, (Object) new Long[] {rowOf(id)})
             .iterator()
             .next();
     var week = Duration.ofDays(7);

@@ -24,6 +24,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.launch.launcher.RecoveryManifests;
 import turboprop.admin.testing.AdminClient;
 import turboprop.admin.testing.FakeCluster;
 import turboprop.admin.testing.TransitionScript;

@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import turboprop.admin.base.job.ReplicaJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.launcher.LaunchDriver;
@@ -59,7 +60,9 @@ class AdmissionQueueTest {
     this.heartbeats = heartbeats;
     this.meters = meters;
     this.anotherReplica =
-        () -> new AdmissionQueue(pool, outbox, clusters, limits, new SimpleMeterRegistry());
+        () ->
+            new AdmissionQueue(
+                pool, outbox, clusters, limits, new SimpleMeterRegistry(), new ReplicaJobs().jobs);
   }
 
   @BeforeEach

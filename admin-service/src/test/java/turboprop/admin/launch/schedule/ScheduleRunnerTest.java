@@ -24,7 +24,6 @@ import flyteidl.core.ResourceType;
 import flyteidl.core.SimpleType;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
-import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.quarkus.test.junit.QuarkusMock;
 import io.quarkus.test.junit.QuarkusTest;
@@ -42,6 +41,8 @@ import org.junit.jupiter.api.Test;
 import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.ScheduleGuard;
+import turboprop.admin.base.job.ReplicaJobs;
+import turboprop.admin.catalog.registry.ScheduleStore;
 import turboprop.admin.catalog.registry.Specs;
 import turboprop.admin.edge.access.ScheduleRoles;
 import turboprop.admin.edge.access.TokenPolicy;
@@ -64,7 +65,7 @@ class ScheduleRunnerTest {
           .build();
 
   @Inject AdminClient client;
-  @Inject ScheduleTable table;
+  @Inject ScheduleStore table;
   @Inject ExecutionLauncher launcher;
   @Inject ScheduleGuard guard;
   @Inject Vertx vertx;
@@ -110,9 +111,11 @@ class ScheduleRunnerTest {
 
   @Test
   void twoReplicasMakeUpEachMissedTickOnceEvenIfProgressIsLost() {
-    var replica =
-        new ScheduleRunner(table, launcher, guard, vertx, new SimpleMeterRegistry(), configuration);
-    replica.start(new StartupEvent());
+    var replica = new ReplicaJobs();
+    new ScheduleRunner(
+            table, launcher, guard, vertx, new SimpleMeterRegistry(), configuration, replica.jobs)
+        .start(new StartupEvent());
+    replica.start();
     try {
       var plan = activate(HOURLY);
       Instant next = nextTick(plan);
@@ -124,7 +127,7 @@ class ScheduleRunnerTest {
           .containsExactly(hoursBefore(next, 3), hoursBefore(next, 2), hoursBefore(next, 1));
       assertThat(statuses(plan).get(0).hasResumedAt()).isFalse();
     } finally {
-      replica.stop(new ShutdownEvent());
+      replica.stop();
     }
   }
 

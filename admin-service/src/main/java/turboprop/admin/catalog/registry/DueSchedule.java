@@ -1,4 +1,4 @@
-package turboprop.admin.launch.schedule;
+package turboprop.admin.catalog.registry;
 
 import com.google.protobuf.Struct;
 import flyteidl.admin.Schedule;
@@ -14,7 +14,7 @@ import turboprop.admin.catalog.timetable.Timetable;
  * @param pending its earliest tick that is not yet dealt with
  * @param now by the database's clock, which all replicas share
  */
-record DueSchedule(
+public record DueSchedule(
     long key,
     Identifier plan,
     Schedule schedule,
@@ -22,7 +22,7 @@ record DueSchedule(
     Instant pending,
     int failures,
     Instant now) {
-  Timetable timetable() {
+  public Timetable timetable() {
     return Timetable.of(schedule).orElseThrow();
   }
 }

@@ -1,4 +1,4 @@
-package turboprop.admin.read.execution;
+package turboprop.admin.store;
 
 import flyteidl.admin.ExecutionMetadata;
 import flyteidl.admin.ExecutionState;
@@ -15,7 +15,7 @@ import turboprop.admin.catalog.registry.CatalogFields;
 /**
  * What users may filter and sort executions {@code e}, nodes {@code n} and attempts {@code a} by.
  */
-final class Listings {
+public final class ExecutionListings {
   static final String NODE_TABLES =
       "admin.executions e join admin.node_executions n on n.execution_id = e.id";
   static final String ATTEMPT_TABLES =
@@ -68,7 +68,7 @@ final class Listings {
   private static final String TAGGED =
       "exists (select from admin.execution_tags g where g.execution_id = e.id and %s)";
 
-  static final ListSchema EXECUTIONS =
+  public static final ListSchema EXECUTIONS =
       ListSchema.of("execution", "admin.executions e", EXECUTION, "e.id")
           .guarded("launch_plan", "e.launch_entity = 'launch_plan' and %s", launchPlan())
           .guarded("task", "e.launch_entity = 'task' and %s", task("e.launch_"))
@@ -77,15 +77,44 @@ final class Listings {
               "execution_tag", TAGGED, Fields.of().text("key", "g.key").text("value", "g.value"))
           .guarded("admin_tag", TAGGED, Fields.of().text("name", "g.key"));
 
-  static final ListSchema NODES =
+  public static final ListSchema NODES =
       ListSchema.of("node_execution", NODE_TABLES, NODE, "n.first_sequence")
           .joined("execution", EXECUTION);
 
-  static final ListSchema ATTEMPTS =
+  public static final ListSchema ATTEMPTS =
       ListSchema.of("task_execution", ATTEMPT_TABLES, ATTEMPT, "a.attempt")
           .joined("execution", EXECUTION)
           .joined("node_execution", NODE)
           .joined("task", task("a.task_"));
+
+  public static final ListSchema SIGNALS =
+      ListSchema.of(
+          "signal",
+          "admin.signals s join admin.executions e on e.id = s.execution_id",
+          OF_EXECUTION
+              .number("id", "s.id")
+              .timestamp("created_at", "s.created_at")
+              .timestamp("updated_at", "s.updated_at")
+              .text("signal_id", "s.signal_id"),
+          "s.id");
+
+  /**
+   * The combinations of phase, mode and state that occur in a project's domain. It skips through
+   * the index {@code executions_by_kind} from each to the next.
+   */
+  public static final String KINDS =
+      """
+      with recursive kinds as (
+        (select project, domain, phase, mode, state from admin.executions
+         where project = ? and domain = ? order by phase, mode, state limit 1)
+        union all
+        select next.* from kinds k cross join lateral (
+          select project, domain, phase, mode, state from admin.executions
+          where project = k.project and domain = k.domain
+            and (phase, mode, state) > (k.phase, k.mode, k.state)
+          order by phase, mode, state limit 1) next)
+      select phase, mode, state from kinds
+      """;
 
   /**
    * The catalog's entry that a row names in four columns. Filters on the identifier use those
@@ -105,17 +134,17 @@ final class Listings {
 
     String column(String name) {
       return """
-          (select r.%1$s from admin.%2$s r where (r.project, r.domain, r.name, r.version)
+          (select r.%1$s from %2$s r where (r.project, r.domain, r.name, r.version)
            = (%3$sproject, %3$sdomain, %3$sname, %3$sversion))\
           """
           .formatted(name, table, prefix);
     }
   }
 
-  private Listings() {}
+  private ExecutionListings() {}
 
   private static Fields launchPlan() {
-    Entity plan = new Entity("launch_plans", "e.launch_");
+    Entity plan = new Entity("admin.launch_plans", "e.launch_");
     return plan.fields("updated_at")
         .enumNumber("state", plan.column("state"), LaunchPlanState.getDescriptor())
         .text("schedule_type", plan.column("schedule_type"))
@@ -123,14 +152,14 @@ final class Listings {
   }
 
   private static Fields workflow() {
-    Entity workflow = new Entity("workflows", "e.workflow_");
+    Entity workflow = new Entity("admin.workflows", "e.workflow_");
     return workflow
         .fields("created_at")
         .text("short_description", workflow.column("short_description"));
   }
 
   private static Fields task(String prefix) {
-    Entity task = new Entity("tasks", prefix);
+    Entity task = new Entity("admin.tasks", prefix);
     return task.fields("created_at")
         .text("type", task.column("type"))
         .text("short_description", task.column("short_description"));

@@ -1,4 +1,4 @@
-package turboprop.admin.history.recording;
+package turboprop.admin.store;
 
 import com.google.protobuf.Timestamp;
 import flyteidl.core.WorkflowExecution;
@@ -18,7 +18,7 @@ import turboprop.v1.Transition;
  * Folds one execution's share of a batch into one change per row, however many transitions touch
  * the row. It needs nothing stored but the execution's phase and its numbers.
  */
-final class ExecutionUpdate {
+public final class ExecutionUpdate {
   private final long id;
   private final List<Transition> recorded = new ArrayList<>();
   private final Map<String, NodeChange> nodes = new LinkedHashMap<>();
@@ -33,14 +33,15 @@ final class ExecutionUpdate {
   private @Nullable Transition lastOwn;
 
   /** What became of a transition. */
-  enum Verdict {
+  public enum Verdict {
     RECORDED,
     REPEAT,
     /** From a cluster that admin gave up on, after admin had ended the execution. */
     LATE
   }
 
-  ExecutionUpdate(long id, long lastSequence, SequenceRange missed, WorkflowExecution.Phase phase) {
+  public ExecutionUpdate(
+      long id, long lastSequence, SequenceRange missed, WorkflowExecution.Phase phase) {
     this.missedBefore = missed;
     this.missed = missed;
     this.id = id;
@@ -48,7 +49,7 @@ final class ExecutionUpdate {
     this.phase = phase;
   }
 
-  Verdict apply(Transition transition) {
+  public Verdict apply(Transition transition) {
     if (Phases.isFinal(phase)) {
       // The cluster cannot know of an outcome that admin numbered, and uses that number again.
       boolean isNew = transition.getSequence() >= lastSequence && !Phases.isOutcome(transition);
@@ -108,7 +109,7 @@ final class ExecutionUpdate {
     }
   }
 
-  long id() {
+  public long id() {
     return id;
   }
 
@@ -117,7 +118,7 @@ final class ExecutionUpdate {
   }
 
   /** The gaps that this batch has shown. */
-  List<SequenceRange> gaps() {
+  public List<SequenceRange> gaps() {
     return gaps;
   }
 
@@ -152,7 +153,7 @@ final class ExecutionUpdate {
     return lastOwn != null && Phases.isFinal(phase);
   }
 
-  List<Transition> recorded() {
+  public List<Transition> recorded() {
     return recorded;
   }
 

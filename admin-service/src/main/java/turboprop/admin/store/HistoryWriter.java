@@ -1,4 +1,4 @@
-package turboprop.admin.history.recording;
+package turboprop.admin.store;
 
 import flyteidl.core.ExecutionError;
 import flyteidl.core.WorkflowExecution;
@@ -18,49 +18,13 @@ import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
 
 /** Writes a folded batch: one statement per table that it touches, and no read. */
-final class HistoryWriter {
+public final class HistoryWriter {
   private static final int MAX_REASON_BYTES = 64 * 1024;
 
   private static final String TRANSITIONS =
       """
       insert into admin.transitions (execution_id, sequence, own, body)
       select * from unnest($1::bigint[], $2::bigint[], $3::boolean[], $4::bytea[])
-      """;
-
-  private static final String PROGRESS =
-      """
-      update admin.executions e set last_sequence = u.sequence
-      from unnest($1::bigint[], $2::bigint[]) u (id, sequence)
-      where e.id = u.id and e.id = any($1)
-      """;
-
-  private static final String MISSED =
-      """
-      update admin.executions e set missed_from = u.first, missed_through = u.last
-      from unnest($1::bigint[], $2::bigint[], $3::bigint[]) u (id, first, last)
-      where e.id = u.id and e.id = any($1)
-      """;
-
-  private static final String MOVES =
-      """
-      update admin.executions e set
-        last_sequence = u.sequence,
-        phase = u.phase,
-        updated_at = coalesce(u.moved_at, e.updated_at),
-        started_at = coalesce(e.started_at, u.started_at),
-        duration = case when u.ends then
-          extract(epoch from greatest(u.moved_at, coalesce(e.started_at, u.started_at))
-                             - coalesce(e.started_at, u.started_at)) * 1000000000 end,
-        outputs = u.outputs,
-        error = u.error,
-        error_kind = u.error_kind,
-        error_code = u.error_code,
-        abort_cause = coalesce(e.abort_cause, u.abort_cause)
-      from unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::timestamptz[],
-                  $6::boolean[], $7::bytea[], $8::bytea[], $9::text[], $10::text[], $11::text[])
-        u (id, sequence, phase, moved_at, started_at, ends, outputs, error, error_kind, error_code,
-           abort_cause)
-      where e.id = u.id and e.id = any($1)
       """;
 
   private static final String NODES =
@@ -135,7 +99,7 @@ final class HistoryWriter {
   private HistoryWriter() {}
 
   /** The statements, in the order in which they must reach the connection. */
-  static List<Uni<Void>> statements(SqlClient sql, List<ExecutionUpdate> updates) {
+  public static List<Uni<Void>> statements(SqlClient sql, List<ExecutionUpdate> updates) {
     Map<Boolean, List<NodeChange>> nodes =
         byRestated(gather(updates, ExecutionUpdate::nodes), node -> node.first().getRestated());
     Map<Boolean, List<AttemptChange>> attempts =
@@ -169,7 +133,7 @@ final class HistoryWriter {
         .longs(ExecutionUpdate::id)
         .longs(update -> update.missed().getFirst())
         .longs(update -> update.missed().getLast())
-        .write(sql, MISSED);
+        .write(sql, ExecutionProgressSql.NOTE_GAPS);
   }
 
   private static boolean moved(ExecutionUpdate update) {
@@ -200,7 +164,7 @@ final class HistoryWriter {
     return Columns.of(updates)
         .longs(ExecutionUpdate::id)
         .longs(ExecutionUpdate::lastSequence)
-        .write(sql, PROGRESS);
+        .write(sql, ExecutionProgressSql.ADVANCE);
   }
 
   private static Uni<Void> moves(SqlClient sql, List<ExecutionUpdate> updates) {
@@ -216,7 +180,7 @@ final class HistoryWriter {
         .texts(update -> kind(error(update.lastMove())))
         .texts(update -> code(error(update.lastMove())))
         .texts(update -> abortCause(update.lastMove()))
-        .write(sql, MOVES);
+        .write(sql, ExecutionProgressSql.CHANGE_PHASE);
   }
 
   private static Uni<Void> nodes(SqlClient sql, List<NodeChange> changes, String statement) {

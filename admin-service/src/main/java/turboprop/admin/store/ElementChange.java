@@ -1,4 +1,4 @@
-package turboprop.admin.history.recording;
+package turboprop.admin.store;
 
 import flyteidl.core.TaskExecution;
 import flyteidl.event.ExternalResourceInfo;

@@ -1,4 +1,4 @@
-package turboprop.admin.history.recording;
+package turboprop.admin.store;
 
 import com.google.protobuf.Timestamp;
 import flyteidl.core.NodeExecution;

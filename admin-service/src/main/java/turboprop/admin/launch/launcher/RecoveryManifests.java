@@ -1,4 +1,4 @@
-package turboprop.admin.history.recording;
+package turboprop.admin.launch.launcher;
 
 import com.google.protobuf.ByteString;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
@@ -6,14 +6,14 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
-import io.vertx.mutiny.sqlclient.RowSet;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.enterprise.context.ApplicationScoped;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
-import turboprop.admin.launch.launcher.Manifests;
+import turboprop.admin.store.HistorySql;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.BlobRef;
 import turboprop.v1.ExecutionRef;
@@ -23,33 +23,8 @@ import turboprop.v1.Transition;
 
 /** Writes down how far an execution got, for another to carry on from. */
 @ApplicationScoped
-public class RecoveryManifests implements Manifests {
+public class RecoveryManifests {
   private static final int PAGE = 2000;
-
-  // Each query takes the uid, the node and element after which to go on, and the page's size.
-  private static final String NODES =
-      """
-      select n.node_id, 0 as element,
-        (select body from admin.transitions
-         where execution_id = n.execution_id and sequence = n.last_sequence) as latest,
-        (select body from admin.transitions
-         where execution_id = n.execution_id and sequence = n.inputs_sequence) as with_inputs
-      from admin.node_executions n
-      where n.execution_id = (select id from admin.executions where uid = $1)
-        and (n.node_id, 0) > ($2, $3)
-      order by n.node_id limit $4
-      """;
-
-  private static final String ELEMENTS =
-      """
-      select m.node_id, m.element,
-        (select body from admin.transitions
-         where execution_id = m.execution_id and sequence = m.last_sequence) as latest
-      from admin.map_elements m
-      where m.execution_id = (select id from admin.executions where uid = $1)
-        and (m.node_id, m.element) > ($2, $3)
-      order by m.node_id, m.element limit $4
-      """;
 
   private record Place(String nodeId, int element) {}
 
@@ -62,14 +37,16 @@ public class RecoveryManifests implements Manifests {
   }
 
   /** Stores a {@link RecoveryManifest} of the execution, in any phase. */
-  @Override
   public Uni<BlobRef> of(ExecutionRef execution) {
     String uid = execution.getUid();
     return Multi.createBy()
         .concatenating()
         .streams(
-            parts(NODES, uid, RecoveryManifests::addNode),
-            parts(ELEMENTS, uid, (part, row) -> part.addElements(latest(row).getElementChanged())))
+            parts(HistorySql.NODES_TO_RECOVER, uid, RecoveryManifests::addNode),
+            parts(
+                HistorySql.ELEMENTS_TO_RECOVER,
+                uid,
+                (part, row) -> part.addElements(latest(row).getElementChanged())))
         .collect()
         .asList()
         .chain(parts -> blobs.store(blobs.names().within(execution), ByteString.copyFrom(parts)));
@@ -92,10 +69,9 @@ public class RecoveryManifests implements Manifests {
             });
   }
 
-  private Uni<RowSet<Row>> page(String query, String uid, AtomicReference<Place> place) {
+  private Uni<List<Row>> page(String query, String uid, AtomicReference<Place> place) {
     Place after = Objects.requireNonNull(place.get());
-    return pool.preparedQuery(query)
-        .execute(Tuple.of(uid, after.nodeId(), after.element(), PAGE))
+    return Statements.rows(pool, query, uid, after.nodeId(), after.element(), PAGE)
         .invoke(
             rows ->
                 rows.forEach(
