@@ -25,7 +25,7 @@ public final class DeferredTable {
       on conflict do nothing
       """;
 
-  // One request of each execution. Another replica takes it over if this one falls silent.
+  // Claims one request of each execution for 15 seconds. After that, another replica may take it.
   private static final String CLAIM =
       """
       with first as (

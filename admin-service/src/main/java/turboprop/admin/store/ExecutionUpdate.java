@@ -36,7 +36,7 @@ public final class ExecutionUpdate {
   public enum Verdict {
     RECORDED,
     REPEAT,
-    /** From a cluster that admin gave up on, after admin had ended the execution. */
+    /** It came from an abandoned cluster, after admin had ended the execution. */
     LATE
   }
 
@@ -51,7 +51,7 @@ public final class ExecutionUpdate {
 
   public Verdict apply(Transition transition) {
     if (Phases.isFinal(phase)) {
-      // The cluster cannot know of an outcome that admin numbered, and uses that number again.
+      // Admin ended the execution under a number that the cluster, unaware, has also used.
       boolean isNew = transition.getSequence() >= lastSequence && !Phases.isOutcome(transition);
       return isNew ? Verdict.LATE : Verdict.REPEAT;
     }
@@ -122,7 +122,9 @@ public final class ExecutionUpdate {
     return gaps;
   }
 
-  /** As in the columns {@code missed_from} and {@code missed_through}. */
+  /**
+   * The range of lost transitions, for the columns {@code missed_from} and {@code missed_through}.
+   */
   SequenceRange missed() {
     return missed;
   }

@@ -123,7 +123,10 @@ public final class HistoryWriter {
         closeWhatIsOpen(sql, updates));
   }
 
-  /** A restatement has less detail than its original, so it leaves a row that has ended alone. */
+  /**
+   * A transition that was sent again after a loss has less detail, so it does not change an ended
+   * row.
+   */
   private static <T> Map<Boolean, List<T>> byRestated(List<T> changes, Predicate<T> isRestated) {
     return changes.stream().collect(Collectors.partitioningBy(isRestated));
   }
@@ -153,7 +156,7 @@ public final class HistoryWriter {
         .write(sql, TRANSITIONS);
   }
 
-  /** The execution's description is most of a small transition, and the same in each. */
+  /** Leaves out the execution's description, which is large and the same in every transition. */
   private static Transition withoutRepetition(Transition transition) {
     return transition.hasExecutionChanged()
         ? transition
@@ -236,7 +239,10 @@ public final class HistoryWriter {
         .write(sql, statement);
   }
 
-  /** Rows may be left open by an end that admin imposes, a fault in the engine or a loss. */
+  /**
+   * Aborts the nodes and attempts that an abandoned cluster, an engine fault or a loss left
+   * unfinished.
+   */
   private static Uni<Void> closeWhatIsOpen(SqlClient sql, List<ExecutionUpdate> updates) {
     List<ExecutionUpdate> cutShort =
         updates.stream()

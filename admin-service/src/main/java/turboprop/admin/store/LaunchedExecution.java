@@ -28,9 +28,9 @@ import turboprop.workflow.Times;
 /**
  * An execution on its way to a cluster, and the events that take it there.
  *
- * <p>While it waits, admin numbers its transitions: they are its prelude. Another replica may still
- * be sending one, so whatever hands the numbering on is preceded by the part of the prelude that is
- * not known to be in Kafka.
+ * <p>Until a cluster has it, admin numbers its transitions, which are called its prelude. They must
+ * reach Kafka before the cluster continues the numbering. So each event for the cluster is preceded
+ * by the part of the prelude that has not come back from Kafka yet.
  *
  * @param cluster empty until it is placed
  * @param recorded the number of the last transition that has come back from Kafka
@@ -78,7 +78,7 @@ public record LaunchedExecution(Launch launch, Data inputs, String cluster, long
     return !cluster.isEmpty();
   }
 
-  /** A budget of zero asks for no patience, and so cannot be overrun. */
+  /** A budget of zero means that none was set, and is never overrun. */
   private boolean isOverdue(Instant now) {
     return !budget().isZero() && now.isAfter(deadline());
   }
@@ -127,11 +127,7 @@ public record LaunchedExecution(Launch launch, Data inputs, String cluster, long
         now);
   }
 
-  public List<Outgoing> abortion(String cause, Instant now) {
-    return abortion(cause, Optional.empty(), now);
-  }
-
-  public List<Outgoing> abortion(String cause, Optional<Timestamp> deadline, Instant now) {
+  public List<Outgoing> abortRequest(String cause, Optional<Timestamp> deadline, Instant now) {
     AbortRequested.Builder abort =
         AbortRequested.newBuilder().setCause(cause).setInfo(info()).setNextSequence(nextSequence());
     deadline.ifPresent(abort::setDeadline);

@@ -1,7 +1,6 @@
 /**
- * An execution's row as launching, admission and termination see it, and the events that follow
- * from it. Touches the {@code executions} and {@code execution_tags} tables, and looks for nodes in
- * {@code node_executions}. It never writes a final phase: an execution ends only through a
- * transition.
+ * The tables of executions: their rows, history, deferred requests and what is left after deletion.
+ * Many statements span several of these tables to save round trips, so one package holds them all.
+ * Plain SQL only.
  */
 package turboprop.admin.store;

@@ -8,14 +8,13 @@ import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
 /**
- * Background work that catches up with the database, one run at a time. Every nudge is followed by
- * a run that starts after it, and nudges that come during a run share the next one. A run that
- * fails is made up for by a later one.
+ * Background work that runs at most once at a time. Every nudge is followed by a run that starts
+ * after it. Nudges that come during a run share the next run. A failed run is only logged.
  */
 public final class BackgroundJob {
   private static final Logger LOG = Logger.getLogger(BackgroundJob.class);
 
-  /** A run that hangs, as on a connection that was cut without a word, must not be the last. */
+  /** Without it, a run that hangs on a silently dropped connection would block all later runs. */
   private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
   private final String action;

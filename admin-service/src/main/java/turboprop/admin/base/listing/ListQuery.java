@@ -10,12 +10,12 @@ import java.util.function.Predicate;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.Role;
 
-/** One list request on its way to SQL. A handler narrows it, then hands it to {@link Page}. */
+/** One list request, which becomes a statement. A handler narrows it and then runs it. */
 public final class ListQuery {
   /** A statement with its parameters, from $1. */
   public record Sql(String text, List<Object> parameters) {}
 
-  /** The field is one of the entity's own, or empty if the condition is of any other kind. */
+  /** The field is empty unless the condition tests one of the listed entity's own fields. */
   private record Condition(String sql, String field) {}
 
   private final ListSchema listing;

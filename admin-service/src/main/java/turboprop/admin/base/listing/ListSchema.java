@@ -41,8 +41,8 @@ public final class ListSchema {
   }
 
   /**
-   * Admits a prefix whose terms, all together, replace the %s of a condition. With {@code exists
-   * (select from tags g where g.owner = e.id and %s)} they test one tag and repeat no row.
+   * Admits a prefix whose terms, joined by "and", replace the %s of a condition. With {@code exists
+   * (select from tags g where g.owner = e.id and %s)}, all the terms test the same tag.
    */
   public ListSchema guarded(String prefix, String condition, Fields fields) {
     var more = new TreeMap<>(scopes);

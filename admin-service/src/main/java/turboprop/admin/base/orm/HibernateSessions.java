@@ -15,8 +15,9 @@ import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 
 /**
- * Hibernate keeps its session in the Vert.x context, so each unit of work gets a context of its
- * own. Callers can then be on any thread and run several at once, and are answered on theirs.
+ * Runs each unit of work on a Vert.x context of its own, because Hibernate keeps its session in the
+ * context. A caller can be on any thread and run several units at once, and gets each result on its
+ * own context.
  */
 @Singleton
 public final class HibernateSessions {

@@ -6,11 +6,15 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.runtime.machine.Topics;
+import turboprop.runtime.topic.Publisher;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.OutgoingBatch;
 
@@ -20,8 +24,9 @@ public class AdminOutbox {
   private static final String INSERT = insertion("values ($1)");
 
   /**
-   * Fewer than the pool's connections. A transaction that launches a child reads the catalog on a
-   * second one, which it would never get if those that wait for its locks held all the others.
+   * Fewer than the pool's connections. A transaction that launches a child needs a second
+   * connection to read the catalog, and would never get it if transactions waiting for its locks
+   * held them all.
    */
   private static final int TRANSACTIONS_AT_ONCE = 12;
 
@@ -54,6 +59,17 @@ public class AdminOutbox {
    */
   public static String insertion(String source) {
     return "insert into admin.outbox (records) " + source + " returning id";
+  }
+
+  /** Sends the transitions, and the other records once Kafka has acknowledged those. */
+  public static Uni<Void> sendTransitionsFirst(Publisher publisher, List<Outgoing> records) {
+    Map<Boolean, List<Outgoing>> parts =
+        records.stream()
+            .collect(
+                Collectors.partitioningBy(record -> record.getTopic().equals(Topics.TRANSITIONS)));
+    return publisher
+        .send(parts.getOrDefault(true, List.of()))
+        .chain(() -> publisher.send(parts.getOrDefault(false, List.of())));
   }
 
   /** The records of the oldest row, which may still wait for Kafka. */

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Lets only so many pieces of work run at once, in the order in which they came. */
+/** Limits how many pieces of work run at once. The others wait in order, without blocking. */
 final class AsyncSemaphore {
   private record Ticket(CompletableFuture<Boolean> called, @Nullable Context context) {
     void call() {

@@ -10,23 +10,20 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.rows.Statements;
-import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.Publisher;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.OutgoingBatch;
 
 /**
- * Gets committed outbox rows to Kafka, and then out of the table. A row that is still there when it
- * falls due is sent again by whichever replica sees it first, so nothing here needs to succeed.
+ * Sends committed outbox rows to Kafka, and then deletes them. Any replica sends a row again once
+ * it is 5 seconds old, so a failure here only causes a delay.
  */
 @Startup
 @Singleton
@@ -71,23 +68,15 @@ class OutboxSender {
         .indefinitely();
   }
 
-  /** Sends the transitions, and once they are acknowledged the rest. */
+  /** Sends the row's records, unless they are on their way already or too many rows are. */
   void deliver(long row, List<Outgoing> records) {
     if (inFlight.size() >= MAX_IN_FLIGHT || !inFlight.add(row)) {
       return;
     }
-    Map<Boolean, List<Outgoing>> byUrgency =
-        records.stream()
-            .collect(
-                Collectors.partitioningBy(record -> record.getTopic().equals(Topics.TRANSITIONS)));
-    publisher
-        .send(byUrgency.getOrDefault(true, List.of()))
-        .chain(() -> publisher.send(byUrgency.getOrDefault(false, List.of())))
+    AdminOutbox.sendTransitionsFirst(publisher, records)
         .invoke(() -> acknowledged.add(row))
-        .eventually(
-            () -> {
-              inFlight.remove(row);
-            })
+        .onTermination()
+        .invoke(() -> inFlight.remove(row))
         .subscribe()
         .with(
             sent -> {}, cause -> LOG.warnf("Cannot publish outbox row %d for now: %s", row, cause));

@@ -2,10 +2,14 @@ package turboprop.admin.base.outbox;
 
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.SqlClient;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import turboprop.admin.base.rows.Statements;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Outgoing;
+import turboprop.v1.ExecutionEvent;
+import turboprop.workflow.Times;
 
 /** An open transaction, and what is to follow if it commits. Not for use by two threads at once. */
 public final class Transaction {
@@ -31,14 +35,17 @@ public final class Transaction {
     records.add(Records.withinLimit(record));
   }
 
+  /** Announces an event for a cluster, with the present time. */
+  public void announce(ExecutionEvent.Builder event) {
+    announce(Records.of(event.build(), Times.timestamp(Instant.now())));
+  }
+
   /**
-   * PostgreSQL ends a transaction that has been silent for 15 seconds, to free the locks of a
-   * frozen replica. Call this before work elsewhere that may honestly take longer.
+   * PostgreSQL ends a transaction that has been idle for 15 seconds, to free the locks of a frozen
+   * replica. Call this before slow work outside the database, such as reading blobs.
    */
   public Uni<Void> allowLongPauses() {
-    return sql.query("set local idle_in_transaction_session_timeout = '2min'")
-        .execute()
-        .replaceWithVoid();
+    return Statements.run(sql, "set local idle_in_transaction_session_timeout = '2min'");
   }
 
   /** The action must not block. A crash can lose it. */

@@ -51,6 +51,14 @@ public final class ExecutionIds {
     IdentifierRules.require("execution name", id.getName());
   }
 
+  public static WorkflowExecutionIdentifier of(Row row) {
+    return WorkflowExecutionIdentifier.newBuilder()
+        .setProject(row.getString("project"))
+        .setDomain(row.getString("domain"))
+        .setName(row.getString("name"))
+        .build();
+  }
+
   public static NotFound missing(WorkflowExecutionIdentifier id) {
     return new NotFound("There is no execution " + Records.key(id));
   }

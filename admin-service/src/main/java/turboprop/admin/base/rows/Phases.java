@@ -32,8 +32,8 @@ public final class Phases {
   }
 
   /**
-   * An attempt's phase in Flyte's API. There a task succeeds by leaving a graph, and a job that was
-   * cancelled where it ran has failed.
+   * An attempt's phase as Flyte's API shows it. A dynamic task has succeeded once it has produced
+   * its graph, and a job that was cancelled outside Turboprop has failed.
    */
   public static TaskExecution.Phase inFlyte(AttemptReport report) {
     if (report.hasFutures()) {

@@ -1,5 +1,5 @@
 /**
- * What the record's writers and readers share: moving messages, times and whole batches in and out
- * of SQL rows, naming an execution in a statement, and which phases are final.
+ * Runs plain SQL, and moves messages, times and whole batches in and out of its rows. It owns no
+ * table.
  */
 package turboprop.admin.base.rows;

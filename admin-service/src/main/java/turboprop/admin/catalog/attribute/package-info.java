@@ -1,5 +1,5 @@
 /**
- * Matchable attributes: settings stored per project, domain or workflow. Owns the table {@code
- * attributes}. What they mean, and so which values are sound, is for the launch path to say.
+ * Matchable attributes: settings stored for a project, domain or workflow. Owns the table {@code
+ * attributes}, which is plain SQL because every launch reads it in its one query.
  */
 package turboprop.admin.catalog.attribute;

@@ -8,9 +8,9 @@ import java.util.Optional;
 import turboprop.admin.catalog.timetable.Timetable;
 
 /**
- * A schedule that was due, and that this replica has taken up for a while.
+ * A schedule that is due, and that this replica has claimed for a while.
  *
- * @param claims what was kept of its activator's token
+ * @param claims the token claims of the user who activated it
  * @param pending its earliest tick that is not yet dealt with
  * @param now by the database's clock, which all replicas share
  */

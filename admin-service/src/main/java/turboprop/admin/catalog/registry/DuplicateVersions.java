@@ -26,7 +26,10 @@ final class DuplicateVersions {
 
   private DuplicateVersions() {}
 
-  /** Clients take the first answer for success, and look for "different structure" in the other. */
+  /**
+   * Clients treat ALREADY_EXISTS as success, and look for "different structure" in the other
+   * refusal.
+   */
   static ApiError refusal(Identifier id, Message stored, Message given) {
     var reason = CreateWorkflowFailureReason.newBuilder();
     if (stored.equals(given)) {

@@ -18,7 +18,9 @@ import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.base.orm.HibernateSessions;
 
-/** Keeps at most one version of a launch plan active, and its schedule running exactly as long. */
+/**
+ * Keeps at most one version of a launch plan active. Its schedule runs for as long as it is active.
+ */
 @Singleton
 final class LaunchPlanActivation {
   private final HibernateSessions sessions;
@@ -44,7 +46,10 @@ final class LaunchPlanActivation {
                     .toLaunchPlan());
   }
 
-  /** Activating an active version makes the caller its schedule's activator, and moves no tick. */
+  /**
+   * Activating an active version makes its schedule run as the caller, and leaves its ticks as they
+   * are.
+   */
   Uni<Void> set(Identifier given, LaunchPlanState state, Identity caller) {
     Identifier id = IdentifierRules.as(ResourceType.LAUNCH_PLAN, given);
     if (state == LaunchPlanState.UNRECOGNIZED) {

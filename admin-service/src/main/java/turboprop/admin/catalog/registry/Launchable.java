@@ -2,7 +2,6 @@ package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.LaunchPlan;
 import flyteidl.core.Identifier;
-import flyteidl.core.TypedInterface;
 import flyteidl.core.WorkflowMetadata;
 import turboprop.v1.BlobRef;
 
@@ -13,8 +12,4 @@ import turboprop.v1.BlobRef;
  * @param closure a serialized CompiledWorkflowClosure
  */
 public record Launchable(
-    LaunchPlan plan,
-    Identifier workflowId,
-    TypedInterface workflowInterface,
-    WorkflowMetadata workflowMetadata,
-    BlobRef closure) {}
+    LaunchPlan plan, Identifier workflowId, WorkflowMetadata workflowMetadata, BlobRef closure) {}

@@ -25,9 +25,7 @@ public final class Launchables {
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(CACHE_BYTES)
-          .<Identifier, Launchable>weigher(
-              (id, found) ->
-                  found.plan().getSerializedSize() + found.workflowInterface().getSerializedSize())
+          .<Identifier, Launchable>weigher((id, found) -> found.plan().getSerializedSize())
           .build();
 
   Launchables(VersionStore versions, WorkflowRegistry workflows, LaunchPlanRegistry plans) {
@@ -75,14 +73,8 @@ public final class Launchables {
     return versions
         .get(VersionKind.WORKFLOWS, plan.getSpec().getWorkflowId())
         .map(
-            workflow -> {
-              var outline = workflow.toOutline();
-              return new Launchable(
-                  plan,
-                  workflow.identifier(),
-                  outline.getInterface(),
-                  outline.getMetadata(),
-                  workflow.closure());
-            });
+            row ->
+                new Launchable(
+                    plan, row.identifier(), row.toOutline().getMetadata(), row.closure()));
   }
 }

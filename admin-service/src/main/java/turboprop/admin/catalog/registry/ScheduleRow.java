@@ -18,7 +18,7 @@ import turboprop.admin.catalog.timetable.Timetable;
 import turboprop.v1.ScheduleStatus;
 import turboprop.workflow.Times;
 
-/** A schedule as activation starts it. From then on the scheduler moves it along. */
+/** The schedule of an active launch plan. Activation adds the row, and deactivation removes it. */
 @Entity
 @Table(name = "schedules")
 class ScheduleRow {
@@ -31,7 +31,9 @@ class ScheduleRow {
 
   byte[] schedule;
 
-  /** A Struct of the activator's claims that have a say in roles. Null where sign-in is off. */
+  /**
+   * A Struct of the activating user's token claims that decide roles. Null where sign-in is off.
+   */
   @Column(name = "activator_claims")
   byte @Nullable [] activatorClaims;
 

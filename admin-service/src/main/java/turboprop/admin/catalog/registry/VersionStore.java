@@ -33,7 +33,7 @@ public final class VersionStore {
     this.sessions = sessions;
   }
 
-  /** Stores the row and its name. If its id is taken, changes nothing and yields what has it. */
+  /** Stores the row and its name. If the id is taken, changes nothing and yields the stored row. */
   <R extends VersionRow> Uni<Optional<R>> addIfAbsent(VersionKind<R> kind, R row) {
     return sessions.writeAlone(
         IdentifierRules.describe(row.identifier()),

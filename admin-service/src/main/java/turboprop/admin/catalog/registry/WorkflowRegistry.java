@@ -59,7 +59,7 @@ final class WorkflowRegistry {
         .requireActive(id.getProject(), id.getDomain())
         .chain(() -> offLoop(() -> CalleeIds.of(spec.getTemplate(), spec.getSubWorkflowsList())))
         .chain(references -> compile(id, spec, references))
-        // Looking first spares the store a graph that would be refused.
+        // Checking first avoids storing the graph of a version that would be refused.
         .call(
             closure ->
                 versions.find(VersionKind.WORKFLOWS, id).call(taken -> refuseIf(taken, closure)))

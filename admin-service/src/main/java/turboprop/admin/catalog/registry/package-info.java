@@ -1,5 +1,6 @@
 /**
- * Tasks, workflows and launch plans, their names and their descriptions. A version never changes
- * once it is registered. Owns their tables, and adds and removes the rows of {@code schedules}.
+ * Tasks, workflows and launch plans, with their names, descriptions and schedules. A version never
+ * changes once it is registered. Owns their tables, and reaches them only through Hibernate
+ * Reactive.
  */
 package turboprop.admin.catalog.registry;

@@ -18,8 +18,9 @@ import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
 
 /**
- * Decides who is answered, and who holds each lease. A batch's writes take effect first, then its
- * releases, then its look-ups. The first in a line has had its answer, and the others have not.
+ * Decides the answers to a batch's cache requests, and who holds each lease. Writes take effect
+ * first, then releases, then look-ups. The first claim on a key holds the lease and has been told
+ * to run. The other claims wait for an answer.
  */
 final class CacheDecider {
   record Outcome(List<ExecutionEvent> answers, List<LeaseClaim> left, List<LeaseClaim> joined) {}

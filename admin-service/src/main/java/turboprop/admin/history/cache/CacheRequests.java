@@ -41,7 +41,10 @@ public final class CacheRequests {
         .filter(key -> !key.isEmpty());
   }
 
-  /** Only the final transitions of executions that may have a claim cost any work. */
+  /**
+   * Call this for an execution that may hold or await a lease. The ends of the others' nodes cost
+   * no query.
+   */
   public void mayHaveClaims(long executionId) {
     claiming.add(executionId);
   }

@@ -1,34 +1,32 @@
 package turboprop.admin.history.cache;
 
-import com.google.protobuf.Timestamp;
 import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import jakarta.inject.Singleton;
-import java.time.Instant;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.config.Configuration;
-import turboprop.runtime.machine.Records;
 import turboprop.v1.AttemptId;
 import turboprop.v1.CacheAnswered;
 import turboprop.v1.CacheWriteRequested;
 import turboprop.v1.ExecutionRef;
-import turboprop.workflow.Times;
 
 /**
- * Serves a batch's cache requests in the batch's transaction. A key's line is read and changed only
- * under that key's lock, and entries are read after the lock is taken. So with any number of
- * admins, a twin finds either the holder still in line or what the holder wrote.
+ * Serves a batch's cache requests in the batch's transaction. A key's claims are read and changed
+ * only under that key's lock, and entries are read after the lock is taken. So, on any replica, a
+ * second node with the same key finds either the holder's claim or the entry that it wrote.
  */
 @Startup
 @Singleton
@@ -131,32 +129,20 @@ public class TaskCache {
   }
 
   private Uni<Map<String, CacheAnswered.Hit>> entries(SqlClient sql, Set<String> keys) {
-    Map<String, CacheAnswered.Hit> entries = new HashMap<>();
     if (keys.isEmpty()) {
-      return Uni.createFrom().item(entries);
+      return Uni.createFrom().item(Map.of());
     }
-    return Columns.of(keys)
-        .texts(key -> key)
-        .and(maxAgeSeconds)
-        .query(sql, CacheTables.ENTRIES)
-        .map(
-            rows -> {
-              for (Row row : rows) {
-                entries.put(
-                    row.getString("key"), Stored.message(row, "hit", CacheAnswered.Hit.parser()));
-              }
-              return entries;
-            });
+    Function<Row, CacheAnswered.Hit> hit =
+        row -> Stored.message(row, "hit", CacheAnswered.Hit.parser());
+    return Statements.rows(sql, CacheTables.ENTRIES, keys, maxAgeSeconds)
+        .map(rows -> rows.stream().collect(Collectors.toMap(row -> row.getString("key"), hit)));
   }
 
   private static Uni<List<LeaseClaim>> lines(SqlClient sql, Set<String> keys) {
     if (keys.isEmpty()) {
       return Uni.createFrom().item(List.of());
     }
-    return Columns.of(keys)
-        .texts(key -> key)
-        .query(sql, CacheTables.CLAIMS)
-        .map(rows -> rows.stream().map(TaskCache::claim).toList());
+    return Statements.list(sql, CacheTables.CLAIMS, TaskCache::claim, keys);
   }
 
   private static LeaseClaim claim(Row row) {
@@ -169,8 +155,7 @@ public class TaskCache {
   }
 
   private static Uni<Void> carryOut(Transaction transaction, CacheDecider.Outcome outcome) {
-    Timestamp now = Times.timestamp(Instant.now());
-    outcome.answers().forEach(answer -> transaction.announce(Records.of(answer, now)));
+    outcome.answers().forEach(answer -> transaction.announce(answer.toBuilder()));
     Uni<Void> leave =
         Columns.of(outcome.left())
             .texts(LeaseClaim::key)

@@ -23,7 +23,7 @@ public class LossReporter {
     this.gaps = metrics.counter("turboprop.admin.transitions.gaps");
   }
 
-  /** Call once the gap is committed, so that the next check names it. */
+  /** Call it once the gap is committed, so that the next status check asks for what is missing. */
   public void onGap(ExecutionRef execution, SequenceRange missed) {
     gaps.increment();
     checks.noteLoss();
@@ -35,7 +35,7 @@ public class LossReporter {
                 missed.getFirst(), missed.getLast(), Records.key(execution.getId())));
   }
 
-  /** A cluster may have met a loss that admin cannot see. */
+  /** Speeds up the status checks if the transition shows that its cluster has lost records. */
   public void onRecorded(Transition transition) {
     String code =
         (transition.hasElementChanged()

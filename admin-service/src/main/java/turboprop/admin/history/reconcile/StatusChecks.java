@@ -9,21 +9,19 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.job.BackgroundJobs;
+import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.store.ExecutionProgressSql;
 import turboprop.runtime.config.PlatformSettings;
-import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.Publisher;
 import turboprop.state.v1.Outgoing;
 
 /**
- * Checks the unfinished executions in turn, for as long as they are unfinished. So a check needs no
- * outbox: the next one makes up for it. Every replica runs its own rounds.
+ * Sends a status check for each unfinished execution in turn. Checks bypass the outbox, because the
+ * next round repeats one that is lost. Every replica runs its own rounds.
  */
 @Startup
 @Singleton
@@ -77,14 +75,8 @@ public class StatusChecks {
   /** Admin's own transitions must be in Kafka before a cluster carries on their numbering. */
   private Uni<Void> send(List<Row> rows, Instant now) {
     List<String> reachable = clusters.takingChecks();
-    Map<Boolean, List<Outgoing>> byUrgency =
-        rows.stream()
-            .flatMap(row -> recordsFor(row, reachable, now).stream())
-            .collect(
-                Collectors.partitioningBy(record -> record.getTopic().equals(Topics.TRANSITIONS)));
-    return publisher
-        .send(byUrgency.getOrDefault(true, List.of()))
-        .chain(() -> publisher.send(byUrgency.getOrDefault(false, List.of())));
+    return AdminOutbox.sendTransitionsFirst(
+        publisher, rows.stream().flatMap(row -> recordsFor(row, reachable, now).stream()).toList());
   }
 
   private List<Outgoing> recordsFor(Row row, List<String> reachable, Instant now) {

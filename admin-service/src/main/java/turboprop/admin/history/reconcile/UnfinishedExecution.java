@@ -39,7 +39,8 @@ final class UnfinishedExecution {
 
   /**
    * @param now a time before the row was read
-   * @param retention the topics'. A tombstone is sure to meet an acceptance sent within that time
+   * @param retention how long the topics keep records. An acceptance is sent again only within that
+   *     time, while the cluster is sure to recognise a repeat
    */
   List<Outgoing> records(Instant now, Duration retention) {
     if (!launched.isPlaced()) {
@@ -76,7 +77,7 @@ final class UnfinishedExecution {
           .setFirst(row.getLong("missed_from"))
           .setLast(row.getLong("missed_through"));
     }
-    // A recent abort may still be on its way, and only that has its deadline.
+    // A recent abort may still be on its way. It must arrive first, as it carries its deadline.
     if (row.getString("abort_cause") != null && row.getBoolean("is_settled")) {
       check.setAbortCause(row.getString("abort_cause"));
     }

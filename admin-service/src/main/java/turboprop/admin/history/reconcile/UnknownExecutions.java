@@ -25,13 +25,12 @@ import turboprop.v1.AbortRequested;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
-import turboprop.workflow.Times;
 
 /**
- * Aborts the executions whose launch admin's database has lost, since nobody could see or terminate
- * them. A node's child is given time first: a status check makes its parent ask for it again, which
- * restores its row. If the replica stops meanwhile, the child's next transition starts that time
- * anew.
+ * Aborts running executions that admin's database has lost, since nobody could see or terminate
+ * them. The child of a launch plan node gets time first: a status check makes its parent ask for it
+ * again, which restores its row. After a restart, the child's next transition starts that time
+ * again.
  */
 @Startup
 @Singleton
@@ -115,9 +114,8 @@ public class UnknownExecutions {
             .setCause(CAUSE)
             .setInfo(latest.getExecution())
             .setNextSequence(latest.getSequence() + 1);
-    ExecutionEvent event =
-        ExecutionEvent.newBuilder().setExecution(execution).setAbortRequested(abort).build();
-    transaction.announce(Records.of(event, Times.timestamp(Instant.now())));
+    transaction.announce(
+        ExecutionEvent.newBuilder().setExecution(execution).setAbortRequested(abort));
     transaction.afterCommit(() -> report(execution));
   }
 

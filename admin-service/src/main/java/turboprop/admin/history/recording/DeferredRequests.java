@@ -30,8 +30,8 @@ import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
 
 /**
- * Serves the requests that need the blob store, apart from the record, so that an object that is
- * slow or refused holds up only the node that asked.
+ * Serves the requests that need the blob store outside the recorder's transaction, so that a slow
+ * or refused object holds up only the node that asked.
  */
 @Singleton
 class DeferredRequests {

@@ -15,7 +15,7 @@ import turboprop.runtime.machine.NewerRelease;
 import turboprop.v1.SequenceRange;
 import turboprop.v1.Transition;
 
-/** One batch, folded over the executions that it has locked: what to write and whom to serve. */
+/** What one batch of transitions amounts to: the rows to write and the requests to serve. */
 final class FoldedBatch {
   /** A transition that asks admin for something other than the cache, or that ends an execution. */
   record Request(long executionId, @Nullable Buffer replyTo, Transition transition) {}
@@ -97,7 +97,7 @@ final class FoldedBatch {
         || transition.hasEagerChildrenAbortRequested();
   }
 
-  /** The executions that have news. */
+  /** The executions that have new transitions. */
   List<ExecutionUpdate> updates() {
     return byUid.values().stream()
         .map(Locked::update)

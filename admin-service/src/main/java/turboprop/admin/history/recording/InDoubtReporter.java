@@ -31,7 +31,7 @@ final class InDoubtReporter {
   }
 
   void note(Transition recorded) {
-    // The end of a graph repeats the error of an attempt inside it.
+    // A dynamic node's last report repeats the error of an attempt in its graph.
     if (recorded.hasAttemptChanged() && !recorded.getAttemptChanged().getAfterGraph()) {
       note(
           recorded, recorded.getAttemptChanged().getId(), recorded.getAttemptChanged().getReport());
@@ -51,7 +51,9 @@ final class InDoubtReporter {
     }
   }
 
-  /** Admin is about to end the execution without its cluster, so nobody confirms what is open. */
+  /**
+   * Call it before admin ends an execution without its cluster, which leaves its attempts in doubt.
+   */
   Uni<Void> noteOpen(Transaction transaction, ExecutionRef execution) {
     return Statements.list(
             transaction.sql(),

@@ -3,17 +3,13 @@ package turboprop.admin.history.recording;
 import flyteidl.core.Identifier;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.time.Instant;
 import java.util.List;
 import turboprop.admin.catalog.registry.Launchables;
 import turboprop.runtime.blob.Blobs;
-import turboprop.runtime.machine.Records;
-import turboprop.state.v1.Outgoing;
 import turboprop.v1.BlobRef;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.LaunchPlansResolved;
 import turboprop.v1.Transition;
-import turboprop.workflow.Times;
 
 /**
  * Looks up the launch plans that dynamic graphs refer to. This takes connections and writes blobs,
@@ -29,7 +25,7 @@ class LaunchPlanAnswers {
     this.blobs = blobs;
   }
 
-  Uni<Outgoing> answer(Transition request) {
+  Uni<ExecutionEvent.Builder> answer(Transition request) {
     return interfaces(request.getLaunchPlansRequested().getLaunchPlansList())
         .map(blob -> answer(request, blob));
   }
@@ -45,15 +41,12 @@ class LaunchPlanAnswers {
     return (id.getProject() + id.getDomain() + id.getName() + id.getVersion()).indexOf('\0') < 0;
   }
 
-  private static Outgoing answer(Transition request, BlobRef interfaces) {
-    ExecutionEvent event =
-        ExecutionEvent.newBuilder()
-            .setExecution(request.getExecution().getRef())
-            .setLaunchPlansResolved(
-                LaunchPlansResolved.newBuilder()
-                    .setRequester(request.getLaunchPlansRequested().getRequester())
-                    .setInterfaces(interfaces))
-            .build();
-    return Records.of(event, Times.timestamp(Instant.now()));
+  private static ExecutionEvent.Builder answer(Transition request, BlobRef interfaces) {
+    return ExecutionEvent.newBuilder()
+        .setExecution(request.getExecution().getRef())
+        .setLaunchPlansResolved(
+            LaunchPlansResolved.newBuilder()
+                .setRequester(request.getLaunchPlansRequested().getRequester())
+                .setInterfaces(interfaces));
   }
 }

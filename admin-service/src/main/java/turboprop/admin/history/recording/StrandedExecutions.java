@@ -49,7 +49,9 @@ class StrandedExecutions {
             });
   }
 
-  /** Otherwise it would count as lost, and be restated and set aside again and again. */
+  /**
+   * Without this, the transition would count as lost, and be sent and set aside again and again.
+   */
   private Uni<Void> passOver(Transition transition) {
     if (Phases.isOutcome(transition)) {
       return Uni.createFrom().voidItem();

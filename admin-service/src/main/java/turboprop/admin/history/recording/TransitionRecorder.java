@@ -130,7 +130,7 @@ public class TransitionRecorder {
         .chain(last -> store(transaction, last));
   }
 
-  /** A cluster that never took the execution up has not announced it either. */
+  /** If the execution has no transition yet, a QUEUED one comes before the outcome. */
   private static List<Transition> ending(Row execution, ExecutionChanged outcome) {
     ExecutionAccepted accepted = Stored.message(execution, "launch", Launch.parser()).getAccepted();
     ExecutionInfo.Builder info = accepted.getInfo().toBuilder();
@@ -235,7 +235,10 @@ public class TransitionRecorder {
     };
   }
 
-  /** Small inputs need the blob store only if the launch plan's defaults make them large. */
+  /**
+   * Defers a launch that needs the blob store. With small inputs it is tried here first, though the
+   * launch plan's defaults may still make them large.
+   */
   private Uni<Void> launchChild(Transaction transaction, FoldedBatch.Request request) {
     ChildLaunchRequested launch = request.transition().getChildLaunchRequested();
     Optional<AttemptId> requester = Optional.of(launch.getRequester());
@@ -253,7 +256,7 @@ public class TransitionRecorder {
         .chain(() -> children.childAbortRequested(transaction, parentId, abort));
   }
 
-  /** An execution that ends in good order has had an answer to every request for a child. */
+  /** Only an execution that ends in doubt can still have deferred requests for children. */
   private static Uni<Void> withdrawForgottenRequests(
       Transaction transaction, FoldedBatch.Request end) {
     return end.transition().getExecutionChanged().getInDoubt()

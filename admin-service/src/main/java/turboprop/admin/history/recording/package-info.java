@@ -1,6 +1,5 @@
 /**
- * Consumes the transitions topic and writes the record that clients read, one transaction per
- * batch. In that transaction it serves propeller's requests, through the launch, cache and signal
- * packages. The folding is pure; only the stores, the recorder and the consumer do I/O.
+ * Consumes the transitions topic and writes the history, one transaction for each batch. In that
+ * transaction it also serves propeller's requests for children, cache entries and signals.
  */
 package turboprop.admin.history.recording;

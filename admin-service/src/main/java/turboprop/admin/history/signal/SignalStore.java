@@ -13,7 +13,6 @@ import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import jakarta.enterprise.context.ApplicationScoped;
-import java.time.Instant;
 import java.util.Optional;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
@@ -33,12 +32,11 @@ import turboprop.v1.SignalRequested;
 import turboprop.v1.SignalSet;
 import turboprop.v1.SignalUnset;
 import turboprop.workflow.Text;
-import turboprop.workflow.Times;
 import turboprop.workflow.types.ValueChecks;
 
 /**
- * A signal is set once. Asking for it and setting it both hold the execution's lock, so whichever
- * comes second tells propeller the value.
+ * A signal is set once. A gate's request and a client's SetSignal both take the execution's lock,
+ * so whichever comes second sends the value to propeller.
  */
 @ApplicationScoped
 public class SignalStore {
@@ -80,8 +78,7 @@ public class SignalStore {
               } else if (request.hasOverdueGate()) {
                 SignalUnset.Builder unset =
                     SignalUnset.newBuilder().setRequester(request.getOverdueGate());
-                announce(
-                    transaction,
+                transaction.announce(
                     ExecutionEvent.newBuilder().setExecution(execution).setSignalUnset(unset));
               }
             })
@@ -207,11 +204,7 @@ public class SignalStore {
             .setSignalId(id)
             .setValue(valueOf(signal).orElseThrow())
             .setSetAt(Stored.time(signal, "updated_at").orElseThrow());
-    announce(transaction, ExecutionEvent.newBuilder().setExecution(to).setSignalSet(set));
-  }
-
-  private static void announce(Transaction transaction, ExecutionEvent.Builder event) {
-    transaction.announce(Records.of(event.build(), Times.timestamp(Instant.now())));
+    transaction.announce(ExecutionEvent.newBuilder().setExecution(to).setSignalSet(set));
   }
 
   private static Optional<Data> valueOf(Row signal) {

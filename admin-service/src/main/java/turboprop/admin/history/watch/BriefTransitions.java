@@ -3,7 +3,10 @@ package turboprop.admin.history.watch;
 import java.util.Optional;
 import turboprop.v1.Transition;
 
-/** Cuts transitions down to what a picture of the execution needs. */
+/**
+ * Removes inputs, outputs and most requests from transitions, for a watch that asks for {@code
+ * brief}.
+ */
 final class BriefTransitions {
   private BriefTransitions() {}
 

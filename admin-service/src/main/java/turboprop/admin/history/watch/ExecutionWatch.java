@@ -8,9 +8,9 @@ import turboprop.admin.base.rows.Phases;
 import turboprop.v1.Transition;
 
 /**
- * One client's place in an execution's transitions. A watch that has caught up is handed new ones
- * from memory. Any other only notes that there is news and reads it from the database when its
- * client asks for more, so a slow client costs a flag and not a queue. Safe for any thread.
+ * One client's position in an execution's transitions. A watch that has caught up gets new ones
+ * from memory. A watch that is behind reads them from the database when its client asks for more,
+ * so nothing is queued for a slow client. Safe for any thread.
  */
 final class ExecutionWatch {
   /** The stored transitions from a number on. */
@@ -43,7 +43,10 @@ final class ExecutionWatch {
     return finished;
   }
 
-  /** The next transitions, or none if it is worth asking again. One call at a time. */
+  /**
+   * The next transitions. If there are none and the watch is not finished, call again. One call at
+   * a time.
+   */
   synchronized Uni<List<Transition>> more() {
     if (behind) {
       behind = false;

@@ -22,9 +22,9 @@ import turboprop.runtime.machine.Records;
 import turboprop.v1.Transition;
 
 /**
- * Wakes the watches of executions that have news: this replica's directly, and those of other
- * replicas through LISTEN and NOTIFY. Executions go by a hash of their name, since a needless
- * wake-up costs only a read. Whenever news may have been missed, every watch is woken.
+ * Wakes the watches of executions that have new transitions: directly on this replica, and through
+ * LISTEN and NOTIFY on the others. Executions are told apart by a hash of their name, since a
+ * needless wake-up costs only a read. If a notification may have been missed, every watch is woken.
  */
 @Singleton
 public class Watchers {

@@ -1,5 +1,2 @@
-/**
- * Streams an execution's transitions to clients as they are committed, on any replica. Only reads
- * the record.
- */
+/** Streams an execution's transitions to clients as they are committed, on any replica. */
 package turboprop.admin.history.watch;

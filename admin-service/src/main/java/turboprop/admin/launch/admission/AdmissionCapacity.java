@@ -12,9 +12,9 @@ import turboprop.admin.launch.placement.Candidates;
 import turboprop.state.v1.Demand;
 
 /**
- * The places that are taken and those that are free, during one round of admission. A child runs in
- * its parent's place: it neither counts towards the limits of cluster and project nor waits for
- * them. Propeller bounds the children of nodes, and those of eager tasks are bounded here.
+ * Counts running executions against the limits, during one round of admission. A child runs in its
+ * parent's place, so the limits of cluster and project do not apply to it. Propeller limits the
+ * children of nodes, and this class limits those of eager tasks.
  */
 final class AdmissionCapacity {
   /**
@@ -58,7 +58,7 @@ final class AdmissionCapacity {
         .or(() -> noCluster(demand));
   }
 
-  /** For a waiter: if nothing stands in its way, the next round admits it. */
+  /** As {@link #waitReason}, for an execution that is known to wait, if only for the next round. */
   WaitReason waitReasonOrTurn(Demand demand) {
     return waitReason(demand).orElse(new WaitReason("its turn", demand::equals));
   }

@@ -60,12 +60,12 @@ public final class AdmissionLimits {
     return byCluster.getOrDefault(cluster, perCluster);
   }
 
-  /** Unlike the others, this one counts executions that have ended too. */
+  /** The limit on the executions of one recursion, including those that have ended. */
   public int ofRecursion() {
     return perRecursion;
   }
 
-  /** On the children of one execution's eager tasks. */
+  /** The limit on the running children of one execution's eager tasks. */
   public int ofEagerParent() {
     return perEagerParent;
   }

@@ -31,11 +31,10 @@ import turboprop.admin.store.LaunchedExecution;
 import turboprop.state.v1.Demand;
 
 /**
- * Starts waiting executions as soon as there is room.
- *
- * <p>Every execution that a limit applies to is stored as waiting, and placed only by a round.
- * Rounds hold one lock that all replicas share, so limits are exact and nobody jumps the queue.
- * Whoever commits something that may let a waiter start calls {@link #nudge} afterwards.
+ * Starts waiting executions as soon as their limits allow. Every execution that a limit applies to
+ * is stored as waiting, and only an {@link AdmissionRound} starts it. All replicas' rounds share
+ * one lock, so limits are exact and the order is kept. Call {@link #nudge} after committing
+ * anything that may let an execution start.
  */
 @Singleton
 public class AdmissionQueue {
@@ -149,7 +148,10 @@ public class AdmissionQueue {
         .chain(rows -> settle(transaction, rows, round, capacity));
   }
 
-  /** Hands the admitted to their clusters, and has each newcomer that must wait say why. */
+  /**
+   * Sends the admitted executions to their clusters, and gives each new waiting one a QUEUED
+   * transition.
+   */
   private Uni<Void> settle(
       Transaction transaction,
       List<ExecutionRow> rows,
@@ -180,7 +182,7 @@ public class AdmissionQueue {
     return placed;
   }
 
-  /** Empty if nothing stands in its way: then the next round admits it. */
+  /** Empty if the execution has nothing to wait for, in which case the next round admits it. */
   private static Optional<LaunchedExecution> announce(
       Transaction transaction, LaunchedExecution newcomer, AdmissionCapacity capacity) {
     Optional<LaunchedExecution> queued =

@@ -10,16 +10,16 @@ import turboprop.admin.launch.placement.Candidates;
 import turboprop.state.v1.Demand;
 
 /**
- * Who starts now: earliest deadline first, passing over those that are blocked. A blocked waiter
- * blocks only its own lane, so it is enough to look at the front of each.
+ * The executions that start now: earliest deadline first, skipping those that are blocked. A
+ * blocked execution blocks only its own lane, so it is enough to look at the front of each lane.
  *
  * @param admitted by id and in order, each with the clusters that had room for it
- * @param cutShort another round may admit more
+ * @param cutShort whether another round may admit more
  */
 record AdmissionRound(Map<Long, Candidates> admitted, boolean cutShort) {
   private static final int MAX_ADMISSIONS = 200;
 
-  /** Takes the places of those it admits. */
+  /** Counts the admitted executions in the capacity. */
   static AdmissionRound of(List<WaitingExecution> fronts, AdmissionCapacity capacity) {
     Map<Long, Candidates> admitted = new LinkedHashMap<>();
     Set<Demand> blocked = new HashSet<>();
@@ -49,8 +49,8 @@ record AdmissionRound(Map<Long, Candidates> admitted, boolean cutShort) {
               demand.getEagerParent()),
           1);
       admitted.put(waiter.id(), candidates);
-      // Behind the last one in sight there may be a deadline earlier than any that is left here.
-      // And one child that passes a limit may be enough to end a standoff.
+      // Start over if this lane has unread executions, which may have earlier deadlines, or if this
+      // child has passed a limit, which may already have ended a deadlock.
       if (waiter.lastFetched() || passesLimit || admitted.size() == MAX_ADMISSIONS) {
         return new AdmissionRound(admitted, true);
       }

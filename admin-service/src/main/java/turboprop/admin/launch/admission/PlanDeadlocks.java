@@ -12,8 +12,8 @@ import java.util.stream.Collectors;
 import turboprop.state.v1.Demand;
 
 /**
- * Finds children that wait behind their own ancestors by a detour. If an execution of A waits for a
- * child of B while one of B waits for a child of A, and both plans are full, neither ever ends.
+ * Finds deadlocks between launch plans' concurrency limits. If an execution of A waits for a child
+ * of B while one of B waits for a child of A, and both plans are full, neither ever ends.
  */
 final class PlanDeadlocks {
   /** For each plan, the full plans that descendants of its executions wait for. */
@@ -27,7 +27,9 @@ final class PlanDeadlocks {
     }
   }
 
-  /** Of these demands, whose launch plans are all full, those that are part of a circle. */
+  /**
+   * Those demands that are part of a cycle. The launch plans of all the given ones must be full.
+   */
   static Set<Demand> among(Collection<Demand> blocked) {
     PlanDeadlocks deadlocks = new PlanDeadlocks(blocked);
     return blocked.stream().filter(deadlocks::leadsBack).collect(Collectors.toSet());

@@ -15,7 +15,7 @@ public record PlanName(String project, String domain, String name) {
     return new PlanName(limit.getProject(), limit.getDomain(), limit.getName());
   }
 
-  /** Stands for a name, as {@link #toString} gives it, in a stored demand. */
+  /** A hash of a name, as {@link #toString} gives it, for use in a stored demand. */
   public static long digest(String name) {
     return UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).getMostSignificantBits();
   }

@@ -6,15 +6,14 @@ import io.vertx.mutiny.sqlclient.SqlClient;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.state.v1.Demand;
 
-/**
- * Admission's queries. Places are counted from the rows, so there is no counter that could drift.
- */
+/** Reads the waiting and the running executions for an admission round. */
 final class QueueReader {
 
   private QueueReader() {}
@@ -25,23 +24,17 @@ final class QueueReader {
 
   static Uni<Map<AdmissionCapacity.Occupant, Long>> occupants(SqlClient sql) {
     return Statements.rows(sql, ExecutionQueueSql.OCCUPANTS)
-        .map(
-            rows ->
-                rows.stream()
-                    .collect(
-                        Collectors.toMap(
-                            QueueReader::occupant, row -> row.getLong("count"), Long::sum)));
+        .map(rows -> countBy(rows, QueueReader::occupant));
   }
 
   /** How many in each lane have an earlier deadline than this execution. */
   static Uni<Map<Demand, Long>> ahead(SqlClient sql, long id) {
     return Statements.rows(sql, ExecutionQueueSql.AHEAD, id)
-        .map(
-            rows ->
-                rows.stream()
-                    .collect(
-                        Collectors.toMap(
-                            QueueReader::demand, row -> row.getLong("count"), Long::sum)));
+        .map(rows -> countBy(rows, QueueReader::demand));
+  }
+
+  private static <K> Map<K, Long> countBy(List<Row> rows, Function<Row, K> key) {
+    return rows.stream().collect(Collectors.toMap(key, row -> row.getLong("count"), Long::sum));
   }
 
   private static WaitingExecution waiter(Row row) {

@@ -2,7 +2,6 @@ package turboprop.admin.launch.admission;
 
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
-import flyteidl.core.WorkflowExecutionIdentifier;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
@@ -16,6 +15,7 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.Permissions;
 import turboprop.admin.base.api.Role;
 import turboprop.admin.base.api.RpcProvider;
+import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.store.ExecutionQueueSql;
@@ -23,7 +23,6 @@ import turboprop.state.v1.Demand;
 import turboprop.v1.ListQueueRequest;
 import turboprop.v1.ListQueueResponse;
 import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
-import turboprop.workflow.Times;
 
 /** ListQueue. */
 @Singleton
@@ -69,14 +68,10 @@ final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
       reply
           .setTotal(row.getLong("total"))
           .addExecutionsBuilder()
-          .setId(
-              WorkflowExecutionIdentifier.newBuilder()
-                  .setProject(row.getString("project"))
-                  .setDomain(row.getString("domain"))
-                  .setName(row.getString("name")))
+          .setId(ExecutionIds.of(row))
           .setLaunchPlan(launched(row))
-          .setAcceptedAt(Times.timestamp(row.getOffsetDateTime("created_at").toInstant()))
-          .setDeadline(Times.timestamp(row.getOffsetDateTime("deadline").toInstant()))
+          .setAcceptedAt(Stored.time(row, "created_at").orElseThrow())
+          .setDeadline(Stored.time(row, "deadline").orElseThrow())
           .setWaitingFor(
               reasons.computeIfAbsent(
                   QueueReader.demand(row),

@@ -1,6 +1,6 @@
 /**
- * Decides when an execution starts: limits, and the queue of those that wait for room. {@link
- * turboprop.admin.launch.admission.AdmissionQueue} and its queries do the I/O, and the rest is
+ * Decides when an execution starts: the limits, and the queue of those that wait. {@link
+ * turboprop.admin.launch.admission.AdmissionQueue} and its reader do the I/O, and the rules are
  * pure.
  */
 package turboprop.admin.launch.admission;

@@ -29,8 +29,8 @@ import turboprop.v1.InstanceStatus;
 import turboprop.v1.Stall;
 
 /**
- * The state of every cluster. Orders are read from the database with each decision, so a drain
- * binds every replica at once.
+ * The state of every cluster. An operator's orders to drain or abandon one are read from the
+ * database for each decision, so they apply on every replica at once.
  */
 @Singleton
 public class Clusters {
@@ -70,7 +70,7 @@ public class Clusters {
     reader.stop();
   }
 
-  /** False for a moment after the start. Until then no cluster takes work, and none is blamed. */
+  /** False until the heartbeats have been read at start-up. Until then, no cluster takes work. */
   public boolean isInformed() {
     return reader.isCaughtUp();
   }
@@ -104,7 +104,7 @@ public class Clusters {
         outages);
   }
 
-  /** The clusters that are up, and have no instance of a release that cannot read a check. */
+  /** The clusters that are up, and whose instances are all new enough to read a status check. */
   public List<String> takingChecks() {
     Instant now = Instant.now();
     List<String> older =

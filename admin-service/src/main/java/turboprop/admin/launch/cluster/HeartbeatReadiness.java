@@ -7,9 +7,9 @@ import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 
 /**
- * A replica is not ready until it knows which clusters are alive. The group has no other check: an
- * outage hits all replicas alike, and a load balancer should keep them for the calls that still
- * work.
+ * A replica is not ready until it knows which clusters are alive. The group "serving" has no other
+ * check: an outage hits all replicas alike, and a load balancer should keep them for the calls that
+ * still work.
  */
 @Readiness
 @HealthGroup("serving")

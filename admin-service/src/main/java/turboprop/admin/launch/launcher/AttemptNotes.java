@@ -14,7 +14,7 @@ import turboprop.v1.ExplainExecutionResponse.Note;
 import turboprop.v1.InstanceStatus;
 import turboprop.v1.Transition;
 
-/** Where an execution's tasks did not get what their pods would have. */
+/** Collects the notes that say which of a task's pod settings its runner could not apply. */
 final class AttemptNotes {
   private static final int MAX_NOTES = 100;
 

@@ -2,21 +2,17 @@ package turboprop.admin.launch.launcher;
 
 import flyteidl.core.ExecutionError;
 import flyteidl.core.WorkflowExecution;
-import java.time.Instant;
-import turboprop.runtime.machine.Records;
-import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.ReplyTo;
 import turboprop.v1.ChildEnded;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.Transition;
-import turboprop.workflow.Times;
 
 /** What a launch plan node is told about its child. */
 final class ChildAnswers {
   private ChildAnswers() {}
 
-  static Outgoing ended(ReplyTo replyTo, Transition last, Instant now) {
+  static ExecutionEvent.Builder ended(ReplyTo replyTo, Transition last) {
     ExecutionChanged outcome = last.getExecutionChanged();
     ChildEnded.Builder ended =
         ChildEnded.newBuilder()
@@ -30,12 +26,12 @@ final class ChildAnswers {
     } else if (outcome.hasOutputs()) {
       ended.setOutputs(outcome.getOutputs());
     }
-    return addressed(replyTo, ended, now);
+    return addressed(replyTo, ended);
   }
 
-  static Outgoing noSuchChild(ReplyTo replyTo, String because, Instant now) {
+  static ExecutionEvent.Builder noSuchChild(ReplyTo replyTo, String because) {
     return addressed(
-        replyTo, ChildEnded.newBuilder().setError(error("RuntimeExecutionError", because)), now);
+        replyTo, ChildEnded.newBuilder().setError(error("RuntimeExecutionError", because)));
   }
 
   private static ExecutionError error(String code, String message) {
@@ -46,12 +42,9 @@ final class ChildAnswers {
         .build();
   }
 
-  private static Outgoing addressed(ReplyTo replyTo, ChildEnded.Builder ended, Instant now) {
-    return Records.of(
-        ExecutionEvent.newBuilder()
-            .setExecution(replyTo.getParent())
-            .setChildEnded(ended.setRequester(replyTo.getRequester()))
-            .build(),
-        Times.timestamp(now));
+  private static ExecutionEvent.Builder addressed(ReplyTo replyTo, ChildEnded.Builder ended) {
+    return ExecutionEvent.newBuilder()
+        .setExecution(replyTo.getParent())
+        .setChildEnded(ended.setRequester(replyTo.getRequester()));
   }
 }

@@ -11,7 +11,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.pgclient.PgException;
 import jakarta.enterprise.context.ApplicationScoped;
-import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.api.ErrorStatuses;
@@ -34,8 +33,9 @@ import turboprop.v1.ChildLaunchRequested;
 import turboprop.v1.Transition;
 
 /**
- * What follows from a transition, done in the transaction that stores it. Every request about a
- * child gets its answer, and only an outage fails the transaction.
+ * Launches and aborts the children of launch plan nodes, and tells parents of their ends, in the
+ * transaction that records the request. Every request gets an answer, and only an outage fails the
+ * transaction.
  */
 @ApplicationScoped
 public class ChildExecutions {
@@ -65,7 +65,7 @@ public class ChildExecutions {
   }
 
   /**
-   * Tells the parent, and lets the next in the queue have the place.
+   * Tells the parent, if any, that the execution has ended, and has the queue use the freed place.
    *
    * @param replyTo the execution's column of that name
    */
@@ -73,9 +73,7 @@ public class ChildExecutions {
     if (replyTo != null) {
       transaction.announce(
           ChildAnswers.ended(
-              MessageParser.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()),
-              last,
-              Instant.now()));
+              MessageParser.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()), last));
     }
     transaction.afterCommit(admission::nudge);
   }
@@ -99,7 +97,10 @@ public class ChildExecutions {
                         failure -> answerFailedLaunch(transaction, parent, request, failure)));
   }
 
-  /** A cluster whose database has lost commits no longer knows the children that they launched. */
+  /**
+   * Aborts the children of an execution that ended in doubt. Its cluster may have lost track of
+   * them.
+   */
   public Uni<Void> abortForgottenChildren(Transaction transaction, long parentId, Transition last) {
     if (!last.getExecutionChanged().getInDoubt() || last.getImposed()) {
       return Uni.createFrom().voidItem();
@@ -191,7 +192,10 @@ public class ChildExecutions {
         .build();
   }
 
-  /** A request that is made again fails because its child exists, which is no refusal. */
+  /**
+   * Tells the node that the launch was refused, unless the request is a repeat and the child
+   * exists.
+   */
   private static Uni<Void> answerFailedLaunch(
       Transaction transaction,
       ExecutionRow parent,
@@ -206,8 +210,7 @@ public class ChildExecutions {
         .chain(
             child -> {
               if (child.isEmpty()) {
-                transaction.announce(
-                    ChildAnswers.noSuchChild(replyTo, status.getMessage(), Instant.now()));
+                transaction.announce(ChildAnswers.noSuchChild(replyTo, status.getMessage()));
               }
               return child
                   .filter(ExecutionRow::hasEnded)
@@ -229,7 +232,7 @@ public class ChildExecutions {
 
   private static Uni<Void> repeatEnd(Transaction transaction, ExecutionRow child, ReplyTo replyTo) {
     return ExecutionTable.lastTransition(transaction.sql(), child.id())
-        .invoke(last -> transaction.announce(ChildAnswers.ended(replyTo, last, Instant.now())))
+        .invoke(last -> transaction.announce(ChildAnswers.ended(replyTo, last)))
         .replaceWithVoid();
   }
 
@@ -240,8 +243,7 @@ public class ChildExecutions {
       ChildAbortRequested request) {
     if (found.isEmpty()) {
       transaction.announce(
-          ChildAnswers.noSuchChild(
-              replyTo, "The child execution was never launched", Instant.now()));
+          ChildAnswers.noSuchChild(replyTo, "The child execution was never launched"));
       return Uni.createFrom().voidItem();
     }
     ExecutionRow child = found.get();

@@ -5,7 +5,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.job.BackgroundJobs;
@@ -15,17 +14,15 @@ import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.store.ExecutionFamilySql;
 import turboprop.admin.store.ExecutionTable;
-import turboprop.runtime.machine.Records;
 import turboprop.v1.EagerChildrenAbortRequested;
-import turboprop.v1.EagerChildrenEnded;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
-import turboprop.workflow.Times;
 
 /**
- * Terminates the executions that an eager task has launched, once it has ended for good. Propeller
- * asks for that. A sweep finds those whose parent was ended without it, or whose launch came late.
+ * Terminates the executions that an eager task has launched, once the task has no attempts left.
+ * Propeller asks for that. A regular sweep finds the children whose parent was ended without
+ * propeller, or that were launched late.
  */
 @Startup
 @Singleton
@@ -44,7 +41,7 @@ public class EagerChildTerminator {
         jobs.every(INTERVAL, "terminate the children of eager tasks that have ended", this::sweep);
   }
 
-  /** Answers only if none is unfinished. Propeller asks again until then. */
+  /** Answers propeller only once all the children have ended. Until then, propeller asks again. */
   public Uni<Void> abortRequested(
       Transaction transaction,
       long parentId,
@@ -66,21 +63,12 @@ public class EagerChildTerminator {
       Object[] family,
       ExecutionRef parent,
       EagerChildrenAbortRequested request) {
+    var event = ExecutionEvent.newBuilder().setExecution(parent);
+    var ended = event.getEagerChildrenEndedBuilder().setRequester(request.getRequester());
     return Statements.rows(
             transaction.sql(), ExecutionFamilySql.UNSUCCESSFUL_EAGER_CHILDREN, family)
-        .map(outcomes -> outcomes.stream().anyMatch(EagerChildTerminator::isInDoubt))
-        .map(
-            inDoubt ->
-                EagerChildrenEnded.newBuilder()
-                    .setRequester(request.getRequester())
-                    .setInDoubt(inDoubt))
-        .map(
-            ended ->
-                ExecutionEvent.newBuilder()
-                    .setExecution(parent)
-                    .setEagerChildrenEnded(ended)
-                    .build())
-        .invoke(event -> transaction.announce(Records.of(event, Times.timestamp(Instant.now()))))
+        .invoke(rows -> ended.setInDoubt(rows.stream().anyMatch(EagerChildTerminator::isInDoubt)))
+        .invoke(() -> transaction.announce(event))
         .replaceWithVoid();
   }
 

@@ -30,8 +30,8 @@ final class EagerParents {
   }
 
   /**
-   * A record that has no open node of a running execution is behind. Only then does a task in the
-   * registered graph count.
+   * Whether the history shows an unfinished eager node. If it shows no unfinished node at all, it
+   * lags, and an eager task in the registered graph counts instead.
    */
   Uni<Boolean> runsEagerTask(SqlClient sql, ExecutionRow parent) {
     if (parent.hasEnded() || !parent.launched().isPlaced()) {

@@ -11,6 +11,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
@@ -34,7 +35,7 @@ import turboprop.workflow.ValidationException;
  */
 @ApplicationScoped
 public class ExecutionLauncher {
-  /** All that an eager task says of itself when it launches a child. */
+  /** The label with which an eager task names its own execution when it launches a child. */
   private static final String EAGER_PARENT_LABEL = "eager-exec";
 
   private final Pool pool;
@@ -45,7 +46,7 @@ public class ExecutionLauncher {
   private final EagerParents eagerParents;
   private final LaunchMeters meters;
 
-  /** The part of an order that may be costly to fetch, and so waits until it is admitted. */
+  /** The costly part of an order. It is fetched only if the launch is not refused for overload. */
   private record Payload(LiteralMap inputs, Optional<Long> sourceId, Optional<BlobRef> recovery) {}
 
   ExecutionLauncher(
@@ -142,38 +143,49 @@ public class ExecutionLauncher {
       Supplier<Uni<Payload>> payload,
       Initiator initiator) {
     return parent(id, spec)
+        .invoke(parent -> setPrincipal(spec.getMetadataBuilder(), parent, initiator))
         .chain(
-            parent -> {
-              ExecutionMetadata.Builder metadata =
-                  spec.getMetadataBuilder().setPrincipal(initiator.principal());
-              // Naming a parent must not let a signed-in caller act under another's name.
-              parent
-                  .filter(
-                      row -> initiator.principal().isEmpty() && metadata.hasParentNodeExecution())
-                  .ifPresent(row -> metadata.setPrincipal(row.spec().getMetadata().getPrincipal()));
-              return isByEagerTask(id, spec, parent)
-                  .chain(
-                      byEagerTask ->
-                          admit(
-                              id,
-                              parent.filter(row -> byEagerTask),
-                              () ->
-                                  payload
-                                      .get()
-                                      .map(
-                                          fetched ->
-                                              order(
-                                                  id,
-                                                  spec,
-                                                  fetched,
-                                                  parent,
-                                                  byEagerTask,
-                                                  initiator))
-                                      .chain(path::launch)));
-            });
+            parent ->
+                isByEagerTask(id, spec, parent)
+                    .chain(
+                        byEagerTask -> launch(id, spec, payload, initiator, parent, byEagerTask)));
   }
 
-  /** A relaunch or recovery keeps the label, but no task waits for it. */
+  private Uni<Void> launch(
+      WorkflowExecutionIdentifier id,
+      ExecutionSpec.Builder spec,
+      Supplier<Uni<Payload>> payload,
+      Initiator initiator,
+      Optional<ExecutionRow> parent,
+      boolean byEagerTask) {
+    Function<Payload, LaunchOrder> order =
+        fetched ->
+            new LaunchOrder(
+                id,
+                spec.build(),
+                initiator.access(),
+                fetched.inputs(),
+                fetched.sourceId(),
+                fetched.recovery(),
+                parent,
+                byEagerTask,
+                Optional.empty());
+    return admit(
+        id, parent.filter(row -> byEagerTask), () -> payload.get().map(order).chain(path::launch));
+  }
+
+  /** Naming a parent must not let a signed-in caller act under another user's name. */
+  private static void setPrincipal(
+      ExecutionMetadata.Builder metadata, Optional<ExecutionRow> parent, Initiator initiator) {
+    boolean inherits = initiator.principal().isEmpty() && metadata.hasParentNodeExecution();
+    metadata.setPrincipal(
+        parent
+            .filter(row -> inherits)
+            .map(row -> row.spec().getMetadata().getPrincipal())
+            .orElse(initiator.principal()));
+  }
+
+  /** A relaunch or recovery of an eager task's child keeps the label, but no task waits for it. */
   private Uni<Boolean> isByEagerTask(
       WorkflowExecutionIdentifier id, ExecutionSpec.Builder spec, Optional<ExecutionRow> parent) {
     String named = spec.getLabels().getValuesOrDefault(EAGER_PARENT_LABEL, "");
@@ -185,7 +197,10 @@ public class ExecutionLauncher {
         .orElse(Uni.createFrom().item(false));
   }
 
-  /** A running parent is accepted work and must be able to finish, but not fill the queue. */
+  /**
+   * An eager task's child that can start at once is never refused for overload, so that its parent
+   * can finish.
+   */
   private Uni<Void> admit(
       WorkflowExecutionIdentifier id,
       Optional<ExecutionRow> eagerParent,
@@ -194,25 +209,6 @@ public class ExecutionLauncher {
         .map(row -> eagerParents.hasRoom(pool, row))
         .orElse(Uni.createFrom().item(false))
         .chain(isExempt -> isExempt ? launch.get() : overload.admit(id, launch));
-  }
-
-  private static LaunchOrder order(
-      WorkflowExecutionIdentifier id,
-      ExecutionSpec.Builder spec,
-      Payload payload,
-      Optional<ExecutionRow> parent,
-      boolean byEagerTask,
-      Initiator initiator) {
-    return new LaunchOrder(
-        id,
-        spec.build(),
-        initiator.access(),
-        payload.inputs(),
-        payload.sourceId(),
-        payload.recovery(),
-        parent,
-        byEagerTask,
-        Optional.empty());
   }
 
   private Uni<Optional<ExecutionRow>> parent(

@@ -29,8 +29,8 @@ import turboprop.v1.Transition;
 import turboprop.workflow.Times;
 
 /**
- * The spans that only admin can tell of: an execution as a whole, and the call that launched it.
- * What they need is read afterwards, and only if tracing is on.
+ * Exports the spans of an execution as a whole and of the call that launched it. Their data is read
+ * afterwards, and only if tracing is on.
  */
 @Singleton
 public final class ExecutionSpans {

@@ -57,7 +57,8 @@ public class ExecutionTerminator {
   }
 
   /**
-   * With the deadline of a parent, an execution that turns out to have finished keeps its outcome.
+   * The deadline is that of a parent's timeout. An execution that finished before it keeps its
+   * outcome.
    */
   Uni<Void> abort(
       Transaction transaction,
@@ -71,9 +72,10 @@ public class ExecutionTerminator {
     }
     if (row.abortCause().isPresent()) {
       if (row.replyTo().isPresent() && row.launched().isPlaced() && deadline.isEmpty()) {
-        // The first abort may have been for a deadline, which waits for more than this one does.
+        // Send the abort again: the first may have had a deadline, and this one must not wait for
+        // it.
         row.launched()
-            .abortion(row.abortCause().get(), deadline, now)
+            .abortRequest(row.abortCause().get(), deadline, now)
             .forEach(transaction::announce);
       }
       return Uni.createFrom().voidItem();
@@ -81,7 +83,9 @@ public class ExecutionTerminator {
     String storable = Text.shorten(cause, MAX_CAUSE_CHARS).replace('\0', ' ');
     LaunchedExecution launched =
         row.isWaiting() ? row.launched().withdrawn(storable, now) : row.launched();
-    (row.isWaiting() ? launched.unconfirmedPrelude() : launched.abortion(storable, deadline, now))
+    (row.isWaiting()
+            ? launched.unconfirmedPrelude()
+            : launched.abortRequest(storable, deadline, now))
         .forEach(transaction::announce);
     return ExecutionTable.markAborting(
         transaction.sql(), row.id(), launched, storable, principal, now);

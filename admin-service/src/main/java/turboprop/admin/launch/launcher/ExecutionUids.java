@@ -5,8 +5,9 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 
 /**
- * A node's child gets the same uid each time it is launched. So if the database loses its launch,
- * launching it again finds the one that the cluster is running. Every other uid is random.
+ * The child of a launch plan node gets the same uid each time it is launched. So if the database
+ * loses the child, launching it again finds the one that the cluster is running. Every other uid is
+ * random.
  */
 public final class ExecutionUids {
   /** The third group of a UUID begins with its version, which is 3 for one made from a name. */

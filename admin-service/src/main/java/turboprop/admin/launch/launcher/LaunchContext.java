@@ -4,6 +4,6 @@ import java.util.Map;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.settings.StoredAttributes;
 
-/** What can change between two launches of the same thing. */
+/** What a launch depends on that can change between two launches of the same plan. */
 record LaunchContext(
     Map<String, String> projectLabels, StoredAttributes attributes, Availability availability) {}

@@ -19,8 +19,8 @@ import turboprop.admin.launch.settings.StoredAttributes;
 import turboprop.runtime.config.Configuration;
 
 /**
- * Reads a launch's surroundings. Nothing is cached, so any change holds for the very next launch,
- * and it all comes in one round trip.
+ * Reads the project, the attributes and the clusters' orders for a launch, in one round trip.
+ * Nothing is cached, so a change applies to the very next launch.
  */
 @Singleton
 class LaunchContextReader {
@@ -59,7 +59,7 @@ class LaunchContextReader {
             rows ->
                 rows.size() > 0 && domains.contains(id.getDomain())
                     ? Uni.createFrom().item(context(rows))
-                    // This says what is wrong, unless the project has just been opened.
+                    // This fails with the reason, unless the project has just become active.
                     : projects
                         .requireActive(id.getProject(), id.getDomain())
                         .chain(() -> gather(sql, id, workflow)));

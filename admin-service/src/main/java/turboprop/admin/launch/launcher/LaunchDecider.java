@@ -31,7 +31,7 @@ import turboprop.v1.RunSettings;
 import turboprop.workflow.ValidationException;
 import turboprop.workflow.types.LaunchInputs;
 
-/** Makes every choice of a launch from what was gathered, without I/O. */
+/** Chooses a launch's inputs, settings and limits, without I/O. */
 final class LaunchDecider {
   static final int MAX_NESTING = 64;
   static final int MAX_TAGS = 128;
@@ -134,7 +134,7 @@ final class LaunchDecider {
     return launch.addAllPlansHeld(own).build();
   }
 
-  /** For a launch that so far holds only the plans of its ancestors. */
+  /** Call it before the launch's own plan is added to the plans that it holds. */
   private static void waitUnder(Launch.Builder launch, PlanLimit limit) {
     List<Long> above = launch.getPlansHeldList().stream().map(PlanName::digest).toList();
     launch.getDemandBuilder().setPlanLimit(limit).addAllPlansHeldAbove(above);

@@ -10,7 +10,7 @@ import turboprop.v1.Access;
 import turboprop.v1.BlobRef;
 
 /**
- * A wish for an execution, whoever has it.
+ * A request for an execution, from a client, a schedule or a parent.
  *
  * @param spec names the caller as its principal
  * @param access empty where sign-in is off
@@ -30,7 +30,7 @@ record LaunchOrder(
     boolean byEagerTask,
     Optional<ReplyTo> replyTo) {
 
-  /** The parent, if it waits for this execution. Anyone can name one that does not. */
+  /** The parent, if it waits for this execution. A client can also name a parent that does not. */
   Optional<ExecutionRow> waitingParent() {
     return parent.filter(row -> byEagerTask || replyTo.isPresent());
   }

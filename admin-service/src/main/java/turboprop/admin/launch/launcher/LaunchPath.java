@@ -33,8 +33,8 @@ import turboprop.state.v1.Outgoing;
 import turboprop.v1.Data;
 
 /**
- * The one way from an order to a stored execution. Where no limit applies it takes one read and one
- * statement that commits by itself. A launch that is refused has changed nothing.
+ * Turns every kind of launch into a stored execution. Where no limit applies, that takes one read
+ * and one statement that commits by itself. A launch that is refused has changed nothing.
  */
 @Singleton
 class LaunchPath {
@@ -147,7 +147,7 @@ class LaunchPath {
         : blobs.carry(launched.ref(), order.inputs());
   }
 
-  /** Leaves the execution to admission if a limit has a say, or if no cluster takes it now. */
+  /** Leaves the execution waiting if a limit applies to it, or if no cluster takes it now. */
   private LaunchedExecution place(LaunchedExecution launched, Availability availability) {
     Candidates candidates = Candidates.available(launched.demand(), availability);
     return limits.applyTo(launched.demand()) || candidates.isEmpty()
@@ -231,7 +231,7 @@ class LaunchPath {
                                 .formatted(ready.execution().launched().key()))));
   }
 
-  /** As precise as PostgreSQL, so that the row and the event agree. */
+  /** Truncated to PostgreSQL's precision, so that the row and the event agree. */
   private static Instant now() {
     return Instant.now().truncatedTo(ChronoUnit.MICROS);
   }

@@ -21,7 +21,7 @@ import turboprop.v1.NodeChanged;
 import turboprop.v1.RecoveryManifest;
 import turboprop.v1.Transition;
 
-/** Writes down how far an execution got, for another to carry on from. */
+/** Stores how far an execution got, so that a recovery can carry on from there. */
 @ApplicationScoped
 public class RecoveryManifests {
   private static final int PAGE = 2000;

@@ -13,13 +13,13 @@ import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 
 /**
- * Stops a launch plan or eager task that calls itself for ever. One that calls itself twice spreads
- * breadth first, and would fill the database long before it met the limit on depth.
+ * Stops a launch plan or eager task that calls itself for ever. One that calls itself twice would
+ * fill the database long before it met the limit on depth.
  *
- * <p>A recursion's head is the outermost execution of a plan, and its members are the executions of
- * that plan below the head's own children. So a wide map is no recursion, even over its own plan.
- * Members that have ended still count, or a runaway that tolerates failures would go on at the
- * limit. Counting takes no lock, so racing launches may pass the limit by a few.
+ * <p>A recursion's head is the outermost execution of a plan. Its members are the executions of
+ * that plan that are nested at least two levels below the head, so a wide map over the same plan
+ * does not count. Ended members still count, or a recursion that tolerates failures would never
+ * stop. Counting takes no lock, so racing launches may pass the limit by a few.
  */
 final class RecursionLimit {
 

@@ -18,9 +18,9 @@ import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 
 /**
- * Admin learns from the record that an eager task runs. A child that comes before that is launched
- * like any execution, and could wait for ever for the place that its parent holds. This moves it
- * into that place once the record shows the task.
+ * Admin learns from the history that an eager task runs. A child that is launched before then
+ * counts as an ordinary execution, and could wait for ever for the place that its parent holds.
+ * This job moves such a child into its parent's place once the history shows the task.
  */
 @Startup
 @Singleton

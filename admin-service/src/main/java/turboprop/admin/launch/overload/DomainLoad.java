@@ -4,8 +4,8 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /**
- * What one replica knows of the load in one domain of one project. Counting rows is dear, so it
- * adds its own launches to the last count, and asks for a new one only near a limit or after a
+ * What one replica knows of the load in one domain of one project. Counting rows is costly, so it
+ * adds its own launches to the last count, and asks for a new count only near a limit or after a
  * while. Times are in nanoseconds from any origin.
  */
 final class DomainLoad {
@@ -47,7 +47,7 @@ final class DomainLoad {
     launchedSince = 0;
   }
 
-  /** Takes one launch's share, unless a limit is reached. */
+  /** Counts one launch, or returns the limit that refuses it. */
   synchronized Optional<OverloadLimit> take(long now) {
     Optional<OverloadLimit> backlog = reached(0);
     if (backlog.isPresent()) {

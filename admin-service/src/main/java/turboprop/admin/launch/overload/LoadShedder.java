@@ -22,7 +22,10 @@ import turboprop.runtime.config.Configuration;
 import turboprop.runtime.host.FullDisk;
 import turboprop.runtime.machine.Records;
 
-/** Stands before every launch that is not part of accepted work. */
+/**
+ * Refuses launches under overload. The children of running executions' nodes do not pass through
+ * it.
+ */
 @Singleton
 public final class LoadShedder {
   private static final String METRIC = "turboprop.admin.launches.shed";
@@ -67,7 +70,7 @@ public final class LoadShedder {
         .invoke(inFlight::decrementAndGet);
   }
 
-  /** One launch waits for a new count. Those that come meanwhile go by the last. */
+  /** One launch waits for a new count. Launches that arrive meanwhile use the previous count. */
   private Uni<DomainLoad> loadOf(WorkflowExecutionIdentifier id) {
     long now = System.nanoTime();
     Place place =

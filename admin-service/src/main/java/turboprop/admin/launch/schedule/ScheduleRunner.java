@@ -25,9 +25,9 @@ import turboprop.admin.launch.launcher.Initiator;
 import turboprop.runtime.config.Configuration;
 
 /**
- * Launches ticks that are due. Every replica does, and none waits for a schedule other than the one
- * it is launching. A tick is launched first and ticked off second, so a crash can only repeat the
- * launch, which its derived name makes harmless.
+ * Launches the ticks that are due, on every replica. A slow schedule delays no other. A tick is
+ * launched before it is marked as done, so a crash can only repeat the launch. The repeat is
+ * refused, because the execution's name is derived from the tick.
  */
 @Singleton
 final class ScheduleRunner {
@@ -131,7 +131,7 @@ final class ScheduleRunner {
             });
   }
 
-  /** A refusal would be repeated, so it costs the tick. Anything else is tried again. */
+  /** A refused tick is skipped, since it would be refused again. Any other failure is retried. */
   private Uni<Void> failed(DueSchedule due, Tick tick, Throwable failure) {
     var status = ErrorStatuses.of("A scheduled launch", failure);
     String error = status.getMessage().replace("\0", "");
@@ -155,7 +155,10 @@ final class ScheduleRunner {
         due, Duration.ofSeconds(1L << Math.min(due.failures(), MAX_DOUBLINGS)), error);
   }
 
-  /** Others may be waiting for the room, and this schedule may have more to catch up. */
+  /**
+   * Looks again at once for other due schedules, and after the pace for this one's next missed
+   * tick.
+   */
   private void makeRoom() {
     inFlight.decrementAndGet();
     rounds.nudge();

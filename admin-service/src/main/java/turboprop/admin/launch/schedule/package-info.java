@@ -1,5 +1,2 @@
-/**
- * Launches the ticks of active launch plans. Moves the rows of {@code schedules} along, which the
- * catalog adds and removes, and starts executions only through the one launch path.
- */
+/** Launches the ticks of the schedules that the catalog keeps. */
 package turboprop.admin.launch.schedule;

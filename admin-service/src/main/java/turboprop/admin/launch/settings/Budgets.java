@@ -25,7 +25,9 @@ import turboprop.workflow.Times;
  */
 public record Budgets(
     Map<Tier, Duration> byTier, Map<String, Tier> tierByDomain, Tier unlistedTier) {
-  /** Stands in for the option that flytekit lacks. Its value is a tier or a duration. */
+  /**
+   * flytekit has no option for quality of service, so this label sets it, to a tier or a duration.
+   */
   public static final String LABEL = "turboprop.io/qos";
 
   private static final Duration LONGEST = Duration.ofDays(365);
@@ -128,7 +130,7 @@ public record Budgets(
         "%s (tier %s)".formatted(choice.source(), tier.name().toLowerCase(Locale.ROOT)));
   }
 
-  /** The most urgent tier that may wait this long, or else the most patient one. */
+  /** The most urgent tier whose budget is at least this long, or else the lowest tier. */
   Tier tierOf(Duration budget) {
     return byTier.keySet().stream()
         .sorted()

@@ -7,7 +7,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * A value, and who said so.
+ * The value of a setting, and where it came from.
  *
  * @param source completes "from ...", as in "the launch plan"
  */

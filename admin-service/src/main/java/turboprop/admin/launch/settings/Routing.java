@@ -117,7 +117,10 @@ final class Routing {
                 new Choice<>(topology.poolOfDomain(domain), "the default of domain " + domain))));
   }
 
-  /** A label that the parent only fell back on does not override what is stored for the child. */
+  /**
+   * A child does not inherit the server's default label, which would override the child's
+   * attributes.
+   */
   private static String labelHandedDown(Launch parent) {
     boolean fellBack =
         parent.getSettingsList().stream()
@@ -128,7 +131,7 @@ final class Routing {
     return fellBack ? "" : parent.getDemand().getLabel();
   }
 
-  /** What was asked for beats what was handed down, and that beats what is stored. */
+  /** The request ranks above the parent, and the parent above anything stored. */
   private static int rank(Choice<String> choice) {
     return switch (choice.source()) {
       case Choice.REQUEST -> 2;
@@ -142,9 +145,7 @@ final class Routing {
         choice.value(), choice.source() + ", but ignored: it leaves no cluster of the " + winner);
   }
 
-  /**
-   * Empty where there is none to choose from, so that code written for many clusters runs on one.
-   */
+  /** Empty if no labels are configured, so that code written for many clusters also runs on one. */
   private Optional<Choice<String>> effectiveLabel(Choice<String> label) {
     return topology.hasLabels()
         ? Optional.of(known(label, topology::knownLabel))

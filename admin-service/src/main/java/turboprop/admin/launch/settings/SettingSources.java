@@ -13,7 +13,7 @@ import java.util.Optional;
 import turboprop.state.v1.Launch;
 
 /**
- * All that has a say in one execution's settings, apart from the server's configuration.
+ * Everything that can decide one execution's settings, apart from the server's configuration.
  *
  * @param request for the child of a launch plan node, what its parent hands down
  * @param parent how the execution that starts this one was launched

@@ -25,7 +25,7 @@ import turboprop.workflow.Times;
 
 /** Resolves an execution's settings once, in the same way for every kind of launch. */
 public final class SettingsResolver {
-  /** Settings ride along with every task attempt, and labels with every transition. */
+  /** The settings are sent with every task attempt, and the labels with every transition. */
   static final int MAX_SETTINGS_BYTES = 128 * 1024;
 
   private final ServerDefaults defaults;

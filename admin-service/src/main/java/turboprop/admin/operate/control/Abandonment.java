@@ -9,6 +9,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
@@ -25,8 +26,8 @@ import turboprop.v1.ExecutionChanged;
 
 /**
  * Ends the executions of abandoned clusters, and leaves an abort for each in the cluster's topic in
- * case it comes back. It also runs regularly, for a launch that crossed the order and for an order
- * that a crash interrupted.
+ * case the cluster comes back. It also runs regularly, to catch a launch that raced with the
+ * operator's order, and to finish after a crash.
  */
 @Startup
 @Singleton
@@ -52,7 +53,7 @@ class Abandonment {
         INTERVAL, "end the executions of abandoned clusters", () -> endAll().replaceWithVoid());
   }
 
-  /** Answers how many it ended. */
+  /** Yields the number of executions that it has ended. */
   Uni<Long> endAll() {
     return Multi.createBy()
         .repeating()
@@ -81,7 +82,7 @@ class Abandonment {
   private Uni<Void> end(Transaction transaction, ExecutionRow row) {
     LaunchedExecution launched = row.launched();
     String cause = "Cluster " + launched.cluster() + " was abandoned";
-    launched.abortion(cause, Instant.now()).forEach(transaction::announce);
+    launched.abortRequest(cause, Optional.empty(), Instant.now()).forEach(transaction::announce);
     return recorder.end(
         transaction,
         launched.ref().getUid(),

@@ -79,7 +79,10 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
     return Uni.createFrom().item(this::compute);
   }
 
-  /** An image serves every gateway, so one gateway with pods is enough to need it. */
+  /**
+   * Clients may skip building an image only if every gateway of every cluster builds environments
+   * itself.
+   */
   private GetComputeResponse compute() {
     List<InstanceStatus> gateways = clusters.alive(InstanceStatus.Service.GATEWAY);
     boolean allClustersSay =
@@ -106,7 +109,7 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
                                 .build()));
   }
 
-  /** Answers how many executions that ended. */
+  /** Yields the number of executions that the action has ended. */
   private Uni<Long> apply(UpdateClusterRequest.Action action, Cluster cluster) {
     String id = cluster.getId();
     return switch (action) {

@@ -12,7 +12,7 @@ import turboprop.runtime.machine.Records;
 import turboprop.v1.EvictCacheRequest;
 import turboprop.v1.Transition;
 
-/** Removes cache entries, and has the data that they held looked at again. */
+/** Removes cache entries, and makes the deleted executions whose data they kept due for a sweep. */
 final class CacheEviction {
 
   private final BlockingSql sql;
@@ -21,7 +21,7 @@ final class CacheEviction {
     this.sql = sql;
   }
 
-  /** Says how many entries went. */
+  /** Returns the number of entries that were removed. */
   long ofNode(EvictCacheRequest request) {
     String nodeId = request.getNodeId();
     IdentifierRules.require("node id", nodeId);

@@ -9,7 +9,7 @@ record DataPointer(String uid, String part) {
   /** The part of a URI that names no more than the execution. */
   static final String EVERYTHING = "";
 
-  /** The name in a folder belongs to this part. */
+  /** The part that a file or folder with this name belongs to. */
   static String partOf(String name) {
     return name.split("@", -1)[0];
   }

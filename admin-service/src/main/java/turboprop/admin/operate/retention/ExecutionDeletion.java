@@ -12,8 +12,9 @@ import turboprop.admin.store.ExecutionRetentionSql;
 import turboprop.runtime.machine.Records;
 
 /**
- * Deletes executions' rows. An execution and its descendants in the same project go together, since
- * a parent's nodes lead to its children. They stay while a recovery may yet take a child over.
+ * Deletes executions' rows. An execution and its descendants in the same project form a family,
+ * which is deleted as a whole, since a parent's nodes link to its children. A family is kept while
+ * a member is being recovered.
  */
 final class ExecutionDeletion {
 
@@ -23,7 +24,7 @@ final class ExecutionDeletion {
     this.sql = sql;
   }
 
-  /** Says how many executions went. */
+  /** Returns the number of executions that were deleted. */
   long delete(WorkflowExecutionIdentifier id) {
     Row execution =
         BlockingSql.await(ExecutionIds.get(sql.client(), ExecutionRetentionSql.FIND, id));

@@ -17,8 +17,9 @@ import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.Transition;
 
 /**
- * Who points to whose data. Each transition is searched once. A cache entry's pointers are taken
- * from the transition that wrote it.
+ * Records which executions, cache entries and registered entities point to which execution's data.
+ * Each transition is searched once. A cache entry's pointers come from the transition that wrote
+ * it.
  */
 final class PointerIndex {
   private static final int BATCH = 1000;
@@ -43,8 +44,8 @@ final class PointerIndex {
    * The pointers that a kept execution, a cache entry or the catalog has into these deleted
    * executions.
    *
-   * <p>It looks twice. During one look, a pointer can pass from a holder that then goes to one that
-   * was searched already. The new holder's evidence is stored by then, so the next look finds it.
+   * <p>It scans twice. During one scan, a pointer can be copied to a holder that was already
+   * scanned, from one that is then deleted. The second scan finds the copy.
    */
   Set<DataPointer> heldIn(List<String> uids) {
     Set<DataPointer> held = new HashSet<>();

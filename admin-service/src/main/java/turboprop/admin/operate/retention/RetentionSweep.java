@@ -19,9 +19,7 @@ import turboprop.state.v1.Launch;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionRef;
 
-/**
- * Removes the records and objects of deleted executions. A sweep that is cut off can be repeated.
- */
+/** Removes the history and objects of deleted executions. An interrupted sweep can be repeated. */
 final class RetentionSweep {
   private static final Logger LOG = Logger.getLogger(RetentionSweep.class);
 
@@ -88,7 +86,7 @@ final class RetentionSweep {
     return held.isEmpty();
   }
 
-  /** A spared node keeps its values. Nothing points to what it printed, so that goes. */
+  /** A node that is still pointed to keeps its values, but not its logs. */
   private void deleteObjects(ExecutionAccepted accepted, Set<String> spared) {
     ExecutionRef ref = accepted.getInfo().getRef();
     String rawPrefix = accepted.getSettings().getRawOutputPrefix();
@@ -107,7 +105,7 @@ final class RetentionSweep {
     try {
       store.deleteUnder(folder, keep).await().indefinitely();
     } catch (IllegalArgumentException outside) {
-      // The store neither names nor follows a link to it.
+      // The folder is outside the store, or is reached through a link that leaves it.
     }
   }
 

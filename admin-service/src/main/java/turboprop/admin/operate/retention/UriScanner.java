@@ -11,10 +11,12 @@ import java.util.regex.Pattern;
  * JSON, MessagePack and plain strings. A false find only keeps data for longer.
  */
 final class UriScanner {
-  /** No find is longer. */
+  /** The greatest length of a match. */
   static final int LONGEST = 8192;
 
-  /** It consumes the slash alone, as an execution's name may look like a uid too. */
+  /**
+   * Matches only the slash and looks ahead, because an execution's name may look like a uid too.
+   */
   private static final Pattern POINTER =
       Pattern.compile(
           "/(?=([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/([\\w.-]{1,80})[@/])?)");

@@ -1,6 +1,6 @@
 /**
- * Deletes executions and cache entries. An execution's row goes at once. Its record and its folders
- * follow in the background, except for what is still pointed to. Pointers are looked for only when
- * something has been deleted, so no step pays for them.
+ * Deletes executions and cache entries. An execution's row goes at once. Its history and folders
+ * follow in the background, except for data that is still pointed to. Pointers are looked for only
+ * after a deletion, so they cost a running execution nothing.
  */
 package turboprop.admin.operate.retention;

@@ -1,2 +1,2 @@
-/** Admin's own gauges and spans. It only reads. */
+/** The gauges of admin's queue, outbox and clusters. */
 package turboprop.admin.operate.telemetry;

@@ -29,7 +29,7 @@ class DataReplies {
   }
 
   /**
-   * Fills both slots. Outputs have the first call on the room.
+   * Fills both slots. If only one set of values fits in full, it is the outputs.
    *
    * @param taken the bytes of anything else large in the reply
    */

@@ -23,7 +23,7 @@ import turboprop.admin.store.ExecutionListings;
 import turboprop.admin.store.ExecutionViewSql;
 
 /**
- * Finds a page of executions without reading the whole record. It picks the page's ids first, from
+ * Finds a page of executions without reading the whole table. It picks the page's ids first, from
  * an index alone where it can, and then reads only their rows.
  */
 @Singleton
@@ -97,7 +97,7 @@ final class ExecutionPages {
     for (Name name : SEARCHABLE) {
       Optional<String> text = query.searchIn(name.field());
       if (text.isPresent()) {
-        // A name's history only grows, while the number of unfinished executions is limited.
+        // A name's executions only grow in number, while the unfinished ones are limited.
         return query.confines("phase", UNFINISHED)
             ? Uni.createFrom().item(Optional.of(kinds(request)))
             : named(name, text.get());

@@ -13,6 +13,7 @@ import flyteidl.core.WorkflowExecution;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.vertx.mutiny.sqlclient.Row;
 import java.util.Objects;
+import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Stored;
 import turboprop.v1.Data;
 
@@ -22,12 +23,7 @@ final class ExecutionView {
   private ExecutionView() {}
 
   static Execution full(Row row) {
-    WorkflowExecutionIdentifier id =
-        WorkflowExecutionIdentifier.newBuilder()
-            .setProject(row.getString("project"))
-            .setDomain(row.getString("domain"))
-            .setName(row.getString("name"))
-            .build();
+    WorkflowExecutionIdentifier id = ExecutionIds.of(row);
     ExecutionSpec.Builder spec = Stored.message(row, "spec", ExecutionSpec.parser()).toBuilder();
     spec.getMetadataBuilder()
         .getSystemMetadataBuilder()

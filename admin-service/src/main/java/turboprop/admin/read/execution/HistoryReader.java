@@ -19,7 +19,7 @@ import turboprop.admin.store.HistorySql;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.Data;
 
-/** Finds one execution, node or attempt in the record. Each fails with {@link NotFound}. */
+/** Finds one execution, node or attempt in the history. Each fails with {@link NotFound}. */
 @Singleton
 class HistoryReader {
 
@@ -69,7 +69,7 @@ class HistoryReader {
         nodeKey(map.id().getNodeExecutionId()));
   }
 
-  /** The node's id as the record's tables hold it. Refuses an empty one. */
+  /** The node's id as the history's tables hold it. Refuses an empty one. */
   static String nodeKey(NodeExecutionIdentifier id) {
     if (id.getNodeId().isEmpty()) {
       throw new InvalidRequest("The node id is missing");

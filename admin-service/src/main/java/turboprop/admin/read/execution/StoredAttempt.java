@@ -17,7 +17,7 @@ import turboprop.v1.AttemptReport;
 import turboprop.v1.Transition;
 
 /**
- * A task attempt, or a map as a whole, as the record has it.
+ * A task attempt, or a map as a whole, as the history has it.
  *
  * @param phase differs from the latest report's if the execution's end closed the attempt
  */

@@ -17,7 +17,7 @@ import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
 
 /**
- * A node as the record has it.
+ * A node as the history has it.
  *
  * @param phase differs from the latest transition's if the execution's end closed the node
  * @param graph a dynamic node's latest compiled graph

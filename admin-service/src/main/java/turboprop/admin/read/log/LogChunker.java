@@ -13,7 +13,7 @@ final class LogChunker {
 
   private long next;
 
-  /** After a jump, what is left of a character that began earlier is dropped. */
+  /** If the offset skips ahead, the rest of a character that began before it is dropped. */
   Optional<LogChunk> take(long offset, ByteString bytes) {
     if (offset == next + held.size()) {
       held = held.concat(bytes);

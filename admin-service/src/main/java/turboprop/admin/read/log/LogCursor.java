@@ -14,9 +14,9 @@ import turboprop.v1.LogChunk;
 import turboprop.v1.ReadLogRequest;
 
 /**
- * One client's place in a log. It holds two pages at most, and reads the next only when the client
- * asks for more. The record is asked before the store, and the gateway stores a log before it
- * reports the end, so what is read after the end is all there will be.
+ * One client's position in a log. It holds at most two pages, and reads the next only when the
+ * client asks for more. It reads the attempt's state before the log. The gateway stores a log
+ * before it reports the end, so a log that is read after the end is complete.
  */
 final class LogCursor {
   private static final Duration PAUSE = Duration.ofMillis(500);
@@ -52,7 +52,10 @@ final class LogCursor {
     return finished;
   }
 
-  /** The next chunk, or none if it is worth asking again. One call at a time. */
+  /**
+   * The next chunk. If there is none and the cursor is not finished, call again. One call at a
+   * time.
+   */
   Uni<Optional<LogChunk>> more() {
     if (!looked) {
       return look().invoke(this::begin).replaceWith(Optional.empty());

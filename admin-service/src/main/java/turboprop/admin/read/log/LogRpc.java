@@ -14,7 +14,10 @@ import turboprop.v1.LogChunk;
 import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.v1.ReadLogRequest;
 
-/** ReadLog. Followers stay for long, so they have places of their own and crowd out nobody else. */
+/**
+ * ReadLog. Streams that follow a log last long, so they have a limit apart from that of plain
+ * reads.
+ */
 @Singleton
 @Typed(RpcProvider.class)
 final class LogRpc extends TurbopropServiceImplBase implements RpcProvider {

@@ -7,7 +7,7 @@ import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.v1.AttemptReport;
 
 /**
- * What the record says about the attempt whose log is wanted.
+ * What the history says about the attempt whose log is wanted.
  *
  * @param name the attempt, for messages
  * @param folder the attempt's folder in the blob store
@@ -31,7 +31,7 @@ record LogSource(String name, String folder, AttemptReport report, boolean ended
     return isProcess || !hasRun;
   }
 
-  /** Says where to look instead. */
+  /** The refusal that tells the client where else to look for the log. */
   FailedPrecondition elsewhere() {
     String why =
         mayHaveLog()

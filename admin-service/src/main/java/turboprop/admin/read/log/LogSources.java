@@ -20,7 +20,7 @@ import turboprop.v1.ElementChanged;
 import turboprop.v1.ExecutionRef;
 import turboprop.v1.Transition;
 
-/** Finds attempts, at nodes and at the elements of maps, in the record. */
+/** Finds attempts, at nodes and at the elements of maps, in the history. */
 record LogSources(Pool pool, String storeRoot) {
 
   Uni<LogSource> find(WorkflowExecutionIdentifier execution, AttemptId id) {

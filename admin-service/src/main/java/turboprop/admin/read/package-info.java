@@ -1,0 +1,2 @@
+/** Answers clients' questions about executions, their data and their logs. */
+package turboprop.admin.read;
