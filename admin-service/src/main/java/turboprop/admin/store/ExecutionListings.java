@@ -2,12 +2,13 @@ package turboprop.admin.store;
 
 import flyteidl.admin.ExecutionMetadata;
 import flyteidl.admin.ExecutionState;
-import flyteidl.admin.LaunchPlanState;
 import flyteidl.core.CatalogCacheStatus;
 import flyteidl.core.ExecutionError;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.catalog.registry.CatalogFields;
@@ -70,9 +71,15 @@ public final class ExecutionListings {
 
   public static final ListSchema EXECUTIONS =
       ListSchema.of("execution", "admin.executions e", EXECUTION, "e.id")
-          .guarded("launch_plan", "e.launch_entity = 'launch_plan' and %s", launchPlan())
-          .guarded("task", "e.launch_entity = 'task' and %s", task("e.launch_"))
-          .joined("workflow", workflow())
+          .guarded(
+              "launch_plan",
+              "e.launch_entity = 'launch_plan' and %s",
+              CatalogFields.launchPlan(registered("admin.launch_plans", "e.launch_")))
+          .guarded(
+              "task",
+              "e.launch_entity = 'task' and %s",
+              CatalogFields.task(registered("admin.tasks", "e.launch_")))
+          .joined("workflow", CatalogFields.workflow(registered("admin.workflows", "e.workflow_")))
           .guarded(
               "execution_tag", TAGGED, Fields.of().text("key", "g.key").text("value", "g.value"))
           .guarded("admin_tag", TAGGED, Fields.of().text("name", "g.key"));
@@ -85,7 +92,7 @@ public final class ExecutionListings {
       ListSchema.of("task_execution", ATTEMPT_TABLES, ATTEMPT, "a.attempt")
           .joined("execution", EXECUTION)
           .joined("node_execution", NODE)
-          .joined("task", task("a.task_"));
+          .joined("task", CatalogFields.task(registered("admin.tasks", "a.task_")));
 
   public static final ListSchema SIGNALS =
       ListSchema.of(
@@ -116,53 +123,23 @@ public final class ExecutionListings {
       select phase, mode, state from kinds
       """;
 
-  /**
-   * The catalog's entry that a row names in four columns. Filters on the identifier use those
-   * columns, which are indexed and also name a dynamic graph's unregistered tasks.
-   */
-  private record Entity(String table, String prefix) {
-    Fields fields(String updatedAt) {
-      return Fields.of()
-          .text("project", prefix + "project")
-          .text("domain", prefix + "domain")
-          .text("name", prefix + "name")
-          .text("version", prefix + "version")
-          .number("id", column("id"))
-          .timestamp("created_at", column("created_at"))
-          .timestamp("updated_at", column(updatedAt));
-    }
-
-    String column(String name) {
-      return """
-          (select r.%1$s from %2$s r where (r.project, r.domain, r.name, r.version)
-           = (%3$sproject, %3$sdomain, %3$sname, %3$sversion))\
-          """
-          .formatted(name, table, prefix);
-    }
-  }
-
   private ExecutionListings() {}
 
-  private static Fields launchPlan() {
-    Entity plan = new Entity("admin.launch_plans", "e.launch_");
-    return plan.fields("updated_at")
-        .enumNumber("state", plan.column("state"), LaunchPlanState.getDescriptor())
-        .text("schedule_type", plan.column("schedule_type"))
-        .text("launch_condition_type", CatalogFields.launchCondition(plan.column("schedule_type")));
-  }
-
-  private static Fields workflow() {
-    Entity workflow = new Entity("admin.workflows", "e.workflow_");
-    return workflow
-        .fields("created_at")
-        .text("short_description", workflow.column("short_description"));
-  }
-
-  private static Fields task(String prefix) {
-    Entity task = new Entity("admin.tasks", prefix);
-    return task.fields("created_at")
-        .text("type", task.column("type"))
-        .text("short_description", task.column("short_description"));
+  /**
+   * The columns of the registered entity that a row names in four columns with this prefix. The
+   * identifier comes from those four, which are indexed and also name a dynamic graph's
+   * unregistered tasks.
+   */
+  private static UnaryOperator<String> registered(String table, String prefix) {
+    String lookUp =
+        """
+        (select r.%1$s from %2$s r where (r.project, r.domain, r.name, r.version)
+          = (%3$sproject, %3$sdomain, %3$sname, %3$sversion))\
+        """;
+    return column ->
+        List.of("project", "domain", "name", "version").contains(column)
+            ? prefix + column
+            : lookUp.formatted(column, table, prefix);
   }
 
   private static Fields timed(String entity, String table) {

@@ -7,9 +7,12 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import jakarta.inject.Singleton;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.hibernate.reactive.mutiny.Mutiny;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
@@ -21,6 +24,10 @@ import turboprop.admin.base.listing.Page;
  */
 @Singleton
 public final class HibernateSessions {
+  private static final Pattern PARAMETER = Pattern.compile("\\$(\\d+)");
+  private static final String TIMES =
+      "(array(select to_timestamp(0) + n * interval '1 microsecond' from unnest((:p$1)::int8[]) n))";
+
   private final Mutiny.SessionFactory factory;
   private final Vertx vertx;
 
@@ -67,26 +74,41 @@ public final class HibernateSessions {
   /** For what HQL cannot say. The statement numbers its parameters from $1. */
   public static <R> Uni<List<R>> select(
       Mutiny.StatelessSession session, String sql, Class<R> result, Object... values) {
-    var query = session.createNativeQuery(named(sql), result);
+    var query = session.createNativeQuery(named(sql, values), result);
     bind(query, values);
     return query.getResultList();
   }
 
   /** As {@link #select}. Yields the number of rows that were changed. */
   public static Uni<Integer> change(Mutiny.StatelessSession session, String sql, Object... values) {
-    var query = session.createNativeQuery(named(sql));
+    var query = session.createNativeQuery(named(sql, values));
     bind(query, values);
     return query.executeUpdate();
   }
 
-  private static String named(String sql) {
-    return sql.replaceAll("\\$(\\d+)", "(:p$1)");
+  /** Hibernate Reactive cannot bind an array of times, so one is passed as microseconds. */
+  private static String named(String sql, Object[] values) {
+    return PARAMETER
+        .matcher(sql)
+        .replaceAll(
+            mark ->
+                values[Integer.parseInt(mark.group(1)) - 1] instanceof OffsetDateTime[]
+                    ? TIMES
+                    : "(:p$1)");
   }
 
   private static void bind(Mutiny.AbstractQuery query, Object[] values) {
     for (int i = 0; i < values.length; i++) {
-      query.setParameter("p" + (i + 1), values[i]);
+      query.setParameter(
+          "p" + (i + 1),
+          values[i] instanceof OffsetDateTime[] times
+              ? Stream.of(times).map(HibernateSessions::micros).toArray(Long[]::new)
+              : values[i]);
     }
+  }
+
+  private static long micros(OffsetDateTime time) {
+    return time.toEpochSecond() * 1_000_000 + time.getNano() / 1000;
   }
 
   private <T> Uni<T> isolated(Supplier<Uni<? extends T>> work) {

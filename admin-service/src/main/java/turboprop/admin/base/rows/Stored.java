@@ -14,6 +14,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.Optional;
 import turboprop.workflow.Protos;
+import turboprop.workflow.Times;
 
 /** Values as PostgreSQL holds them. */
 public final class Stored {
@@ -38,9 +39,7 @@ public final class Stored {
 
   public static Optional<Timestamp> time(Row row, String column) {
     return Optional.ofNullable(row.getOffsetDateTime(column))
-        .map(
-            t ->
-                Timestamp.newBuilder().setSeconds(t.toEpochSecond()).setNanos(t.getNano()).build());
+        .map(time -> Times.timestamp(time.toInstant()));
   }
 
   public static <T extends Message> Optional<T> optional(Row row, String column, Parser<T> parser) {

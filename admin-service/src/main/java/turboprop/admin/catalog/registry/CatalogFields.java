@@ -1,41 +1,42 @@
 package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.LaunchPlanState;
+import java.util.function.UnaryOperator;
 import turboprop.admin.base.listing.Fields;
 
-/** The fields by which registered entities can be filtered, over an alias of their table. */
+/**
+ * The fields by which registered entities can be filtered. Each method takes the function that
+ * gives the SQL for a column of the entity's table.
+ */
 public final class CatalogFields {
   private CatalogFields() {}
 
-  public static Fields task(String alias) {
-    return workflow(alias).text("type", alias + ".type");
+  public static Fields task(UnaryOperator<String> column) {
+    return workflow(column).text("type", column.apply("type"));
   }
 
-  public static Fields workflow(String alias) {
-    return version(alias).text("short_description", alias + ".short_description");
-  }
-
-  public static Fields launchPlan(String alias) {
-    return version(alias)
-        .timestamp("updated_at", alias + ".updated_at")
-        .enumNumber("state", alias + ".state", LaunchPlanState.getDescriptor())
-        .text("schedule_type", alias + ".schedule_type")
-        .text("launch_condition_type", launchCondition(alias + ".schedule_type"));
+  public static Fields workflow(UnaryOperator<String> column) {
+    return version(column).text("short_description", column.apply("short_description"));
   }
 
   /** A schedule is the only kind of launch condition that can be registered. */
-  public static String launchCondition(String scheduleType) {
-    return "case when %s <> 'NONE' then 'SCHED' end".formatted(scheduleType);
+  public static Fields launchPlan(UnaryOperator<String> column) {
+    String scheduleType = column.apply("schedule_type");
+    return version(column)
+        .timestamp("updated_at", column.apply("updated_at"))
+        .enumNumber("state", column.apply("state"), LaunchPlanState.getDescriptor())
+        .text("schedule_type", scheduleType)
+        .text("launch_condition_type", "case when " + scheduleType + " <> 'NONE' then 'SCHED' end");
   }
 
-  private static Fields version(String alias) {
+  private static Fields version(UnaryOperator<String> column) {
     return Fields.of()
-        .number("id", alias + ".id")
-        .text("project", alias + ".project")
-        .text("domain", alias + ".domain")
-        .text("name", alias + ".name")
-        .text("version", alias + ".version")
-        .timestamp("created_at", alias + ".created_at")
-        .timestamp("updated_at", alias + ".created_at");
+        .number("id", column.apply("id"))
+        .text("project", column.apply("project"))
+        .text("domain", column.apply("domain"))
+        .text("name", column.apply("name"))
+        .text("version", column.apply("version"))
+        .timestamp("created_at", column.apply("created_at"))
+        .timestamp("updated_at", column.apply("created_at"));
   }
 }

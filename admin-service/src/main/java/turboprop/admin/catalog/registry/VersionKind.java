@@ -17,24 +17,28 @@ record VersionKind<R extends VersionRow>(
           ResourceType.TASK,
           TaskRow.class,
           "admin.tasks",
-          ListSchema.of("task", "admin.tasks v", CatalogFields.task("v"), "v.id"));
+          ListSchema.of("task", "admin.tasks v", CatalogFields.task("v."::concat), "v.id"));
   static final VersionKind<WorkflowRow> WORKFLOWS =
       new VersionKind<>(
           ResourceType.WORKFLOW,
           WorkflowRow.class,
           "admin.workflows",
-          ListSchema.of("workflow", "admin.workflows v", CatalogFields.workflow("v"), "v.id"));
+          ListSchema.of(
+              "workflow", "admin.workflows v", CatalogFields.workflow("v."::concat), "v.id"));
   static final VersionKind<LaunchPlanRow> LAUNCH_PLANS =
       new VersionKind<>(
           ResourceType.LAUNCH_PLAN,
           LaunchPlanRow.class,
           "admin.launch_plans",
           ListSchema.of(
-                  "launch_plan", "admin.launch_plans v", CatalogFields.launchPlan("v"), "v.id")
+                  "launch_plan",
+                  "admin.launch_plans v",
+                  CatalogFields.launchPlan("v."::concat),
+                  "v.id")
               .guarded(
                   "workflow",
                   "exists (select from admin.workflows w where w.id = v.workflow_id and %s)",
-                  CatalogFields.workflow("w")));
+                  CatalogFields.workflow("w."::concat)));
 
   static VersionKind<?> of(ResourceType type) {
     return type == ResourceType.LAUNCH_PLAN ? LAUNCH_PLANS : described(type);

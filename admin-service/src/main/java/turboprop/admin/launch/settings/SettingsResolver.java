@@ -1,7 +1,7 @@
 package turboprop.admin.launch.settings;
 
+import com.google.protobuf.Message;
 import flyteidl.admin.ExecutionSpec;
-import flyteidl.admin.LaunchPlanSpec;
 import flyteidl.admin.MatchingAttributes;
 import flyteidl.admin.MatchingAttributes.TargetCase;
 import flyteidl.admin.PluginOverride;
@@ -120,32 +120,19 @@ public final class SettingsResolver {
             MatchingAttributes::getWorkflowExecutionConfig));
   }
 
-  private static WorkflowExecutionConfig config(ExecutionSpec spec) {
-    WorkflowExecutionConfig.Builder config =
-        WorkflowExecutionConfig.newBuilder()
-            .setLabels(spec.getLabels())
-            .setAnnotations(spec.getAnnotations())
-            .setEnvs(spec.getEnvs())
-            .setRawOutputDataConfig(spec.getRawOutputDataConfig())
-            .setMaxParallelism(spec.getMaxParallelism())
-            .setOverwriteCache(spec.getOverwriteCache())
-            .setSecurityContext(spec.getSecurityContext());
-    return (spec.hasInterruptible() ? config.setInterruptible(spec.getInterruptible()) : config)
-        .build();
-  }
-
-  private static WorkflowExecutionConfig config(LaunchPlanSpec spec) {
-    WorkflowExecutionConfig.Builder config =
-        WorkflowExecutionConfig.newBuilder()
-            .setLabels(spec.getLabels())
-            .setAnnotations(spec.getAnnotations())
-            .setEnvs(spec.getEnvs())
-            .setRawOutputDataConfig(spec.getRawOutputDataConfig())
-            .setMaxParallelism(spec.getMaxParallelism())
-            .setOverwriteCache(spec.getOverwriteCache())
-            .setSecurityContext(spec.getSecurityContext());
-    return (spec.hasInterruptible() ? config.setInterruptible(spec.getInterruptible()) : config)
-        .build();
+  /**
+   * An execution's spec and a launch plan's have all the fields of the config, under the same
+   * names.
+   */
+  private static WorkflowExecutionConfig config(Message spec) {
+    var config = WorkflowExecutionConfig.newBuilder();
+    for (var field : spec.getAllFields().entrySet()) {
+      var same = config.getDescriptorForType().findFieldByName(field.getKey().getName());
+      if (same != null) {
+        config.setField(same, field.getValue());
+      }
+    }
+    return config.build();
   }
 
   /** The first whole map wins. The label for quality of service is chosen apart from the rest. */

@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import turboprop.admin.testing.AdminClient;
+import turboprop.workflow.Times;
 import turboprop.workflow.types.Types;
 
 @QuarkusTest
@@ -62,6 +63,10 @@ class BrowsingTest {
     assertThat(versions("lt(created_at,2001-02-03)")).isEmpty();
     assertThat(versions("value_not_in(created_at,2001-02-03;2002-03-04)+value_not_in(id,0;-1)"))
         .hasSize(5);
+    var first = client.admin().listTasks(list("add").build()).getTasks(0).getClosure();
+    assertThat(
+            versions("value_in(created_at,0000-01-01;" + Times.instant(first.getCreatedAt()) + ")"))
+        .containsExactly("b2");
     assertThat(names("value_not_in(state,1;2)", 10)).containsExactly("flow");
   }
 
