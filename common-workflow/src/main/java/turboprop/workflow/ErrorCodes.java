@@ -9,7 +9,7 @@ public final class ErrorCodes {
 
   private ErrorCodes() {}
 
-  /** Without what was put before it, such as {@code RetriesExhausted|}. */
+  /** The error's code without any prefix, such as {@code RetriesExhausted|}. */
   public static String original(ExecutionError error) {
     return error.getCode().substring(error.getCode().lastIndexOf('|') + 1);
   }

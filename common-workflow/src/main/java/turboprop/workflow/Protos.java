@@ -3,10 +3,13 @@ package turboprop.workflow;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.Descriptors.Descriptor;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
 import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
 import java.io.IOException;
 
 /** Reads and writes messages that hold workflows or values. */
@@ -17,10 +20,11 @@ public final class Protos {
    */
   public static final int MAX_DEPTH = 500;
 
+  /** An unknown field is kept in several objects. */
+  private static final int PER_UNKNOWN_FIELD = 4;
+
   /** Parsing the message would take too much of the heap. */
   public static final class TooManyParts extends InvalidProtocolBufferException {
-    private static final long serialVersionUID = 1L;
-
     TooManyParts(long parts, long limit) {
       super(
           "it has %d parts, and the service's heap allows %d in one message"
@@ -54,8 +58,8 @@ public final class Protos {
   /** The number of objects that the message is made of, as {@link #parse} counts them. */
   public static long parts(Message message) {
     try {
-      return MessageParts.count(
-          message.getDescriptorForType(), message.toByteString().newCodedInput());
+      return countParts(
+          message.getDescriptorForType(), message.toByteString().newCodedInput(), MAX_DEPTH);
     } catch (IOException e) {
       throw new AssertionError("A message's own bytes could not be read", e);
     }
@@ -65,7 +69,7 @@ public final class Protos {
       throws InvalidProtocolBufferException {
     long parts;
     try {
-      parts = MessageParts.count(prototype.getDescriptorForType(), bytes.newCodedInput());
+      parts = countParts(prototype.getDescriptorForType(), bytes.newCodedInput(), MAX_DEPTH);
     } catch (IOException e) {
       throw new InvalidProtocolBufferException(e);
     }
@@ -85,5 +89,32 @@ public final class Protos {
       throw new AssertionError("An array of the message's own size was too small", e);
     }
     return ByteString.copyFrom(bytes);
+  }
+
+  /** Counts the objects that parsing a message would create, without creating them. */
+  private static long countParts(Descriptor type, CodedInputStream input, int depth)
+      throws IOException {
+    long parts = 0;
+    for (int tag = input.readTag(); tag != 0; tag = input.readTag()) {
+      FieldDescriptor field = type.findFieldByNumber(WireFormat.getTagFieldNumber(tag));
+      boolean hasLength = WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_LENGTH_DELIMITED;
+      boolean isMessage = field != null && field.getType() == FieldDescriptor.Type.MESSAGE;
+      if (field != null && isMessage && hasLength && depth > 0) {
+        int outer = input.pushLimit(input.readRawVarint32());
+        parts += 1 + countParts(field.getMessageType(), input, depth - 1);
+        input.popLimit(outer);
+        continue;
+      }
+      int before = input.getTotalBytesRead();
+      input.skipField(tag);
+      if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP) {
+        parts += (long) PER_UNKNOWN_FIELD * (input.getTotalBytesRead() - before);
+      } else if (field == null || isMessage) {
+        parts += PER_UNKNOWN_FIELD;
+      } else if (field.isRepeated()) {
+        parts++;
+      }
+    }
+    return parts;
   }
 }

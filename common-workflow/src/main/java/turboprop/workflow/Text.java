@@ -1,6 +1,6 @@
 package turboprop.workflow;
 
-/** Keeps messages bounded. */
+/** Shortens text for error messages. */
 public final class Text {
   private static final String GAP = " [...] ";
 

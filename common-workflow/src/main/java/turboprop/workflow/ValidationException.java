@@ -7,7 +7,6 @@ import java.util.List;
  * lists the problems that fit and counts the rest.
  */
 public final class ValidationException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
   private static final int MAX_PROBLEM_CHARS = 600;
   private static final int MAX_MESSAGE_CHARS = 5_000;
 

@@ -5,7 +5,6 @@ import turboprop.workflow.Text;
 
 /** A binding names a value that is not there. Trying again will not help. */
 public final class BindingException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
   private static final int MAX_CHARS = 1_000;
 
   BindingException(String message) {

@@ -54,11 +54,6 @@ public final class Bindings {
     return renamed;
   }
 
-  /** For callers that have opened no offloaded value. */
-  public static LiteralMap resolve(List<Binding> bindings, UpstreamOutputs upstream) {
-    return resolve(bindings, upstream, uri -> Optional.empty());
-  }
-
   /**
    * The bound values. An offloaded value stays offloaded unless a path leads into it.
    *
@@ -107,7 +102,7 @@ public final class Bindings {
       case SCALAR -> Literals.of(data.getScalar());
       case OFFLOADED_METADATA ->
           Literal.newBuilder().setOffloadedMetadata(data.getOffloadedMetadata()).build();
-      case PROMISE -> keep(Promise.of(data.getPromise()), upstream, paths);
+      case PROMISE -> valueOf(Promise.of(data.getPromise()), upstream, paths);
       case COLLECTION ->
           Literals.list(
               data.getCollection().getBindingsList().stream()
@@ -124,14 +119,12 @@ public final class Bindings {
     };
   }
 
-  private static Literal keep(Promise promise, UpstreamOutputs upstream, AttributePaths paths) {
-    Literal output =
-        output(promise, upstream)
-            .orElseThrow(
-                () ->
-                    new BindingException(
-                        "node '%s' has no output '%s'"
-                            .formatted(promise.nodeId(), promise.output())));
+  private static Literal valueOf(Promise promise, UpstreamOutputs upstream, AttributePaths paths) {
+    Literal output = output(promise, upstream).orElse(null);
+    if (output == null) {
+      throw new BindingException(
+          "node '%s' has no output '%s'".formatted(promise.nodeId(), promise.output()));
+    }
     try {
       return paths.follow(output, promise.path());
     } catch (BindingException e) {

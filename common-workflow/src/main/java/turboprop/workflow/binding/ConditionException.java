@@ -4,7 +4,6 @@ import turboprop.workflow.Text;
 
 /** A branch's condition cannot be evaluated on the values that it was given. */
 public final class ConditionException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
   private static final int MAX_CHARS = 1_000;
 
   ConditionException(String message) {

@@ -70,14 +70,11 @@ public final class Conditions {
   }
 
   private static Literal valueOf(Operand operand, LiteralMap inputs) {
-    Literal value =
-        constant(operand)
-            .or(() -> Optional.ofNullable(inputs.getLiteralsMap().get(operand.getVar())))
-            .map(Literals::unwrap)
-            .orElseThrow(
-                () ->
-                    new ConditionException(
-                        "The branch has no input '%s'".formatted(operand.getVar())));
+    Literal given = constant(operand).orElse(inputs.getLiteralsMap().get(operand.getVar()));
+    if (given == null) {
+      throw new ConditionException("The branch has no input '%s'".formatted(operand.getVar()));
+    }
+    Literal value = Literals.unwrap(given);
     return MsgpackPaths.isNil(value) ? Literals.none() : value;
   }
 

@@ -20,7 +20,7 @@ public record CacheKey(Identifier dataset, String tag) {
     return CacheKeys.sha256(withTag(CatalogArtifactTag.newBuilder().setName(tag).build()));
   }
 
-  /** The key of the same result among those that another project keeps for itself. */
+  /** The key under which another project keeps its own result for the same call. */
   public CacheKey keptBy(String project) {
     String name = dataset.getProject() + "/" + dataset.getName();
     return new CacheKey(dataset.toBuilder().setProject(project).setName(name).build(), tag);

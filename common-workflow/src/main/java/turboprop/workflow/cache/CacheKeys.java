@@ -29,30 +29,33 @@ public final class CacheKeys {
   private static final int INTERFACE_HASH_DIGITS = 16;
   private static final String KEY_ANNOTATION = "cache-key-metadata";
 
-  /** In the metadata of a value that stands in for another: its hash for {@link #former}. */
+  /** The metadata key under which an offloaded value carries its hash for {@link #former}. */
   private static final String FORMER_HASH = "former-hash";
 
   private CacheKeys() {}
 
   /** The cache version is the node's if it overrides the task's. */
   public static CacheKey of(TaskTemplate task, String cacheVersion, LiteralMap inputs) {
-    return key(task, cacheVersion, essence(counted(task, inputs), CacheKeys::inOrder));
+    return key(task, cacheVersion, normalized(counted(task, inputs), CacheKeys::inOrder));
   }
 
   /**
-   * The key in which the order of a dict's entries counts, if that is another. Stored entries may
-   * have it.
+   * The key that results from hashing a dict's entries in their given order, if it differs from the
+   * usual key. Stored entries may have this key.
    */
   public static Optional<CacheKey> former(
       TaskTemplate task, String cacheVersion, LiteralMap inputs) {
     LiteralMap counted = counted(task, inputs);
-    LiteralMap asGiven = essence(counted, CacheKeys::asGiven);
-    return asGiven.equals(essence(counted, CacheKeys::inOrder))
+    LiteralMap asGiven = normalized(counted, CacheKeys::asGiven);
+    return asGiven.equals(normalized(counted, CacheKeys::inOrder))
         ? Optional.empty()
         : Optional.of(key(task, cacheVersion, asGiven));
   }
 
-  /** Has a reference to one input count as that input's value, wherever this is stored. */
+  /**
+   * Gives a reference the hash of the one input that it replaces, so that a cache key depends on
+   * the value and not on where it is stored.
+   */
   public static void hashInto(
       Literal.Builder reference, TaskTemplate task, String cacheVersion, LiteralMap input) {
     reference.setHash(of(task, cacheVersion, input).digest());
@@ -66,7 +69,7 @@ public final class CacheKeys {
     return counted.build();
   }
 
-  private static CacheKey key(TaskTemplate task, String cacheVersion, LiteralMap essence) {
+  private static CacheKey key(TaskTemplate task, String cacheVersion, LiteralMap normalized) {
     TypedInterface signature = task.getInterface();
     Identifier dataset =
         task.getId().toBuilder()
@@ -79,43 +82,42 @@ public final class CacheKeys {
                     hash(signature.getInputs()),
                     hash(signature.getOutputs())))
             .build();
-    return new CacheKey(dataset, "flyte_cached-" + sha256(essence));
+    return new CacheKey(dataset, "flyte_cached-" + sha256(normalized));
   }
 
   private static String hash(VariableMap variables) {
     VariableMap.Builder types = VariableMap.newBuilder();
-    variables
-        .getVariablesMap()
-        .forEach(
-            (name, variable) ->
-                types.putVariables(
-                    name, Variable.newBuilder().setType(essence(variable.getType())).build()));
+    for (String name : variables.getVariablesMap().keySet()) {
+      LiteralType type = normalized(variables.getVariablesOrThrow(name).getType());
+      types.putVariables(name, Variable.newBuilder().setType(type).build());
+    }
     return sha256(types.build()).substring(0, INTERFACE_HASH_DIGITS);
   }
 
-  private static LiteralMap essence(LiteralMap map, UnaryOperator<Literal> leaf) {
-    LiteralMap.Builder essence = LiteralMap.newBuilder();
-    map.getLiteralsMap().forEach((name, value) -> essence.putLiterals(name, essence(value, leaf)));
-    return essence.build();
+  private static LiteralMap normalized(LiteralMap map, UnaryOperator<Literal> leaf) {
+    LiteralMap.Builder normalized = LiteralMap.newBuilder();
+    map.getLiteralsMap()
+        .forEach((name, value) -> normalized.putLiterals(name, normalized(value, leaf)));
+    return normalized.build();
   }
 
   /** A value that carries a hash counts as that hash alone, wherever it is. */
-  private static Literal essence(Literal value, UnaryOperator<Literal> leaf) {
+  private static Literal normalized(Literal value, UnaryOperator<Literal> leaf) {
     if (!value.getHash().isEmpty()) {
       return Literal.newBuilder().setHash(leaf.apply(value).getHash()).build();
     }
     if (value.hasCollection()) {
       return Literals.list(
           value.getCollection().getLiteralsList().stream()
-              .map(element -> essence(element, leaf))
+              .map(element -> normalized(element, leaf))
               .toList());
     }
     if (value.hasMap()) {
-      return Literal.newBuilder().setMap(essence(value.getMap(), leaf)).build();
+      return Literal.newBuilder().setMap(normalized(value.getMap(), leaf)).build();
     }
     if (value.getScalar().hasUnion()) {
       Union union = value.getScalar().getUnion();
-      return Literals.union(essence(union.getValue(), leaf), essence(union.getType()));
+      return Literals.union(normalized(union.getValue(), leaf), normalized(union.getType()));
     }
     return leaf.apply(value);
   }
@@ -139,32 +141,38 @@ public final class CacheKeys {
   }
 
   /** The type without metadata, and with only the annotation that asks to be part of the key. */
-  private static LiteralType essence(LiteralType type) {
-    LiteralType.Builder essence = type.toBuilder().clearMetadata().clearAnnotation();
+  private static LiteralType normalized(LiteralType type) {
+    LiteralType.Builder normalized = type.toBuilder().clearMetadata().clearAnnotation();
     Value annotation = type.getAnnotation().getAnnotations().getFieldsMap().get(KEY_ANNOTATION);
     if (annotation != null) {
-      essence.getAnnotationBuilder().getAnnotationsBuilder().putFields(KEY_ANNOTATION, annotation);
+      normalized
+          .getAnnotationBuilder()
+          .getAnnotationsBuilder()
+          .putFields(KEY_ANNOTATION, annotation);
     }
     type.getStructure()
         .getDataclassTypeMap()
         .forEach(
-            (name, field) -> essence.getStructureBuilder().putDataclassType(name, essence(field)));
+            (name, field) ->
+                normalized.getStructureBuilder().putDataclassType(name, normalized(field)));
     if (type.hasCollectionType()) {
-      essence.setCollectionType(essence(type.getCollectionType()));
+      normalized.setCollectionType(normalized(type.getCollectionType()));
     } else if (type.hasMapValueType()) {
-      essence.setMapValueType(essence(type.getMapValueType()));
+      normalized.setMapValueType(normalized(type.getMapValueType()));
     } else if (type.hasUnionType()) {
-      essence.setUnionType(
+      normalized.setUnionType(
           UnionType.newBuilder()
               .addAllVariants(
-                  type.getUnionType().getVariantsList().stream().map(CacheKeys::essence).toList()));
+                  type.getUnionType().getVariantsList().stream()
+                      .map(CacheKeys::normalized)
+                      .toList()));
     } else if (type.hasStructuredDatasetType()) {
-      essence
+      normalized
           .getStructuredDatasetTypeBuilder()
           .getColumnsBuilderList()
-          .forEach(column -> column.setLiteralType(essence(column.getLiteralType())));
+          .forEach(column -> column.setLiteralType(normalized(column.getLiteralType())));
     }
-    return essence.build();
+    return normalized.build();
   }
 
   static String sha256(Message message) {

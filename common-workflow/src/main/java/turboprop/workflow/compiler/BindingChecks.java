@@ -13,14 +13,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import turboprop.workflow.binding.Promise;
+import turboprop.workflow.compiler.ErrorReport.Code;
 import turboprop.workflow.ids.Ids;
 import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
 import turboprop.workflow.types.ValueChecks;
 
 /**
- * Checks bindings against the outputs of the nodes declared so far. A promise of a node that is not
- * declared passes: what is wrong with that node has been reported, and once is enough.
+ * Checks bindings against the outputs of the nodes declared so far. A promise of an undeclared node
+ * passes, because that node's own problem has already been reported.
  */
 final class BindingChecks {
   private final Map<String, Map<String, LiteralType>> outputs = new HashMap<>();
@@ -37,16 +38,14 @@ final class BindingChecks {
           String subject = kind + " '" + name + "'";
           LiteralType type = callee.inputs().get(name);
           if (type == null) {
-            report.add(
-                ErrorReport.Code.VARIABLE_NAME_NOT_FOUND, "there is no " + subject + " to bind");
+            report.add(Code.VARIABLE_NAME_NOT_FOUND, "there is no " + subject + " to bind");
           } else {
             checkData(data, type, subject, report);
           }
         });
     for (String name : callee.required()) {
       if (!bound.containsKey(name)) {
-        report.add(
-            ErrorReport.Code.PARAMETER_NOT_BOUND, "%s '%s' is not bound".formatted(kind, name));
+        report.add(Code.PARAMETER_NOT_BOUND, "%s '%s' is not bound".formatted(kind, name));
       }
     }
   }
@@ -65,7 +64,7 @@ final class BindingChecks {
     for (Binding binding : bindings) {
       if (bound.putIfAbsent(binding.getVar(), binding.getBinding()) != null) {
         report.add(
-            ErrorReport.Code.PARAMETER_BOUND_MORE_THAN_ONCE,
+            Code.PARAMETER_BOUND_MORE_THAN_ONCE,
             "%s '%s' is bound twice".formatted(kind, binding.getVar()));
       }
     }
@@ -75,7 +74,7 @@ final class BindingChecks {
   private void checkData(BindingData data, LiteralType type, String subject, ErrorReport report) {
     if (data.hasScalar()) {
       ValueChecks.mismatch(Literals.of(data.getScalar()), type)
-          .ifPresent(why -> report.add(ErrorReport.Code.MISMATCHING_TYPES, subject + " " + why));
+          .ifPresent(why -> report.add(Code.MISMATCHING_TYPES, subject + " " + why));
     } else if (data.hasCollection() && type.hasCollectionType()) {
       List<BindingData> elements = data.getCollection().getBindingsList();
       for (int i = 0; i < elements.size(); i++) {
@@ -89,35 +88,24 @@ final class BindingChecks {
     } else if ((data.hasCollection() || data.hasMap()) && type.hasUnionType()) {
       checkVariants(data, type, subject, report);
     } else {
-      typeOf(data, report)
-          .filter(given -> !Types.isAssignable(given, type))
-          .ifPresent(
-              given -> {
-                String source =
-                    data.hasPromise() ? " from " + Promise.of(data.getPromise()).describe() : "";
-                report.add(
-                    ErrorReport.Code.MISMATCHING_TYPES, mismatch(subject, type, given) + source);
-              });
+      LiteralType given = typeOf(data, report).orElse(null);
+      if (given != null && !Types.isAssignable(given, type)) {
+        String source =
+            data.hasPromise() ? " from " + Promise.of(data.getPromise()).describe() : "";
+        report.add(Code.MISMATCHING_TYPES, mismatch(subject, type, given) + source);
+      }
     }
   }
 
   private void checkVariants(
       BindingData data, LiteralType union, String subject, ErrorReport report) {
     long fitting = Types.variants(union).stream().filter(variant -> fits(data, variant)).count();
-    if (fitting != 1) {
-      typeOf(data, report)
-          .ifPresent(
-              given -> {
-                if (fitting == 0) {
-                  report.add(
-                      ErrorReport.Code.INCOMPATIBLE_BINDING_UNION_VALUE,
-                      mismatch(subject, union, given));
-                } else {
-                  report.add(
-                      ErrorReport.Code.AMBIGUOUS_BINDING_UNION_VALUE,
-                      mismatch(subject, union, given) + ", which fits more than one variant");
-                }
-              });
+    Optional<LiteralType> given = fitting == 1 ? Optional.empty() : typeOf(data, report);
+    if (given.isPresent() && fitting == 0) {
+      report.add(Code.INCOMPATIBLE_BINDING_UNION_VALUE, mismatch(subject, union, given.get()));
+    } else if (given.isPresent()) {
+      String problem = mismatch(subject, union, given.get()) + ", which fits more than one variant";
+      report.add(Code.AMBIGUOUS_BINDING_UNION_VALUE, problem);
     }
   }
 
@@ -143,7 +131,7 @@ final class BindingChecks {
           commonType(new TreeMap<>(data.getMap().getBindingsMap()).values(), report)
               .map(Types::mapOf);
       case VALUE_NOT_SET -> {
-        report.add(ErrorReport.Code.VALUE_REQUIRED, "a binding has no value");
+        report.add(Code.VALUE_REQUIRED, "a binding has no value");
         yield Optional.empty();
       }
     };
@@ -157,7 +145,7 @@ final class BindingChecks {
     LiteralType output = available.get(promise.output());
     if (output == null) {
       report.add(
-          ErrorReport.Code.VARIABLE_NAME_NOT_FOUND,
+          Code.VARIABLE_NAME_NOT_FOUND,
           promise.nodeId().equals(Ids.START_NODE)
               ? "the workflow has no input '%s'".formatted(promise.output())
               : "node '%s' has no output '%s'".formatted(promise.nodeId(), promise.output()));
@@ -169,7 +157,7 @@ final class BindingChecks {
     }
     if (type.isEmpty()) {
       report.add(
-          ErrorReport.Code.FIELD_NOT_FOUND,
+          Code.FIELD_NOT_FOUND,
           "there is no %s in %s".formatted(promise.describe(), Types.describe(output)));
     }
     return type;
@@ -183,7 +171,10 @@ final class BindingChecks {
         : Optional.empty();
   }
 
-  /** Indexes and keys are known only at run time. So is the inside of a struct without fields. */
+  /**
+   * The type of one part of a value. Any index or key passes, since those are known only at run
+   * time, and so does any field of a struct that declares none.
+   */
   private static Optional<LiteralType> partOf(LiteralType type, PromiseAttribute step) {
     if (type.hasCollectionType()) {
       return Optional.of(type.getCollectionType());

@@ -9,9 +9,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.Identifiers;
+import turboprop.workflow.compiler.ErrorReport.Code;
 
 /** The signatures of everything that a node may call. */
 final class CalleeSignatures {
@@ -35,41 +35,31 @@ final class CalleeSignatures {
   Optional<Signature> calledBy(Node node, ErrorReport report) {
     WorkflowNode workflow = node.getWorkflowNode();
     if (node.getTaskNode().hasReferenceId()) {
-      return find(
-          tasks,
-          node.getTaskNode().getReferenceId(),
-          id ->
-              report.add(
-                  ErrorReport.Code.TASK_REFERENCE_NOT_FOUND, "task " + id + " is not registered"));
+      Identifier id = node.getTaskNode().getReferenceId();
+      return find(tasks, id, Code.TASK_REFERENCE_NOT_FOUND, "task %s is not registered", report);
     }
+    Code notFound = Code.WORKFLOW_REFERENCE_NOT_FOUND;
     if (workflow.hasLaunchplanRef()) {
-      return find(
-          launchPlans,
-          workflow.getLaunchplanRef(),
-          id ->
-              report.add(
-                  ErrorReport.Code.WORKFLOW_REFERENCE_NOT_FOUND,
-                  "launch plan " + id + " is not registered"));
+      String problem = "launch plan %s is not registered";
+      return find(launchPlans, workflow.getLaunchplanRef(), notFound, problem, report);
     }
     if (workflow.hasSubWorkflowRef()) {
-      return find(
-          subWorkflows,
-          workflow.getSubWorkflowRef(),
-          id ->
-              report.add(
-                  ErrorReport.Code.WORKFLOW_REFERENCE_NOT_FOUND,
-                  "sub-workflow " + id + " was not sent with the workflow"));
+      String problem = "sub-workflow %s was not sent with the workflow";
+      return find(subWorkflows, workflow.getSubWorkflowRef(), notFound, problem, report);
     }
-    report.add(ErrorReport.Code.VALUE_REQUIRED, "the node does not say what to run");
+    report.add(Code.VALUE_REQUIRED, "the node does not say what to run");
     return Optional.empty();
   }
 
   private static Optional<Signature> find(
-      Map<Identifier, Signature> known, Identifier id, Consumer<String> ifUnknown) {
-    Signature signature = known.get(id);
-    if (signature == null) {
-      ifUnknown.accept(Identifiers.describe(id));
+      Map<Identifier, Signature> known,
+      Identifier id,
+      Code code,
+      String problem,
+      ErrorReport report) {
+    if (!known.containsKey(id)) {
+      report.add(code, problem.formatted(Identifiers.describe(id)));
     }
-    return Optional.ofNullable(signature);
+    return Optional.ofNullable(known.get(id));
   }
 }

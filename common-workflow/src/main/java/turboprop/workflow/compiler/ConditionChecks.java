@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import turboprop.workflow.binding.Conditions;
+import turboprop.workflow.compiler.ErrorReport.Code;
 import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
 
@@ -39,7 +40,7 @@ final class ConditionChecks {
     } else if (expression.hasComparison()) {
       checkComparison(expression.getComparison());
     } else {
-      report.add(ErrorReport.Code.VALUE_REQUIRED, "a case has no condition");
+      report.add(Code.VALUE_REQUIRED, "a case has no condition");
     }
   }
 
@@ -50,7 +51,7 @@ final class ConditionChecks {
         && right.isPresent()
         && !areComparable(left.get(), comparison.getOperator(), right.get())) {
       report.add(
-          ErrorReport.Code.MISMATCHING_TYPES,
+          Code.MISMATCHING_TYPES,
           "cannot compare %s with %s using %s"
               .formatted(
                   Types.describe(left.get()),
@@ -66,7 +67,7 @@ final class ConditionChecks {
             .or(() -> Optional.ofNullable(inputs.get(operand.getVar())));
     if (type.isEmpty()) {
       report.add(
-          ErrorReport.Code.VARIABLE_NAME_NOT_FOUND,
+          Code.VARIABLE_NAME_NOT_FOUND,
           "a condition uses '%s', which is not an input of the branch".formatted(operand.getVar()));
     }
     return type;

@@ -1,8 +1,6 @@
 package turboprop.workflow.compiler;
 
 import flyteidl.core.CompiledWorkflow;
-import flyteidl.core.IfBlock;
-import flyteidl.core.IfElseBlock;
 import flyteidl.core.Node;
 import flyteidl.core.WorkflowTemplate;
 import turboprop.workflow.ids.Ids;
@@ -29,24 +27,11 @@ public final class Decompiler {
     Node.Builder written =
         node.toBuilder().setId(id.startsWith(prefix) ? id.substring(prefix.length()) : id);
     if (node.hasBranchNode()) {
-      written.getBranchNodeBuilder().setIfElse(branch(node.getBranchNode().getIfElse(), id + "-"));
+      var block = InnerNodes.mapArms(node.getBranchNode().getIfElse(), arm -> node(arm, id + "-"));
+      written.getBranchNodeBuilder().setIfElse(block);
     } else if (node.hasArrayNode()) {
       written.getArrayNodeBuilder().setNode(node(node.getArrayNode().getNode(), ""));
     }
     return written.build();
-  }
-
-  private static IfElseBlock branch(IfElseBlock block, String prefix) {
-    IfElseBlock.Builder written =
-        block.toBuilder().setCase(ifBlock(block.getCase(), prefix)).clearOther();
-    block.getOtherList().forEach(other -> written.addOther(ifBlock(other, prefix)));
-    if (block.hasElseNode()) {
-      written.setElseNode(node(block.getElseNode(), prefix));
-    }
-    return written.build();
-  }
-
-  private static IfBlock ifBlock(IfBlock block, String prefix) {
-    return block.toBuilder().setThenNode(node(block.getThenNode(), prefix)).build();
   }
 }

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import turboprop.workflow.Text;
 import turboprop.workflow.binding.Promise;
+import turboprop.workflow.compiler.ErrorReport.Code;
 import turboprop.workflow.ids.Ids;
 
 /** Which node of one template waits for which. Building it reports bad ids and cycles. */
@@ -55,16 +56,14 @@ final class DependencyGraph {
     Map<String, Integer> unmet = new LinkedHashMap<>();
     Map<String, List<Node>> dependants = new HashMap<>();
     List<Node> sorted = new ArrayList<>();
-    topLevel.forEach(
-        (id, node) -> {
-          Set<String> waitsFor = prerequisites.getOrDefault(id, Set.of());
-          waitsFor.forEach(
-              other -> dependants.computeIfAbsent(other, key -> new ArrayList<>()).add(node));
-          unmet.put(id, waitsFor.size());
-          if (waitsFor.isEmpty()) {
-            sorted.add(node);
-          }
-        });
+    for (Node node : topLevel.values()) {
+      Set<String> waitsFor = prerequisites.getOrDefault(node.getId(), Set.of());
+      waitsFor.forEach(id -> dependants.computeIfAbsent(id, key -> new ArrayList<>()).add(node));
+      unmet.put(node.getId(), waitsFor.size());
+      if (waitsFor.isEmpty()) {
+        sorted.add(node);
+      }
+    }
     for (int i = 0; i < sorted.size(); i++) {
       String id = sorted.get(i).getId();
       unmet.remove(id);
@@ -79,7 +78,7 @@ final class DependencyGraph {
     return sorted;
   }
 
-  /** Each stuck node waits for another stuck node, so walking upstream must come round. */
+  /** Each stuck node waits for another stuck node, so walking upstream must reach a cycle. */
   private void reportCycles(Set<String> stuck) {
     Set<String> seen = new HashSet<>();
     for (String first : stuck) {
@@ -87,32 +86,27 @@ final class DependencyGraph {
       String id = first;
       while (seen.add(id)) {
         walk.add(id);
-        id =
-            prerequisites.getOrDefault(id, Set.of()).stream()
-                .filter(stuck::contains)
-                .findFirst()
-                .orElseThrow();
+        Set<String> waitsFor = prerequisites.getOrDefault(id, Set.of());
+        id = waitsFor.stream().filter(stuck::contains).findFirst().orElseThrow();
       }
       int start = walk.indexOf(id);
       if (start >= 0) {
         String cycle = String.join(" <- ", walk.subList(start, walk.size())) + " <- " + id;
         report
             .in("node", id)
-            .add(
-                ErrorReport.Code.CYCLE_DETECTED,
-                "it waits for itself: " + Text.shorten(cycle, 300));
+            .add(Code.CYCLE_DETECTED, "it waits for itself: " + Text.shorten(cycle, 300));
       }
     }
   }
 
   private boolean claimId(Node node) {
     if (node.getId().isEmpty()) {
-      report.add(ErrorReport.Code.VALUE_REQUIRED, "a node has no id");
+      report.add(Code.VALUE_REQUIRED, "a node has no id");
       return false;
     }
     boolean isNew = ids.add(node.getId());
     if (!isNew) {
-      report.at(node).add(ErrorReport.Code.DUPLICATE_ID, "another node has the same id");
+      report.at(node).add(Code.DUPLICATE_ID, "another node has the same id");
     }
     return isNew;
   }
@@ -144,12 +138,8 @@ final class DependencyGraph {
     for (Node node : InnerNodes.withArms(List.of(failureNode))) {
       for (String other : connectInner(node)) {
         if (!other.equals(Ids.START_NODE)) {
-          report
-              .at(node)
-              .add(
-                  ErrorReport.Code.INVALID_VALUE,
-                  "a failure handler can use only the workflow's inputs, not node '%s'"
-                      .formatted(other));
+          String problem = "a failure handler can use only the workflow's inputs, not node '%s'";
+          report.at(node).add(Code.INVALID_VALUE, problem.formatted(other));
         }
       }
     }
@@ -173,11 +163,8 @@ final class DependencyGraph {
       if (id.equals(Ids.START_NODE) || topLevel.containsKey(id)) {
         known.add(id);
       } else {
-        report
-            .at(node)
-            .add(
-                ErrorReport.Code.NODE_REFERENCE_NOT_FOUND,
-                "there is no node '%s' to wait for".formatted(id));
+        String problem = "there is no node '%s' to wait for".formatted(id);
+        report.at(node).add(Code.NODE_REFERENCE_NOT_FOUND, problem);
       }
     }
     return known;

@@ -42,7 +42,7 @@ final class ErrorReport {
   private final List<String> problems;
   private final String place;
 
-  /** A report of its own, whose problems reach no other. */
+  /** Starts an empty report. */
   ErrorReport() {
     this(new ArrayList<>(), "");
   }

@@ -6,6 +6,7 @@ import flyteidl.core.Node;
 import flyteidl.core.WorkflowTemplate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Finds the nodes inside nodes. */
@@ -51,5 +52,18 @@ public final class InnerNodes {
   /** The node that names what is run: the inner node of a map, or else the node itself. */
   static Node callee(Node node) {
     return node.hasArrayNode() ? node.getArrayNode().getNode() : node;
+  }
+
+  /** The same branch, with each arm rewritten. */
+  static IfElseBlock mapArms(IfElseBlock block, UnaryOperator<Node> rewrite) {
+    IfElseBlock.Builder mapped = block.toBuilder();
+    mapped.getCaseBuilder().setThenNode(rewrite.apply(block.getCase().getThenNode()));
+    mapped
+        .getOtherBuilderList()
+        .forEach(other -> other.setThenNode(rewrite.apply(other.getThenNode())));
+    if (block.hasElseNode()) {
+      mapped.setElseNode(rewrite.apply(block.getElseNode()));
+    }
+    return mapped.build();
   }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import turboprop.workflow.Identifiers;
+import turboprop.workflow.compiler.ErrorReport.Code;
 
 /** Refuses sub-workflows that call themselves, and nesting past the limit. */
 final class NestingCheck {
@@ -34,7 +35,7 @@ final class NestingCheck {
     if (new NestingCheck(subWorkflows, limit, report).levelsIn(InnerNodes.roots(primary), 0)
         > limit) {
       report.add(
-          ErrorReport.Code.LIMIT_EXCEEDED,
+          Code.LIMIT_EXCEEDED,
           "branches and sub-workflows nest deeper than the limit of %s levels".formatted(limit));
     }
   }
@@ -60,11 +61,8 @@ final class NestingCheck {
     if (template != null && entered.add(id)) {
       measured.put(id, levelsIn(InnerNodes.roots(template), depth));
     } else if (template != null && !measured.containsKey(id)) {
-      report
-          .at(node)
-          .add(
-              ErrorReport.Code.CYCLE_DETECTED,
-              "sub-workflow %s calls itself".formatted(Identifiers.describe(id)));
+      String problem = "sub-workflow %s calls itself".formatted(Identifiers.describe(id));
+      report.at(node).add(Code.CYCLE_DETECTED, problem);
     }
     return measured.getOrDefault(id, 0);
   }

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import turboprop.workflow.Times;
 import turboprop.workflow.binding.Bindings;
+import turboprop.workflow.compiler.ErrorReport.Code;
 import turboprop.workflow.types.Types;
 
 /** Checks a node of any kind, and works out the types of its outputs. */
@@ -51,17 +52,20 @@ final class NodeChecks {
     return callee.map(Signature::outputs);
   }
 
-  /** flytekit registers a mapped Python task with lists already, and anything else as it is. */
+  /**
+   * The signature of a map. flytekit registers a mapped Python task with list types already.
+   * Anything else has the types of one element, which must be turned into lists.
+   */
   private Optional<Signature> arraySignature(ArrayNode array, ErrorReport report) {
     Node element = array.getNode();
     boolean isLaunchPlan = element.getWorkflowNode().hasLaunchplanRef();
     if (!element.hasTaskNode() && !isLaunchPlan) {
-      report.add(ErrorReport.Code.INVALID_VALUE, "only a task or a launch plan can be mapped");
+      report.add(Code.INVALID_VALUE, "only a task or a launch plan can be mapped");
       return Optional.empty();
     }
     if (!(array.getMinSuccessRatio() >= 0 && array.getMinSuccessRatio() <= 1)) {
       report.add(
-          ErrorReport.Code.INVALID_VALUE,
+          Code.INVALID_VALUE,
           "min_success_ratio must be from 0 to 1, got " + array.getMinSuccessRatio());
     }
     checkTimeout(element, report);
@@ -81,7 +85,7 @@ final class NodeChecks {
                 InnerNodes.cases(block)
                     .forEach(ifBlock -> conditions.check(ifBlock.getCondition())));
     if (!block.hasElseNode() && !block.hasError()) {
-      report.add(ErrorReport.Code.VALUE_REQUIRED, "a branch needs an else node or an error");
+      report.add(Code.VALUE_REQUIRED, "a branch needs an else node or an error");
     }
     List<Node> arms = InnerNodes.arms(node);
     List<Map<String, LiteralType>> outputs = new ArrayList<>();
@@ -102,7 +106,7 @@ final class NodeChecks {
                 .ifPresent(
                     other ->
                         report.add(
-                            ErrorReport.Code.MISMATCHING_TYPES,
+                            Code.MISMATCHING_TYPES,
                             "output '%s' is %s in one arm and %s in another"
                                 .formatted(name, Types.describe(type), Types.describe(other)))));
     return shared;
@@ -130,12 +134,12 @@ final class NodeChecks {
       }
       case SLEEP -> {
         if (!Times.isValid(gate.getSleep().getDuration())) {
-          report.add(ErrorReport.Code.INVALID_VALUE, "the sleep is longer than 10,000 years");
+          report.add(Code.INVALID_VALUE, "the sleep is longer than 10,000 years");
         }
         yield Optional.of(Map.of());
       }
       case CONDITION_NOT_SET -> {
-        report.add(ErrorReport.Code.VALUE_REQUIRED, "the gate does not say what to wait for");
+        report.add(Code.VALUE_REQUIRED, "the gate does not say what to wait for");
         yield Optional.empty();
       }
     };
@@ -147,30 +151,28 @@ final class NodeChecks {
     for (Alias alias : aliases) {
       if (!outputs.containsKey(alias.getVar())) {
         report.add(
-            ErrorReport.Code.VARIABLE_NAME_NOT_FOUND,
+            Code.VARIABLE_NAME_NOT_FOUND,
             "there is no output '%s' to rename".formatted(alias.getVar()));
       } else if (!renamed.add(alias.getVar())) {
-        report.add(
-            ErrorReport.Code.DUPLICATE_ALIAS,
-            "output '%s' is renamed twice".formatted(alias.getVar()));
+        report.add(Code.DUPLICATE_ALIAS, "output '%s' is renamed twice".formatted(alias.getVar()));
       }
     }
     Map<String, LiteralType> aliased = Bindings.aliased(outputs, aliases);
     if (aliased.size() < outputs.size()) {
-      report.add(ErrorReport.Code.DUPLICATE_ALIAS, "aliases give two outputs the same name");
+      report.add(Code.DUPLICATE_ALIAS, "aliases give two outputs the same name");
     }
     return aliased;
   }
 
   private static void checkTimeout(Node node, ErrorReport report) {
     if (!Times.isValid(node.getMetadata().getTimeout())) {
-      report.add(ErrorReport.Code.INVALID_VALUE, "the timeout is longer than 10,000 years");
+      report.add(Code.INVALID_VALUE, "the timeout is longer than 10,000 years");
     }
   }
 
   private static void require(boolean condition, String problem, ErrorReport report) {
     if (!condition) {
-      report.add(ErrorReport.Code.VALUE_REQUIRED, problem);
+      report.add(Code.VALUE_REQUIRED, problem);
     }
   }
 }

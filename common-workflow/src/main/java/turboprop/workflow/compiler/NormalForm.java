@@ -6,8 +6,6 @@ import flyteidl.core.BindingData;
 import flyteidl.core.BindingDataCollection;
 import flyteidl.core.BindingDataMap;
 import flyteidl.core.BranchNode;
-import flyteidl.core.IfBlock;
-import flyteidl.core.IfElseBlock;
 import flyteidl.core.Node;
 import flyteidl.core.TypedInterface;
 import flyteidl.core.WorkflowTemplate;
@@ -48,8 +46,8 @@ final class NormalForm {
             .clearUpstreamNodeIds()
             .addAllUpstreamNodeIds(new TreeSet<>(node.getUpstreamNodeIdsList()));
     if (node.hasBranchNode()) {
-      normal.setBranchNode(
-          BranchNode.newBuilder().setIfElse(branch(node.getBranchNode().getIfElse(), id + "-")));
+      var block = InnerNodes.mapArms(node.getBranchNode().getIfElse(), arm -> node(arm, id + "-"));
+      normal.setBranchNode(BranchNode.newBuilder().setIfElse(block));
     } else if (node.hasArrayNode()) {
       ArrayNode array = node.getArrayNode();
       normal.setArrayNode(
@@ -61,20 +59,6 @@ final class NormalForm {
     return normal.build();
   }
 
-  private static IfElseBlock branch(IfElseBlock block, String prefix) {
-    IfElseBlock.Builder normal =
-        block.toBuilder().setCase(ifBlock(block.getCase(), prefix)).clearOther();
-    block.getOtherList().forEach(other -> normal.addOther(ifBlock(other, prefix)));
-    if (block.hasElseNode()) {
-      normal.setElseNode(node(block.getElseNode(), prefix));
-    }
-    return normal.build();
-  }
-
-  private static IfBlock ifBlock(IfBlock block, String prefix) {
-    return block.toBuilder().setThenNode(node(block.getThenNode(), prefix)).build();
-  }
-
   private static List<Binding> bindings(List<Binding> bindings) {
     return bindings.stream()
         .map(binding -> binding.toBuilder().setBinding(data(binding.getBinding())).build())
@@ -82,23 +66,17 @@ final class NormalForm {
   }
 
   private static BindingData data(BindingData data) {
+    BindingData.Builder normal = data.toBuilder();
     if (data.hasPromise() && data.getPromise().getNodeId().isEmpty()) {
-      return data.toBuilder()
-          .setPromise(data.getPromise().toBuilder().setNodeId(Ids.START_NODE))
-          .build();
-    }
-    if (data.hasCollection()) {
-      BindingDataCollection.Builder elements = BindingDataCollection.newBuilder();
-      data.getCollection()
-          .getBindingsList()
-          .forEach(element -> elements.addBindings(data(element)));
-      return data.toBuilder().setCollection(elements).build();
-    }
-    if (data.hasMap()) {
+      normal.getPromiseBuilder().setNodeId(Ids.START_NODE);
+    } else if (data.hasCollection()) {
+      var elements = data.getCollection().getBindingsList().stream().map(NormalForm::data).toList();
+      normal.setCollection(BindingDataCollection.newBuilder().addAllBindings(elements));
+    } else if (data.hasMap()) {
       BindingDataMap.Builder entries = BindingDataMap.newBuilder();
       data.getMap().getBindingsMap().forEach((key, value) -> entries.putBindings(key, data(value)));
-      return data.toBuilder().setMap(entries).build();
+      normal.setMap(entries);
     }
-    return data;
+    return normal.build();
   }
 }

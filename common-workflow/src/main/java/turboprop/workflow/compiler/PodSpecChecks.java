@@ -8,7 +8,7 @@ import flyteidl.core.Resources.ResourceName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
@@ -51,18 +51,14 @@ final class PodSpecChecks {
 
   private static List<ResourceEntry> entries(Struct quantities) {
     List<ResourceEntry> entries = new ArrayList<>();
-    new TreeMap<>(quantities.getFieldsMap())
-        .forEach(
-            (name, value) -> {
-              ResourceName resource = RESOURCES.get(name);
-              if (resource != null) {
-                String text =
-                    value.hasNumberValue()
-                        ? Double.toString(value.getNumberValue())
-                        : value.getStringValue();
-                entries.add(ResourceEntry.newBuilder().setName(resource).setValue(text).build());
-              }
-            });
+    for (String name : new TreeSet<>(quantities.getFieldsMap().keySet())) {
+      ResourceName resource = RESOURCES.get(name);
+      if (resource != null) {
+        Value value = field(quantities, name);
+        String text = value.hasNumberValue() ? "" + value.getNumberValue() : value.getStringValue();
+        entries.add(ResourceEntry.newBuilder().setName(resource).setValue(text).build());
+      }
+    }
     return entries;
   }
 

@@ -6,8 +6,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import turboprop.workflow.Text;
 
-/** An exact amount of a resource in Kubernetes' notation, such as {@code 500m} or {@code 2Gi}. */
-public final class Quantity implements Comparable<Quantity> {
+/**
+ * An exact amount of a resource in Kubernetes' notation, such as {@code 500m} or {@code 2Gi}.
+ *
+ * @param amount in cores, bytes or devices
+ */
+public record Quantity(String text, BigDecimal amount) implements Comparable<Quantity> {
   private static final Pattern SYNTAX =
       Pattern.compile(
           "\\+?(?<number>\\d{1,30}(?:\\.\\d{0,30})?|\\.\\d{1,30})"
@@ -15,12 +19,8 @@ public final class Quantity implements Comparable<Quantity> {
   private static final String BINARY_PREFIXES = " KMGTPE";
   private static final String DECIMAL_PREFIXES = "num kMGTPE";
 
-  private final String text;
-  private final BigDecimal amount;
-
-  private Quantity(String text, BigDecimal amount) {
-    this.text = text;
-    this.amount = amount.stripTrailingZeros();
+  public Quantity {
+    amount = amount.stripTrailingZeros();
   }
 
   /** Throws {@link IllegalArgumentException} if the text is not a quantity, or is negative. */
@@ -43,11 +43,6 @@ public final class Quantity implements Comparable<Quantity> {
       amount = amount.scaleByPowerOfTen(Integer.parseInt(parts.group("exponent")));
     }
     return new Quantity(text, amount);
-  }
-
-  /** In cores, bytes or devices. */
-  public BigDecimal amount() {
-    return amount;
   }
 
   public boolean isWhole() {

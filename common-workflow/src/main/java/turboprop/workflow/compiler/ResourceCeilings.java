@@ -4,7 +4,7 @@ import flyteidl.core.Resources.ResourceName;
 import java.util.Map;
 import java.util.Optional;
 
-/** The most that the platform lets a container ask for. A resource that is not listed is free. */
+/** The most that the platform lets a container ask for. An unlisted resource has no limit. */
 public record ResourceCeilings(Map<ResourceName, Quantity> ceilings) {
   public static final ResourceCeilings NONE = new ResourceCeilings(Map.of());
 

@@ -53,14 +53,11 @@ final class ResourceChecks {
       if (resource == ResourceName.GPU && !quantity.isWhole()) {
         problems.accept("%s %s is not a whole number".formatted(subject, quantity));
       }
-      ceilings
-          .of(resource)
-          .filter(quantity::exceeds)
-          .ifPresent(
-              ceiling ->
-                  problems.accept(
-                      "%s %s is above the platform's limit %s"
-                          .formatted(subject, quantity, ceiling)));
+      Quantity ceiling = ceilings.of(resource).orElse(quantity);
+      if (quantity.exceeds(ceiling)) {
+        problems.accept(
+            "%s %s is above the platform's limit %s".formatted(subject, quantity, ceiling));
+      }
     }
     return quantities;
   }

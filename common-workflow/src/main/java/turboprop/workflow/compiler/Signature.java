@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.types.Types;
 
-/** What something that can be called takes and gives, and which inputs a caller must bind. */
+/** The inputs and outputs of a task, sub-workflow or launch plan, and which inputs are required. */
 record Signature(
     Map<String, LiteralType> inputs, List<String> required, Map<String, LiteralType> outputs) {
 

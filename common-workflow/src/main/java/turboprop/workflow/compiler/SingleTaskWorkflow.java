@@ -1,12 +1,10 @@
 package turboprop.workflow.compiler;
 
 import flyteidl.core.Binding;
-import flyteidl.core.BindingData;
 import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.Identifier;
 import flyteidl.core.Node;
 import flyteidl.core.NodeMetadata;
-import flyteidl.core.OutputReference;
 import flyteidl.core.ResourceType;
 import flyteidl.core.RetryStrategy;
 import flyteidl.core.TaskMetadata;
@@ -14,7 +12,9 @@ import flyteidl.core.TaskNode;
 import flyteidl.core.TaskTemplate;
 import flyteidl.core.VariableMap;
 import flyteidl.core.WorkflowTemplate;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.ids.Ids;
 
@@ -75,18 +75,13 @@ public final class SingleTaskWorkflow {
   }
 
   private static List<Binding> passOn(VariableMap variables, String fromNode) {
-    return variables.getVariablesMap().keySet().stream()
-        .sorted()
-        .map(
-            name ->
-                Binding.newBuilder()
-                    .setVar(name)
-                    .setBinding(
-                        BindingData.newBuilder()
-                            .setPromise(
-                                OutputReference.newBuilder().setNodeId(fromNode).setVar(name)))
-                    .build())
-        .toList();
+    List<Binding> bindings = new ArrayList<>();
+    for (String name : new TreeSet<>(variables.getVariablesMap().keySet())) {
+      Binding.Builder binding = Binding.newBuilder().setVar(name);
+      binding.getBindingBuilder().getPromiseBuilder().setNodeId(fromNode).setVar(name);
+      bindings.add(binding.build());
+    }
+    return bindings;
   }
 
   private static Identifier generatedId(Identifier task, ResourceType type) {

@@ -5,6 +5,7 @@ import flyteidl.core.Node;
 import flyteidl.core.TypedInterface;
 import flyteidl.core.WorkflowTemplate;
 import java.util.List;
+import turboprop.workflow.compiler.ErrorReport.Code;
 import turboprop.workflow.ids.Ids;
 
 /** Compiles one workflow template. Sub-workflows count only by their signatures. */
@@ -16,10 +17,10 @@ final class TemplateCompiler {
       WorkflowTemplate submitted, CalleeSignatures definitions, ErrorReport report) {
     WorkflowTemplate template = NormalForm.of(submitted);
     if (template.getNodesCount() == 0) {
-      report.add(ErrorReport.Code.NO_NODES_FOUND, "the workflow has no nodes");
+      report.add(Code.NO_NODES_FOUND, "the workflow has no nodes");
     }
     Signature.problems(template.getInterface())
-        .forEach(problem -> report.add(ErrorReport.Code.VALUE_REQUIRED, problem));
+        .forEach(problem -> report.add(Code.VALUE_REQUIRED, problem));
     var graph = new DependencyGraph(template, report);
     checkTypes(template, graph.sortReportingCycles(), definitions, report);
     return CompiledWorkflow.newBuilder()
@@ -42,7 +43,7 @@ final class TemplateCompiler {
       ErrorReport report) {
     var bindings = new BindingChecks();
     var nodes = new NodeChecks(definitions, bindings, report);
-    // Seen from inside, a workflow gives its inputs and takes its outputs.
+    // Inside a workflow, its inputs are the start node's outputs, and its outputs must be bound.
     Signature inside =
         Signature.of(
             TypedInterface.newBuilder()

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.Identifiers;
 import turboprop.workflow.ValidationException;
+import turboprop.workflow.compiler.ErrorReport.Code;
 
 /**
  * Compiles a workflow and what it calls into one closure, in time that grows with their size.
@@ -109,18 +110,18 @@ public final class WorkflowCompiler {
     WorkflowTemplate other = subWorkflows.put(template.getId(), template);
     if (other != null && !NormalForm.of(other).equals(NormalForm.of(template))) {
       report.add(
-          ErrorReport.Code.DUPLICATE_ID,
+          Code.DUPLICATE_ID,
           "two different sub-workflows have the id " + Identifiers.describe(template.getId()));
     }
   }
 
   private void checkUnregistered(TaskTemplate task) {
     for (String problem : TaskCompiler.problems(task, ResourceCeilings.NONE)) {
-      report.in("task", task.getId().getName()).add(ErrorReport.Code.INVALID_VALUE, problem);
+      report.in("task", task.getId().getName()).add(Code.INVALID_VALUE, problem);
     }
   }
 
-  /** Refuses at once, before any work that the limits are there to bound. */
+  /** Refuses a graph that is too large or too deep, before any costly work on it. */
   private void checkSize(int maxNodes, int maxNesting) {
     long nodes =
         Stream.concat(Stream.of(primary), subWorkflows.values().stream())
@@ -128,7 +129,7 @@ public final class WorkflowCompiler {
             .sum();
     if (nodes > maxNodes) {
       report.add(
-          ErrorReport.Code.LIMIT_EXCEEDED,
+          Code.LIMIT_EXCEEDED,
           "it has %s nodes, more than the limit of %s nodes".formatted(nodes, maxNodes));
     } else {
       NestingCheck.check(primary, subWorkflows, maxNesting, report);

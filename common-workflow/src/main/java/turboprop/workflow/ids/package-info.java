@@ -1,2 +1,2 @@
-/** Names that are derived, so that doing something twice names the same thing. */
+/** Derives ids from their context, so that work that is repeated gets the same id. */
 package turboprop.workflow.ids;

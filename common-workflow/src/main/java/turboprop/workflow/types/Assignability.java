@@ -109,21 +109,14 @@ final class Assignability {
       columns.put(column.getName(), column.getLiteralType());
     }
     for (SchemaColumn column : table.getSchema().getColumnsList()) {
-      columns.put(column.getName(), columnType(column));
+      columns.put(column.getName(), columnType(column.getType()));
     }
     return columns;
   }
 
-  private static LiteralType columnType(SchemaColumn column) {
-    return Types.simple(
-        switch (column.getType()) {
-          case INTEGER -> SimpleType.INTEGER;
-          case FLOAT -> SimpleType.FLOAT;
-          case STRING -> SimpleType.STRING;
-          case BOOLEAN -> SimpleType.BOOLEAN;
-          case DATETIME -> SimpleType.DATETIME;
-          case DURATION -> SimpleType.DURATION;
-          case UNRECOGNIZED -> SimpleType.NONE;
-        });
+  /** Each column type has a simple type of the same name. */
+  private static LiteralType columnType(SchemaColumn.SchemaColumnType type) {
+    boolean isKnown = type != SchemaColumn.SchemaColumnType.UNRECOGNIZED;
+    return Types.simple(isKnown ? SimpleType.valueOf(type.name()) : SimpleType.NONE);
   }
 }

@@ -146,7 +146,10 @@ public final class Literals {
     };
   }
 
-  /** An empty list says nothing beside a list that has elements, and likewise for maps. */
+  /**
+   * The common type of the elements. Empty lists are ignored if another list has elements, and
+   * likewise for maps.
+   */
   private static LiteralType elementType(Collection<Literal> elements) {
     boolean hasFilledList =
         elements.stream().anyMatch(e -> e.getCollection().getLiteralsCount() > 0);
@@ -155,10 +158,10 @@ public final class Literals {
         elements.stream()
             .filter(
                 e ->
-                    !(hasFilledList
-                        && e.hasCollection()
-                        && e.getCollection().getLiteralsCount() == 0))
-            .filter(e -> !(hasFilledMap && e.hasMap() && e.getMap().getLiteralsCount() == 0))
+                    !hasFilledList
+                        || !e.hasCollection()
+                        || e.getCollection().getLiteralsCount() > 0)
+            .filter(e -> !hasFilledMap || !e.hasMap() || e.getMap().getLiteralsCount() > 0)
             .map(Literals::typeOf));
   }
 }

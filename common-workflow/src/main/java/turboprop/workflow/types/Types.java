@@ -10,9 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.OptionalInt;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import turboprop.workflow.Text;
 
@@ -112,14 +110,11 @@ public final class Types {
   private static boolean haveSameVariants(List<LiteralType> left, List<LiteralType> right) {
     List<LiteralType> unmatched = new ArrayList<>(right);
     for (LiteralType variant : left) {
-      OptionalInt match =
-          IntStream.range(0, unmatched.size())
-              .filter(i -> haveSameStructure(variant, unmatched.get(i)))
-              .findFirst();
+      var match = unmatched.stream().filter(other -> haveSameStructure(variant, other)).findFirst();
       if (match.isEmpty()) {
         return false;
       }
-      unmatched.remove(match.getAsInt());
+      unmatched.remove(match.get());
     }
     return unmatched.isEmpty();
   }

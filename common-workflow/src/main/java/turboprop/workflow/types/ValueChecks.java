@@ -28,8 +28,8 @@ public final class ValueChecks {
   private static final ValueChecks SUPPLIED = new ValueChecks(true);
 
   /**
-   * What a task has produced need only be the right kind of thing. SDKs and agents differ in how
-   * they label formats, columns and variants, and the task that reads the value is the judge.
+   * A task's output need only be the right kind of value. SDKs and agents label formats, columns
+   * and variants differently, so those are left to the task that reads the value.
    */
   private static final ValueChecks PRODUCED = new ValueChecks(false);
 
@@ -62,9 +62,7 @@ public final class ValueChecks {
     return problems;
   }
 
-  /**
-   * The first part of a value that does not fit. An empty detail means that its type says it all.
-   */
+  /** The first part of a value that does not fit. The detail is empty if only its type is wrong. */
   private record Misfit(String path, String detail) {
     static final Optional<Misfit> WRONG_TYPE = because("");
 
@@ -135,8 +133,8 @@ public final class ValueChecks {
   }
 
   /**
-   * flytekit finds a variant by its tag. The rest of a label may be a client's guess at a type that
-   * it knows only from the server.
+   * Whether a union value's label names this variant. A matching tag is enough, as in flytekit,
+   * because the rest of the label may be a client's guess at the type.
    */
   private static boolean names(LiteralType label, LiteralType variant) {
     String tag = label.getStructure().getTag();
@@ -200,7 +198,7 @@ public final class ValueChecks {
         : Misfit.because("is longer than 10,000 years");
   }
 
-  /** What flytekit reads as that type although the types differ. */
+  /** Whether flytekit reads the value as this type, although the types differ. */
   private static boolean isUsableAs(Literal value, LiteralType type) {
     Scalar scalar = value.getScalar();
     Primitive primitive = scalar.getPrimitive();

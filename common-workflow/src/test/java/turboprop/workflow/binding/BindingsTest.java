@@ -81,7 +81,7 @@ class BindingsTest {
   @ParameterizedTest(name = "{index}")
   @MethodSource("resolved")
   void resolves(BindingData data, Literal expected) {
-    assertThat(Bindings.resolve(List.of(bind("a", data)), UPSTREAM))
+    assertThat(Bindings.resolve(List.of(bind("a", data)), UPSTREAM, uri -> Optional.empty()))
         .isEqualTo(literals(Map.of("a", expected)));
   }
 
@@ -107,7 +107,8 @@ class BindingsTest {
   @ParameterizedTest(name = "{1}")
   @MethodSource("unresolved")
   void saysWhatIsMissing(BindingData data, String why) {
-    assertThatThrownBy(() -> Bindings.resolve(List.of(bind("a", data)), UPSTREAM))
+    assertThatThrownBy(
+            () -> Bindings.resolve(List.of(bind("a", data)), UPSTREAM, uri -> Optional.empty()))
         .isInstanceOf(BindingException.class)
         .hasMessage("Cannot bind 'a': " + why);
   }
@@ -152,7 +153,9 @@ class BindingsTest {
       try {
         assertThat(
                 Bindings.resolve(
-                        List.of(bind("a", promise("n0", "o", "l"))), id -> Optional.of(outputs))
+                        List.of(bind("a", promise("n0", "o", "l"))),
+                        id -> Optional.of(outputs),
+                        uri -> Optional.empty())
                     .getLiteralsMap())
             .containsOnlyKeys("a");
       } catch (BindingException e) {
@@ -186,7 +189,9 @@ class BindingsTest {
     assertThatThrownBy(
             () ->
                 Bindings.resolve(
-                    List.of(bind("a", promise("n0", "o", "l"))), id -> Optional.of(outputs)))
+                    List.of(bind("a", promise("n0", "o", "l"))),
+                    id -> Optional.of(outputs),
+                    uri -> Optional.empty()))
         .hasMessageContaining("the list has 2147483647 elements");
   }
 

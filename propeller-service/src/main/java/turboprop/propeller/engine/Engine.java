@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import flyteidl.core.WorkflowExecution;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import turboprop.propeller.engine.handler.DynamicHandler;
 import turboprop.propeller.engine.handler.GateHandler;
@@ -28,9 +27,7 @@ import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.Recovery;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunReports;
-import turboprop.propeller.engine.run.RunTimer;
 import turboprop.propeller.engine.run.Stopping;
-import turboprop.propeller.engine.run.WorkQueue;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
@@ -49,16 +46,11 @@ import turboprop.v1.StatusCheck;
 
 /**
  * The state machine of an execution. It passes each event to the run that the event is about, and
- * then works through the {@link WorkQueue}, one slice at a time, until nothing more is due.
+ * then works through the execution's queue, one slice at a time, until nothing more is due.
  */
 public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>> {
-  private static final String CONTINUE_TIMER = "continue";
 
-  /**
-   * While a timer continues the queue, an event gets only a slice divided by this many steps, which
-   * keeps a batch bounded.
-   */
-  private static final int EVENTS_PER_SLICE = 128;
+  private static final ExecutionEvent NO_EVENT = ExecutionEvent.getDefaultInstance();
 
   private final EngineRules rules;
 
@@ -68,7 +60,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
 
   /** The state of an execution that has no rows. */
   public Execution unknown() {
-    return new Execution(NodeHandlers::of);
+    return new Execution(rules, NodeHandlers::of);
   }
 
   /**
@@ -79,43 +71,38 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
    */
   public Execution restore(
       Supplier<ExecutionRef> execution, Map<String, ByteString> rows, EngineStore store) {
-    return new Restoration(NodeHandlers::of, rules, store, false).of(execution, rows);
+    return new Restoration(this::unknown, store, false).of(execution, rows);
   }
 
   /** Restores without the graphs that are unavailable, so the next event must be an abort. */
   public Execution restoreToTerminate(
       Supplier<ExecutionRef> execution, Map<String, ByteString> rows, EngineStore store) {
-    return new Restoration(NodeHandlers::of, rules, store, true).of(execution, rows);
+    return new Restoration(this::unknown, store, true).of(execution, rows);
   }
 
   @Override
   public void onEvent(Execution state, EngineEvent input, Decision<BlobJob<?>> decision) {
-    if (state.hasEnded()
-        && input instanceof EngineEvent.FromAdmin from
-        && from.event().hasStatusCheck()) {
-      Tombstone.onCheck(from.event().getStatusCheck(), state, decision);
+    if (state.hasEnded() && input.event().hasStatusCheck()) {
+      Tombstone.onCheck(input.event().getStatusCheck(), state, decision);
     } else {
-      decide(state, decision, ctx -> route(input, ctx));
+      EventContext.decide(state, decision, ctx -> route(input, ctx));
     }
   }
 
   @Override
   public void onTimer(Execution state, String timer, Decision<BlobJob<?>> decision) {
-    if (timer.equals(CONTINUE_TIMER)) {
-      state.continuing = false;
-    }
-    decide(state, decision, ctx -> RunTimer.onTimer(timer, ctx));
+    EventContext.decide(state, decision, ctx -> ctx.onTimer(timer));
   }
 
   /** Restoring has queued every open run, and each starts again the job that it lacks. */
   @Override
   public void onTakeover(Execution state, Decision<BlobJob<?>> decision) {
-    decide(state, decision, ctx -> {});
+    EventContext.decide(state, decision, ctx -> {});
   }
 
   @Override
   public void onFault(Execution state, Fault<EngineEvent> fault, Decision<BlobJob<?>> decision) {
-    decide(state, decision, ctx -> failAfter(fault, ctx));
+    EventContext.decide(state, decision, ctx -> failAfterFault(fault, ctx));
   }
 
   /**
@@ -125,47 +112,16 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
    */
   @Override
   public void onLoss(Execution state, Optional<EngineEvent> input, Decision<BlobJob<?>> decision) {
-    if (input.orElse(null) instanceof EngineEvent.FromAdmin check
-        && check.event().hasStatusCheck()) {
-      onEvent(state, check, decision);
-      return;
+    if (input.isPresent() && input.get().event().hasStatusCheck()) {
+      onEvent(state, input.get(), decision);
+    } else {
+      EventContext.decide(state, decision, ctx -> failAfterLoss(input, ctx));
     }
-    decide(
-        state,
-        decision,
-        ctx -> {
-          if (input.orElse(null) instanceof EngineEvent.FromAdmin from) {
-            ExecutionEvent event = from.event();
-            if (event.hasAccepted()) {
-              accept(event.getAccepted(), ctx);
-            } else if (event.hasAbortRequested()) {
-              AbortRequested abort = event.getAbortRequested();
-              ensureRoot(abort.getInfo(), abort.getNextSequence(), ctx);
-            }
-          }
-          StateLoss.fail(ctx, "its last commits are gone, as after a failover", 0);
-          input.ifPresent(event -> route(event, ctx));
-        });
   }
 
   @Override
   public EntityActivity activity(Execution state) {
     return state.activity();
-  }
-
-  private void decide(
-      Execution state, Decision<BlobJob<?>> decision, Consumer<EventContext> action) {
-    if (state.hasEnded()) {
-      return;
-    }
-    EventContext ctx = new EventContext(state, rules, decision);
-    action.accept(ctx);
-    state.queue.advance(state.continuing ? rules.slice() / EVENTS_PER_SLICE : rules.slice(), ctx);
-    if (!state.queue.isEmpty() && !state.continuing) {
-      state.continuing = true;
-      ctx.setTimer(CONTINUE_TIMER, ctx.now());
-    }
-    ctx.finish();
   }
 
   private static void route(EngineEvent input, EventContext ctx) {
@@ -207,8 +163,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
       RunReports.execution(
           ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.QUEUED), ctx);
     }
-    RunRecord.Builder state =
-        RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.RESOLVING);
+    var state = RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.RESOLVING);
     NodeRun root = execution.newRoot(state);
     execution.runs.put(root.row(), root);
     ctx.save(root);
@@ -226,8 +181,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
   /** The workflow's run. If no acceptance has arrived, one is made from the event's own data. */
   private static Optional<NodeRun> ensureRoot(
       ExecutionInfo info, long nextSequence, EventContext ctx) {
-    ExecutionAccepted.Builder substitute =
-        ExecutionAccepted.newBuilder().setInfo(info).setNextSequence(nextSequence);
+    var substitute = ExecutionAccepted.newBuilder().setInfo(info).setNextSequence(nextSequence);
     return ctx.execution().root().or(() -> accept(substitute.build(), ctx));
   }
 
@@ -265,21 +219,29 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
    * Fails the execution after a decision threw, and stops its work. If the event said that some
    * work had ended, that fact is still used, because nothing will repeat it.
    */
-  private static void failAfter(Fault<EngineEvent> fault, EventContext ctx) {
-    EngineEvent input = fault.event().orElse(null);
-    ExecutionEvent event =
-        input instanceof EngineEvent.FromAdmin from
-            ? from.event()
-            : ExecutionEvent.getDefaultInstance();
+  private static void failAfterFault(Fault<EngineEvent> fault, EventContext ctx) {
+    ExecutionEvent event = fault.event().map(EngineEvent::event).orElse(NO_EVENT);
     Optional<NodeRun> root = ctx.execution().root();
     if (root.isEmpty() && event.hasAccepted()) {
       root = accept(event.getAccepted(), ctx);
     }
     root.ifPresent(run -> Stopping.fail(run, RunFailures.internal(fault.cause()), ctx));
-    if (input instanceof EngineEvent.FromGateway from) {
+    if (fault.event().orElse(null) instanceof EngineEvent.FromGateway from) {
       TaskHandler.onUnusableStatus(from.status(), ctx);
     } else if (event.hasChildEnded()) {
       LaunchPlanHandler.onUnusableEnd(event.getChildEnded(), ctx);
     }
+  }
+
+  private static void failAfterLoss(Optional<EngineEvent> input, EventContext ctx) {
+    ExecutionEvent event = input.map(EngineEvent::event).orElse(NO_EVENT);
+    if (event.hasAccepted()) {
+      accept(event.getAccepted(), ctx);
+    } else if (event.hasAbortRequested()) {
+      AbortRequested abort = event.getAbortRequested();
+      ensureRoot(abort.getInfo(), abort.getNextSequence(), ctx);
+    }
+    StateLoss.fail(ctx, "its last commits are gone, as after a failover", 0);
+    input.ifPresent(lost -> route(lost, ctx));
   }
 }

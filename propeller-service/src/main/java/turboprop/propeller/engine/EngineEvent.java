@@ -18,4 +18,9 @@ public sealed interface EngineEvent {
 
   /** A job has finished on another thread. */
   record JobDone(Consumer<EventContext> outcome) implements EngineEvent {}
+
+  /** Admin's event, or an empty one if this came from elsewhere. */
+  default ExecutionEvent event() {
+    return ExecutionEvent.getDefaultInstance();
+  }
 }

@@ -31,8 +31,8 @@ final class BlobJobPool implements AutoCloseable {
     meters.gauge("turboprop.propeller.errands.waiting", threads, pool -> pool.getQueue().size());
   }
 
-  void perform(BlobJob<?> blobJob, EventSink<EngineEvent> sink) {
-    schedule(blobJob, sink, Duration.ZERO, stalls.of(sink.entity()));
+  void perform(BlobJob<?> job, EventSink<EngineEvent> sink) {
+    schedule(job, sink, Duration.ZERO, stalls.of(sink.entity()));
   }
 
   /** Drops the waiting jobs. The next owner of their executions starts them again. */
@@ -42,21 +42,21 @@ final class BlobJobPool implements AutoCloseable {
   }
 
   private void schedule(
-      BlobJob<?> blobJob, EventSink<EngineEvent> sink, Duration pause, Stalls.Entry stall) {
+      BlobJob<?> job, EventSink<EngineEvent> sink, Duration pause, Stalls.Entry stall) {
     var unused =
         threads.schedule(
-            () -> attempt(blobJob, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
+            () -> attempt(job, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void attempt(
-      BlobJob<?> blobJob, EventSink<EngineEvent> sink, Duration lastPause, Stalls.Entry stall) {
-    if (!sink.isOpen() || blobJob.isAbandoned()) {
+      BlobJob<?> job, EventSink<EngineEvent> sink, Duration lastPause, Stalls.Entry stall) {
+    if (!sink.isOpen() || job.isAbandoned()) {
       stall.end();
       return;
     }
     try {
       EngineEvent result =
-          new EngineEvent.JobDone(blobJob.perform(store.writingFor(blobJob.execution())));
+          new EngineEvent.JobDone(job.perform(store.writingFor(job.execution())));
       stall.end();
       // Closing interrupts a read, and that must not count as the run's failure.
       if (!threads.isShutdown()) {
@@ -64,7 +64,7 @@ final class BlobJobPool implements AutoCloseable {
       }
     } catch (EngineStore.Unavailable e) {
       stall.because(String.valueOf(e.getMessage()));
-      schedule(blobJob, sink, longer(lastPause), stall);
+      schedule(job, sink, longer(lastPause), stall);
     }
   }
 

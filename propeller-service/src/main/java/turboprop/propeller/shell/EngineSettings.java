@@ -1,5 +1,6 @@
 package turboprop.propeller.shell;
 
+import java.time.Duration;
 import turboprop.propeller.engine.run.EngineRules;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
@@ -15,21 +16,22 @@ public record EngineSettings(EngineRules rules, int jobThreads, long cacheBytes)
   /** Protobuf cannot hold 2 GiB, and gathering outputs takes several times their size. */
   private static final long LARGEST_MAP_OUTPUT = 1L << 30;
 
+  private static final int STEPS_PER_SLICE = 1024;
+
   public static EngineSettings read(Configuration configuration) {
     Section engine = configuration.section("turboprop.engine");
-    EngineRules defaults = EngineRules.DEFAULT;
-    GraphLimits compiler = defaults.compiler();
+    GraphLimits compiler = GraphLimits.DEFAULT;
     EngineRules rules =
         new EngineRules(
-            engine.integer("systemRetries", defaults.systemRetries(), 0, 1000),
-            engine.bool("ignoreRetryCause", defaults.ignoreRetryCause()),
-            engine.duration("echoDelay", defaults.echoDelay()),
-            engine.integer("launchWindow", defaults.launchWindow(), 1, 100_000),
-            defaults.slice(),
-            engine.integer("maxNesting", defaults.maxNesting(), 1, 1000),
-            engine.integer("maxNodes", defaults.maxNodes(), 1, Integer.MAX_VALUE),
-            engine.integer("maxMapElements", defaults.maxMapElements(), 1, 100_000_000),
-            engine.bytes("maxMapOutputSize", defaults.maxMapOutputBytes()),
+            engine.integer("systemRetries", 3, 0, 1000),
+            engine.bool("ignoreRetryCause", false),
+            engine.duration("echoDelay", Duration.ZERO),
+            engine.integer("launchWindow", 512, 1, 100_000),
+            STEPS_PER_SLICE,
+            engine.integer("maxNesting", 100, 1, 1000),
+            engine.integer("maxNodes", 1_000_000, 1, Integer.MAX_VALUE),
+            engine.integer("maxMapElements", 2_000_000, 1, 100_000_000),
+            engine.bytes("maxMapOutputSize", 512L << 20),
             new GraphLimits(
                 compiler.workflowNodes(),
                 engine.integer("maxDynamicNodes", compiler.dynamicNodes(), 1, Integer.MAX_VALUE),

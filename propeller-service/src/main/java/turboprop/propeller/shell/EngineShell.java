@@ -77,9 +77,8 @@ final class EngineShell implements MachineShell<Execution, EngineEvent, BlobJob<
 
   @Override
   public boolean knows(EngineEvent input) {
-    return !(input instanceof EngineEvent.FromAdmin from
-        && from.event().getKindCase() == ExecutionEvent.KindCase.KIND_NOT_SET
-        && NewerRelease.hasUnknownKind(from.event()));
+    return input.event().getKindCase() != ExecutionEvent.KindCase.KIND_NOT_SET
+        || !NewerRelease.hasUnknownKind(input.event());
   }
 
   /**
@@ -88,11 +87,10 @@ final class EngineShell implements MachineShell<Execution, EngineEvent, BlobJob<
    */
   @Override
   public boolean isTermination(EngineEvent input) {
-    return input instanceof EngineEvent.FromAdmin from
-        && (from.event().hasAbortRequested()
-            ? !from.event().getAbortRequested().hasDeadline()
-            : from.event().getStatusCheck().hasAbortCause()
-                && !from.event().getStatusCheck().getIsChild());
+    ExecutionEvent event = input.event();
+    return event.hasAbortRequested()
+        ? !event.getAbortRequested().hasDeadline()
+        : event.getStatusCheck().hasAbortCause() && !event.getStatusCheck().getIsChild();
   }
 
   @Override
@@ -101,8 +99,8 @@ final class EngineShell implements MachineShell<Execution, EngineEvent, BlobJob<
   }
 
   @Override
-  public void perform(BlobJob<?> blobJob, EventSink<EngineEvent> sink) {
-    jobs.perform(blobJob, sink);
+  public void perform(BlobJob<?> job, EventSink<EngineEvent> sink) {
+    jobs.perform(job, sink);
   }
 
   private Addressed<EngineEvent> addressed(ExecutionRef execution, EngineEvent input) {

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.sim.Call;
 import turboprop.propeller.sim.Flow;
 import turboprop.propeller.sim.History;
@@ -65,7 +64,7 @@ class LargeGraphsTest {
     world.finish();
 
     assertThat(run.phases().values()).hasSize(SIZE + 1).allMatch("ABORTED"::equals);
-    assertThat(world.largestDecision()).isLessThan(5 * EngineRules.DEFAULT.slice());
+    assertThat(world.largestDecision()).isLessThan(5 * Tuning.DEFAULT.slice());
   }
 
   @Test
@@ -100,7 +99,7 @@ class LargeGraphsTest {
 
   private void assertRunsInSlices(Flow flow) {
     assertThat(world.run(flow, 1).output()).isEqualTo(Oracle.evaluate(flow, 1).value());
-    assertThat(world.largestDecision()).isLessThan(5 * EngineRules.DEFAULT.slice());
+    assertThat(world.largestDecision()).isLessThan(5 * Tuning.DEFAULT.slice());
   }
 
   /** Has 3 * 2^levels - 2 nodes in all. */

@@ -17,13 +17,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import turboprop.propeller.engine.run.BlobJob;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.sim.Call;
 import turboprop.propeller.sim.Flow;
 import turboprop.propeller.sim.Gateway;
 import turboprop.propeller.sim.History;
 import turboprop.propeller.sim.Op;
+import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Decision;
@@ -46,7 +46,7 @@ class LossesTest {
   private static final Duration A_WHILE = Duration.ofMinutes(10);
 
   private final World world = World.calm();
-  private final Engine engine = new Engine(EngineRules.DEFAULT);
+  private final Engine engine = new Engine(Tuning.DEFAULT);
 
   @Test
   void checksAddNothingToTheFeedWhileNothingIsLost() {

@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.sim.Call;
 import turboprop.propeller.sim.Flow;
@@ -159,12 +158,12 @@ class MapsTest {
     History run = world.launch(flow, 0);
     world.settle();
     assertThat(run.phases()).containsEntry("b", "SUCCEEDED");
-    assertThat(world.gateway.running()).hasSize(EngineRules.DEFAULT.launchWindow());
+    assertThat(world.gateway.running()).hasSize(Tuning.DEFAULT.launchWindow());
 
     world.restart();
     world.gateway.running().subList(0, 10).forEach(Gateway.Attempt::start);
     world.settle();
-    assertThat(world.gateway.running()).hasSize(EngineRules.DEFAULT.launchWindow() + 10);
+    assertThat(world.gateway.running()).hasSize(Tuning.DEFAULT.launchWindow() + 10);
   }
 
   @Test

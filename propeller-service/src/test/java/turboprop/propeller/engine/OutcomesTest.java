@@ -85,7 +85,7 @@ class OutcomesTest {
     world.settle();
     Data.Builder outputs = Data.newBuilder().setBlob(world.store.write(output(Literals.of(1))));
     world.gateway.attemptAt("a").end(success().setOutputs(outputs));
-    world.holdErrands();
+    world.holdJobs();
     world.admin.abort(run, "enough");
     world.pass(Duration.ofMinutes(1));
 

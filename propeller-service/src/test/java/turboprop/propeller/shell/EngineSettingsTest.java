@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.api.Test;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.sim.Tuning;
 import turboprop.runtime.config.ConfigException;
 import turboprop.runtime.config.Configuration;
@@ -13,7 +12,7 @@ class EngineSettingsTest {
   @Test
   void nothingNeedsToBeSet() {
     assertThat(EngineSettings.read(Configuration.parse("empty.yaml", "")).rules())
-        .isEqualTo(EngineRules.DEFAULT);
+        .isEqualTo(Tuning.DEFAULT);
   }
 
   @Test

@@ -41,8 +41,8 @@ import org.junit.jupiter.api.io.TempDir;
 import turboprop.propeller.engine.Engine;
 import turboprop.propeller.engine.EngineEvent;
 import turboprop.propeller.engine.run.BlobJob;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.Execution;
+import turboprop.propeller.sim.Tuning;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.Blobs;
@@ -66,7 +66,7 @@ class EngineShellTest {
   private static final ExecutionRef EXECUTION = execution();
   private static final TaskTemplate TASK = task();
 
-  private final Engine engine = new Engine(EngineRules.DEFAULT);
+  private final Engine engine = new Engine(Tuning.DEFAULT);
   private final MeterRegistry meters = new SimpleMeterRegistry();
   private final Map<String, ByteString> rows = new HashMap<>();
   private final List<Transition> transitions = new ArrayList<>();
@@ -76,7 +76,7 @@ class EngineShellTest {
   private volatile Predicate<String> outage = call -> false;
 
   private FolderBlobStore folder;
-  private BlobJobPool errands;
+  private BlobJobPool jobs;
   private EngineShell shell;
   private Execution state;
 
@@ -120,7 +120,7 @@ class EngineShellTest {
 
   @AfterEach
   void stop() {
-    errands.close();
+    jobs.close();
     folder.close();
   }
 
@@ -137,7 +137,7 @@ class EngineShellTest {
   }
 
   @Test
-  void anErrandWaitsOutAnOutage() throws Exception {
+  void aJobWaitsOutAnOutage() throws Exception {
     AtomicInteger reads = new AtomicInteger();
     outage = call -> call.equals("read") && reads.incrementAndGet() <= 2;
     leaveGraph();
@@ -201,13 +201,13 @@ class EngineShellTest {
                             .failure(new BlobStoreUnavailable("away", new IOException()))
                         : method.invoke(folder, arguments));
     BlockingStore store = new BlockingStore(flaky, new Blobs(flaky), 1 << 20, meters);
-    errands = new BlobJobPool(store, 1, meters);
-    shell = new EngineShell(engine, store, errands, CLUSTER);
+    jobs = new BlobJobPool(store, 1, meters);
+    shell = new EngineShell(engine, store, jobs, CLUSTER);
     state = shell.restore("e", Map.copyOf(rows)).await().atMost(Duration.ofMinutes(1));
   }
 
   private void restart() {
-    errands.close();
+    jobs.close();
     start();
   }
 
@@ -229,7 +229,7 @@ class EngineShellTest {
     decide(shell.read(topic, record.toByteArray()).event());
   }
 
-  /** Goes on until no errand is left. */
+  /** Goes on until no job is left. */
   private void decide(EngineEvent input)
       throws InvalidProtocolBufferException, InterruptedException {
     Decision<BlobJob<?>> decision = new Decision<>(Instant.EPOCH, new ContentNames(folder.root()));
@@ -240,8 +240,8 @@ class EngineShellTest {
         transitions.add(Transition.parseFrom(record.getValue()));
       }
     }
-    for (BlobJob<?> blobJob : decision.effects()) {
-      shell.perform(blobJob, sink);
+    for (BlobJob<?> job : decision.effects()) {
+      shell.perform(job, sink);
       decide(sink.received().take());
     }
   }

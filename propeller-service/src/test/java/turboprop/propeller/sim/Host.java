@@ -127,7 +127,7 @@ final class Host {
     event.accept(state, decision);
     commit(decision);
     decision.records().forEach(world::publish);
-    decision.effects().forEach(blobJob -> perform(blobJob, epoch));
+    decision.effects().forEach(job -> perform(job, epoch));
     if (world.chaos(40)) {
       restart();
     }
@@ -155,7 +155,7 @@ final class Host {
     activity = engine.activity(state);
   }
 
-  private void perform(BlobJob<?> blobJob, int askedIn) {
+  private void perform(BlobJob<?> job, int askedIn) {
     if (world.jobsHeld) {
       return;
     }
@@ -164,13 +164,12 @@ final class Host {
           try {
             EngineEvent result =
                 world.store.unreliably(
-                    world::storeIsAway,
-                    () -> new EngineEvent.JobDone(blobJob.perform(world.store)));
+                    world::storeIsAway, () -> new EngineEvent.JobDone(job.perform(world.store)));
             if (askedIn == epoch) {
               deliver(result);
             }
           } catch (EngineStore.Unavailable e) {
-            perform(blobJob, askedIn);
+            perform(job, askedIn);
           }
         });
   }

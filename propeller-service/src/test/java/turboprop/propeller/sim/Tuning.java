@@ -4,8 +4,10 @@ import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.shell.EngineSettings;
 import turboprop.runtime.config.Configuration;
 
-/** Rules that differ from the default. */
+/** The engine's default rules, and variations of them. */
 public final class Tuning {
+  public static final EngineRules DEFAULT = configured("{}");
+
   private Tuning() {}
 
   /** From one line of {@code turboprop.engine}, as an operator would write it. */
@@ -16,7 +18,7 @@ public final class Tuning {
 
   /** Small windows and slices put commits, and so restarts, between any two steps. */
   public static EngineRules paced(int launchWindow, int slice) {
-    EngineRules usual = EngineRules.DEFAULT;
+    EngineRules usual = DEFAULT;
     return new EngineRules(
         usual.systemRetries(),
         usual.ignoreRetryCause(),

@@ -64,7 +64,7 @@ public final class World {
   }
 
   public static World calm() {
-    return calm(EngineRules.DEFAULT);
+    return calm(Tuning.DEFAULT);
   }
 
   public static World calm(EngineRules rules) {
@@ -162,8 +162,8 @@ public final class World {
     };
   }
 
-  /** From now on no errand comes back, as if the store refused its blobs. */
-  public void holdErrands() {
+  /** From now on no job comes back, as if the store refused its blobs. */
+  public void holdJobs() {
     jobsHeld = true;
   }
 

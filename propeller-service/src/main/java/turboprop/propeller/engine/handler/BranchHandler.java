@@ -5,7 +5,6 @@ import flyteidl.core.NodeExecution;
 import java.util.List;
 import java.util.Optional;
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
@@ -72,7 +71,7 @@ final class BranchHandler extends NodeHandler {
   }
 
   @Override
-  public void restore(NodeRun run, Execution execution, EngineRules rules, EngineStore store) {
+  public void restore(NodeRun run, Execution execution, EngineStore store) {
     if (run.attempt().hasChosenArm()) {
       run.tracker = new ArmTracker(run.step);
     }

@@ -8,10 +8,8 @@ import flyteidl.core.ResourceType;
 import flyteidl.core.TaskTemplate;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import turboprop.propeller.engine.plan.WorkflowPlan;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.EngineStore.Activity;
 import turboprop.propeller.engine.run.Execution;
@@ -50,7 +48,7 @@ record DynamicBuild(
 
   record NeedsLaunchPlans(List<Identifier> ids) implements Outcome {}
 
-  static DynamicBuild of(NodeRun run, Execution execution, EngineRules rules) {
+  static DynamicBuild of(NodeRun run, Execution execution) {
     ExecutionRef ref = execution.ref();
     Identifier.Builder id =
         Identifier.newBuilder()
@@ -63,8 +61,8 @@ record DynamicBuild(
         id.build(),
         run.step.callee(),
         run.attempt().build(),
-        rules.compiler(),
-        LauncherAccess.of(execution.accepted));
+        execution.rules.compiler(),
+        new LauncherAccess(execution.accepted));
   }
 
   static RuntimeException outputsNotFound(String detail) {
@@ -141,19 +139,11 @@ record DynamicBuild(
   }
 
   private void requireOutputs(DynamicJobSpec spec) {
-    Set<String> missing = new TreeSet<>();
-    task.getInterface()
-        .getOutputs()
-        .getVariablesMap()
-        .forEach(
-            (name, variable) -> {
-              if (!Types.isOptional(variable.getType())) {
-                missing.add(name);
-              }
-            });
+    var missing = new TreeMap<>(task.getInterface().getOutputs().getVariablesMap());
+    missing.values().removeIf(variable -> Types.isOptional(variable.getType()));
     spec.getOutputsList().stream().map(Binding::getVar).forEach(missing::remove);
     if (!missing.isEmpty()) {
-      throw outputsNotFound(String.join(", ", missing));
+      throw outputsNotFound(String.join(", ", missing.keySet()));
     }
   }
 

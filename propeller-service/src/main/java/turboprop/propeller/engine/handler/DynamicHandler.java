@@ -1,18 +1,17 @@
 package turboprop.propeller.engine.handler;
 
-import flyteidl.core.Identifier;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.VariableMap;
 import java.util.List;
 import turboprop.propeller.engine.plan.WorkflowPlan;
 import turboprop.propeller.engine.run.BindingSources;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.GraphRuns;
 import turboprop.propeller.engine.run.NodeHandler;
+import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunReports;
@@ -38,14 +37,11 @@ public final class DynamicHandler extends NodeHandler {
   }
 
   public static void onResolved(LaunchPlansResolved answer, EventContext ctx) {
-    ctx.execution()
-        .at(answer.getRequester())
-        .filter(run -> run.attempt().getAwaitingLaunchPlans())
-        .ifPresent(
-            run -> {
-              run.attempt().setAwaitingLaunchPlans(false).setLaunchPlans(answer.getInterfaces());
-              ctx.saveAndSchedule(run);
-            });
+    NodeRun run = ctx.execution().at(answer.getRequester()).orElse(null);
+    if (run != null && run.attempt().getAwaitingLaunchPlans()) {
+      run.attempt().setAwaitingLaunchPlans(false).setLaunchPlans(answer.getInterfaces());
+      ctx.saveAndSchedule(run);
+    }
   }
 
   @Override
@@ -54,7 +50,7 @@ public final class DynamicHandler extends NodeHandler {
       VariableMap declared = run.step.outputs();
       GraphRuns.advance(run, (sources, store) -> checkedOutputs(sources, declared, store), ctx);
     } else if (!run.attempt().getAwaitingLaunchPlans()) {
-      DynamicBuild build = DynamicBuild.of(run, ctx.execution(), ctx.rules());
+      DynamicBuild build = DynamicBuild.of(run, ctx.execution());
       ctx.computeAside(run, build::perform, (outcome, next) -> onBuilt(run, outcome, next));
     }
   }
@@ -66,9 +62,9 @@ public final class DynamicHandler extends NodeHandler {
   }
 
   @Override
-  public void restore(NodeRun run, Execution execution, EngineRules rules, EngineStore store) {
+  public void restore(NodeRun run, Execution execution, EngineStore store) {
     if (run.attempt().getGraphOpen()) {
-      WorkflowPlan plan = DynamicBuild.of(run, execution, rules).reload(store);
+      WorkflowPlan plan = DynamicBuild.of(run, execution).reload(store);
       GraphRuns.attach(run, plan, plan.primary(), execution);
     }
   }
@@ -88,29 +84,18 @@ public final class DynamicHandler extends NodeHandler {
   }
 
   private static void onBuilt(NodeRun run, DynamicBuild.Outcome outcome, EventContext ctx) {
-    if (outcome instanceof DynamicBuild.Compiled compiled) {
-      open(run, compiled, ctx);
-    } else {
-      askFor(run, ((DynamicBuild.NeedsLaunchPlans) outcome).ids(), ctx);
-    }
-  }
-
-  private static void open(NodeRun run, DynamicBuild.Compiled compiled, EventContext ctx) {
-    if (GraphRuns.open(run, compiled.plan(), compiled.plan().primary(), ctx)) {
-      compiled.copy().ifPresent(run.attempt()::setDynamicWorkflow);
+    if (outcome instanceof DynamicBuild.NeedsLaunchPlans needed) {
+      run.attempt().setAwaitingLaunchPlans(true);
+      ctx.save(run);
+      var request = LaunchPlansRequested.newBuilder().setRequester(run.attemptId());
+      request.addAllLaunchPlans(needed.ids());
+      ctx.report(Transition.newBuilder().setLaunchPlansRequested(request));
+    } else if (outcome instanceof DynamicBuild.Compiled built
+        && GraphRuns.open(run, built.plan(), built.plan().primary(), ctx)) {
+      built.copy().ifPresent(run.attempt()::setDynamicWorkflow);
       RunReports.phase(run, NodeExecution.Phase.DYNAMIC_RUNNING, ctx);
-      GraphRuns.reportStart(run, ctx);
+      RunReports.startNode(run, ctx);
     }
-  }
-
-  private static void askFor(NodeRun run, List<Identifier> launchPlans, EventContext ctx) {
-    run.attempt().setAwaitingLaunchPlans(true);
-    ctx.save(run);
-    var request =
-        LaunchPlansRequested.newBuilder()
-            .setRequester(run.attemptId())
-            .addAllLaunchPlans(launchPlans);
-    ctx.report(Transition.newBuilder().setLaunchPlansRequested(request));
   }
 
   private static LiteralMap checkedOutputs(

@@ -11,7 +11,6 @@ import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunTimer;
 import turboprop.v1.Data;
 import turboprop.v1.NodeChanged;
-import turboprop.workflow.Times;
 import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
 
@@ -28,7 +27,7 @@ final class EchoHandler extends NodeHandler {
     run.attempt().setTask(run.step.callee().getId()).setTaskType(run.step.callee().getType());
     run.attempt().getHeldReportBuilder().setPlugin(PLUGIN).setStartedAt(ctx.now());
     if (!ctx.rules().echoDelay().isZero()) {
-      RunTimer.WAKE.set(run, Times.after(ctx.now(), ctx.rules().echoDelay()), ctx);
+      RunTimer.WAKE.set(run, ctx.now(), ctx.rules().echoDelay(), ctx);
     }
   }
 

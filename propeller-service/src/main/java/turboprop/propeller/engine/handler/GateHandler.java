@@ -6,10 +6,10 @@ import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.SimpleType;
 import java.util.Optional;
-import java.util.function.BiFunction;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.NodeHandler;
+import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunLifecycle;
@@ -36,8 +36,7 @@ public final class GateHandler extends NodeHandler {
   public void start(NodeRun run, EventContext ctx) {
     GateNode gate = run.step.node().getGateNode();
     if (gate.hasSleep()) {
-      RunTimer.WAKE.set(
-          run, Times.after(ctx.now(), Times.duration(gate.getSleep().getDuration())), ctx);
+      RunTimer.WAKE.set(run, ctx.now(), Times.duration(gate.getSleep().getDuration()), ctx);
     } else {
       ctx.report(Transition.newBuilder().setSignalRequested(request(gate)));
     }
@@ -46,18 +45,11 @@ public final class GateHandler extends NodeHandler {
   @Override
   public void advance(NodeRun run, EventContext ctx) {
     GateNode gate = run.step.node().getGateNode();
-    if (gate.hasSignal()) {
-      String output = gate.getSignal().getOutputVariableName();
-      await(
-          run,
-          gate.getSignal().getSignalId(),
-          (value, store) ->
-              store.toData(LiteralMap.newBuilder().putLiterals(output, value).build()),
-          ctx);
-    } else if (gate.hasApprove()) {
-      String signalId = gate.getApprove().getSignalId();
-      Data inputs = run.state.getInputs();
-      await(run, signalId, (value, store) -> ifApproved(signalId, value, inputs), ctx);
+    if (gate.hasSignal() || gate.hasApprove()) {
+      ctx.execution()
+          .signals
+          .await(request(gate).getSignalId(), run)
+          .ifPresent(signal -> onSet(run, signal, ctx));
     } else if (RunTimer.WAKE.isDue(run, ctx)) {
       run.noteDone(run.attempt().getWakesAt());
       RunLifecycle.succeed(run, Data.getDefaultInstance(), ctx);
@@ -104,13 +96,11 @@ public final class GateHandler extends NodeHandler {
   }
 
   public static void onUnset(SignalUnset answer, EventContext ctx) {
-    ctx.execution()
-        .at(answer.getRequester())
-        .ifPresent(
-            run -> {
-              run.attempt().setSignalUnset(true);
-              ctx.saveAndSchedule(run);
-            });
+    NodeRun run = ctx.execution().at(answer.getRequester()).orElse(null);
+    if (run != null) {
+      run.attempt().setSignalUnset(true);
+      ctx.saveAndSchedule(run);
+    }
   }
 
   private static SignalRequested.Builder request(GateNode gate) {
@@ -122,29 +112,23 @@ public final class GateHandler extends NodeHandler {
             .setType(Types.simple(SimpleType.BOOLEAN));
   }
 
-  private static void await(
-      NodeRun run,
-      String signalId,
-      BiFunction<Literal, EngineStore, Data> outputs,
-      EventContext ctx) {
-    ctx.execution()
-        .signals
-        .await(signalId, run)
-        .ifPresent(
-            signal -> {
-              run.noteDone(ctx.during(run, signal.getSetAt()));
-              ctx.succeedWith(
-                  run,
-                  store ->
-                      outputs.apply(
-                          store.open(signal.getValue()).getLiteralsOrThrow(SIGNAL_VALUE), store));
-            });
+  private static void onSet(NodeRun run, SignalSet signal, EventContext ctx) {
+    GateNode gate = run.step.node().getGateNode();
+    Data inputs = run.state.getInputs();
+    run.noteDone(ctx.during(run, signal.getSetAt()));
+    ctx.succeedWith(run, store -> outputs(gate, signal, inputs, store));
   }
 
-  private static Data ifApproved(String signalId, Literal answer, Data inputs) {
-    if (!Literals.unwrap(answer).getScalar().getPrimitive().getBoolean()) {
-      throw RunFailures.userError(
-          "ReceivedRejectSignal", "Approval '%s' was rejected".formatted(signalId));
+  /** A signal's value is the gate's output. An approval passes the gate's inputs on. */
+  private static Data outputs(GateNode gate, SignalSet signal, Data inputs, EngineStore store) {
+    Literal value = store.open(signal.getValue()).getLiteralsOrThrow(SIGNAL_VALUE);
+    if (gate.hasSignal()) {
+      String output = gate.getSignal().getOutputVariableName();
+      return store.toData(LiteralMap.newBuilder().putLiterals(output, value).build());
+    }
+    if (!Literals.unwrap(value).getScalar().getPrimitive().getBoolean()) {
+      String message = "Approval '%s' was rejected".formatted(signal.getSignalId());
+      throw RunFailures.userError("ReceivedRejectSignal", message);
     }
     return inputs;
   }

@@ -3,10 +3,10 @@ package turboprop.propeller.engine.handler;
 import flyteidl.core.WorkflowExecution;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.NodeHandler;
+import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunLifecycle;
-import turboprop.propeller.engine.run.RunNames;
 import turboprop.propeller.engine.run.Stopping;
 import turboprop.state.v1.RunFailure;
 import turboprop.state.v1.RunWork;
@@ -24,7 +24,7 @@ public final class LaunchPlanHandler extends NodeHandler {
 
   @Override
   public void prepare(NodeRun run, EventContext ctx) {
-    run.attempt().setChild(RunNames.child(run, ctx.execution()));
+    run.attempt().setChild(ctx.execution().childId(run));
   }
 
   @Override
@@ -114,12 +114,11 @@ public final class LaunchPlanHandler extends NodeHandler {
 
   private static RunFailure neverFinished(String name, ChildEnded child) {
     String detail = child.getError().getMessage();
-    return child.getPhase() == WorkflowExecution.Phase.ABORTED
-        ? RunFailures.user(
-            "RemoteChildWorkflowExecutionFailed",
-            "Child execution %s was aborted. %s".formatted(name, detail).strip())
-        : RunFailures.user(
-            "RuntimeExecutionError",
-            "Cannot launch child execution %s: %s".formatted(name, detail));
+    if (child.getPhase() == WorkflowExecution.Phase.ABORTED) {
+      String message = "Child execution %s was aborted. %s".formatted(name, detail).strip();
+      return RunFailures.user("RemoteChildWorkflowExecutionFailed", message);
+    }
+    String message = "Cannot launch child execution %s: %s".formatted(name, detail);
+    return RunFailures.user("RuntimeExecutionError", message);
   }
 }

@@ -5,7 +5,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import turboprop.propeller.engine.plan.MapSpec;
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
@@ -28,8 +27,6 @@ final class MapHandler extends NodeHandler {
   /** How many elements are begun before other work in the queue gets a chance. */
   private static final int ELEMENTS_PER_STEP = 8;
 
-  private record Opened(MapSpec spec, MapInputs inputs) {}
-
   MapHandler() {
     super(NodeChanged.Kind.MAP, SlotUse.INDIRECT);
   }
@@ -45,7 +42,7 @@ final class MapHandler extends NodeHandler {
       super.resolveInputs(run, ctx);
       return;
     }
-    MapInputs inputs = trackerOf(run.parent()).inputs.orElse(null);
+    MapInputs inputs = trackerOf(run.parent()).inputs;
     if (inputs != null) {
       int index = run.state.getElement();
       InputResolver.compute(run, () -> inputs.slice(index), ctx);
@@ -55,7 +52,7 @@ final class MapHandler extends NodeHandler {
   }
 
   @Override
-  public void restore(NodeRun run, Execution execution, EngineRules rules, EngineStore store) {
+  public void restore(NodeRun run, Execution execution, EngineStore store) {
     if (run.attempt().hasMapSize()) {
       run.tracker = new MapTracker(MapSpec.of(run.step), run.attempt().getMapSize());
     }
@@ -78,10 +75,13 @@ final class MapHandler extends NodeHandler {
       return;
     }
     boolean complete = tracker.allBegun() && run.open.isEmpty();
+    long limit = ctx.rules().maxMapOutputBytes();
     Optional<RunFailure> failure =
-        tooLarge(tracker, ctx.rules())
-            .or(() -> complete || !tracker.spec.runsAll() ? tracker.failure() : Optional.empty());
-    if (failure.isPresent()) {
+        complete || !tracker.spec.runsAll() ? tracker.failure() : Optional.empty();
+    if (tracker.outputBytes > limit) {
+      String message = "The map's outputs are over the limit of %d bytes".formatted(limit);
+      RunLifecycle.fail(run, RunFailures.limit(message, "maxMapOutputSize"), ctx);
+    } else if (failure.isPresent()) {
       RunLifecycle.fail(run, failure.get(), ctx);
     } else if (!tracker.allBegun()) {
       beginMore(run, tracker, ctx);
@@ -103,14 +103,11 @@ final class MapHandler extends NodeHandler {
     Data inputs = run.state.getInputs();
     ctx.compute(
         run,
-        store -> {
-          MapSpec spec = specOf(step);
-          return new Opened(spec, MapInputs.open(inputs, spec, store));
-        },
-        (opened, next) -> onOpened(run, opened.spec(), opened.inputs(), next));
+        store -> MapInputs.open(inputs, specOf(step), store),
+        (opened, next) -> onOpened(run, opened, next));
   }
 
-  private static void onOpened(NodeRun run, MapSpec spec, MapInputs inputs, EventContext ctx) {
+  private static void onOpened(NodeRun run, MapInputs inputs, EventContext ctx) {
     if (run.tracker == null) {
       int limit = ctx.rules().maxMapElements();
       if (inputs.size() > limit) {
@@ -119,14 +116,14 @@ final class MapHandler extends NodeHandler {
             run, RunFailures.limit(message.formatted(inputs.size(), limit), "maxMapElements"), ctx);
         return;
       }
-      run.tracker = new MapTracker(spec, inputs.size());
+      run.tracker = new MapTracker(inputs.spec(), inputs.size());
       run.attempt().setMapSize(inputs.size());
-      if (spec.picksFromLists()) {
+      if (inputs.spec().picksFromLists()) {
         run.attempt().addAllListedInputs(inputs.lists().keySet());
       }
       ctx.save(run);
     }
-    trackerOf(run).inputs = Optional.of(inputs);
+    trackerOf(run).inputs = inputs;
     run.open.forEach(ctx::schedule);
     ctx.schedule(run);
   }
@@ -138,28 +135,19 @@ final class MapHandler extends NodeHandler {
           || (parallelism > 0 && run.open.size() >= parallelism)) {
         return;
       }
-      RunLifecycle.spawn(run, tracker.next(), ctx);
+      RunLifecycle.spawn(run, tracker.next, ctx);
     }
     ctx.schedule(run);
   }
 
   private static void gather(NodeRun run, MapTracker tracker, EventContext ctx) {
-    tracker.inputs = Optional.empty();
+    tracker.inputs = null;
     Function<EngineStore, Data> job = store -> store.toData(tracker.gather(store));
-    if (tracker.outputBytes() > 4L * Records.INLINE_BYTES) {
+    if (tracker.outputBytes > 4L * Records.INLINE_BYTES) {
       ctx.computeAside(run, job, (outputs, next) -> RunLifecycle.succeed(run, outputs, next));
     } else {
       ctx.succeedWith(run, job);
     }
-  }
-
-  private static Optional<RunFailure> tooLarge(MapTracker tracker, EngineRules rules) {
-    if (tracker.outputBytes() <= rules.maxMapOutputBytes()) {
-      return Optional.empty();
-    }
-    String message = "The map's outputs are over the limit of %d bytes";
-    return Optional.of(
-        RunFailures.limit(message.formatted(rules.maxMapOutputBytes()), "maxMapOutputSize"));
   }
 
   private static MapSpec specOf(PlanStep step) {

@@ -2,7 +2,6 @@ package turboprop.propeller.engine.handler;
 
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
-import flyteidl.core.LiteralOffloadedMetadata;
 import flyteidl.core.RuntimeMetadata;
 import flyteidl.core.TaskTemplate;
 import java.util.List;
@@ -26,7 +25,8 @@ import turboprop.workflow.types.Literals;
  * @param shared the inputs that go whole to every element
  * @param lists the inputs that hold one value for each element
  */
-record MapInputs(LiteralMap shared, SortedMap<String, List<Literal>> lists, int size) {
+record MapInputs(
+    MapSpec spec, LiteralMap shared, SortedMap<String, List<Literal>> lists, int size) {
   /** The tasks whose inputs only flytekit's own entry point reads. */
   private static final Set<String> PYTHON_TYPES = Set.of("python-task", "sidecar");
 
@@ -35,7 +35,7 @@ record MapInputs(LiteralMap shared, SortedMap<String, List<Literal>> lists, int 
 
   static MapInputs open(Data data, MapSpec spec, EngineStore store) {
     List<String> bound = spec.boundInputs();
-    LiteralMap.Builder shared = LiteralMap.newBuilder();
+    Map<String, Literal> shared = new TreeMap<>();
     SortedMap<String, List<Literal>> lists = new TreeMap<>();
     Map<String, Literal> inputs = new TreeMap<>(store.open(data).getLiteralsMap());
     inputs.forEach(
@@ -44,12 +44,13 @@ record MapInputs(LiteralMap shared, SortedMap<String, List<Literal>> lists, int 
           if (opened.hasCollection()) {
             lists.put(name, opened.getCollection().getLiteralsList());
           } else {
-            shared.putLiterals(name, value);
+            shared.put(name, value);
           }
         });
     boolean allBound = !inputs.isEmpty() && bound.containsAll(inputs.keySet());
     int size = allBound ? 1 : commonLength(lists);
-    return new MapInputs(offloadLarge(shared.build(), spec.element(), store), lists, size);
+    shared.replaceAll((name, value) -> offloadIfLarge(name, value, spec.element(), store));
+    return new MapInputs(spec, Literals.map(shared).getMap(), lists, size);
   }
 
   LiteralMap slice(int index) {
@@ -79,34 +80,18 @@ record MapInputs(LiteralMap shared, SortedMap<String, List<Literal>> lists, int 
   }
 
   /**
-   * Stores each large shared value once and passes a reference, if the element's program can follow
-   * one. Otherwise each element would store and hash a copy of its own.
+   * Stores a large shared value once and passes a reference, if the element's program can follow
+   * one. Otherwise each element would store and hash a copy of its own. The reference carries the
+   * value's hash, so cache keys do not depend on where the value is stored.
    */
-  private static LiteralMap offloadLarge(LiteralMap shared, PlanStep element, EngineStore store) {
-    if (!readsOffloaded(element.callee())) {
-      return shared;
+  private static Literal offloadIfLarge(
+      String name, Literal value, PlanStep element, EngineStore store) {
+    if (!readsOffloaded(element.callee()) || Records.fitsInline(value)) {
+      return value;
     }
-    LiteralMap.Builder lighter = shared.toBuilder();
-    shared
-        .getLiteralsMap()
-        .forEach(
-            (name, value) -> {
-              if (!Records.fitsInline(value)) {
-                lighter.putLiterals(name, offload(name, value, element, store));
-              }
-            });
-    return lighter.build();
-  }
-
-  /** A cache key counts the hash alone, so it does not depend on where the value is stored. */
-  private static Literal offload(String name, Literal value, PlanStep element, EngineStore store) {
     BlobRef blob = store.write(value);
-    Literal.Builder reference =
-        Literal.newBuilder()
-            .setOffloadedMetadata(
-                LiteralOffloadedMetadata.newBuilder()
-                    .setUri(blob.getUri())
-                    .setSizeBytes(blob.getSize()));
+    Literal.Builder reference = Literal.newBuilder();
+    reference.getOffloadedMetadataBuilder().setUri(blob.getUri()).setSizeBytes(blob.getSize());
     LiteralMap alone = LiteralMap.newBuilder().putLiterals(name, value).build();
     element
         .cacheVersion()

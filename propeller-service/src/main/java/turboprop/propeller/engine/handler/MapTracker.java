@@ -1,7 +1,6 @@
 package turboprop.propeller.engine.handler;
 
 import com.google.protobuf.UnsafeByteOperations;
-import flyteidl.core.ExecutionError;
 import flyteidl.core.Literal;
 import flyteidl.core.LiteralCollection;
 import flyteidl.core.LiteralMap;
@@ -33,15 +32,18 @@ final class MapTracker implements RunTracker {
   final MapSpec spec;
 
   /** Opened again after a restart, if an element still needs them. */
-  Optional<MapInputs> inputs = Optional.empty();
+  @Nullable MapInputs inputs;
+
+  /** The index of the first element that has not begun. Elements begin in order. */
+  int next;
+
+  long outputBytes;
 
   private final long needed;
   private final byte[] @Nullable [] outputs;
-  private final TreeMap<Integer, ExecutionError> firstFailures = new TreeMap<>();
-  private int next;
+  private final TreeMap<Integer, String> firstFailures = new TreeMap<>();
   private int succeeded;
   private int failed;
-  private long outputBytes;
   private boolean recoverable = true;
 
   MapTracker(MapSpec spec, int size) {
@@ -70,7 +72,8 @@ final class MapTracker implements RunTracker {
     } else if (element.getPhase() == NodeExecution.Phase.FAILED) {
       failed++;
       recoverable &= element.getFailure().getRecoverable();
-      firstFailures.put(element.getPosition(), element.getFailure().getError());
+      String message = element.getFailure().getError().getMessage();
+      firstFailures.put(element.getPosition(), Text.shorten(message, CHARS_PER_FAILURE));
       if (firstFailures.size() > FAILURES_SHOWN) {
         firstFailures.remove(firstFailures.lastKey());
       }
@@ -82,17 +85,8 @@ final class MapTracker implements RunTracker {
     return succeeded + failed == outputs.length || (!spec.runsAll() && failure().isPresent());
   }
 
-  /** The index of the first element that has not begun. Elements begin in order. */
-  int next() {
-    return next;
-  }
-
   boolean allBegun() {
     return next == outputs.length;
-  }
-
-  long outputBytes() {
-    return outputBytes;
   }
 
   /**
@@ -103,15 +97,9 @@ final class MapTracker implements RunTracker {
     if (outputs.length - failed >= needed) {
       return Optional.empty();
     }
-    StringBuilder message =
-        new StringBuilder(
-            "The map needs %d of its %d elements to succeed, and %d failed"
-                .formatted(needed, outputs.length, failed));
-    firstFailures.forEach(
-        (index, error) ->
-            message.append(
-                "\n[%d]: %s"
-                    .formatted(index, Text.shorten(error.getMessage(), CHARS_PER_FAILURE))));
+    String summary = "The map needs %d of its %d elements to succeed, and %d failed";
+    var message = new StringBuilder(summary.formatted(needed, outputs.length, failed));
+    firstFailures.forEach((index, error) -> message.append("\n[%d]: %s".formatted(index, error)));
     RunFailure failure = RunFailures.user("MapFailed", message.toString());
     return Optional.of(failed > 0 && recoverable ? RunFailures.recoverable(failure) : failure);
   }

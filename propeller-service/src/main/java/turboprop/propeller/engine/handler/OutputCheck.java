@@ -30,15 +30,13 @@ final class OutputCheck {
     }
     LiteralMap values = store.open(outputs);
     LiteralMap.Builder opened = values.toBuilder();
-    values
-        .getLiteralsMap()
-        .forEach(
-            (name, value) -> {
-              if (value.hasOffloadedMetadata() && declared.containsVariables(name)) {
-                LiteralType type = declared.getVariablesOrThrow(name).getType();
-                opened.putLiterals(name, opened(name, value, type, store));
-              }
-            });
+    for (String name : values.getLiteralsMap().keySet()) {
+      Literal value = values.getLiteralsOrThrow(name);
+      if (value.hasOffloadedMetadata() && declared.containsVariables(name)) {
+        LiteralType type = declared.getVariablesOrThrow(name).getType();
+        opened.putLiterals(name, opened(name, value, type, store));
+      }
+    }
     List<String> problems = ValueChecks.checkOutputs(opened.build(), declared);
     if (!problems.isEmpty()) {
       throw mismatch(String.join("; ", problems));
@@ -57,10 +55,8 @@ final class OutputCheck {
       return store.parse(Literal.parser(), offloaded.getUri());
     } catch (EngineStore.Missing | EngineStore.Corrupt e) {
       if (!Types.isAssignable(offloaded.getInferredType(), type)) {
-        throw mismatch(
-            "output '%s' must be %s, got %s"
-                .formatted(
-                    name, Types.describe(type), Types.describe(offloaded.getInferredType())));
+        String got = Types.describe(offloaded.getInferredType());
+        throw mismatch("output '%s' must be %s, got %s".formatted(name, Types.describe(type), got));
       }
       return reference;
     }

@@ -17,7 +17,6 @@ import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.Retries;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunLifecycle;
-import turboprop.propeller.engine.run.RunNames;
 import turboprop.propeller.engine.run.RunReports;
 import turboprop.propeller.engine.run.Stopping;
 import turboprop.runtime.machine.Records;
@@ -191,13 +190,9 @@ public final class TaskHandler extends NodeHandler {
         && !ctx.execution().progress.getOverrunReported()) {
       ctx.execution().progress.setOverrunReported(true);
       ctx.count(run, EngineStore::budgetOverrun);
-      ctx.report(
-          Transition.newBuilder()
-              .setBudgetOverrun(
-                  BudgetOverrun.newBuilder()
-                      .setBudget(Times.proto(budget))
-                      .setWaited(Times.proto(waited))
-                      .setAttempt(run.attemptId())));
+      var overrun = BudgetOverrun.newBuilder().setAttempt(run.attemptId());
+      overrun.setBudget(Times.proto(budget)).setWaited(Times.proto(waited));
+      ctx.report(Transition.newBuilder().setBudgetOverrun(overrun));
     }
   }
 
@@ -205,7 +200,7 @@ public final class TaskHandler extends NodeHandler {
     Execution execution = ctx.execution();
     LaunchAttempt.Builder launch =
         LaunchAttempt.newBuilder()
-            .setName(RunNames.attempt(run, execution))
+            .setName(execution.attemptName(run))
             .setInputs(run.state.getInputs())
             .setOverrides(run.step.node().getTaskNode().getOverrides())
             .setSettings(ctx.settings())
@@ -239,14 +234,9 @@ public final class TaskHandler extends NodeHandler {
     while (outer.work() != RunWork.WORKFLOW && outer.step.interruptible().isEmpty()) {
       outer = outer.parent();
     }
-    Optional<Boolean> chosen = outer.step.interruptible();
-    return chosen.isPresent()
-        ? chosen.get()
-        : ((GraphTracker) outer.tracker())
-            .graph
-            .template()
-            .getMetadataDefaults()
-            .getInterruptible();
+    return outer.step.interruptible().isPresent()
+        ? outer.step.interruptible().get()
+        : ((GraphTracker) outer.tracker()).graph.isInterruptible();
   }
 
   private static boolean isFinal(AttemptReport report) {

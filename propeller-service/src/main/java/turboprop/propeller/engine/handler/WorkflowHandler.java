@@ -3,7 +3,6 @@ package turboprop.propeller.engine.handler;
 import flyteidl.core.NodeExecution;
 import turboprop.propeller.engine.plan.WorkflowPlan;
 import turboprop.propeller.engine.run.BindingSources;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
@@ -45,7 +44,7 @@ public final class WorkflowHandler extends NodeHandler {
     root.state.setStage(RunStage.WORKING).setInputs(ctx.execution().accepted.getInputs());
     RunReports.phase(root, NodeExecution.Phase.RUNNING, ctx);
     if (GraphRuns.open(root, plan, plan.primary(), ctx)) {
-      GraphRuns.reportStart(root, ctx);
+      RunReports.startNode(root, ctx);
     }
   }
 
@@ -53,7 +52,7 @@ public final class WorkflowHandler extends NodeHandler {
   public void start(NodeRun run, EventContext ctx) {
     WorkflowPlan plan = run.enclosingGraph().plan;
     if (GraphRuns.open(run, plan, plan.subWorkflow(run.step.callee().getId()), ctx)) {
-      GraphRuns.reportStart(run, ctx);
+      RunReports.startNode(run, ctx);
     }
   }
 
@@ -63,7 +62,7 @@ public final class WorkflowHandler extends NodeHandler {
   }
 
   @Override
-  public void restore(NodeRun run, Execution execution, EngineRules rules, EngineStore store) {
+  public void restore(NodeRun run, Execution execution, EngineStore store) {
     if (!run.attempt().getGraphOpen()) {
       return;
     }

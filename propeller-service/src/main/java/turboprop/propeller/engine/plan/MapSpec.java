@@ -3,11 +3,13 @@ package turboprop.propeller.engine.plan;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import flyteidl.core.ArrayNode;
+import flyteidl.core.TaskTemplate;
 import flyteidl.core.VariableMap;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * How a map runs, whether it was written as an array node or as a {@code container_array} task.
@@ -30,6 +32,9 @@ public record MapSpec(
 
   /** The task type of a legacy map, which is also how clients see any map. */
   public static final String LEGACY_TYPE = "container_array";
+
+  private static final String MAP_PROGRAM = "pyflyte-map-execute";
+  private static final String BOUND_INPUTS = "vars";
 
   /**
    * @throws IllegalArgumentException if a legacy task's settings cannot be used
@@ -108,5 +113,42 @@ public record MapSpec(
       return Optional.of(Double.valueOf(value.getStringValue()));
     }
     return value.hasNumberValue() ? Optional.of(value.getNumberValue()) : Optional.empty();
+  }
+
+  /**
+   * The array node that flytekit's map task implies when it has none around it, as when it is
+   * launched alone. Its program computes one element, so it can only run as a map. The task says
+   * only which inputs are bound.
+   */
+  static Optional<ArrayNode> impliedBy(TaskTemplate task) {
+    return commandLines(task)
+        .filter(words -> words.contains(MAP_PROGRAM))
+        .findFirst()
+        .map(words -> words.subList(words.indexOf(MAP_PROGRAM), words.size()))
+        .map(words -> ArrayNode.newBuilder().addAllBoundInputs(boundIn(words)).build());
+  }
+
+  private static List<String> boundIn(List<String> words) {
+    int at = words.indexOf(BOUND_INPUTS) + 1;
+    return at == 0 || at == words.size() || words.get(at).isEmpty()
+        ? List.of()
+        : List.of(words.get(at).split(",", -1));
+  }
+
+  private static Stream<List<String>> commandLines(TaskTemplate task) {
+    Stream<List<String>> inPod =
+        list(task.getK8SPod().getPodSpec(), "containers")
+            .map(
+                container ->
+                    list(container.getStructValue(), "args").map(Value::getStringValue).toList());
+    return Stream.concat(Stream.of(task.getContainer().getArgsList()), inPod);
+  }
+
+  private static Stream<Value> list(Struct object, String name) {
+    return object
+        .getFieldsOrDefault(name, Value.getDefaultInstance())
+        .getListValue()
+        .getValuesList()
+        .stream();
   }
 }

@@ -76,6 +76,10 @@ public final class PlanGraph {
     return template.getMetadata().getOnFailure() == OnFailurePolicy.FAIL_IMMEDIATELY;
   }
 
+  public boolean isInterruptible() {
+    return template.getMetadataDefaults().getInterruptible();
+  }
+
   private static boolean doesWork(Node node) {
     return !node.getId().equals(Ids.START_NODE) && !node.getId().equals(Ids.END_NODE);
   }
@@ -96,7 +100,7 @@ public final class PlanGraph {
     }
     PlanStep call = call(node, callees, dependencies);
     boolean isLegacyMap = call.callee().getType().equals(MapSpec.LEGACY_TYPE);
-    Optional<ArrayNode> array = isLegacyMap ? Optional.empty() : PythonMaps.around(call.callee());
+    Optional<ArrayNode> array = isLegacyMap ? Optional.empty() : MapSpec.impliedBy(call.callee());
     if (!isLegacyMap && array.isEmpty()) {
       return call;
     }

@@ -9,13 +9,15 @@ import java.util.stream.Stream;
 import turboprop.propeller.engine.run.Caching;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
-import turboprop.propeller.engine.run.NodeHandler;
+import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.Stopping;
 import turboprop.state.v1.ExecutionProgress;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptId;
+import turboprop.v1.CheckAttempts;
 import turboprop.v1.StatusCheck;
 import turboprop.v1.StatusChecked;
 import turboprop.v1.Transition;
@@ -30,28 +32,24 @@ public final class ExecutionReconciler {
   /** A transition that admin still lacks after this long is probably lost, not just delayed. */
   private static final Duration IN_TRANSIT = Duration.ofSeconds(10);
 
-  private final StatusCheck check;
-  private final EventContext ctx;
-  private final NodeHandler.AdminView admin;
+  /**
+   * A complete list with no attempts, which makes the gateway stop all the execution's attempts.
+   */
+  static final CheckAttempts NONE_WANTED = CheckAttempts.getDefaultInstance();
 
-  private ExecutionReconciler(StatusCheck check, EventContext ctx) {
-    this.check = check;
-    this.ctx = ctx;
-    Set<AttemptId> open = new HashSet<>(check.getOpenChildrenList());
-    open.addAll(check.getLeaseWaitersList());
-    open.addAll(check.getDeferredList());
-    admin =
-        new NodeHandler.AdminView(open, check.getPartial(), Set.copyOf(check.getSetSignalsList()));
-  }
+  /** This many attempts fit into one record, even with the longest node ids. */
+  private static final int PER_RECORD = 2000;
+
+  private ExecutionReconciler() {}
 
   public static void onCheck(StatusCheck check, EventContext ctx) {
     Execution execution = ctx.execution();
-    AttemptChecks.send(ctx);
+    checkAttempts(ctx);
     long restated = Math.max(execution.progress.getRestatedThrough(), execution.restatingThrough);
     if (check.getMissed().getLast() > restated) {
       Restatement.begin(check.getMissed(), ctx);
     } else if (isCurrent(check, execution.progress)) {
-      new ExecutionReconciler(check, ctx).compare();
+      compare(check, ctx);
     }
   }
 
@@ -82,10 +80,10 @@ public final class ExecutionReconciler {
     }
   }
 
-  private void compare() {
+  private static void compare(StatusCheck check, EventContext ctx) {
     Execution execution = ctx.execution();
     if (check.getRecorded() + 1 < execution.progress.getNextTransition()) {
-      answer(List.of());
+      answer(List.of(), ctx);
       return;
     }
     List<AttemptId> released =
@@ -93,10 +91,14 @@ public final class ExecutionReconciler {
             .filter(claimant -> !execution.runs.containsKey(NodeRun.rowOf(claimant)))
             .toList();
     if (!released.isEmpty()) {
-      answer(released);
+      answer(released, ctx);
     }
+    Set<AttemptId> open = new HashSet<>(check.getOpenChildrenList());
+    open.addAll(check.getLeaseWaitersList());
+    open.addAll(check.getDeferredList());
+    var admin = new AdminView(open, check.getPartial(), Set.copyOf(check.getSetSignalsList()));
     execution.runs.values().stream()
-        .filter(this::isUnanswered)
+        .filter(run -> isUnanswered(run, admin, ctx))
         .sorted(Comparator.comparing(NodeRun::row))
         .forEach(run -> ctx.schedule(next -> next.restating(() -> askAgain(run, next))));
   }
@@ -104,18 +106,41 @@ public final class ExecutionReconciler {
   /**
    * Admin has read every transition, so it has answered each request that it does not have open.
    */
-  private boolean isUnanswered(NodeRun run) {
+  private static boolean isUnanswered(NodeRun run, AdminView admin, EventContext ctx) {
     return Caching.awaitsAnswer(run)
         ? run.stage() == RunStage.AWAITING_CACHE || admin.hasClosed(run)
         : run.handler().isAnswerLost(run, admin, ctx);
   }
 
-  private void answer(List<AttemptId> released) {
-    ctx.report(
-        Transition.newBuilder()
-            .setStatusChecked(
-                StatusChecked.newBuilder()
-                    .setRestatedThrough(ctx.execution().progress.getRestatedThrough())
-                    .addAllReleased(released)));
+  static void answer(List<AttemptId> released, EventContext ctx) {
+    var answer = StatusChecked.newBuilder().addAllReleased(released);
+    answer.setRestatedThrough(ctx.execution().progress.getRestatedThrough());
+    ctx.report(Transition.newBuilder().setStatusChecked(answer));
+  }
+
+  /** Tells the gateway which attempts propeller waits for, in case a command or status was lost. */
+  private static void checkAttempts(EventContext ctx) {
+    List<CheckAttempts.Outstanding> all =
+        ctx.execution().runs.values().stream()
+            .filter(run -> run.work() == RunWork.TASK && run.attempt().getOutstanding())
+            .map(ExecutionReconciler::describe)
+            .sorted(Comparator.comparingLong(CheckAttempts.Outstanding::getLaunchedIn))
+            .toList();
+    for (int from = 0; from < all.size(); from += PER_RECORD) {
+      ctx.check(
+          CheckAttempts.newBuilder()
+              .addAllAttempts(all.subList(from, Math.min(from + PER_RECORD, all.size())))
+              .setPart(all.size() <= PER_RECORD ? 0 : from / PER_RECORD + 1)
+              .build());
+    }
+  }
+
+  private static CheckAttempts.Outstanding describe(NodeRun run) {
+    return CheckAttempts.Outstanding.newBuilder()
+        .setAttempt(run.attemptId())
+        .setLaunchedIn(run.attempt().getLaunchedIn())
+        .setNextStatus(run.attempt().getNextStatus())
+        .setStopping(run.isStopping())
+        .build();
   }
 }

@@ -4,11 +4,11 @@ import com.google.protobuf.ByteString;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.WorkflowExecution;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
-import turboprop.propeller.engine.run.GraphRuns;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunReports;
 import turboprop.propeller.engine.run.WorkQueue;
@@ -16,8 +16,6 @@ import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.SequenceRange;
-import turboprop.v1.StatusChecked;
-import turboprop.v1.Transition;
 
 /**
  * Replaces transitions that admin missed, one run at a time. It reports again the runs that ended
@@ -49,9 +47,7 @@ final class Restatement implements WorkQueue.Item {
     }
     if (ended.isEmpty() && open.isEmpty()) {
       execution.progress.setRestatedThrough(through);
-      ctx.report(
-          Transition.newBuilder()
-              .setStatusChecked(StatusChecked.newBuilder().setRestatedThrough(through)));
+      ExecutionReconciler.answer(List.of(), ctx);
       return;
     }
     ctx.restating(() -> restateNext(ctx));
@@ -82,7 +78,7 @@ final class Restatement implements WorkQueue.Item {
       RunReports.node(run, ctx.now(), ctx);
     }
     if (run.attempt().getGraphOpen()) {
-      GraphRuns.reportStart(run, ctx);
+      RunReports.startNode(run, ctx);
     }
     ExecutionReconciler.askAgain(run, ctx);
   }
@@ -105,6 +101,6 @@ final class Restatement implements WorkQueue.Item {
         RunRecord.newBuilder()
             .setNodeId(NodeRun.nodeIdIn(state.getParentRow()))
             .setAttemptNumber(state.getParentAttempt());
-    return new NodeRun(execution.newRoot(around), PlanStep.NONE, state);
+    return execution.newRun(execution.newRoot(around), PlanStep.NONE, state);
   }
 }

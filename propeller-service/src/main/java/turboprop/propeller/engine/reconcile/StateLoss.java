@@ -44,7 +44,7 @@ public final class StateLoss {
     skipNumbers(execution.progress, recorded, ctx.now().getSeconds());
     Stopping.unconfirmed(root, ctx);
     Stopping.fail(root, failure(cause), ctx);
-    ctx.check(AttemptChecks.NONE_WANTED);
+    ctx.check(ExecutionReconciler.NONE_WANTED);
   }
 
   static RunFailure failure(String cause) {

@@ -33,9 +33,9 @@ public final class Tombstone {
           TaskCommand.newBuilder()
               .setExecution(check.getInfo().getRef())
               .setSequence(progress.getLastCommand())
-              .setCheck(AttemptChecks.NONE_WANTED);
+              .setCheck(ExecutionReconciler.NONE_WANTED);
       decision.publish(Records.of(stopAll.build(), now));
-      replaceOutcome(StateLoss.failure(StateLoss.ADMIN_KNOWS_MORE), check, progress, decision);
+      replaceOutcome(StateLoss.failure(StateLoss.ADMIN_KNOWS_MORE), check, execution, decision);
     } else if (!progress.hasOutcome()) {
       // An older release ended it without keeping the outcome. Give admin time to read that.
       progress.setOutcome(ByteString.EMPTY).setReportedAt(now);
@@ -48,16 +48,14 @@ public final class Tombstone {
           check.getSentAt(), Times.after(progress.getReportedAt(), REPLACEMENT_DELAY))) {
         String message = "The execution ended as %s, but Kafka has lost the record of its outcome";
         RunFailure lost = RunFailures.recordsLost(message.formatted(progress.getPhase()));
-        replaceOutcome(lost, check, progress, decision);
+        replaceOutcome(lost, check, execution, decision);
       }
     }
   }
 
   private static void replaceOutcome(
-      RunFailure failure,
-      StatusCheck check,
-      ExecutionProgress.Builder progress,
-      Decision<?> decision) {
+      RunFailure failure, StatusCheck check, Execution execution, Decision<?> decision) {
+    ExecutionProgress.Builder progress = execution.progress;
     Timestamp now = Times.timestamp(decision.now());
     Transition outcome =
         Transition.newBuilder()

@@ -106,7 +106,7 @@ final class PartialRestoration {
       }
       execution.restore(run);
       for (RunRecord inner : byParent.getOrDefault(run.row(), List.of())) {
-        run.open.add(new NodeRun(run, PlanStep.NONE, inner.toBuilder()));
+        run.open.add(execution.newRun(run, PlanStep.NONE, inner.toBuilder()));
       }
       runs.addAll(run.open);
     }

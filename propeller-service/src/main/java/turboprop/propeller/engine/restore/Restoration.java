@@ -8,14 +8,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.GateSignals;
-import turboprop.propeller.engine.run.NodeHandler;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.runtime.machine.NewerRelease;
@@ -29,8 +26,7 @@ import turboprop.v1.SignalSet;
 
 /** Rebuilds an execution from its rows, from the workflow down, and queues every open run. */
 public final class Restoration {
-  private final Function<RunWork, NodeHandler> handlers;
-  private final EngineRules rules;
+  private final Supplier<Execution> empty;
   private final EngineStore store;
   private final boolean isToTerminate;
   private final Execution execution;
@@ -42,15 +38,10 @@ public final class Restoration {
    * @param isToTerminate the execution is about to be aborted, and does without a graph that is
    *     unavailable
    */
-  public Restoration(
-      Function<RunWork, NodeHandler> handlers,
-      EngineRules rules,
-      EngineStore store,
-      boolean isToTerminate) {
-    this.handlers = handlers;
-    execution = new Execution(handlers);
+  public Restoration(Supplier<Execution> empty, EngineStore store, boolean isToTerminate) {
+    this.empty = empty;
+    execution = empty.get();
     this.isToTerminate = isToTerminate;
-    this.rules = rules;
     this.store = store;
   }
 
@@ -61,7 +52,7 @@ public final class Restoration {
     } catch (EngineStore.Unavailable | NewerRelease e) {
       throw e;
     } catch (RuntimeException e) {
-      return new PartialRestoration(new Execution(handlers), rows).of(ref.get(), e);
+      return new PartialRestoration(empty.get(), rows).of(ref.get(), e);
     }
   }
 
@@ -76,9 +67,8 @@ public final class Restoration {
     rows.forEach(this::sort);
     ByteString root = rows.get(NodeRun.ROOT_ROW);
     if (root != null) {
-      RunRecord.Builder state = Execution.parseRow(RunRecord.parser(), root).toBuilder();
       Queue<NodeRun> runs = new ArrayDeque<>();
-      runs.add(execution.newRoot(state));
+      runs.add(execution.newRoot(Execution.parseRow(RunRecord.parser(), root).toBuilder()));
       while (!runs.isEmpty()) {
         NodeRun run = runs.remove();
         resume(run);
@@ -144,15 +134,13 @@ public final class Restoration {
       // A map that was begun as a plain task stays one, and the check of its outputs fails it.
       step = step.inner().get(0);
     }
-    NodeRun run = new NodeRun(parent, step, state);
-    run.prior = execution.recovery.priorOf(parent, state);
-    return run;
+    return execution.newRun(parent, step, state);
   }
 
   /** If the run's graph is permanently lost, the run stops the work inside it and fails. */
   private void restoreTracker(NodeRun run) {
     try {
-      run.handler().restore(run, execution, rules, store);
+      run.handler().restore(run, execution, store);
     } catch (EngineStore.Unavailable e) {
       if (!isToTerminate) {
         throw e;

@@ -21,8 +21,6 @@ import turboprop.v1.ExecutionRef;
 public final class BlobJob<R> {
 
   private static final class BlobNeeded extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     BlobNeeded() {
       super(null, null, false, false);
     }

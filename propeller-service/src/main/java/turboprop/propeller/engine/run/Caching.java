@@ -80,15 +80,13 @@ public final class Caching {
 
   /** If another run filled the entry first, this run keeps the cache status of its look-up. */
   public static void onWritten(CacheWritten answer, EventContext ctx) {
-    RunFinalizer.answered(answer.getRequester(), ctx)
-        .filter(run -> run.attempt().getClosing().getAwaitsCacheWrite())
-        .ifPresent(
-            run -> {
-              run.attempt().getClosingBuilder().setAwaitsCacheWrite(false);
-              if (answer.getWon()) {
-                run.state.setCacheStatus(CatalogCacheStatus.CACHE_POPULATED);
-              }
-            });
+    NodeRun run = RunFinalizer.answered(answer.getRequester(), ctx);
+    if (run != null && run.attempt().getClosing().getAwaitsCacheWrite()) {
+      run.attempt().getClosingBuilder().setAwaitsCacheWrite(false);
+      if (answer.getWon()) {
+        run.state.setCacheStatus(CatalogCacheStatus.CACHE_POPULATED);
+      }
+    }
   }
 
   /**
@@ -130,7 +128,7 @@ public final class Caching {
     CacheKey key = CacheKey.from(run.state.getCatalogKey());
     String formerKey = run.state.getFormerCacheKey();
     String owner = key.dataset().getProject();
-    LauncherAccess access = LauncherAccess.of(ctx.execution().accepted);
+    LauncherAccess access = new LauncherAccess(ctx.execution().accepted);
     if (access.mayWrite(owner)) {
       return lookup.setKey(key.digest()).setFormerKey(formerKey);
     }
@@ -148,22 +146,13 @@ public final class Caching {
    * refers to, but a dynamic graph can name any task.
    */
   private static boolean isRegistered(NodeRun run) {
-    for (NodeRun outer = run.parent(); !outer.isRoot(); outer = outer.parent()) {
-      if (outer.work() == RunWork.DYNAMIC) {
-        return false;
-      }
-    }
-    return true;
+    return run.outerRuns().noneMatch(outer -> outer.work() == RunWork.DYNAMIC);
   }
 
   /** Whether an outer run holds this key's lease. Waiting for that lease would deadlock. */
   private static boolean liesInLeaseHolder(NodeRun run, CatalogMetadata key) {
-    for (NodeRun outer = run.parent(); !outer.isRoot(); outer = outer.parent()) {
-      if (outer.step.serializes() && outer.state.getCatalogKey().equals(key)) {
-        return true;
-      }
-    }
-    return false;
+    return run.outerRuns()
+        .anyMatch(outer -> outer.step.serializes() && outer.state.getCatalogKey().equals(key));
   }
 
   public static boolean awaitsAnswer(NodeRun run) {

@@ -41,22 +41,18 @@ public final class EagerCleanup {
   }
 
   static void abort(NodeRun run, EventContext ctx) {
-    ctx.report(
-        Transition.newBuilder()
-            .setEagerChildrenAbortRequested(
-                EagerChildrenAbortRequested.newBuilder()
-                    .setRequester(run.attemptId())
-                    .setLaunchedBefore(run.attempt().getAskedAt())));
+    var request = EagerChildrenAbortRequested.newBuilder().setRequester(run.attemptId());
+    request.setLaunchedBefore(run.attempt().getAskedAt());
+    ctx.report(Transition.newBuilder().setEagerChildrenAbortRequested(request));
   }
 
   public static void onEnded(EagerChildrenEnded answer, EventContext ctx) {
-    RunFinalizer.answered(answer.getRequester(), ctx)
-        .ifPresent(
-            run -> {
-              run.attempt().getClosingBuilder().setAwaitsEagerChildren(false);
-              if (answer.getInDoubt()) {
-                Stopping.unconfirmed(run, ctx);
-              }
-            });
+    NodeRun run = RunFinalizer.answered(answer.getRequester(), ctx);
+    if (run != null) {
+      run.attempt().getClosingBuilder().setAwaitsEagerChildren(false);
+      if (answer.getInDoubt()) {
+        Stopping.unconfirmed(run, ctx);
+      }
+    }
   }
 }

@@ -48,9 +48,4 @@ public final class EndedRuns {
   public Collection<ByteString> between(long first, long last) {
     return rows.subMap(Math.min(first, last), true, last, true).values();
   }
-
-  void clear() {
-    rows.clear();
-    bytes = 0;
-  }
 }

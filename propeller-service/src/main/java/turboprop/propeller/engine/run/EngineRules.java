@@ -25,18 +25,4 @@ public record EngineRules(
     int maxNodes,
     int maxMapElements,
     long maxMapOutputBytes,
-    GraphLimits compiler) {
-
-  public static final EngineRules DEFAULT =
-      new EngineRules(
-          3,
-          false,
-          Duration.ZERO,
-          512,
-          1024,
-          100,
-          1_000_000,
-          2_000_000,
-          512L << 20,
-          GraphLimits.DEFAULT);
-}
+    GraphLimits compiler) {}

@@ -21,8 +21,6 @@ import turboprop.workflow.Protos;
 public interface EngineStore {
   /** A temporary failure of the store. The whole job is tried again. */
   final class Unavailable extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     public Unavailable(Throwable cause) {
       super(cause.getMessage(), cause);
     }
@@ -30,8 +28,6 @@ public interface EngineStore {
 
   /** The blob does not exist, or its URI is one that the store cannot hold. */
   final class Missing extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     public Missing(String message) {
       super(message);
     }
@@ -39,8 +35,6 @@ public interface EngineStore {
 
   /** The blob cannot be decoded. */
   final class Corrupt extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     public Corrupt(String uri, InvalidProtocolBufferException cause) {
       super("Cannot decode " + uri + ": " + cause.getMessage(), cause);
     }

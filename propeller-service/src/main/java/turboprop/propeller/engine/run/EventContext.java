@@ -24,20 +24,48 @@ import turboprop.workflow.Times;
  */
 public final class EventContext {
 
+  private static final String CONTINUE_TIMER = "continue";
+
+  /**
+   * While a timer continues the queue, an event gets only a slice divided by this many steps, which
+   * keeps a batch bounded.
+   */
+  private static final int EVENTS_PER_SLICE = 128;
+
   private final Execution execution;
-  private final EngineRules rules;
   private final Decision<BlobJob<?>> decision;
   private final Timestamp now;
   private final ExecutionProgress progressBefore;
   private final List<Transition> transitions = new ArrayList<>();
   private boolean restating;
 
-  public EventContext(Execution execution, EngineRules rules, Decision<BlobJob<?>> decision) {
+  private EventContext(Execution execution, Decision<BlobJob<?>> decision) {
     this.execution = execution;
-    this.rules = rules;
     this.decision = decision;
     now = Times.timestamp(decision.now());
     progressBefore = execution.progress.build();
+  }
+
+  /** Runs the action and then a slice of the queue, unless the execution has ended. */
+  public static void decide(
+      Execution execution, Decision<BlobJob<?>> decision, Consumer<EventContext> action) {
+    if (execution.hasEnded()) {
+      return;
+    }
+    EventContext ctx = new EventContext(execution, decision);
+    action.accept(ctx);
+    int slice = execution.rules.slice();
+    execution.queue.advance(execution.continuing ? slice / EVENTS_PER_SLICE : slice, ctx);
+    if (!execution.queue.isEmpty() && !execution.continuing) {
+      execution.continuing = true;
+      ctx.setTimer(CONTINUE_TIMER, ctx.now);
+    }
+    ctx.finish();
+  }
+
+  public void onTimer(String timer) {
+    execution.continuing &= !timer.equals(CONTINUE_TIMER);
+    RunTimer.onTimer(timer, this);
   }
 
   public Execution execution() {
@@ -45,7 +73,7 @@ public final class EventContext {
   }
 
   public EngineRules rules() {
-    return rules;
+    return execution.rules;
   }
 
   public RunSettings settings() {
@@ -69,10 +97,6 @@ public final class EventContext {
   /** A node ends when the last of its work did. The execution ends when its outcome is decided. */
   public Timestamp endOf(NodeRun run) {
     return run.isRoot() ? now : during(run, run.attempt().getDoneAt());
-  }
-
-  boolean hasCome(Timestamp time) {
-    return !Times.isAfter(time, now);
   }
 
   public void schedule(WorkQueue.Item item) {
@@ -101,7 +125,7 @@ public final class EventContext {
     return decision.store(execution.ref(), content.toByteString());
   }
 
-  public void setTimer(String timer, Timestamp dueAt) {
+  void setTimer(String timer, Timestamp dueAt) {
     decision.setTimer(timer, Times.instant(dueAt));
   }
 
@@ -170,7 +194,7 @@ public final class EventContext {
     transitions.add(transition.build());
   }
 
-  public void finish() {
+  private void finish() {
     transitions.forEach(transition -> decision.publish(Records.of(transition)));
     if (execution.hasEnded()) {
       execution.progress.setOutcome(transitions.get(transitions.size() - 1).toByteString());
@@ -187,9 +211,9 @@ public final class EventContext {
     }
   }
 
-  private void send(NodeRun run, BlobJob<?> blobJob) {
-    execution.jobs.put(run, blobJob);
-    decision.perform(blobJob);
+  private void send(NodeRun run, BlobJob<?> job) {
+    execution.jobs.put(run, job);
+    decision.perform(job);
   }
 
   private void publish(TaskCommand.Builder command) {

@@ -5,6 +5,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Parser;
 import flyteidl.core.TaskTemplate;
 import flyteidl.core.WorkflowExecution;
+import flyteidl.core.WorkflowExecutionIdentifier;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -23,6 +24,7 @@ import turboprop.v1.BlobRef;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionRef;
 import turboprop.workflow.Protos;
+import turboprop.workflow.ids.Ids;
 
 /** One execution in memory. Only the thread that owns its partition may touch it. */
 public final class Execution {
@@ -35,10 +37,11 @@ public final class Execution {
 
   public final ExecutionProgress.Builder progress =
       ExecutionProgress.newBuilder().setFormat(FORMAT);
-  public final WorkQueue queue = new WorkQueue();
-  public final NodeSlots slots = new NodeSlots();
-  public final GateSignals signals = new GateSignals();
-  public final EndedRuns ended = new EndedRuns();
+  public final EngineRules rules;
+  public WorkQueue queue = new WorkQueue();
+  public NodeSlots slots = new NodeSlots();
+  public GateSignals signals = new GateSignals();
+  public EndedRuns ended = new EndedRuns();
 
   /** The runs that have a row and have not ended, by row. */
   public final Map<String, NodeRun> runs = new HashMap<>();
@@ -59,7 +62,7 @@ public final class Execution {
   public Recovery recovery = Recovery.NONE;
 
   /** Whether a timer is set to continue the queue's remaining work. */
-  public boolean continuing;
+  boolean continuing;
 
   /** The last missed transition that the restatement in the queue will replace. */
   public long restatingThrough;
@@ -69,7 +72,8 @@ public final class Execution {
 
   private final Function<RunWork, NodeHandler> handlers;
 
-  public Execution(Function<RunWork, NodeHandler> handlers) {
+  public Execution(EngineRules rules, Function<RunWork, NodeHandler> handlers) {
+    this.rules = rules;
     this.handlers = handlers;
   }
 
@@ -84,6 +88,13 @@ public final class Execution {
   /** Creates a run without a parent. The caller adds it to the execution. */
   public NodeRun newRoot(RunRecord.Builder state) {
     return new NodeRun(handlers, null, PlanStep.NONE, state);
+  }
+
+  /** Creates an inner run, matched with its node in the execution that is being recovered. */
+  public NodeRun newRun(NodeRun parent, PlanStep step, RunRecord.Builder state) {
+    NodeRun run = new NodeRun(handlers, parent, step, state);
+    run.prior = recovery.priorOf(parent, state);
+    return run;
   }
 
   public boolean isAccepted() {
@@ -109,8 +120,30 @@ public final class Execution {
     return progress.getBusy() ? EntityActivity.BUSY : EntityActivity.WAITING;
   }
 
-  String name() {
-    return ref().getId().getName();
+  /**
+   * Gives a node in the parent's current attempt Flyte's id for it, or a longer hash if that id is
+   * taken. Top-level ids are reserved first.
+   */
+  String claimNodeId(NodeRun parent, String specId) {
+    if (parent.isRoot()) {
+      return specId;
+    }
+    int attempt = parent.state.getAttemptNumber();
+    String id = Ids.nested(parent.lineage(), attempt, specId);
+    for (int salt = 0; !nodeIds.add(id); salt++) {
+      id = Ids.hash64(parent.lineage() + "-" + attempt + "-" + specId + "-" + salt);
+    }
+    return id;
+  }
+
+  public String attemptName(NodeRun run) {
+    return Ids.attemptName(ref().getId().getName(), run.lineage(), run.state.getAttemptNumber());
+  }
+
+  public WorkflowExecutionIdentifier childId(NodeRun run) {
+    String name =
+        Ids.childExecution(ref().getId().getName(), run.lineage(), run.state.getAttemptNumber());
+    return ref().getId().toBuilder().setName(name).build();
   }
 
   /** Adds an open run that was read from its row. */
@@ -145,11 +178,11 @@ public final class Execution {
   void forget() {
     accepted = ExecutionAccepted.getDefaultInstance();
     recovery = Recovery.NONE;
-    queue.clear();
-    slots.clear();
+    queue = new WorkQueue();
+    slots = new NodeSlots();
     nodeIds.clear();
     storedTemplates.clear();
-    signals.clear();
-    ended.clear();
+    signals = new GateSignals();
+    ended = new EndedRuns();
   }
 }

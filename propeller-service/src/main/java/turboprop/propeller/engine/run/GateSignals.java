@@ -43,9 +43,4 @@ public final class GateSignals {
   public boolean isSet(String signalId) {
     return values.containsKey(signalId);
   }
-
-  void clear() {
-    values.clear();
-    gates.clear();
-  }
 }

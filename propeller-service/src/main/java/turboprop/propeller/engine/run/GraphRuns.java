@@ -1,24 +1,25 @@
 package turboprop.propeller.engine.run;
 
 import flyteidl.core.LiteralMap;
-import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import turboprop.propeller.engine.plan.PlanGraph;
 import turboprop.propeller.engine.plan.WorkflowPlan;
-import turboprop.state.v1.RunFailure;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
-import turboprop.v1.NodeChanged;
 import turboprop.workflow.ids.Ids;
 
 /** Runs a graph for the run that owns it: the workflow, a sub-workflow or a dynamic task. */
 public final class GraphRuns {
   /** How many ready nodes are started before other work in the queue gets a chance. */
   private static final int NODES_PER_STEP = 8;
+
+  /** Works out a graph's outputs from their bindings, possibly on another thread. */
+  public interface OutputResolver {
+    LiteralMap resolve(BindingSources sources, EngineStore store);
+  }
 
   private GraphRuns() {}
 
@@ -43,15 +44,10 @@ public final class GraphRuns {
     owner.attempt().setGraphOpen(true);
     owner
         .state
-        .addBoundaryIds(RunNames.claim(owner, Ids.START_NODE, ctx.execution()))
-        .addBoundaryIds(RunNames.claim(owner, Ids.END_NODE, ctx.execution()));
+        .addBoundaryIds(ctx.execution().claimNodeId(owner, Ids.START_NODE))
+        .addBoundaryIds(ctx.execution().claimNodeId(owner, Ids.END_NODE));
     ctx.saveAndSchedule(owner);
     return true;
-  }
-
-  public static void reportStart(NodeRun owner, EventContext ctx) {
-    String id = owner.state.getBoundaryIds(owner.state.getBoundaryIdsCount() - 2);
-    RunReports.boundary(owner, NodeChanged.Kind.START, id, Ids.START_NODE, inputsOf(owner), ctx);
   }
 
   /** Gives the owner a tracker in which no node has begun. */
@@ -64,15 +60,8 @@ public final class GraphRuns {
     }
   }
 
-  /**
-   * Starts the nodes that are ready, and ends the attempt when no more can run.
-   *
-   * @param outputs works out the graph's outputs, possibly on another thread
-   */
-  public static void advance(
-      NodeRun owner,
-      BiFunction<BindingSources, EngineStore, LiteralMap> outputs,
-      EventContext ctx) {
+  /** Starts the nodes that are ready, and ends the attempt when no more can run. */
+  public static void advance(NodeRun owner, OutputResolver outputs, EventContext ctx) {
     GraphTracker nodes = (GraphTracker) owner.tracker();
     if (nodes.noticeFailure()) {
       if (owner.isRoot()) {
@@ -81,11 +70,11 @@ public final class GraphRuns {
       owner.open.forEach(ctx::schedule);
     }
     if (startReady(owner, nodes, ctx) && owner.open.isEmpty()) {
-      nodes
-          .firstFailed()
-          .ifPresentOrElse(
-              failed -> handleFailure(owner, nodes, failed.getFailure(), ctx),
-              () -> gatherOutputs(owner, nodes, outputs, ctx));
+      if (nodes.firstFailed().isPresent()) {
+        handleFailure(owner, nodes, ctx);
+      } else {
+        gatherOutputs(owner, nodes, outputs, ctx);
+      }
     }
   }
 
@@ -106,30 +95,23 @@ public final class GraphRuns {
     return false;
   }
 
-  private static void handleFailure(
-      NodeRun owner, GraphTracker nodes, RunFailure failure, EventContext ctx) {
+  private static void handleFailure(NodeRun owner, GraphTracker nodes, EventContext ctx) {
     if (nodes.graph.hasFailureHandler() && nodes.handled().isEmpty()) {
       RunLifecycle.spawn(owner, nodes.graph.size(), ctx);
     } else {
-      RunLifecycle.fail(
-          owner,
-          nodes.handled().filter(RunRecord::hasFailure).map(RunRecord::getFailure).orElse(failure),
-          ctx);
+      RunRecord failed =
+          nodes.handled().filter(RunRecord::hasFailure).or(nodes::firstFailed).orElseThrow();
+      RunLifecycle.fail(owner, failed.getFailure(), ctx);
     }
   }
 
   private static void gatherOutputs(
-      NodeRun owner,
-      GraphTracker nodes,
-      BiFunction<BindingSources, EngineStore, LiteralMap> outputs,
-      EventContext ctx) {
+      NodeRun owner, GraphTracker nodes, OutputResolver outputs, EventContext ctx) {
     BindingSources sources = nodes.sourcesOf(nodes.graph.template().getOutputsList());
-    Function<EngineStore, Data> job = store -> store.toData(outputs.apply(sources, store));
+    Function<EngineStore, Data> job = store -> store.toData(outputs.resolve(sources, store));
     BiConsumer<Data, EventContext> finish =
         (values, next) -> {
-          List<String> ids = owner.state.getBoundaryIdsList();
-          String id = ids.get(ids.size() - 1);
-          RunReports.boundary(owner, NodeChanged.Kind.END, id, Ids.END_NODE, values, next);
+          RunReports.endNode(owner, values, next);
           RunLifecycle.succeed(owner, values, next);
         };
     if (sources.areMany()) {
@@ -140,7 +122,7 @@ public final class GraphRuns {
   }
 
   /** A dynamic task has written its inputs into the graph as constants. */
-  private static Data inputsOf(NodeRun owner) {
+  static Data inputsOf(NodeRun owner) {
     return owner.work() == RunWork.DYNAMIC ? Data.getDefaultInstance() : owner.state.getInputs();
   }
 }

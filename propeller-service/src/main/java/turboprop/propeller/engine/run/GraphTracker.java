@@ -177,20 +177,15 @@ public final class GraphTracker implements RunTracker {
   BindingSources sourcesOf(List<Binding> bindings) {
     Map<String, BindingSources.Produced> produced = new HashMap<>();
     for (String nodeId : Bindings.mentions(bindings).keySet()) {
-      producedBy(nodeId).ifPresent(values -> produced.put(nodeId, values));
+      int position = graph.positionOf(nodeId).orElse(-1);
+      Data data = position < 0 ? null : outputs[position];
+      if (nodeId.equals(Ids.START_NODE)) {
+        produced.put(nodeId, new BindingSources.Produced(inputs, List.of()));
+      } else if (data != null) {
+        var aliases = stepAt(position).node().getOutputAliasesList();
+        produced.put(nodeId, new BindingSources.Produced(data, aliases));
+      }
     }
     return new BindingSources(bindings, produced);
-  }
-
-  private Optional<BindingSources.Produced> producedBy(String nodeId) {
-    if (nodeId.equals(Ids.START_NODE)) {
-      return Optional.of(new BindingSources.Produced(inputs, List.of()));
-    }
-    int position = graph.positionOf(nodeId).orElse(-1);
-    Data data = position < 0 ? null : outputs[position];
-    return Optional.ofNullable(data)
-        .map(
-            found ->
-                new BindingSources.Produced(found, stepAt(position).node().getOutputAliasesList()));
   }
 }

@@ -19,8 +19,7 @@ public final class InputResolver {
   /** The input through which a failure handler learns what went wrong. */
   private static final String ERROR_INPUT = "err";
 
-  private record Resolved(
-      Data inputs, Optional<CatalogMetadata> cacheKey, Optional<String> formerKey) {}
+  private record Resolved(Data inputs, Optional<CatalogMetadata> key, Optional<String> former) {}
 
   private InputResolver() {}
 
@@ -36,7 +35,11 @@ public final class InputResolver {
     BindingSources sources = node.enclosingGraph().sourcesOf(step.node().getInputsList());
     Optional<Literal> error = errorFor(node);
     Function<EngineStore, Resolved> job =
-        store -> pack(withError(sources.resolve(store), error), step, store);
+        store -> {
+          LiteralMap.Builder inputs = sources.resolve(store).toBuilder();
+          error.ifPresent(value -> inputs.putLiterals(ERROR_INPUT, value));
+          return pack(inputs.build(), step, store);
+        };
     if (sources.areMany()) {
       ctx.computeAside(node, job, proceeding(node));
     } else {
@@ -56,9 +59,9 @@ public final class InputResolver {
   private static BiConsumer<Resolved, EventContext> proceeding(NodeRun run) {
     return (resolved, ctx) -> {
       run.state.setInputs(resolved.inputs());
-      resolved.formerKey().ifPresent(run.state::setFormerCacheKey);
+      resolved.former().ifPresent(run.state::setFormerCacheKey);
       resolved
-          .cacheKey()
+          .key()
           .ifPresentOrElse(
               key -> Caching.lookUp(run, key, ctx), () -> RunLifecycle.proceed(run, ctx));
     };
@@ -73,11 +76,5 @@ public final class InputResolver {
     RunRecord failed = nodes.firstFailed().orElseThrow();
     return Optional.of(
         Literals.failure(failed.getFailure().getError().getMessage(), failed.getNodeId()));
-  }
-
-  private static LiteralMap withError(LiteralMap inputs, Optional<Literal> error) {
-    return error
-        .map(err -> inputs.toBuilder().putLiterals(ERROR_INPUT, err).build())
-        .orElse(inputs);
   }
 }

@@ -4,17 +4,15 @@ import java.util.List;
 import turboprop.v1.ExecutionAccepted;
 
 /** Which projects an execution may read and write. With sign-in off, it may use them all. */
-public record LauncherAccess(boolean isLimited, String home, List<String> viewable) {
+public record LauncherAccess(ExecutionAccepted accepted) {
   private static final String EVERY_PROJECT = "*";
 
-  public static LauncherAccess of(ExecutionAccepted accepted) {
-    return new LauncherAccess(
-        accepted.hasAccess(),
-        accepted.getInfo().getRef().getId().getProject(),
-        accepted.getAccess().getViewableProjectsList());
+  String home() {
+    return accepted.getInfo().getRef().getId().getProject();
   }
 
   public boolean mayView(String project) {
+    List<String> viewable = accepted.getAccess().getViewableProjectsList();
     return mayWrite(project) || viewable.contains(project) || viewable.contains(EVERY_PROJECT);
   }
 
@@ -23,6 +21,6 @@ public record LauncherAccess(boolean isLimited, String home, List<String> viewab
    * launcher in the home project may have written the code that runs here.
    */
   boolean mayWrite(String project) {
-    return !isLimited || project.equals(home);
+    return !accepted.hasAccess() || project.equals(home());
   }
 }

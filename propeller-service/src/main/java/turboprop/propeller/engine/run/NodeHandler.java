@@ -114,5 +114,5 @@ public abstract class NodeHandler {
   protected void ended(NodeRun run, EventContext ctx) {}
 
   /** Gives a restored run an empty {@link RunTracker}, if its attempt had one. It may block. */
-  public void restore(NodeRun run, Execution execution, EngineRules rules, EngineStore store) {}
+  public void restore(NodeRun run, Execution execution, EngineStore store) {}
 }

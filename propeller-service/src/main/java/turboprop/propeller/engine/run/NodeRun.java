@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.state.v1.RunAttempt;
@@ -53,10 +54,6 @@ public final class NodeRun implements WorkQueue.Item {
   public int launching;
 
   NodeSlots.Usage usage = NodeSlots.Usage.NONE;
-
-  public NodeRun(NodeRun parent, PlanStep step, RunRecord.Builder state) {
-    this(parent.handlers, parent, step, state);
-  }
 
   NodeRun(
       Function<RunWork, NodeHandler> handlers,
@@ -145,6 +142,11 @@ public final class NodeRun implements WorkQueue.Item {
 
   public NodeRun parent() {
     return Objects.requireNonNull(parent, "The workflow has no parent");
+  }
+
+  /** The runs that contain this one, innermost first, without the workflow's. */
+  Stream<NodeRun> outerRuns() {
+    return Stream.iterate(parent(), outer -> !outer.isRoot(), NodeRun::parent);
   }
 
   public RunTracker tracker() {

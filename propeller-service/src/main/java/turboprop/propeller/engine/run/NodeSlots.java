@@ -62,12 +62,6 @@ public final class NodeSlots implements WorkQueue.Item {
     queue.add(this);
   }
 
-  /** Drops the runs that ended while they were waiting. */
-  void clear() {
-    underLease.byDepth.clear();
-    others.byDepth.clear();
-  }
-
   /** Updates the counts from the run's state, and schedules whatever may now start. */
   void recount(NodeRun run, WorkQueue queue) {
     Usage before = run.usage;
@@ -76,14 +70,14 @@ public final class NodeSlots implements WorkQueue.Item {
       return;
     }
     run.usage = now;
-    int launched = change(before.launching(), now.launching());
+    int launched = Boolean.compare(now.launching(), before.launching());
     if (run.isElement()) {
       run.parent().launching += launched;
       queue.add(run.parent());
       return;
     }
-    held += change(before.holdsSlot(), now.holdsSlot());
-    direct += change(before.direct(), now.direct());
+    held += Boolean.compare(now.holdsSlot(), before.holdsSlot());
+    direct += Boolean.compare(now.direct(), before.direct());
     launching += launched;
     if (!underLease.isEmpty() || !others.isEmpty()) {
       queue.add(this);
@@ -92,14 +86,13 @@ public final class NodeSlots implements WorkQueue.Item {
 
   @Override
   public void advance(EventContext ctx) {
-    next(ctx)
-        .ifPresent(
-            run -> {
-              ctx.schedule(this);
-              if (run.stage() != RunStage.ENDED && !Stopping.advance(run, ctx)) {
-                RunLifecycle.onSlot(run, ctx);
-              }
-            });
+    NodeRun run = next(ctx).orElse(null);
+    if (run != null) {
+      ctx.schedule(this);
+      if (run.stage() != RunStage.ENDED && !Stopping.advance(run, ctx)) {
+        RunLifecycle.onSlot(run, ctx);
+      }
+    }
   }
 
   private Optional<NodeRun> next(EventContext ctx) {
@@ -126,9 +119,5 @@ public final class NodeSlots implements WorkQueue.Item {
       return new Usage(true, run.handler().slotUse == NodeHandler.SlotUse.DIRECT, launching);
     }
     return Usage.NONE;
-  }
-
-  private static int change(boolean before, boolean now) {
-    return Boolean.compare(now, before);
   }
 }

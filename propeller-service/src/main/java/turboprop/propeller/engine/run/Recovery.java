@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunWork;
+import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.ElementChanged;
 import turboprop.v1.ExecutionAccepted;
@@ -20,12 +21,10 @@ import turboprop.v1.RecoveryManifest;
 public final class Recovery {
   public static final Recovery NONE = new Recovery(RecoveryManifest.getDefaultInstance());
 
-  private record NodePlace(String parentId, String specId) {}
+  /** A node has its spec id and no index, and an element its index and no spec id. */
+  private record Place(String parentId, String specId, int index) {}
 
-  private record ElementPlace(String mapId, int index) {}
-
-  private final Map<NodePlace, NodeChanged> nodes = new HashMap<>();
-  private final Map<ElementPlace, ElementChanged> elements = new HashMap<>();
+  private final Map<Place, NodeChanged> runs = new HashMap<>();
 
   private Recovery(RecoveryManifest manifest) {
     Map<String, Integer> lastAttempts = new HashMap<>();
@@ -34,12 +33,12 @@ public final class Recovery {
     }
     for (NodeChanged node : manifest.getNodesList()) {
       if (node.getParentAttempt() == lastAttempts.getOrDefault(node.getParentNodeId(), 0)) {
-        nodes.put(new NodePlace(node.getParentNodeId(), node.getSpecNodeId()), node);
+        runs.put(new Place(node.getParentNodeId(), node.getSpecNodeId(), -1), node);
       }
     }
     for (ElementChanged element : manifest.getElementsList()) {
-      elements.put(
-          new ElementPlace(element.getId().getNodeId(), element.getId().getElement()), element);
+      AttemptId id = element.getId();
+      runs.put(new Place(id.getNodeId(), "", id.getElement()), asNode(element));
     }
   }
 
@@ -78,19 +77,15 @@ public final class Recovery {
 
   /** A placeholder that matches the workflow itself, through which its nodes are found. */
   public Optional<NodeChanged> root() {
-    return nodes.isEmpty() ? Optional.empty() : Optional.of(NodeChanged.getDefaultInstance());
+    return runs.isEmpty() ? Optional.empty() : Optional.of(NodeChanged.getDefaultInstance());
   }
 
-  public Optional<NodeChanged> priorOf(NodeRun parent, RunRecord.Builder inner) {
+  Optional<NodeChanged> priorOf(NodeRun parent, RunRecord.Builder inner) {
+    int index = inner.hasElement() ? inner.getElement() : -1;
     return parent
         .prior
         .filter(prior -> repeats(parent, prior, inner.getPosition()))
-        .flatMap(
-            prior ->
-                inner.hasElement()
-                    ? element(prior.getNodeId(), inner.getElement())
-                    : Optional.ofNullable(
-                        nodes.get(new NodePlace(prior.getNodeId(), inner.getSpecNodeId()))));
+        .map(prior -> runs.get(new Place(prior.getNodeId(), inner.getSpecNodeId(), index)));
   }
 
   /**
@@ -102,10 +97,6 @@ public final class Recovery {
     boolean handler =
         parent.tracker instanceof GraphTracker graph && graph.isFailureHandler(position);
     return sameGraph && !handler && !parent.isElement() && parent.state.getAttemptNumber() == 0;
-  }
-
-  private Optional<NodeChanged> element(String mapId, int index) {
-    return Optional.ofNullable(elements.get(new ElementPlace(mapId, index))).map(Recovery::asNode);
   }
 
   private static NodeChanged asNode(ElementChanged element) {

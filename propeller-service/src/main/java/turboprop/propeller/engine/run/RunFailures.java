@@ -16,7 +16,6 @@ public final class RunFailures {
 
   /** Thrown by a job to fail its run. */
   public static final class JobFailure extends RuntimeException {
-    private static final long serialVersionUID = 1L;
     private final RunFailure failure;
 
     public JobFailure(RunFailure failure) {
@@ -67,13 +66,10 @@ public final class RunFailures {
     if (isExhausted(error)) {
       return last;
     }
+    String count = attempts + (attempts == 1 ? " attempt" : " attempts");
     String message =
-        "Gave up after %d %s. The last error (%s): %s"
-            .formatted(
-                attempts,
-                attempts == 1 ? "attempt" : "attempts",
-                error.getKind(),
-                error.getMessage());
+        "Gave up after %s. The last error (%s): %s"
+            .formatted(count, error.getKind(), error.getMessage());
     ExecutionError.Builder spent =
         error.toBuilder()
             .setKind(ErrorKind.USER)
@@ -84,8 +80,8 @@ public final class RunFailures {
 
   public static RunFailure of(Throwable thrown) {
     String message = String.valueOf(thrown.getMessage());
-    if (thrown instanceof JobFailure thrownByJob) {
-      return thrownByJob.failure;
+    if (thrown instanceof JobFailure job) {
+      return job.failure;
     }
     if (thrown instanceof BindingException) {
       return system("BindingResolutionFailure", message);

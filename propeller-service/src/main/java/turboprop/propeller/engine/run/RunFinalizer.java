@@ -1,7 +1,7 @@
 package turboprop.propeller.engine.run;
 
 import java.time.Duration;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import turboprop.state.v1.RunClosing;
 import turboprop.v1.AttemptId;
 import turboprop.v1.Transition;
@@ -38,11 +38,10 @@ final class RunFinalizer {
   /**
    * Finds the closing run that an answer is for. It is advanced after the caller has updated it.
    */
-  static Optional<NodeRun> answered(AttemptId requester, EventContext ctx) {
-    Optional<NodeRun> found =
-        ctx.execution().at(requester).filter(run -> run.attempt().hasClosing());
+  static @Nullable NodeRun answered(AttemptId requester, EventContext ctx) {
+    var found = ctx.execution().at(requester).filter(run -> run.attempt().hasClosing());
     found.ifPresent(ctx::saveAndSchedule);
-    return found;
+    return found.orElse(null);
   }
 
   private static void ask(NodeRun run, RunClosing closing, EventContext ctx) {
@@ -52,9 +51,8 @@ final class RunFinalizer {
       return;
     }
     if (closing.getAwaitsCacheWrite()) {
-      ctx.report(
-          Transition.newBuilder()
-              .setCacheWriteRequested(Caching.write(run, ctx).setAsksAgain(again)));
+      var request = Caching.write(run, ctx).setAsksAgain(again);
+      ctx.report(Transition.newBuilder().setCacheWriteRequested(request));
     }
     if (closing.getAwaitsEagerChildren()) {
       EagerCleanup.abort(run, ctx);

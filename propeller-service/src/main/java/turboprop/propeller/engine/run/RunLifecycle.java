@@ -8,7 +8,6 @@ import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
-import turboprop.workflow.Times;
 
 /**
  * The stages that every run goes through, whatever its kind. Any stage can also lead to ENDED.
@@ -49,10 +48,9 @@ public final class RunLifecycle {
   }
 
   public static void advance(NodeRun run, EventContext ctx) {
-    if (run.stage() == RunStage.ENDED || Stopping.advance(run, ctx)) {
-      return;
-    }
-    if (ctx.execution().awaitsJob(run)) {
+    if (run.stage() == RunStage.ENDED
+        || Stopping.advance(run, ctx)
+        || ctx.execution().awaitsJob(run)) {
       return;
     }
     if (run.stage() == RunStage.WORKING) {
@@ -74,9 +72,7 @@ public final class RunLifecycle {
   }
 
   public static void startTimeout(NodeRun run, Timestamp from, EventContext ctx) {
-    run.step
-        .timeout()
-        .ifPresent(timeout -> RunTimer.DEADLINE.set(run, Times.after(from, timeout), ctx));
+    run.step.timeout().ifPresent(timeout -> RunTimer.DEADLINE.set(run, from, timeout, ctx));
   }
 
   /** Ends the run as a success. Finished work counts even if the run was being stopped. */
@@ -167,8 +163,7 @@ public final class RunLifecycle {
     } else {
       state.setSpecNodeId(step.node().getId());
     }
-    NodeRun run = new NodeRun(parent, step, state);
-    run.prior = ctx.execution().recovery.priorOf(parent, state);
+    NodeRun run = ctx.execution().newRun(parent, step, state);
     parent.tracker().begun(position);
     parent.open.add(run);
     return run;
@@ -177,7 +172,7 @@ public final class RunLifecycle {
   /** Gives the run its id and its row. */
   private static void begin(NodeRun run, EventContext ctx) {
     if (!run.isElement()) {
-      run.state.setNodeId(RunNames.claim(run.parent(), run.state.getSpecNodeId(), ctx.execution()));
+      run.state.setNodeId(ctx.execution().claimNodeId(run.parent(), run.state.getSpecNodeId()));
     }
     run.state.setStage(RunStage.RESOLVING);
     ctx.execution().runs.put(run.row(), run);

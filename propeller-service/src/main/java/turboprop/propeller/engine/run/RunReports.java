@@ -16,6 +16,7 @@ import turboprop.v1.ExecutionChanged;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
 import turboprop.workflow.ErrorCodes;
+import turboprop.workflow.ids.Ids;
 
 /** Writes the transitions that clients see, for a run as the execution, a node or an element. */
 public final class RunReports {
@@ -31,11 +32,8 @@ public final class RunReports {
 
   static void failing(RunFailure failure, EventContext ctx) {
     if (ctx.execution().progress.getPhase() == WorkflowExecution.Phase.RUNNING) {
-      execution(
-          ExecutionChanged.newBuilder()
-              .setPhase(WorkflowExecution.Phase.FAILING)
-              .setError(failure.getError()),
-          ctx);
+      var change = ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.FAILING);
+      execution(change.setError(failure.getError()), ctx);
     }
   }
 
@@ -101,18 +99,16 @@ public final class RunReports {
       return;
     }
     RunAttempt.Builder attempt = run.attempt();
-    ctx.report(
-        Transition.newBuilder()
-            .setAttemptChanged(
-                AttemptChanged.newBuilder()
-                    .setId(run.attemptId())
-                    .setTask(attempt.getTask())
-                    .setTaskType(attempt.getTaskType())
-                    .setName(RunNames.attempt(run, ctx.execution()))
-                    .setInterruptible(attempt.getInterruptible())
-                    .setAfterGraph(run.work() == RunWork.DYNAMIC)
-                    .setReport(withTruePhase(report))),
-        at);
+    var change =
+        AttemptChanged.newBuilder()
+            .setId(run.attemptId())
+            .setTask(attempt.getTask())
+            .setTaskType(attempt.getTaskType())
+            .setName(ctx.execution().attemptName(run))
+            .setInterruptible(attempt.getInterruptible())
+            .setAfterGraph(run.work() == RunWork.DYNAMIC)
+            .setReport(withTruePhase(report));
+    ctx.report(Transition.newBuilder().setAttemptChanged(change), at);
   }
 
   static void retrying(NodeRun run, RunFailure failure, EventContext ctx) {
@@ -204,25 +200,19 @@ public final class RunReports {
     ctx.report(Transition.newBuilder().setNodeChanged(node), at);
   }
 
-  /** Reports the start or end node of the owner's graph, with the values that pass through it. */
-  static void boundary(
-      NodeRun owner,
-      NodeChanged.Kind kind,
-      String id,
-      String specId,
-      Data values,
-      EventContext ctx) {
-    NodeChanged.Builder node =
-        inside(owner, id, specId)
-            .setKind(kind)
-            .setPhase(NodeExecution.Phase.SUCCEEDED)
-            .setOutputs(values);
-    if (kind == NodeChanged.Kind.END) {
-      node.setInputs(values);
-    }
-    ctx.report(
-        Transition.newBuilder().setNodeChanged(node),
-        kind == NodeChanged.Kind.END ? ctx.endOf(owner) : ctx.now());
+  /** Reports the start node of the owner's graph, whose outputs are the graph's inputs. */
+  public static void startNode(NodeRun owner, EventContext ctx) {
+    String id = owner.state.getBoundaryIds(owner.state.getBoundaryIdsCount() - 2);
+    var node = inside(owner, id, Ids.START_NODE).setKind(NodeChanged.Kind.START);
+    node.setPhase(NodeExecution.Phase.SUCCEEDED).setOutputs(GraphRuns.inputsOf(owner));
+    ctx.report(Transition.newBuilder().setNodeChanged(node));
+  }
+
+  static void endNode(NodeRun owner, Data outputs, EventContext ctx) {
+    String id = owner.state.getBoundaryIds(owner.state.getBoundaryIdsCount() - 1);
+    var node = inside(owner, id, Ids.END_NODE).setKind(NodeChanged.Kind.END);
+    node.setPhase(NodeExecution.Phase.SUCCEEDED).setInputs(outputs).setOutputs(outputs);
+    ctx.report(Transition.newBuilder().setNodeChanged(node), ctx.endOf(owner));
   }
 
   private static NodeChanged.Builder inside(NodeRun parent, String id, String specId) {
@@ -238,7 +228,7 @@ public final class RunReports {
     ElementChanged.Builder element =
         ElementChanged.newBuilder()
             .setId(run.attemptId())
-            .setName(RunNames.attempt(run, ctx.execution()))
+            .setName(ctx.execution().attemptName(run))
             .setReport(withTruePhase(report))
             .setCacheStatus(run.state.getCacheStatus());
     return run.attempt().hasChild() ? element.setChild(run.attempt().getChild()) : element;

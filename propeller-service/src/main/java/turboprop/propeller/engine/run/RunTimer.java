@@ -27,12 +27,14 @@ public enum RunTimer {
     this.prefix = prefix;
   }
 
-  public static void onTimer(String timer, EventContext ctx) {
+  static void onTimer(String timer, EventContext ctx) {
     for (RunTimer kind : values()) {
       if (timer.startsWith(kind.prefix)) {
         NodeRun run = ctx.execution().runs.get(timer.substring(kind.prefix.length()));
         if (run != null) {
-          kind.time(run).filter(t -> !ctx.hasCome(t)).ifPresent(t -> ctx.setTimer(timer, t));
+          kind.time(run)
+              .filter(t -> Times.isAfter(t, ctx.now()))
+              .ifPresent(t -> ctx.setTimer(timer, t));
           ctx.schedule(run);
         }
       }
@@ -59,7 +61,7 @@ public enum RunTimer {
     }
     Duration waited = Times.between(run.attempt().getAskedAt(), ctx.now());
     Duration pause = waited.compareTo(firstPause) > 0 ? waited : firstPause;
-    ASK_AGAIN.set(run, Times.after(ctx.now(), pause), ctx);
+    ASK_AGAIN.set(run, ctx.now(), pause, ctx);
     return true;
   }
 
@@ -69,12 +71,13 @@ public enum RunTimer {
    */
   static boolean isGraceOver(NodeRun run, EventContext ctx) {
     if (!GRACE.isSet(run)) {
-      GRACE.set(run, Times.after(ctx.now(), GRACE_PERIOD), ctx);
+      GRACE.set(run, ctx.now(), GRACE_PERIOD, ctx);
     }
     return GRACE.isDue(run, ctx);
   }
 
-  public void set(NodeRun run, Timestamp time, EventContext ctx) {
+  public void set(NodeRun run, Timestamp from, Duration wait, EventContext ctx) {
+    Timestamp time = Times.after(from, wait);
     switch (this) {
       case DEADLINE -> run.attempt().setDeadline(time);
       case WAKE -> run.attempt().setWakesAt(time);
@@ -90,7 +93,7 @@ public enum RunTimer {
   }
 
   public boolean isDue(NodeRun run, EventContext ctx) {
-    return time(run).filter(ctx::hasCome).isPresent();
+    return isDueBy(run, ctx.now());
   }
 
   public boolean isDueBy(NodeRun run, Timestamp limit) {

@@ -21,15 +21,11 @@ public final class WorkQueue {
     items.add(item);
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return items.isEmpty();
   }
 
-  void clear() {
-    items.clear();
-  }
-
-  public void advance(int steps, EventContext ctx) {
+  void advance(int steps, EventContext ctx) {
     for (int taken = 0; taken < steps && !items.isEmpty(); taken++) {
       Iterator<Item> oldest = items.iterator();
       Item item = oldest.next();

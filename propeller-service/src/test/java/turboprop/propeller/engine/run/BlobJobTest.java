@@ -7,6 +7,7 @@ import flyteidl.core.LiteralMap;
 import java.lang.management.ManagementFactory;
 import org.junit.jupiter.api.Test;
 import turboprop.propeller.engine.handler.NodeHandlers;
+import turboprop.propeller.sim.Tuning;
 import turboprop.state.v1.RunRecord;
 import turboprop.v1.Data;
 import turboprop.v1.ExecutionRef;
@@ -19,8 +20,8 @@ class BlobJobTest {
   void aLargeValueIsNotSerializedOnThePartitionsThread() {
     LiteralMap values =
         LiteralMap.newBuilder().putLiterals("x", Literals.of("x".repeat(LARGE))).build();
-    NodeRun run = new Execution(NodeHandlers::of).newRoot(RunRecord.newBuilder());
-    BlobJob<Data> blobJob =
+    NodeRun run = new Execution(Tuning.DEFAULT, NodeHandlers::of).newRoot(RunRecord.newBuilder());
+    BlobJob<Data> job =
         new BlobJob<>(
             ExecutionRef.getDefaultInstance(),
             run,
@@ -28,9 +29,9 @@ class BlobJobTest {
             (data, ctx) -> {});
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-    assertThat(blobJob.tryInline()).isEmpty();
+    assertThat(job.tryInline()).isEmpty();
     long withClassesLoaded = threads.getCurrentThreadAllocatedBytes();
-    assertThat(blobJob.tryInline()).isEmpty();
+    assertThat(job.tryInline()).isEmpty();
     assertThat(threads.getCurrentThreadAllocatedBytes() - withClassesLoaded).isLessThan(LARGE / 8);
   }
 }
