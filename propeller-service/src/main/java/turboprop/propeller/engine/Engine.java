@@ -19,9 +19,9 @@ import turboprop.propeller.engine.restore.Restoration;
 import turboprop.propeller.engine.run.BlobJob;
 import turboprop.propeller.engine.run.Caching;
 import turboprop.propeller.engine.run.EagerCleanup;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineRules;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.Recovery;
@@ -85,24 +85,24 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     if (state.hasEnded() && input.event().hasStatusCheck()) {
       Tombstone.onCheck(input.event().getStatusCheck(), state, decision);
     } else {
-      EventContext.decide(state, decision, ctx -> route(input, ctx));
+      EngineContext.decide(state, decision, ctx -> route(input, ctx));
     }
   }
 
   @Override
   public void onTimer(Execution state, String timer, Decision<BlobJob<?>> decision) {
-    EventContext.decide(state, decision, ctx -> ctx.onTimer(timer));
+    EngineContext.decide(state, decision, ctx -> ctx.onTimer(timer));
   }
 
   /** Restoring has queued every open run, and each starts again the job that it lacks. */
   @Override
   public void onTakeover(Execution state, Decision<BlobJob<?>> decision) {
-    EventContext.decide(state, decision, ctx -> {});
+    EngineContext.decide(state, decision, ctx -> {});
   }
 
   @Override
   public void onFault(Execution state, Fault<EngineEvent> fault, Decision<BlobJob<?>> decision) {
-    EventContext.decide(state, decision, ctx -> failAfterFault(fault, ctx));
+    EngineContext.decide(state, decision, ctx -> failAfterFault(fault, ctx));
   }
 
   /**
@@ -115,7 +115,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     if (input.isPresent() && input.get().event().hasStatusCheck()) {
       onEvent(state, input.get(), decision);
     } else {
-      EventContext.decide(state, decision, ctx -> failAfterLoss(input, ctx));
+      EngineContext.decide(state, decision, ctx -> failAfterLoss(input, ctx));
     }
   }
 
@@ -124,7 +124,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     return state.activity();
   }
 
-  private static void route(EngineEvent input, EventContext ctx) {
+  private static void route(EngineEvent input, EngineContext ctx) {
     if (input instanceof EngineEvent.FromGateway from) {
       TaskHandler.onStatus(from.status(), ctx);
     } else if (input instanceof EngineEvent.FromAdmin from) {
@@ -134,7 +134,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     }
   }
 
-  private static void route(ExecutionEvent event, Optional<WorkflowPlan> plan, EventContext ctx) {
+  private static void route(ExecutionEvent event, Optional<WorkflowPlan> plan, EngineContext ctx) {
     switch (event.getKindCase()) {
       case ACCEPTED -> accept(event.getAccepted(), ctx).ifPresent(run -> begin(run, plan, ctx));
       case ABORT_REQUESTED -> abort(event.getAbortRequested(), ctx);
@@ -151,7 +151,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
   }
 
   /** Creates the workflow's run. Empty if the acceptance is a repeat. */
-  private static Optional<NodeRun> accept(ExecutionAccepted accepted, EventContext ctx) {
+  private static Optional<NodeRun> accept(ExecutionAccepted accepted, EngineContext ctx) {
     Execution execution = ctx.execution();
     if (execution.isAccepted()) {
       return Optional.empty();
@@ -170,7 +170,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     return Optional.of(root);
   }
 
-  private static void begin(NodeRun root, Optional<WorkflowPlan> plan, EventContext ctx) {
+  private static void begin(NodeRun root, Optional<WorkflowPlan> plan, EngineContext ctx) {
     if (plan.isPresent() && !ctx.execution().accepted.hasRecovery()) {
       WorkflowHandler.startRoot(root, plan.get(), Recovery.NONE, ctx);
     } else {
@@ -180,12 +180,12 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
 
   /** The workflow's run. If no acceptance has arrived, one is made from the event's own data. */
   private static Optional<NodeRun> ensureRoot(
-      ExecutionInfo info, long nextSequence, EventContext ctx) {
+      ExecutionInfo info, long nextSequence, EngineContext ctx) {
     var substitute = ExecutionAccepted.newBuilder().setInfo(info).setNextSequence(nextSequence);
     return ctx.execution().root().or(() -> accept(substitute.build(), ctx));
   }
 
-  private static void check(StatusCheck check, EventContext ctx) {
+  private static void check(StatusCheck check, EngineContext ctx) {
     Execution execution = ctx.execution();
     if (StateLoss.isShownBy(check, execution)) {
       ensureRoot(check.getInfo(), check.getRecorded() + 1, ctx);
@@ -205,7 +205,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     }
   }
 
-  private static void abort(AbortRequested abort, EventContext ctx) {
+  private static void abort(AbortRequested abort, EngineContext ctx) {
     RunStop.Builder stop = RunStop.newBuilder().setAbortCause(abort.getCause());
     if (abort.hasDeadline()) {
       stop.setDeadline(abort.getDeadline());
@@ -219,7 +219,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
    * Fails the execution after a decision threw, and stops its work. If the event said that some
    * work had ended, that fact is still used, because nothing will repeat it.
    */
-  private static void failAfterFault(Fault<EngineEvent> fault, EventContext ctx) {
+  private static void failAfterFault(Fault<EngineEvent> fault, EngineContext ctx) {
     ExecutionEvent event = fault.event().map(EngineEvent::event).orElse(NO_EVENT);
     Optional<NodeRun> root = ctx.execution().root();
     if (root.isEmpty() && event.hasAccepted()) {
@@ -233,7 +233,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
     }
   }
 
-  private static void failAfterLoss(Optional<EngineEvent> input, EventContext ctx) {
+  private static void failAfterLoss(Optional<EngineEvent> input, EngineContext ctx) {
     ExecutionEvent event = input.map(EngineEvent::event).orElse(NO_EVENT);
     if (event.hasAccepted()) {
       accept(event.getAccepted(), ctx);

@@ -3,7 +3,7 @@ package turboprop.propeller.engine;
 import java.util.Optional;
 import java.util.function.Consumer;
 import turboprop.propeller.engine.plan.WorkflowPlan;
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.v1.ExecutionEvent;
 import turboprop.v1.TaskStatus;
 
@@ -17,7 +17,7 @@ public sealed interface EngineEvent {
   record FromGateway(TaskStatus status) implements EngineEvent {}
 
   /** A job has finished on another thread. */
-  record JobDone(Consumer<EventContext> outcome) implements EngineEvent {}
+  record JobDone(Consumer<EngineContext> outcome) implements EngineEvent {}
 
   /** Admin's event, or an empty one if this came from elsewhere. */
   default ExecutionEvent event() {

@@ -5,8 +5,8 @@ import flyteidl.core.NodeExecution;
 import java.util.List;
 import java.util.Optional;
 import turboprop.propeller.engine.plan.PlanStep;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.GraphTracker;
 import turboprop.propeller.engine.run.NodeHandler;
@@ -60,7 +60,7 @@ final class BranchHandler extends NodeHandler {
   }
 
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     if (!(run.tracker instanceof ArmTracker tracker)) {
       choose(run, ctx);
     } else if (tracker.ended.isPresent()) {
@@ -77,7 +77,7 @@ final class BranchHandler extends NodeHandler {
     }
   }
 
-  private static void choose(NodeRun run, EventContext ctx) {
+  private static void choose(NodeRun run, EngineContext ctx) {
     IfElseBlock block = run.step.node().getBranchNode().getIfElse();
     Data operands = run.state.getInputs();
     ctx.compute(
@@ -90,7 +90,7 @@ final class BranchHandler extends NodeHandler {
         });
   }
 
-  private static void startArm(NodeRun run, ArmTracker tracker, EventContext ctx) {
+  private static void startArm(NodeRun run, ArmTracker tracker, EngineContext ctx) {
     int arm = run.attempt().getChosenArm();
     List<Integer> dependencies = tracker.stepAt(arm).dependencies();
     GraphTracker nodes = run.enclosingGraph();
@@ -108,7 +108,7 @@ final class BranchHandler extends NodeHandler {
     RunLifecycle.spawn(run, arm, ctx);
   }
 
-  private static void conclude(NodeRun run, RunRecord arm, EventContext ctx) {
+  private static void conclude(NodeRun run, RunRecord arm, EngineContext ctx) {
     if (arm.hasFailure()) {
       RunLifecycle.fail(run, arm.getFailure(), ctx);
     } else if (!arm.hasOutputs()) {

@@ -6,8 +6,8 @@ import flyteidl.core.VariableMap;
 import java.util.List;
 import turboprop.propeller.engine.plan.WorkflowPlan;
 import turboprop.propeller.engine.run.BindingSources;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.GraphRuns;
 import turboprop.propeller.engine.run.NodeHandler;
@@ -30,13 +30,13 @@ public final class DynamicHandler extends NodeHandler {
     super(NodeChanged.Kind.DYNAMIC, SlotUse.NONE);
   }
 
-  static void takeOver(NodeRun run, BlobRef futures, EventContext ctx) {
+  static void takeOver(NodeRun run, BlobRef futures, EngineContext ctx) {
     run.state.setWork(RunWork.DYNAMIC);
     run.attempt().setFutures(futures);
     ctx.saveAndSchedule(run);
   }
 
-  public static void onResolved(LaunchPlansResolved answer, EventContext ctx) {
+  public static void onResolved(LaunchPlansResolved answer, EngineContext ctx) {
     NodeRun run = ctx.execution().at(answer.getRequester()).orElse(null);
     if (run != null && run.attempt().getAwaitingLaunchPlans()) {
       run.attempt().setAwaitingLaunchPlans(false).setLaunchPlans(answer.getInterfaces());
@@ -45,7 +45,7 @@ public final class DynamicHandler extends NodeHandler {
   }
 
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     if (run.attempt().getGraphOpen()) {
       VariableMap declared = run.step.outputs();
       GraphRuns.advance(run, (sources, store) -> checkedOutputs(sources, declared, store), ctx);
@@ -70,20 +70,20 @@ public final class DynamicHandler extends NodeHandler {
   }
 
   @Override
-  public boolean isAnswerLost(NodeRun run, AdminView admin, EventContext ctx) {
+  public boolean isAnswerLost(NodeRun run, AdminView admin, EngineContext ctx) {
     return run.attempt().getAwaitingLaunchPlans() && !admin.open().contains(run.attemptId());
   }
 
   /** Only the graph says which launch plans it needs, so it is read again. */
   @Override
-  public void askAgain(NodeRun run, EventContext ctx) {
+  public void askAgain(NodeRun run, EngineContext ctx) {
     if (run.attempt().getAwaitingLaunchPlans()) {
       run.attempt().setAwaitingLaunchPlans(false);
       ctx.saveAndSchedule(run);
     }
   }
 
-  private static void onBuilt(NodeRun run, DynamicBuild.Outcome outcome, EventContext ctx) {
+  private static void onBuilt(NodeRun run, DynamicBuild.Outcome outcome, EngineContext ctx) {
     if (outcome instanceof DynamicBuild.NeedsLaunchPlans needed) {
       run.attempt().setAwaitingLaunchPlans(true);
       ctx.save(run);

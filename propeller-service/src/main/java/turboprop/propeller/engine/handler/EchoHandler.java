@@ -5,7 +5,7 @@ import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.VariableMap;
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.NodeHandler;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunTimer;
@@ -23,7 +23,7 @@ final class EchoHandler extends NodeHandler {
   }
 
   @Override
-  public void start(NodeRun run, EventContext ctx) {
+  public void start(NodeRun run, EngineContext ctx) {
     run.attempt().setTask(run.step.callee().getId()).setTaskType(run.step.callee().getType());
     run.attempt().getHeldReportBuilder().setPlugin(PLUGIN).setStartedAt(ctx.now());
     if (!ctx.rules().echoDelay().isZero()) {
@@ -32,7 +32,7 @@ final class EchoHandler extends NodeHandler {
   }
 
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     if (!RunTimer.WAKE.isSet(run) || RunTimer.WAKE.isDue(run, ctx)) {
       Data inputs = run.state.getInputs();
       VariableMap outputs = run.step.outputs();
@@ -45,7 +45,7 @@ final class EchoHandler extends NodeHandler {
   }
 
   @Override
-  public Progress progressBy(NodeRun run, Timestamp deadline, EventContext ctx) {
+  public Progress progressBy(NodeRun run, Timestamp deadline, EngineContext ctx) {
     return Progress.finishedIf(!RunTimer.WAKE.isSet(run) || RunTimer.WAKE.isDueBy(run, deadline));
   }
 

@@ -6,8 +6,8 @@ import flyteidl.core.Literal;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.SimpleType;
 import java.util.Optional;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.NodeHandler;
 import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
@@ -33,7 +33,7 @@ public final class GateHandler extends NodeHandler {
   }
 
   @Override
-  public void start(NodeRun run, EventContext ctx) {
+  public void start(NodeRun run, EngineContext ctx) {
     GateNode gate = run.step.node().getGateNode();
     if (gate.hasSleep()) {
       RunTimer.WAKE.set(run, ctx.now(), Times.duration(gate.getSleep().getDuration()), ctx);
@@ -43,7 +43,7 @@ public final class GateHandler extends NodeHandler {
   }
 
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     GateNode gate = run.step.node().getGateNode();
     if (gate.hasSignal() || gate.hasApprove()) {
       ctx.execution()
@@ -57,19 +57,19 @@ public final class GateHandler extends NodeHandler {
   }
 
   @Override
-  public void askAgain(NodeRun run, EventContext ctx) {
+  public void askAgain(NodeRun run, EngineContext ctx) {
     if (awaitedSignal(run, ctx).isPresent()) {
       start(run, ctx);
     }
   }
 
   @Override
-  public boolean isAnswerLost(NodeRun run, AdminView admin, EventContext ctx) {
+  public boolean isAnswerLost(NodeRun run, AdminView admin, EngineContext ctx) {
     return awaitedSignal(run, ctx).filter(admin.setSignals()::contains).isPresent();
   }
 
   /** The id of the signal, if the gate waits for one and has no value for it. */
-  private static Optional<String> awaitedSignal(NodeRun run, EventContext ctx) {
+  private static Optional<String> awaitedSignal(NodeRun run, EngineContext ctx) {
     GateNode gate = run.step.node().getGateNode();
     return Optional.of(request(gate).getSignalId())
         .filter(id -> gate.hasSignal() || gate.hasApprove())
@@ -78,7 +78,7 @@ public final class GateHandler extends NodeHandler {
 
   /** Asks admin whether the signal was set in time, since the event that says so may be delayed. */
   @Override
-  public Progress progressBy(NodeRun run, Timestamp deadline, EventContext ctx) {
+  public Progress progressBy(NodeRun run, Timestamp deadline, EngineContext ctx) {
     GateNode gate = run.step.node().getGateNode();
     if (!gate.hasSignal() && !gate.hasApprove()) {
       return Progress.finishedIf(RunTimer.WAKE.isDueBy(run, deadline));
@@ -95,7 +95,7 @@ public final class GateHandler extends NodeHandler {
     return Progress.UNKNOWN;
   }
 
-  public static void onUnset(SignalUnset answer, EventContext ctx) {
+  public static void onUnset(SignalUnset answer, EngineContext ctx) {
     NodeRun run = ctx.execution().at(answer.getRequester()).orElse(null);
     if (run != null) {
       run.attempt().setSignalUnset(true);
@@ -112,7 +112,7 @@ public final class GateHandler extends NodeHandler {
             .setType(Types.simple(SimpleType.BOOLEAN));
   }
 
-  private static void onSet(NodeRun run, SignalSet signal, EventContext ctx) {
+  private static void onSet(NodeRun run, SignalSet signal, EngineContext ctx) {
     GateNode gate = run.step.node().getGateNode();
     Data inputs = run.state.getInputs();
     run.noteDone(ctx.during(run, signal.getSetAt()));

@@ -1,7 +1,7 @@
 package turboprop.propeller.engine.handler;
 
 import flyteidl.core.WorkflowExecution;
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.NodeHandler;
 import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
@@ -23,12 +23,12 @@ public final class LaunchPlanHandler extends NodeHandler {
   }
 
   @Override
-  public void prepare(NodeRun run, EventContext ctx) {
+  public void prepare(NodeRun run, EngineContext ctx) {
     run.attempt().setChild(ctx.execution().childId(run));
   }
 
   @Override
-  public void start(NodeRun run, EventContext ctx) {
+  public void start(NodeRun run, EngineContext ctx) {
     ChildLaunchRequested.Builder request =
         ChildLaunchRequested.newBuilder()
             .setRequester(run.attemptId())
@@ -50,12 +50,12 @@ public final class LaunchPlanHandler extends NodeHandler {
   }
 
   @Override
-  public boolean isAnswerLost(NodeRun run, AdminView admin, EventContext ctx) {
+  public boolean isAnswerLost(NodeRun run, AdminView admin, EngineContext ctx) {
     return run.attempt().getOutstanding() && admin.hasClosed(run);
   }
 
   @Override
-  public void askAgain(NodeRun run, EventContext ctx) {
+  public void askAgain(NodeRun run, EngineContext ctx) {
     if (!run.attempt().getOutstanding()) {
       return;
     }
@@ -67,7 +67,7 @@ public final class LaunchPlanHandler extends NodeHandler {
   }
 
   @Override
-  public void interrupt(NodeRun run, String cause, EventContext ctx) {
+  public void interrupt(NodeRun run, String cause, EngineContext ctx) {
     ChildAbortRequested.Builder request =
         ChildAbortRequested.newBuilder()
             .setRequester(run.attemptId())
@@ -79,7 +79,7 @@ public final class LaunchPlanHandler extends NodeHandler {
     ctx.report(Transition.newBuilder().setChildAbortRequested(request));
   }
 
-  public static void onChildEnded(ChildEnded child, EventContext ctx) {
+  public static void onChildEnded(ChildEnded child, EngineContext ctx) {
     ctx.execution()
         .at(child.getRequester())
         .filter(run -> run.work() == RunWork.LAUNCH_PLAN && run.attempt().getOutstanding())
@@ -87,7 +87,7 @@ public final class LaunchPlanHandler extends NodeHandler {
   }
 
   /** Handling this answer threw an exception, so only the fact that the child has ended is used. */
-  public static void onUnusableEnd(ChildEnded child, EventContext ctx) {
+  public static void onUnusableEnd(ChildEnded child, EngineContext ctx) {
     ChildEnded.Builder over =
         child.toBuilder()
             .setPhase(WorkflowExecution.Phase.FAILED)
@@ -95,7 +95,7 @@ public final class LaunchPlanHandler extends NodeHandler {
     onChildEnded(over.build(), ctx);
   }
 
-  private static void conclude(NodeRun run, ChildEnded child, EventContext ctx) {
+  private static void conclude(NodeRun run, ChildEnded child, EngineContext ctx) {
     run.attempt().setOutstanding(false);
     run.noteDone(ctx.during(run, child.getEndedAt()));
     if (child.getInDoubt()) {

@@ -5,8 +5,8 @@ import java.util.Optional;
 import java.util.function.Function;
 import turboprop.propeller.engine.plan.MapSpec;
 import turboprop.propeller.engine.plan.PlanStep;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.InputResolver;
 import turboprop.propeller.engine.run.NodeHandler;
@@ -37,7 +37,7 @@ final class MapHandler extends NodeHandler {
 
   /** After a restart, the map first opens its inputs again, and then advances its elements. */
   @Override
-  public void resolveInputs(NodeRun run, EventContext ctx) {
+  public void resolveInputs(NodeRun run, EngineContext ctx) {
     if (!run.isElement()) {
       super.resolveInputs(run, ctx);
       return;
@@ -60,7 +60,7 @@ final class MapHandler extends NodeHandler {
 
   /** Clients see the map as one task attempt, with the elements as its parts. */
   @Override
-  public void start(NodeRun run, EventContext ctx) {
+  public void start(NodeRun run, EngineContext ctx) {
     run.attempt()
         .setTask(run.step.inner().get(0).callee().getId())
         .setTaskType(MapSpec.LEGACY_TYPE);
@@ -69,7 +69,7 @@ final class MapHandler extends NodeHandler {
   }
 
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     if (!(run.tracker instanceof MapTracker tracker)) {
       open(run, ctx);
       return;
@@ -91,14 +91,14 @@ final class MapHandler extends NodeHandler {
   }
 
   @Override
-  public void ended(NodeRun run, EventContext ctx) {
+  public void ended(NodeRun run, EngineContext ctx) {
     if (run.attempt().hasTask()) {
       RunReports.attempt(
           run, summary(run).mergeFrom(RunReports.outcome(run, ctx)).build(), ctx.endOf(run), ctx);
     }
   }
 
-  private static void open(NodeRun run, EventContext ctx) {
+  private static void open(NodeRun run, EngineContext ctx) {
     PlanStep step = run.step;
     Data inputs = run.state.getInputs();
     ctx.compute(
@@ -107,7 +107,7 @@ final class MapHandler extends NodeHandler {
         (opened, next) -> onOpened(run, opened, next));
   }
 
-  private static void onOpened(NodeRun run, MapInputs inputs, EventContext ctx) {
+  private static void onOpened(NodeRun run, MapInputs inputs, EngineContext ctx) {
     if (run.tracker == null) {
       int limit = ctx.rules().maxMapElements();
       if (inputs.size() > limit) {
@@ -128,7 +128,7 @@ final class MapHandler extends NodeHandler {
     ctx.schedule(run);
   }
 
-  private static void beginMore(NodeRun run, MapTracker tracker, EventContext ctx) {
+  private static void beginMore(NodeRun run, MapTracker tracker, EngineContext ctx) {
     long parallelism = tracker.spec.parallelism();
     for (int begun = 0; begun < ELEMENTS_PER_STEP && !tracker.allBegun(); begun++) {
       if (run.launching >= ctx.rules().launchWindow()
@@ -140,7 +140,7 @@ final class MapHandler extends NodeHandler {
     ctx.schedule(run);
   }
 
-  private static void gather(NodeRun run, MapTracker tracker, EventContext ctx) {
+  private static void gather(NodeRun run, MapTracker tracker, EngineContext ctx) {
     tracker.inputs = null;
     Function<EngineStore, Data> job = store -> store.toData(tracker.gather(store));
     if (tracker.outputBytes > 4L * Records.INLINE_BYTES) {

@@ -1,7 +1,7 @@
 package turboprop.propeller.engine.handler;
 
 import java.util.Map;
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.NodeHandler;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.state.v1.RunWork;
@@ -24,7 +24,7 @@ public final class NodeHandlers {
   private static final NodeHandler UNKNOWN =
       new NodeHandler(NodeChanged.Kind.KIND_UNSPECIFIED, NodeHandler.SlotUse.NONE) {
         @Override
-        protected void advance(NodeRun run, EventContext ctx) {
+        protected void advance(NodeRun run, EngineContext ctx) {
           throw new IllegalStateException("Cannot run work of an unknown kind");
         }
       };

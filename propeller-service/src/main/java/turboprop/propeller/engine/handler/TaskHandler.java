@@ -8,8 +8,8 @@ import java.time.Duration;
 import java.util.Optional;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.propeller.engine.run.EagerCleanup;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.GraphTracker;
 import turboprop.propeller.engine.run.NodeHandler;
@@ -44,7 +44,7 @@ public final class TaskHandler extends NodeHandler {
 
   /** A recovered dynamic task goes straight to the graph that it built before. */
   @Override
-  public void prepare(NodeRun run, EventContext ctx) {
+  public void prepare(NodeRun run, EngineContext ctx) {
     if (run.state.getAttemptNumber() == 0) {
       run.prior
           .filter(NodeChanged::hasFutures)
@@ -53,7 +53,7 @@ public final class TaskHandler extends NodeHandler {
   }
 
   @Override
-  public void start(NodeRun run, EventContext ctx) {
+  public void start(NodeRun run, EngineContext ctx) {
     TaskTemplate task = run.step.callee();
     run.attempt()
         .setOutstanding(true)
@@ -70,7 +70,7 @@ public final class TaskHandler extends NodeHandler {
 
   /** The attempt has succeeded only once its outputs have been checked. */
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     if (run.attempt().getAwaitsCheck()) {
       Data outputs = run.attempt().getHeldReport().getOutputs();
       VariableMap declared = OutputCheck.declaredBy(run);
@@ -92,11 +92,11 @@ public final class TaskHandler extends NodeHandler {
   }
 
   @Override
-  public void interrupt(NodeRun run, String cause, EventContext ctx) {
+  public void interrupt(NodeRun run, String cause, EngineContext ctx) {
     ctx.command(run, TaskCommand.newBuilder().setAbort(AbortAttempt.newBuilder().setCause(cause)));
   }
 
-  public static void onStatus(TaskStatus status, EventContext ctx) {
+  public static void onStatus(TaskStatus status, EngineContext ctx) {
     boolean isFinal = isFinal(status.getReport());
     ctx.execution()
         .at(status.getAttempt())
@@ -106,7 +106,7 @@ public final class TaskHandler extends NodeHandler {
   }
 
   /** Handling this status threw an exception, so only whether the attempt has ended is used. */
-  public static void onUnusableStatus(TaskStatus status, EventContext ctx) {
+  public static void onUnusableStatus(TaskStatus status, EngineContext ctx) {
     if (isFinal(status.getReport())) {
       AttemptReport.Builder report =
           AttemptReport.newBuilder()
@@ -117,7 +117,7 @@ public final class TaskHandler extends NodeHandler {
     }
   }
 
-  private static void apply(NodeRun run, TaskStatus status, EventContext ctx) {
+  private static void apply(NodeRun run, TaskStatus status, EngineContext ctx) {
     AttemptReport report = status.getReport();
     RunAttempt.Builder attempt = run.attempt();
     boolean newDeck = !report.getDeckUri().equals(attempt.getDeckUri());
@@ -149,7 +149,7 @@ public final class TaskHandler extends NodeHandler {
     ctx.save(run);
   }
 
-  private static void conclude(NodeRun run, AttemptReport report, EventContext ctx) {
+  private static void conclude(NodeRun run, AttemptReport report, EngineContext ctx) {
     if (report.hasFutures()) {
       RunReports.builtGraph(run, report, ctx);
       DynamicHandler.takeOver(run, report.getFutures(), ctx);
@@ -182,7 +182,7 @@ public final class TaskHandler extends NodeHandler {
                 "Interrupted", "The task was stopped unasked. " + report.getReason()));
   }
 
-  private static void checkBudget(NodeRun run, Timestamp startedAt, EventContext ctx) {
+  private static void checkBudget(NodeRun run, Timestamp startedAt, EngineContext ctx) {
     Duration budget = Times.duration(ctx.settings().getQueueingBudget());
     Duration waited = Times.between(run.attempt().getBegunAt(), startedAt);
     if (budget.compareTo(Duration.ZERO) > 0
@@ -196,7 +196,7 @@ public final class TaskHandler extends NodeHandler {
     }
   }
 
-  private static LaunchAttempt.Builder launch(NodeRun run, EventContext ctx) {
+  private static LaunchAttempt.Builder launch(NodeRun run, EngineContext ctx) {
     Execution execution = ctx.execution();
     LaunchAttempt.Builder launch =
         LaunchAttempt.newBuilder()
@@ -225,7 +225,7 @@ public final class TaskHandler extends NodeHandler {
   /**
    * The node's setting wins, then the execution's, then that of the nearest outer node or graph.
    */
-  private static boolean interruptible(NodeRun run, EventContext ctx) {
+  private static boolean interruptible(NodeRun run, EngineContext ctx) {
     Optional<Boolean> own = run.step.interruptible();
     if (own.isPresent() || ctx.settings().hasInterruptible()) {
       return own.orElse(ctx.settings().getInterruptible());

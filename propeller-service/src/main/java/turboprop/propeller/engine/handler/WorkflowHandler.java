@@ -3,8 +3,8 @@ package turboprop.propeller.engine.handler;
 import flyteidl.core.NodeExecution;
 import turboprop.propeller.engine.plan.WorkflowPlan;
 import turboprop.propeller.engine.run.BindingSources;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.EngineStore;
-import turboprop.propeller.engine.run.EventContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.GraphRuns;
 import turboprop.propeller.engine.run.NodeHandler;
@@ -25,7 +25,7 @@ public final class WorkflowHandler extends NodeHandler {
 
   /** The execution's own workflow has its inputs, but must load its graph. */
   @Override
-  public void resolveInputs(NodeRun run, EventContext ctx) {
+  public void resolveInputs(NodeRun run, EngineContext ctx) {
     if (!run.isRoot()) {
       super.resolveInputs(run, ctx);
       return;
@@ -38,7 +38,7 @@ public final class WorkflowHandler extends NodeHandler {
   }
 
   public static void startRoot(
-      NodeRun root, WorkflowPlan plan, Recovery recovery, EventContext ctx) {
+      NodeRun root, WorkflowPlan plan, Recovery recovery, EngineContext ctx) {
     ctx.execution().recovery = recovery;
     root.prior = recovery.root();
     root.state.setStage(RunStage.WORKING).setInputs(ctx.execution().accepted.getInputs());
@@ -49,7 +49,7 @@ public final class WorkflowHandler extends NodeHandler {
   }
 
   @Override
-  public void start(NodeRun run, EventContext ctx) {
+  public void start(NodeRun run, EngineContext ctx) {
     WorkflowPlan plan = run.enclosingGraph().plan;
     if (GraphRuns.open(run, plan, plan.subWorkflow(run.step.callee().getId()), ctx)) {
       RunReports.startNode(run, ctx);
@@ -57,7 +57,7 @@ public final class WorkflowHandler extends NodeHandler {
   }
 
   @Override
-  public void advance(NodeRun run, EventContext ctx) {
+  public void advance(NodeRun run, EngineContext ctx) {
     GraphRuns.advance(run, BindingSources::resolve, ctx);
   }
 

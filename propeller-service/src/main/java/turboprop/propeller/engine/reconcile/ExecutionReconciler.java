@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import turboprop.propeller.engine.run.Caching;
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.NodeHandler.AdminView;
 import turboprop.propeller.engine.run.NodeRun;
@@ -42,7 +42,7 @@ public final class ExecutionReconciler {
 
   private ExecutionReconciler() {}
 
-  public static void onCheck(StatusCheck check, EventContext ctx) {
+  public static void onCheck(StatusCheck check, EngineContext ctx) {
     Execution execution = ctx.execution();
     checkAttempts(ctx);
     long restated = Math.max(execution.progress.getRestatedThrough(), execution.restatingThrough);
@@ -54,7 +54,7 @@ public final class ExecutionReconciler {
   }
 
   /** Fails an execution whose acceptance has expired from Kafka, since it may have run long ago. */
-  public static void onAcceptanceLost(NodeRun root, EventContext ctx) {
+  public static void onAcceptanceLost(NodeRun root, EngineContext ctx) {
     String message = "Kafka has lost the records of this execution. Whether it ran is unknown";
     Stopping.unconfirmed(root, ctx);
     Stopping.fail(root, RunFailures.recordsLost(message), ctx);
@@ -69,7 +69,7 @@ public final class ExecutionReconciler {
   }
 
   /** Repeats the request that the run waits on, if any. A run that is closing asks by itself. */
-  static void askAgain(NodeRun run, EventContext ctx) {
+  static void askAgain(NodeRun run, EngineContext ctx) {
     if (run.attempt().hasClosing()) {
       return;
     }
@@ -80,7 +80,7 @@ public final class ExecutionReconciler {
     }
   }
 
-  private static void compare(StatusCheck check, EventContext ctx) {
+  private static void compare(StatusCheck check, EngineContext ctx) {
     Execution execution = ctx.execution();
     if (check.getRecorded() + 1 < execution.progress.getNextTransition()) {
       answer(List.of(), ctx);
@@ -106,20 +106,20 @@ public final class ExecutionReconciler {
   /**
    * Admin has read every transition, so it has answered each request that it does not have open.
    */
-  private static boolean isUnanswered(NodeRun run, AdminView admin, EventContext ctx) {
+  private static boolean isUnanswered(NodeRun run, AdminView admin, EngineContext ctx) {
     return Caching.awaitsAnswer(run)
         ? run.stage() == RunStage.AWAITING_CACHE || admin.hasClosed(run)
         : run.handler().isAnswerLost(run, admin, ctx);
   }
 
-  static void answer(List<AttemptId> released, EventContext ctx) {
+  static void answer(List<AttemptId> released, EngineContext ctx) {
     var answer = StatusChecked.newBuilder().addAllReleased(released);
     answer.setRestatedThrough(ctx.execution().progress.getRestatedThrough());
     ctx.report(Transition.newBuilder().setStatusChecked(answer));
   }
 
   /** Tells the gateway which attempts propeller waits for, in case a command or status was lost. */
-  private static void checkAttempts(EventContext ctx) {
+  private static void checkAttempts(EngineContext ctx) {
     List<CheckAttempts.Outstanding> all =
         ctx.execution().runs.values().stream()
             .filter(run -> run.work() == RunWork.TASK && run.attempt().getOutstanding())

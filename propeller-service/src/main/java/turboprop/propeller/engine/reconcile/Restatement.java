@@ -7,7 +7,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunReports;
@@ -34,13 +34,13 @@ final class Restatement implements WorkQueue.Item {
     execution.root().ifPresent(open::add);
   }
 
-  static void begin(SequenceRange missed, EventContext ctx) {
+  static void begin(SequenceRange missed, EngineContext ctx) {
     ctx.execution().restatingThrough = missed.getLast();
     ctx.schedule(new Restatement(missed, ctx.execution()));
   }
 
   @Override
-  public void advance(EventContext ctx) {
+  public void advance(EngineContext ctx) {
     Execution execution = ctx.execution();
     if (execution.hasEnded() || execution.restatingThrough != through) {
       return;
@@ -54,7 +54,7 @@ final class Restatement implements WorkQueue.Item {
     ctx.schedule(this);
   }
 
-  private void restateNext(EventContext ctx) {
+  private void restateNext(EngineContext ctx) {
     if (ended.isEmpty()) {
       restateOpen(open.remove(), ctx);
       return;
@@ -66,7 +66,7 @@ final class Restatement implements WorkQueue.Item {
     RunReports.ended(run, ctx);
   }
 
-  private void restateOpen(NodeRun run, EventContext ctx) {
+  private void restateOpen(NodeRun run, EngineContext ctx) {
     if (run.stage() == RunStage.ENDED || run.attempt().hasClosing()) {
       return;
     }
@@ -86,7 +86,7 @@ final class Restatement implements WorkQueue.Item {
   /**
    * Only RUNNING is restated: admin knows of its own abort, and the outcome will carry any error.
    */
-  private static void restatePhase(NodeRun root, EventContext ctx) {
+  private static void restatePhase(NodeRun root, EngineContext ctx) {
     WorkflowExecution.Phase phase = ctx.execution().progress.getPhase();
     if (phase == WorkflowExecution.Phase.RUNNING && !root.isStopping()) {
       RunReports.execution(ExecutionChanged.newBuilder().setPhase(phase), ctx);

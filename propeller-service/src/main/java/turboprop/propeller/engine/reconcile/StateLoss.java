@@ -1,6 +1,6 @@
 package turboprop.propeller.engine.reconcile;
 
-import turboprop.propeller.engine.run.EventContext;
+import turboprop.propeller.engine.run.EngineContext;
 import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
@@ -35,7 +35,7 @@ public final class StateLoss {
    *
    * @param recorded the highest transition number known to have been used, or 0
    */
-  public static void fail(EventContext ctx, String cause, long recorded) {
+  public static void fail(EngineContext ctx, String cause, long recorded) {
     Execution execution = ctx.execution();
     NodeRun root = execution.root().orElse(null);
     if (root == null) {

@@ -48,14 +48,14 @@ public final class BlobJob<R> {
   private final ExecutionRef execution;
   private final NodeRun run;
   private final Function<EngineStore, R> job;
-  private final BiConsumer<R, EventContext> next;
+  private final BiConsumer<R, EngineContext> next;
   private volatile boolean abandoned;
 
   BlobJob(
       ExecutionRef execution,
       NodeRun run,
       Function<EngineStore, R> job,
-      BiConsumer<R, EventContext> next) {
+      BiConsumer<R, EngineContext> next) {
     this.execution = execution;
     this.run = run;
     this.job = job;
@@ -82,8 +82,8 @@ public final class BlobJob<R> {
    *
    * @throws EngineStore.Unavailable if it should be tried again later
    */
-  public Consumer<EventContext> perform(EngineStore store) {
-    Consumer<EventContext> outcome = outcome(store);
+  public Consumer<EngineContext> perform(EngineStore store) {
+    Consumer<EngineContext> outcome = outcome(store);
     return ctx -> {
       // The run no longer waits for this job if it has been stopped or restored meanwhile.
       if (ctx.execution().jobs.remove(run, this)) {
@@ -93,7 +93,7 @@ public final class BlobJob<R> {
   }
 
   /** The outcome, if the job turns out to need no blob. */
-  Optional<Consumer<EventContext>> tryInline() {
+  Optional<Consumer<EngineContext>> tryInline() {
     try {
       return Optional.of(outcome(NO_BLOBS));
     } catch (BlobNeeded e) {
@@ -101,7 +101,7 @@ public final class BlobJob<R> {
     }
   }
 
-  private Consumer<EventContext> outcome(EngineStore store) {
+  private Consumer<EngineContext> outcome(EngineStore store) {
     try {
       R result = job.apply(store);
       return ctx -> next.accept(result, ctx);

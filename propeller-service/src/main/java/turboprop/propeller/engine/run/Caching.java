@@ -18,7 +18,7 @@ import turboprop.workflow.cache.CacheKey;
 public final class Caching {
   private Caching() {}
 
-  static void lookUp(NodeRun run, CatalogMetadata key, EventContext ctx) {
+  static void lookUp(NodeRun run, CatalogMetadata key, EngineContext ctx) {
     run.state.setCatalogKey(key);
     if (ctx.settings().getOverwriteCache()) {
       run.state.setCacheStatus(CatalogCacheStatus.CACHE_SKIPPED);
@@ -36,13 +36,13 @@ public final class Caching {
   }
 
   /** Repeats the look-up. A stopping run needs no lease, and asks through {@link #progress}. */
-  public static void askAgain(NodeRun run, EventContext ctx) {
+  public static void askAgain(NodeRun run, EngineContext ctx) {
     if (!run.isStopping()) {
       request(run, run.stage() == RunStage.AWAITING_LEASE, ctx);
     }
   }
 
-  public static void onAnswer(CacheAnswered answer, EventContext ctx) {
+  public static void onAnswer(CacheAnswered answer, EngineContext ctx) {
     NodeRun run =
         ctx.execution().at(answer.getRequester()).filter(Caching::awaitsAnswer).orElse(null);
     if (run == null) {
@@ -68,7 +68,7 @@ public final class Caching {
    * After a timeout, a cache hit may still be on its way. This asks again without a lease, which
    * admin answers at once.
    */
-  static NodeHandler.Progress progress(NodeRun run, EventContext ctx) {
+  static NodeHandler.Progress progress(NodeRun run, EngineContext ctx) {
     if (!awaitsAnswer(run) || run.state.getCacheStatus() == CatalogCacheStatus.CACHE_MISS) {
       return NodeHandler.Progress.CUT_SHORT;
     }
@@ -79,7 +79,7 @@ public final class Caching {
   }
 
   /** If another run filled the entry first, this run keeps the cache status of its look-up. */
-  public static void onWritten(CacheWritten answer, EventContext ctx) {
+  public static void onWritten(CacheWritten answer, EngineContext ctx) {
     NodeRun run = RunFinalizer.answered(answer.getRequester(), ctx);
     if (run != null && run.attempt().getClosing().getAwaitsCacheWrite()) {
       run.attempt().getClosingBuilder().setAwaitsCacheWrite(false);
@@ -92,7 +92,7 @@ public final class Caching {
   /**
    * The request to fill the cache. It precedes the run's last transition, which frees the lease.
    */
-  static CacheWriteRequested.Builder write(NodeRun run, EventContext ctx) {
+  static CacheWriteRequested.Builder write(NodeRun run, EngineContext ctx) {
     CatalogMetadata key = run.state.getCatalogKey();
     TaskExecutionIdentifier.Builder source =
         TaskExecutionIdentifier.newBuilder()
@@ -113,7 +113,7 @@ public final class Caching {
         .setWantsAnswer(true);
   }
 
-  private static void request(NodeRun run, boolean serialize, EventContext ctx) {
+  private static void request(NodeRun run, boolean serialize, EngineContext ctx) {
     CacheLookupRequested.Builder lookup = lookup(run, ctx).setSerialize(serialize);
     ctx.report(Transition.newBuilder().setCacheLookupRequested(lookup));
   }
@@ -122,7 +122,7 @@ public final class Caching {
    * Results of another project's task are written under a key of the execution's own project, so
    * the other project never reads them.
    */
-  private static CacheLookupRequested.Builder lookup(NodeRun run, EventContext ctx) {
+  private static CacheLookupRequested.Builder lookup(NodeRun run, EngineContext ctx) {
     CacheLookupRequested.Builder lookup =
         CacheLookupRequested.newBuilder().setRequester(run.attemptId());
     CacheKey key = CacheKey.from(run.state.getCatalogKey());

@@ -12,7 +12,7 @@ import turboprop.v1.Transition;
 public final class EagerCleanup {
   private EagerCleanup() {}
 
-  public static void keepFor(NodeRun run, EventContext ctx) {
+  public static void keepFor(NodeRun run, EngineContext ctx) {
     run.state.setKeepsEagerChildren(true);
     ctx.execution().eagerKeepers.add(run);
     ctx.save(run);
@@ -22,7 +22,7 @@ public final class EagerCleanup {
    * Called when a run has its outcome. If it failed, an outer run that can retry keeps the
    * children. If no run keeps them any more, this run waits for them to be stopped.
    */
-  static void release(NodeRun run, EventContext ctx) {
+  static void release(NodeRun run, EngineContext ctx) {
     if (!ctx.execution().eagerKeepers.remove(run)) {
       return;
     }
@@ -40,13 +40,13 @@ public final class EagerCleanup {
     }
   }
 
-  static void abort(NodeRun run, EventContext ctx) {
+  static void abort(NodeRun run, EngineContext ctx) {
     var request = EagerChildrenAbortRequested.newBuilder().setRequester(run.attemptId());
     request.setLaunchedBefore(run.attempt().getAskedAt());
     ctx.report(Transition.newBuilder().setEagerChildrenAbortRequested(request));
   }
 
-  public static void onEnded(EagerChildrenEnded answer, EventContext ctx) {
+  public static void onEnded(EagerChildrenEnded answer, EngineContext ctx) {
     NodeRun run = RunFinalizer.answered(answer.getRequester(), ctx);
     if (run != null) {
       run.attempt().getClosingBuilder().setAwaitsEagerChildren(false);

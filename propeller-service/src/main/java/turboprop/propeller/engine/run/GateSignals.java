@@ -15,7 +15,7 @@ public final class GateSignals {
   private final Map<String, Set<NodeRun>> gates = new HashMap<>();
 
   /** Keeps a signal's first value. Rows are named by number, since an id can be any text. */
-  public void onSet(SignalSet signal, EventContext ctx) {
+  public void onSet(SignalSet signal, EngineContext ctx) {
     if (values.containsKey(signal.getSignalId())) {
       return;
     }

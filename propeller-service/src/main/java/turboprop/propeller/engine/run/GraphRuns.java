@@ -24,7 +24,7 @@ public final class GraphRuns {
   private GraphRuns() {}
 
   /** Makes this graph the work of the owner's attempt. False if a limit failed the owner. */
-  public static boolean open(NodeRun owner, WorkflowPlan plan, PlanGraph graph, EventContext ctx) {
+  public static boolean open(NodeRun owner, WorkflowPlan plan, PlanGraph graph, EngineContext ctx) {
     EngineRules rules = ctx.rules();
     long nodes = ctx.execution().progress.getNodes();
     if (owner.depth > rules.maxNesting()) {
@@ -61,7 +61,7 @@ public final class GraphRuns {
   }
 
   /** Starts the nodes that are ready, and ends the attempt when no more can run. */
-  public static void advance(NodeRun owner, OutputResolver outputs, EventContext ctx) {
+  public static void advance(NodeRun owner, OutputResolver outputs, EngineContext ctx) {
     GraphTracker nodes = (GraphTracker) owner.tracker();
     if (nodes.noticeFailure()) {
       if (owner.isRoot()) {
@@ -79,7 +79,7 @@ public final class GraphRuns {
   }
 
   /** False if more may be ready, in which case the owner is advanced again. */
-  private static boolean startReady(NodeRun owner, GraphTracker nodes, EventContext ctx) {
+  private static boolean startReady(NodeRun owner, GraphTracker nodes, EngineContext ctx) {
     for (int started = 0; started < NODES_PER_STEP; started++) {
       OptionalInt ready = nodes.nextReady();
       if (ready.isEmpty()) {
@@ -95,7 +95,7 @@ public final class GraphRuns {
     return false;
   }
 
-  private static void handleFailure(NodeRun owner, GraphTracker nodes, EventContext ctx) {
+  private static void handleFailure(NodeRun owner, GraphTracker nodes, EngineContext ctx) {
     if (nodes.graph.hasFailureHandler() && nodes.handled().isEmpty()) {
       RunLifecycle.spawn(owner, nodes.graph.size(), ctx);
     } else {
@@ -106,10 +106,10 @@ public final class GraphRuns {
   }
 
   private static void gatherOutputs(
-      NodeRun owner, GraphTracker nodes, OutputResolver outputs, EventContext ctx) {
+      NodeRun owner, GraphTracker nodes, OutputResolver outputs, EngineContext ctx) {
     BindingSources sources = nodes.sourcesOf(nodes.graph.template().getOutputsList());
     Function<EngineStore, Data> job = store -> store.toData(outputs.resolve(sources, store));
-    BiConsumer<Data, EventContext> finish =
+    BiConsumer<Data, EngineContext> finish =
         (values, next) -> {
           RunReports.endNode(owner, values, next);
           RunLifecycle.succeed(owner, values, next);

@@ -24,13 +24,13 @@ public final class InputResolver {
   private InputResolver() {}
 
   /** Takes the inputs from a job, as a map does for each element. */
-  public static void compute(NodeRun run, Supplier<LiteralMap> inputs, EventContext ctx) {
+  public static void compute(NodeRun run, Supplier<LiteralMap> inputs, EngineContext ctx) {
     PlanStep step = run.step;
     ctx.compute(run, store -> pack(inputs.get(), step, store), proceeding(run));
   }
 
   /** Takes the inputs from the node's bindings. */
-  static void bind(NodeRun node, EventContext ctx) {
+  static void bind(NodeRun node, EngineContext ctx) {
     PlanStep step = node.step;
     BindingSources sources = node.enclosingGraph().sourcesOf(step.node().getInputsList());
     Optional<Literal> error = errorFor(node);
@@ -56,7 +56,7 @@ public final class InputResolver {
             .map(CacheKey::digest));
   }
 
-  private static BiConsumer<Resolved, EventContext> proceeding(NodeRun run) {
+  private static BiConsumer<Resolved, EngineContext> proceeding(NodeRun run) {
     return (resolved, ctx) -> {
       run.state.setInputs(resolved.inputs());
       resolved.former().ifPresent(run.state::setFormerCacheKey);

@@ -61,7 +61,7 @@ public abstract class NodeHandler {
   }
 
   /** Resolves the inputs of this handler's run, or of an element inside its run. */
-  protected void resolveInputs(NodeRun run, EventContext ctx) {
+  protected void resolveInputs(NodeRun run, EngineContext ctx) {
     InputResolver.bind(run, ctx);
   }
 
@@ -76,29 +76,29 @@ public abstract class NodeHandler {
   }
 
   /** Fills in what the run's first report must already show. */
-  protected void prepare(NodeRun run, EventContext ctx) {}
+  protected void prepare(NodeRun run, EngineContext ctx) {}
 
   /** Called once for each attempt. */
-  protected void start(NodeRun run, EventContext ctx) {}
+  protected void start(NodeRun run, EngineContext ctx) {}
 
   /**
    * Called whenever something may have changed, and after a restart, so it must work out from the
    * run's state what is due. It is not called while the run waits for a {@link BlobJob}, nor while
    * the run is being stopped with its work unfinished.
    */
-  protected void advance(NodeRun run, EventContext ctx) {}
+  protected void advance(NodeRun run, EngineContext ctx) {}
 
   /**
    * Asks the gateway or admin to stop the attempt's outstanding work. The run's step may be
    * missing, if its graph could not be restored.
    */
-  protected void interrupt(NodeRun run, String cause, EventContext ctx) {}
+  protected void interrupt(NodeRun run, String cause, EngineContext ctx) {}
 
   /** Repeats the request that the attempt waits on, in case Kafka lost it or its answer. */
-  public void askAgain(NodeRun run, EventContext ctx) {}
+  public void askAgain(NodeRun run, EngineContext ctx) {}
 
   /** Whether the attempt waits for an answer that admin has already sent, and so is lost. */
-  public boolean isAnswerLost(NodeRun run, AdminView admin, EventContext ctx) {
+  public boolean isAnswerLost(NodeRun run, AdminView admin, EngineContext ctx) {
     return false;
   }
 
@@ -106,12 +106,12 @@ public abstract class NodeHandler {
    * Whether the work had finished by the deadline. Called after a timeout, once no inner run is
    * open and no work is outstanding.
    */
-  protected Progress progressBy(NodeRun run, Timestamp deadline, EventContext ctx) {
+  protected Progress progressBy(NodeRun run, Timestamp deadline, EngineContext ctx) {
     return Progress.finishedIf(run.tracker != null && run.tracker.isComplete());
   }
 
   /** Called just before the run's last phase is reported. The run's step may be missing. */
-  protected void ended(NodeRun run, EventContext ctx) {}
+  protected void ended(NodeRun run, EngineContext ctx) {}
 
   /** Gives a restored run an empty {@link RunTracker}, if its attempt had one. It may block. */
   public void restore(NodeRun run, Execution execution, EngineStore store) {}

@@ -20,7 +20,7 @@ import turboprop.workflow.Times;
 
 /**
  * The workflow, a node or a map element, from when it is ready until it has ended. Only {@link
- * #state} is stored, so call {@link EventContext#save} after changing it. The other fields are
+ * #state} is stored, so call {@link EngineContext#save} after changing it. The other fields are
  * rebuilt from the stored states after a restart.
  */
 public final class NodeRun implements WorkQueue.Item {
@@ -85,7 +85,7 @@ public final class NodeRun implements WorkQueue.Item {
   }
 
   @Override
-  public void advance(EventContext ctx) {
+  public void advance(EngineContext ctx) {
     RunLifecycle.advance(this, ctx);
   }
 

@@ -85,7 +85,7 @@ public final class NodeSlots implements WorkQueue.Item {
   }
 
   @Override
-  public void advance(EventContext ctx) {
+  public void advance(EngineContext ctx) {
     NodeRun run = next(ctx).orElse(null);
     if (run != null) {
       ctx.schedule(this);
@@ -95,7 +95,7 @@ public final class NodeSlots implements WorkQueue.Item {
     }
   }
 
-  private Optional<NodeRun> next(EventContext ctx) {
+  private Optional<NodeRun> next(EngineContext ctx) {
     if (launching >= ctx.rules().launchWindow()) {
       return Optional.empty();
     }

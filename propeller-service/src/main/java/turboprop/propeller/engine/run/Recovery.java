@@ -49,7 +49,7 @@ public final class Recovery {
   }
 
   /** Ends the run with the outputs of the matching node, if that node succeeded. */
-  static boolean reuse(NodeRun run, EventContext ctx) {
+  static boolean reuse(NodeRun run, EngineContext ctx) {
     NodeChanged prior = run.prior.orElse(null);
     if (prior == null || run.isRoot()) {
       return false;

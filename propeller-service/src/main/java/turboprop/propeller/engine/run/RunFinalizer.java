@@ -17,7 +17,7 @@ final class RunFinalizer {
   private RunFinalizer() {}
 
   /** False if the run is not closing. */
-  static boolean advance(NodeRun run, EventContext ctx) {
+  static boolean advance(NodeRun run, EngineContext ctx) {
     if (!run.attempt().hasClosing()) {
       return false;
     }
@@ -38,13 +38,13 @@ final class RunFinalizer {
   /**
    * Finds the closing run that an answer is for. It is advanced after the caller has updated it.
    */
-  static @Nullable NodeRun answered(AttemptId requester, EventContext ctx) {
+  static @Nullable NodeRun answered(AttemptId requester, EngineContext ctx) {
     var found = ctx.execution().at(requester).filter(run -> run.attempt().hasClosing());
     found.ifPresent(ctx::saveAndSchedule);
     return found.orElse(null);
   }
 
-  private static void ask(NodeRun run, RunClosing closing, EventContext ctx) {
+  private static void ask(NodeRun run, RunClosing closing, EngineContext ctx) {
     boolean again = run.attempt().hasAskedAt();
     Duration pause = closing.getAwaitsEagerChildren() ? CHILDREN_POLL : RunTimer.ANSWER_TIMEOUT;
     if (!RunTimer.isTimeToAsk(run, pause, ctx)) {

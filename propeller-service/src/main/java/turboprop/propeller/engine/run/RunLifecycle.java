@@ -21,7 +21,7 @@ public final class RunLifecycle {
   private RunLifecycle() {}
 
   /** Creates the run at this position inside the parent. If it needs a slot, it waits for one. */
-  public static void spawn(NodeRun parent, int position, EventContext ctx) {
+  public static void spawn(NodeRun parent, int position, EngineContext ctx) {
     NodeRun run = create(parent, position, ctx);
     if (NodeSlots.needsOne(run)) {
       ctx.execution().slots.enqueue(run, ctx.execution().queue);
@@ -32,13 +32,13 @@ public final class RunLifecycle {
   }
 
   /** Records that the node at this position can never run. */
-  static void skip(NodeRun parent, int position, EventContext ctx) {
+  static void skip(NodeRun parent, int position, EngineContext ctx) {
     NodeRun run = create(parent, position, ctx);
     begin(run, ctx);
     end(run, NodeExecution.Phase.SKIPPED, ctx);
   }
 
-  static void onSlot(NodeRun run, EventContext ctx) {
+  static void onSlot(NodeRun run, EngineContext ctx) {
     if (run.stage() == RunStage.HELD) {
       begin(run, ctx);
       advance(run, ctx);
@@ -47,7 +47,7 @@ public final class RunLifecycle {
     }
   }
 
-  public static void advance(NodeRun run, EventContext ctx) {
+  public static void advance(NodeRun run, EngineContext ctx) {
     if (run.stage() == RunStage.ENDED
         || Stopping.advance(run, ctx)
         || ctx.execution().awaitsJob(run)) {
@@ -61,7 +61,7 @@ public final class RunLifecycle {
   }
 
   /** Starts an attempt, as soon as the run has the slot that it needs. */
-  static void proceed(NodeRun run, EventContext ctx) {
+  static void proceed(NodeRun run, EngineContext ctx) {
     if (NodeSlots.needsOne(run) && !run.usage.holdsSlot()) {
       run.state.setStage(RunStage.AWAITING_SLOT);
       ctx.save(run);
@@ -71,12 +71,12 @@ public final class RunLifecycle {
     }
   }
 
-  public static void startTimeout(NodeRun run, Timestamp from, EventContext ctx) {
+  public static void startTimeout(NodeRun run, Timestamp from, EngineContext ctx) {
     run.step.timeout().ifPresent(timeout -> RunTimer.DEADLINE.set(run, from, timeout, ctx));
   }
 
   /** Ends the run as a success. Finished work counts even if the run was being stopped. */
-  public static void succeed(NodeRun run, Data outputs, EventContext ctx) {
+  public static void succeed(NodeRun run, Data outputs, EngineContext ctx) {
     run.state.setOutputs(outputs);
     if (run.state.hasCatalogKey()) {
       run.attempt().getClosingBuilder().setAwaitsCacheWrite(true);
@@ -85,7 +85,7 @@ public final class RunLifecycle {
   }
 
   /** Fails the attempt. Another follows if the failure allows it and the run has a retry left. */
-  public static void fail(NodeRun run, RunFailure failure, EventContext ctx) {
+  public static void fail(NodeRun run, RunFailure failure, EngineContext ctx) {
     if (!run.open.isEmpty()) {
       Stopping.fail(run, failure, ctx);
     } else if (!failure.getRecoverable() || run.state.getInDoubt()) {
@@ -98,20 +98,20 @@ public final class RunLifecycle {
     }
   }
 
-  public static void aborted(NodeRun run, String cause, EventContext ctx) {
+  public static void aborted(NodeRun run, String cause, EngineContext ctx) {
     run.state.setFailure(RunFailures.user("NodeAborted", cause));
     end(run, NodeExecution.Phase.ABORTED, ctx);
   }
 
   /** Discards a run that never began, and was never reported to clients. */
-  static void drop(NodeRun run, EventContext ctx) {
+  static void drop(NodeRun run, EngineContext ctx) {
     run.state.setStage(RunStage.ENDED);
     run.parent().open.remove(run);
     ctx.schedule(run.parent());
   }
 
   /** Gives the run its outcome. The run ends once {@link RunFinalizer} has nothing to wait for. */
-  public static void end(NodeRun run, NodeExecution.Phase phase, EventContext ctx) {
+  public static void end(NodeRun run, NodeExecution.Phase phase, EngineContext ctx) {
     run.state.setPhase(phase);
     run.noteDone(ctx.endOf(run));
     RunReports.heldAttempt(run, ctx);
@@ -121,7 +121,7 @@ public final class RunLifecycle {
     }
   }
 
-  static void finish(NodeRun run, EventContext ctx) {
+  static void finish(NodeRun run, EngineContext ctx) {
     Execution execution = ctx.execution();
     RunTimer.cancelAll(run, ctx);
     run.handler().ended(run, ctx);
@@ -150,7 +150,7 @@ public final class RunLifecycle {
     }
   }
 
-  private static NodeRun create(NodeRun parent, int position, EventContext ctx) {
+  private static NodeRun create(NodeRun parent, int position, EngineContext ctx) {
     PlanStep step = parent.tracker().stepAt(position);
     RunRecord.Builder state =
         RunRecord.newBuilder()
@@ -170,7 +170,7 @@ public final class RunLifecycle {
   }
 
   /** Gives the run its id and its row. */
-  private static void begin(NodeRun run, EventContext ctx) {
+  private static void begin(NodeRun run, EngineContext ctx) {
     if (!run.isElement()) {
       run.state.setNodeId(ctx.execution().claimNodeId(run.parent(), run.state.getSpecNodeId()));
     }
@@ -179,7 +179,7 @@ public final class RunLifecycle {
     ctx.save(run);
   }
 
-  private static void startAttempt(NodeRun run, EventContext ctx) {
+  private static void startAttempt(NodeRun run, EngineContext ctx) {
     run.state.setStage(RunStage.WORKING);
     run.attempt().setBegunAt(ctx.now());
     run.handler().prepare(run, ctx);
@@ -193,7 +193,7 @@ public final class RunLifecycle {
     run.handler().start(run, ctx);
   }
 
-  private static void retry(NodeRun run, RunFailure failure, EventContext ctx) {
+  private static void retry(NodeRun run, RunFailure failure, EngineContext ctx) {
     RunTimer.cancelAll(run, ctx);
     RunReports.retrying(run, failure, ctx);
     run.tracker = null;
@@ -204,7 +204,7 @@ public final class RunLifecycle {
     proceed(run, ctx);
   }
 
-  private static void giveUp(NodeRun run, RunFailure failure, EventContext ctx) {
+  private static void giveUp(NodeRun run, RunFailure failure, EngineContext ctx) {
     run.state.setFailure(failure);
     end(run, NodeExecution.Phase.FAILED, ctx);
   }

@@ -25,12 +25,12 @@ public final class RunReports {
 
   private RunReports() {}
 
-  public static void execution(ExecutionChanged.Builder change, EventContext ctx) {
+  public static void execution(ExecutionChanged.Builder change, EngineContext ctx) {
     ctx.execution().progress.setPhase(change.getPhase());
     ctx.report(Transition.newBuilder().setExecutionChanged(change));
   }
 
-  static void failing(RunFailure failure, EventContext ctx) {
+  static void failing(RunFailure failure, EngineContext ctx) {
     if (ctx.execution().progress.getPhase() == WorkflowExecution.Phase.RUNNING) {
       var change = ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.FAILING);
       execution(change.setError(failure.getError()), ctx);
@@ -38,7 +38,7 @@ public final class RunReports {
   }
 
   /** Reports a phase that is not the run's last. */
-  public static void phase(NodeRun run, NodeExecution.Phase phase, EventContext ctx) {
+  public static void phase(NodeRun run, NodeExecution.Phase phase, EngineContext ctx) {
     boolean changed = run.state.getPhase() != phase;
     run.state.setPhase(phase);
     if (run.isRoot()) {
@@ -58,7 +58,7 @@ public final class RunReports {
    * Reports that a task failed or was stopped. For an element, the report is held until it is known
    * whether another attempt follows.
    */
-  public static void lastOfAttempt(NodeRun run, AttemptReport report, EventContext ctx) {
+  public static void lastOfAttempt(NodeRun run, AttemptReport report, EngineContext ctx) {
     AttemptReport.Builder last = report.toBuilder().setEndedAt(ctx.endOf(run));
     if (run.isElement()) {
       if (run.isStopping() && ErrorCodes.isOutcomeUnknown(report.getError())) {
@@ -76,7 +76,7 @@ public final class RunReports {
   }
 
   /** Reports that a dynamic task has built its graph. The attempt runs on until that graph ends. */
-  public static void builtGraph(NodeRun run, AttemptReport report, EventContext ctx) {
+  public static void builtGraph(NodeRun run, AttemptReport report, EngineContext ctx) {
     run.attempt().setHeldReport(report);
     if (!run.isElement()) {
       AttemptReport.Builder running =
@@ -86,14 +86,14 @@ public final class RunReports {
   }
 
   /** Reports the end of an attempt whose report was held until the run had its outcome. */
-  static void heldAttempt(NodeRun run, EventContext ctx) {
+  static void heldAttempt(NodeRun run, EngineContext ctx) {
     if (run.attempt().hasHeldReport() && !run.isElement()) {
       attempt(run, outcome(run, ctx), ctx.endOf(run), ctx);
       run.attempt().clearHeldReport();
     }
   }
 
-  public static void attempt(NodeRun run, AttemptReport report, Timestamp at, EventContext ctx) {
+  public static void attempt(NodeRun run, AttemptReport report, Timestamp at, EngineContext ctx) {
     if (run.isElement()) {
       ctx.report(Transition.newBuilder().setElementChanged(element(run, report, ctx)), at);
       return;
@@ -111,7 +111,7 @@ public final class RunReports {
     ctx.report(Transition.newBuilder().setAttemptChanged(change), at);
   }
 
-  static void retrying(NodeRun run, RunFailure failure, EventContext ctx) {
+  static void retrying(NodeRun run, RunFailure failure, EngineContext ctx) {
     if (run.isElement() || run.attempt().hasHeldReport()) {
       AttemptReport.Builder report =
           held(run)
@@ -123,7 +123,7 @@ public final class RunReports {
     }
   }
 
-  public static void ended(NodeRun run, EventContext ctx) {
+  public static void ended(NodeRun run, EngineContext ctx) {
     if (run.isRoot()) {
       execution(outcomeOfExecution(run.state).setInDoubt(run.state.getInDoubt()), ctx);
     } else if (run.isElement()) {
@@ -135,7 +135,7 @@ public final class RunReports {
   }
 
   /** How the run ended, in the form of an attempt's report. */
-  public static AttemptReport outcome(NodeRun run, EventContext ctx) {
+  public static AttemptReport outcome(NodeRun run, EngineContext ctx) {
     AttemptReport.Builder report =
         held(run).setCheckpointUri(run.state.getCheckpointUri()).setEndedAt(ctx.endOf(run));
     if (run.state.hasOutputs()) {
@@ -165,7 +165,7 @@ public final class RunReports {
         : report;
   }
 
-  public static void node(NodeRun run, Timestamp at, EventContext ctx) {
+  public static void node(NodeRun run, Timestamp at, EngineContext ctx) {
     RunRecord.Builder state = run.state;
     RunAttempt.Builder attempt = run.attempt();
     NodeChanged.Builder node =
@@ -201,14 +201,14 @@ public final class RunReports {
   }
 
   /** Reports the start node of the owner's graph, whose outputs are the graph's inputs. */
-  public static void startNode(NodeRun owner, EventContext ctx) {
+  public static void startNode(NodeRun owner, EngineContext ctx) {
     String id = owner.state.getBoundaryIds(owner.state.getBoundaryIdsCount() - 2);
     var node = inside(owner, id, Ids.START_NODE).setKind(NodeChanged.Kind.START);
     node.setPhase(NodeExecution.Phase.SUCCEEDED).setOutputs(GraphRuns.inputsOf(owner));
     ctx.report(Transition.newBuilder().setNodeChanged(node));
   }
 
-  static void endNode(NodeRun owner, Data outputs, EventContext ctx) {
+  static void endNode(NodeRun owner, Data outputs, EngineContext ctx) {
     String id = owner.state.getBoundaryIds(owner.state.getBoundaryIdsCount() - 1);
     var node = inside(owner, id, Ids.END_NODE).setKind(NodeChanged.Kind.END);
     node.setPhase(NodeExecution.Phase.SUCCEEDED).setInputs(outputs).setOutputs(outputs);
@@ -224,7 +224,7 @@ public final class RunReports {
   }
 
   private static ElementChanged.Builder element(
-      NodeRun run, AttemptReport report, EventContext ctx) {
+      NodeRun run, AttemptReport report, EngineContext ctx) {
     ElementChanged.Builder element =
         ElementChanged.newBuilder()
             .setId(run.attemptId())

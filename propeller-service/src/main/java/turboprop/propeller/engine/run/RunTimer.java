@@ -27,7 +27,7 @@ public enum RunTimer {
     this.prefix = prefix;
   }
 
-  static void onTimer(String timer, EventContext ctx) {
+  static void onTimer(String timer, EngineContext ctx) {
     for (RunTimer kind : values()) {
       if (timer.startsWith(kind.prefix)) {
         NodeRun run = ctx.execution().runs.get(timer.substring(kind.prefix.length()));
@@ -41,7 +41,7 @@ public enum RunTimer {
     }
   }
 
-  static void cancelAll(NodeRun run, EventContext ctx) {
+  static void cancelAll(NodeRun run, EngineContext ctx) {
     for (RunTimer kind : values()) {
       if (kind.time(run).isPresent()) {
         ctx.cancelTimer(kind.prefix + run.row());
@@ -53,7 +53,7 @@ public enum RunTimer {
    * Whether to send admin a request now: true at first, and then after pauses that double, so that
    * a long outage costs few requests.
    */
-  public static boolean isTimeToAsk(NodeRun run, Duration firstPause, EventContext ctx) {
+  public static boolean isTimeToAsk(NodeRun run, Duration firstPause, EngineContext ctx) {
     if (!run.attempt().hasAskedAt()) {
       run.attempt().setAskedAt(ctx.now());
     } else if (!ASK_AGAIN.isDue(run, ctx)) {
@@ -69,14 +69,14 @@ public enum RunTimer {
    * Whether a stop has waited long enough for the output check or cache write of finished work. The
    * wait starts at the first call.
    */
-  static boolean isGraceOver(NodeRun run, EventContext ctx) {
+  static boolean isGraceOver(NodeRun run, EngineContext ctx) {
     if (!GRACE.isSet(run)) {
       GRACE.set(run, ctx.now(), GRACE_PERIOD, ctx);
     }
     return GRACE.isDue(run, ctx);
   }
 
-  public void set(NodeRun run, Timestamp from, Duration wait, EventContext ctx) {
+  public void set(NodeRun run, Timestamp from, Duration wait, EngineContext ctx) {
     Timestamp time = Times.after(from, wait);
     switch (this) {
       case DEADLINE -> run.attempt().setDeadline(time);
@@ -92,7 +92,7 @@ public enum RunTimer {
     return time(run).isPresent();
   }
 
-  public boolean isDue(NodeRun run, EventContext ctx) {
+  public boolean isDue(NodeRun run, EngineContext ctx) {
     return isDueBy(run, ctx.now());
   }
 

@@ -24,7 +24,7 @@ public final class Stopping {
    * Stops the run, which ends ABORTED. An ordinary abort overrides any other reason to stop, so no
    * retry follows. An abort for a deadline overrides only a later deadline.
    */
-  public static void abort(NodeRun run, RunStop abort, EventContext ctx) {
+  public static void abort(NodeRun run, RunStop abort, EngineContext ctx) {
     RunStop before = run.attempt().getStop();
     boolean overrides =
         abort.hasDeadline()
@@ -44,7 +44,7 @@ public final class Stopping {
   }
 
   /** Stops the attempt, which then ends with this failure. */
-  public static void fail(NodeRun run, RunFailure failure, EventContext ctx) {
+  public static void fail(NodeRun run, RunFailure failure, EngineContext ctx) {
     if (!run.isStopping()) {
       if (run.isRoot()) {
         RunReports.failing(failure, ctx);
@@ -54,7 +54,7 @@ public final class Stopping {
   }
 
   /** Starts a stop if there is a reason, and continues one. False if the run should carry on. */
-  static boolean advance(NodeRun run, EventContext ctx) {
+  static boolean advance(NodeRun run, EngineContext ctx) {
     if (RunFinalizer.advance(run, ctx)) {
       return true;
     }
@@ -85,7 +85,7 @@ public final class Stopping {
    * How far a stopped attempt had got. The timer alone does not decide a timeout, because a result
    * from before the deadline may be read long after it. The answers to the stop decide.
    */
-  private static NodeHandler.Progress progress(NodeRun run, EventContext ctx) {
+  private static NodeHandler.Progress progress(NodeRun run, EngineContext ctx) {
     RunStop stop = run.attempt().getStop();
     if (run.attempt().getAwaitsCheck()) {
       boolean canCheck =
@@ -108,7 +108,7 @@ public final class Stopping {
   }
 
   /** Ends an attempt that has stopped, with the failure or abort that stopped it. */
-  public static void conclude(NodeRun run, EventContext ctx) {
+  public static void conclude(NodeRun run, EngineContext ctx) {
     ctx.execution().abandonJob(run);
     run.noteDone(ctx.now());
     RunStop stop = run.attempt().getStop();
@@ -123,7 +123,7 @@ public final class Stopping {
    * Marks that the run's work may still be running. Neither it nor any outer run may then be
    * retried, in this execution or in a parent execution.
    */
-  public static void unconfirmed(NodeRun run, EventContext ctx) {
+  public static void unconfirmed(NodeRun run, EngineContext ctx) {
     for (NodeRun outer = run; ; outer = outer.parent()) {
       outer.state.setInDoubt(true);
       ctx.save(outer);
@@ -137,7 +137,7 @@ public final class Stopping {
    * Repeats each abort that the gateway has not answered, in case Kafka lost a record. Status
    * checks do not cover an execution that admin has ended by itself.
    */
-  public static void remind(EventContext ctx) {
+  public static void remind(EngineContext ctx) {
     for (NodeRun run : ctx.execution().runs.values()) {
       if (run.work() == RunWork.TASK && run.isStopping() && run.attempt().getOutstanding()) {
         run.handler().interrupt(run, cause(run.attempt().getStop()), ctx);
@@ -159,7 +159,7 @@ public final class Stopping {
         : stop.getAbortCause();
   }
 
-  private static void begin(NodeRun run, RunStop stop, EventContext ctx) {
+  private static void begin(NodeRun run, RunStop stop, EngineContext ctx) {
     boolean first = !run.isStopping();
     run.attempt().setStop(stop);
     ctx.saveAndSchedule(run);

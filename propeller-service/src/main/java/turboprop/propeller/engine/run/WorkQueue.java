@@ -12,7 +12,7 @@ import java.util.Set;
 public final class WorkQueue {
   public interface Item {
     /** Does a bounded amount of what is due, which may be nothing. */
-    void advance(EventContext ctx);
+    void advance(EngineContext ctx);
   }
 
   private final Set<Item> items = new LinkedHashSet<>();
@@ -25,7 +25,7 @@ public final class WorkQueue {
     return items.isEmpty();
   }
 
-  void advance(int steps, EventContext ctx) {
+  void advance(int steps, EngineContext ctx) {
     for (int taken = 0; taken < steps && !items.isEmpty(); taken++) {
       Iterator<Item> oldest = items.iterator();
       Item item = oldest.next();

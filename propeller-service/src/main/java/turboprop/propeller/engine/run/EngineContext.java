@@ -22,7 +22,7 @@ import turboprop.workflow.Times;
  * The context in which one event or timer is handled: the execution, the time, and the rows,
  * timers, records and jobs that have been decided so far.
  */
-public final class EventContext {
+public final class EngineContext {
 
   private static final String CONTINUE_TIMER = "continue";
 
@@ -39,7 +39,7 @@ public final class EventContext {
   private final List<Transition> transitions = new ArrayList<>();
   private boolean restating;
 
-  private EventContext(Execution execution, Decision<BlobJob<?>> decision) {
+  private EngineContext(Execution execution, Decision<BlobJob<?>> decision) {
     this.execution = execution;
     this.decision = decision;
     now = Times.timestamp(decision.now());
@@ -48,11 +48,11 @@ public final class EventContext {
 
   /** Runs the action and then a slice of the queue, unless the execution has ended. */
   public static void decide(
-      Execution execution, Decision<BlobJob<?>> decision, Consumer<EventContext> action) {
+      Execution execution, Decision<BlobJob<?>> decision, Consumer<EngineContext> action) {
     if (execution.hasEnded()) {
       return;
     }
-    EventContext ctx = new EventContext(execution, decision);
+    EngineContext ctx = new EngineContext(execution, decision);
     action.accept(ctx);
     int slice = execution.rules.slice();
     execution.queue.advance(execution.continuing ? slice / EVENTS_PER_SLICE : slice, ctx);
@@ -135,7 +135,7 @@ public final class EventContext {
 
   /** Runs the job at once if it needs no blob, and on another thread otherwise. */
   public <R> void compute(
-      NodeRun run, Function<EngineStore, R> job, BiConsumer<R, EventContext> next) {
+      NodeRun run, Function<EngineStore, R> job, BiConsumer<R, EngineContext> next) {
     BlobJob<R> blobJob = new BlobJob<>(execution.ref(), run, job, next);
     blobJob.tryInline().ifPresentOrElse(outcome -> outcome.accept(this), () -> send(run, blobJob));
   }
@@ -147,7 +147,7 @@ public final class EventContext {
 
   /** Always runs the job on another thread, because it is slow even without blobs. */
   public <R> void computeAside(
-      NodeRun run, Function<EngineStore, R> job, BiConsumer<R, EventContext> next) {
+      NodeRun run, Function<EngineStore, R> job, BiConsumer<R, EngineContext> next) {
     send(run, new BlobJob<>(execution.ref(), run, job, next));
   }
 
