@@ -16,7 +16,6 @@ import turboprop.runtime.thread.Threads;
  * run has at most one job, so the engine's limits bound the queue.
  */
 final class BlobJobPool implements AutoCloseable {
-
   private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
 
@@ -55,8 +54,7 @@ final class BlobJobPool implements AutoCloseable {
       return;
     }
     try {
-      EngineEvent result =
-          new EngineEvent.JobDone(job.perform(store.writingFor(job.execution())));
+      EngineEvent result = new EngineEvent.JobDone(job.perform(store.writingFor(job.execution())));
       stall.end();
       // Closing interrupts a read, and that must not count as the run's failure.
       if (!threads.isShutdown()) {
