@@ -6,7 +6,6 @@ import io.vertx.mutiny.sqlclient.Pool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -16,7 +15,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -82,11 +80,7 @@ public final class PartitionHost
    */
   public Uni<Void> accept(ConsumerRecords<String, byte[]> poll) {
     return Uni.createFrom()
-        .deferred(
-            () -> {
-              List<ConsumerRecord<String, byte[]>> records = positions.admit(poll, pollingThread);
-              return owner.receive(records);
-            })
+        .deferred(() -> owner.receive(positions.admit(poll, pollingThread::seek)))
         .runSubscriptionOn(thread);
   }
 

@@ -2,7 +2,6 @@ package turboprop.runtime.partition;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.ShutdownEvent;
-import io.smallrye.mutiny.Uni;
 import io.smallrye.reactive.messaging.kafka.KafkaClientService;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.annotation.Priority;
@@ -14,17 +13,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
-import org.apache.kafka.common.TopicPartition;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 import org.eclipse.microprofile.health.Readiness;
-import org.jboss.logging.Logger;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.partition.offset.PollingThread;
 import turboprop.runtime.partition.owner.OwnerContext;
 import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.topic.ConsumerGroups;
@@ -33,7 +28,7 @@ import turboprop.runtime.topic.Publisher;
 /** Opens the hosts of this JVM, reports their readiness, and stops them before Kafka's clients. */
 @Singleton
 public class PartitionHosts {
-  private static final Logger LOG = Logger.getLogger(PartitionHosts.class);
+
   private static final Duration TERMINATION_WAIT = Duration.ofSeconds(10);
 
   private final OwnerContext context;
@@ -69,6 +64,7 @@ public class PartitionHosts {
    */
   public <S, E, F> PartitionHost open(
       String service, Pool pool, Machine<S, E, F> machine, MachineShell<S, E, F> shell) {
+    String channel = service + "-input";
     PartitionHost host =
         new PartitionHost(
             service,
@@ -77,9 +73,9 @@ public class PartitionHosts {
             pool,
             service + "_" + cluster,
             context,
-            pollingThread(service + "-input"));
+            work -> clients.<String, byte[]>getConsumer(channel).runOnPollingThread(work));
     hosts.add(host);
-    groups.tell(service + "-input", host);
+    groups.tell(channel, host);
     return host;
   }
 
@@ -100,24 +96,5 @@ public class PartitionHosts {
 
   void stop(@Observes @Priority(Interceptor.Priority.APPLICATION) ShutdownEvent event) {
     hosts.forEach(PartitionHost::stop);
-  }
-
-  private PollingThread pollingThread(String channel) {
-    return new PollingThread() {
-      @Override
-      public void to(TopicPartition partition, long offset) {
-        clients
-            .getConsumer(channel)
-            .seek(partition, offset)
-            .subscribe()
-            .with(done -> {}, cause -> LOG.debugf(cause, "%s has moved on already", partition));
-      }
-
-      @Override
-      public Uni<Void> run(
-          Consumer<org.apache.kafka.clients.consumer.Consumer<String, byte[]>> work) {
-        return clients.<String, byte[]>getConsumer(channel).runOnPollingThread(work);
-      }
-    };
   }
 }

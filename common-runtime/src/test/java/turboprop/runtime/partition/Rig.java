@@ -262,7 +262,7 @@ final class Rig implements AutoCloseable {
     }
 
     @Override
-    public void to(TopicPartition partition, long offset) {
+    public void seek(TopicPartition partition, long offset) {
       controlTasks.add(
           consumer -> {
             if (consumer.assignment().contains(partition)) {

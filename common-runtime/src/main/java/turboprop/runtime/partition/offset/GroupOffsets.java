@@ -43,7 +43,7 @@ public final class GroupOffsets {
     for (TopicPartition partition : partitionsOf(number)) {
       long offset = offsets.getOrDefault(partition.topic(), 0L);
       positions.startAt(partition, offset, System.currentTimeMillis());
-      pollingThread.to(partition, offset);
+      pollingThread.seek(partition, offset);
     }
   }
 

@@ -2,9 +2,15 @@ package turboprop.runtime.partition.offset;
 
 import io.smallrye.mutiny.Uni;
 import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
 
 /** Gives access to the Kafka consumer that feeds a partition host. */
-public interface PollingThread extends ReadPositions.Rewind {
+public interface PollingThread {
   /** Runs work between two polls, on the one thread that may use the consumer. */
   Uni<Void> run(Consumer<org.apache.kafka.clients.consumer.Consumer<String, byte[]>> work);
+
+  /** Has a partition delivered again from an offset, unless it is no longer assigned. */
+  default void seek(TopicPartition partition, long offset) {
+    run(consumer -> consumer.seek(partition, offset)).subscribe().with(done -> {}, moved -> {});
+  }
 }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.ObjLongConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
@@ -19,12 +20,6 @@ import org.apache.kafka.common.TopicPartition;
 public final class ReadPositions {
   /** The most polls that can be left over from before a seek. A gap that lasts longer is a loss. */
   private static final int LEFTOVER_POLLS = 20;
-
-  /** Asks Kafka to deliver a partition again from an offset. */
-  @FunctionalInterface
-  public interface Rewind {
-    void to(TopicPartition partition, long offset);
-  }
 
   private static final class ReadPosition {
     long next;
@@ -60,7 +55,7 @@ public final class ReadPositions {
   }
 
   public synchronized List<ConsumerRecord<String, byte[]>> admit(
-      ConsumerRecords<String, byte[]> poll, Rewind rewind) {
+      ConsumerRecords<String, byte[]> poll, ObjLongConsumer<TopicPartition> seek) {
     List<ConsumerRecord<String, byte[]>> admitted = new ArrayList<>(poll.count());
     for (TopicPartition partition : poll.partitions()) {
       ReadPosition position = positions.get(partition);
@@ -70,7 +65,7 @@ public final class ReadPositions {
       }
       if (position.rewindsLeft > 0 && records.get(0).offset() > position.next) {
         position.rewindsLeft--;
-        rewind.to(partition, position.next);
+        seek.accept(partition, position.next);
         continue;
       }
       for (ConsumerRecord<String, byte[]> record : records) {

@@ -13,28 +13,14 @@ import turboprop.runtime.partition.shell.MachineShell;
  * affect the others: when an input throws, its entity is restored and decided again with a fault in
  * place of that input. If the fault throws too, the input is set aside.
  */
-final class BatchDecider<S, E, F> {
+record BatchDecider<S, E, F>(
+    Machine<S, E, F> machine,
+    MachineShell<S, E, F> shell,
+    EntityIo<S, E, F> io,
+    ContentNames contentNames,
+    OwnerMetrics metrics) {
 
   private static final long BATCH_OUTPUT_BYTES = 16L << 20;
-
-  private final Machine<S, E, F> machine;
-  private final MachineShell<S, E, F> shell;
-  private final EntityIo<S, E, F> io;
-  private final ContentNames contentNames;
-  private final OwnerMetrics metrics;
-
-  BatchDecider(
-      Machine<S, E, F> machine,
-      MachineShell<S, E, F> shell,
-      EntityIo<S, E, F> io,
-      ContentNames contentNames,
-      OwnerMetrics metrics) {
-    this.machine = machine;
-    this.shell = shell;
-    this.io = io;
-    this.contentNames = contentNames;
-    this.metrics = metrics;
-  }
 
   /**
    * Afterwards all work is settled or deferred. A partition that has produced its share of the

@@ -154,13 +154,9 @@ final class BatchRunner<S, E, F> {
                   part.perhapsCommitted();
                 }
               }
-              return commit(without(stale, parts), tombstoneExpiry, fenced);
+              var rest = parts.stream().filter(p -> !stale.contains(p.lease.partition)).toList();
+              return commit(rest, tombstoneExpiry, fenced);
             });
-  }
-
-  private List<PartitionBatch<S, E, F>> without(
-      Set<Integer> partitions, List<PartitionBatch<S, E, F>> parts) {
-    return parts.stream().filter(part -> !partitions.contains(part.lease.partition)).toList();
   }
 
   private Uni<Void> setAside(List<PartitionBatch<S, E, F>> parts) {

@@ -15,7 +15,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.machine.NewerRelease;
@@ -29,37 +28,19 @@ import turboprop.runtime.thread.OwnerThread;
  * Restores entities and writes their blobs, independently for each entity. A batch waits for this
  * only briefly, and defers the work that is not done by then.
  */
-final class EntityIo<S, E, F> {
+record EntityIo<S, E, F>(
+    Machine<S, E, F> machine,
+    MachineShell<S, E, F> shell,
+    PartitionStore store,
+    OwnerContext context,
+    OwnerThread thread,
+    OwnerMetrics metrics) {
 
   private static final Duration BATCH_WAIT = Duration.ofMillis(100);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
   private static final int ROWS_PER_PAGE = 1000;
   private static final int BLOB_WRITES_AT_ONCE = 8;
-
-  private final Machine<S, E, F> machine;
-  private final MachineShell<S, E, F> shell;
-  private final PartitionStore store;
-  private final BlobStore blobs;
-  private final Duration terminationWait;
-  private final OwnerThread thread;
-  private final OwnerMetrics metrics;
-
-  EntityIo(
-      Machine<S, E, F> machine,
-      MachineShell<S, E, F> shell,
-      PartitionStore store,
-      OwnerContext context,
-      OwnerThread thread,
-      OwnerMetrics metrics) {
-    this.machine = machine;
-    this.shell = shell;
-    this.store = store;
-    this.blobs = context.blobs();
-    this.terminationWait = context.terminationWait();
-    this.thread = thread;
-    this.metrics = metrics;
-  }
 
   /** Afterwards each work has its state, is deferred, or is settled with its inputs dropped. */
   Uni<Void> restore(List<EntityWork<S, E, F>> batch) {
@@ -183,7 +164,7 @@ final class EntityIo<S, E, F> {
 
   private Uni<Optional<RejectedBlob>> writeBlob(
       EntityWork<S, E, F> work, int index, Map.Entry<String, ByteString> blob) {
-    return untilAvailable(work, () -> blobs.write(blob.getKey(), blob.getValue()))
+    return untilAvailable(work, () -> context.blobs().write(blob.getKey(), blob.getValue()))
         .replaceWith(Optional.<RejectedBlob>empty())
         .onFailure()
         .recoverWithItem(cause -> Optional.of(new RejectedBlob(index, cause)));
@@ -204,7 +185,7 @@ final class EntityIo<S, E, F> {
    * entity is to be terminated and {@code terminationWait} has passed.
    */
   private <T> Uni<T> untilAvailable(EntityWork<S, E, F> work, Supplier<Uni<T>> call) {
-    long lastNanos = System.nanoTime() + terminationWait.toNanos();
+    long lastNanos = System.nanoTime() + context.terminationWait().toNanos();
     Stalls.Entry stall = shell.stalls().of(work.entity);
     return thread
         .retrying(

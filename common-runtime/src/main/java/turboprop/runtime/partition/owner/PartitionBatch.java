@@ -259,11 +259,7 @@ final class PartitionBatch<S, E, F> {
   }
 
   private int count(InputQueue queue) {
-    int count = 0;
-    for (TakenInput<S, E, F> step : steps) {
-      count += step.queue() == queue ? 1 : 0;
-    }
-    return count;
+    return (int) steps.stream().filter(step -> step.queue() == queue).count();
   }
 
   private void removeFrom(Deque<?> entries, InputQueue queue) {

@@ -25,7 +25,6 @@ import turboprop.runtime.partition.offset.GroupOffsets;
 import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.thread.OwnerThread;
-import turboprop.runtime.topic.OrderedSender;
 
 /**
  * Runs this replica's partitions, one <em>turn</em> at a time. A turn is either a batch of all
@@ -52,7 +51,7 @@ public final class PartitionOwner<S, E, F> {
   private final String name;
   private final MachineShell<S, E, F> shell;
   private final PartitionStore store;
-  private final Supplier<OrderedSender> newSender;
+  private final Supplier<PartitionOutbox> newOutbox;
   private final OwnerThread thread;
   private final OwnerMetrics metrics;
   private final BatchRunner<S, E, F> batches;
@@ -82,7 +81,7 @@ public final class PartitionOwner<S, E, F> {
     this.groupOffsets = groupOffsets;
     this.shell = shell;
     this.store = store;
-    this.newSender = context.newSender();
+    newOutbox = () -> new PartitionOutbox(context.newSender(), thread, this::startNextTurn);
     this.thread = thread;
     metrics = new OwnerMetrics(context.meters(), name, shell.stalls());
     batches =
@@ -187,7 +186,7 @@ public final class PartitionOwner<S, E, F> {
         .map(
             claim ->
                 new PartitionLease<S, E, F>(
-                    claim, inbox, newOutbox(), shell, thread, this::startNextTurn))
+                    claim, inbox, newOutbox.get(), shell, thread, this::startNextTurn))
         .invoke(lease -> leases.put(partition, lease))
         .invoke(() -> assigned.put(partition, inbox));
   }
@@ -202,10 +201,6 @@ public final class PartitionOwner<S, E, F> {
       inbox.clear();
       groupOffsets.readAgain(claim.partition(), claim.offsets());
     }
-  }
-
-  private PartitionOutbox newOutbox() {
-    return new PartitionOutbox(newSender, thread, this::startNextTurn);
   }
 
   private void end(PartitionLease<S, E, F> lease) {
@@ -385,11 +380,7 @@ public final class PartitionOwner<S, E, F> {
   }
 
   private long unacknowledgedBytes() {
-    long bytes = 0;
-    for (PartitionLease<S, E, F> lease : leases.values()) {
-      bytes += lease.outbox.unacknowledgedBytes();
-    }
-    return bytes;
+    return leases.values().stream().mapToLong(lease -> lease.outbox.unacknowledgedBytes()).sum();
   }
 
   private long outboxWaitingSinceMillis() {
