@@ -62,7 +62,10 @@ final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
 
   @Override
   public Uni<TaskList> listTasks(ResourceListRequest request) {
-    return listTasks(VersionKind.TASKS.query(request));
+    return versions
+        .list(VersionKind.TASKS, VersionKind.TASKS.query(request), TaskRow::toTask)
+        .map(
+            page -> TaskList.newBuilder().addAllTasks(page.items()).setToken(page.token()).build());
   }
 
   @Override
@@ -77,7 +80,14 @@ final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
 
   @Override
   public Uni<WorkflowList> listWorkflows(ResourceListRequest request) {
-    return listWorkflows(VersionKind.WORKFLOWS.query(request));
+    return versions
+        .list(VersionKind.WORKFLOWS, VersionKind.WORKFLOWS.query(request), WorkflowRow::toSummary)
+        .map(
+            page ->
+                WorkflowList.newBuilder()
+                    .addAllWorkflows(page.items())
+                    .setToken(page.token())
+                    .build());
   }
 
   @Override
@@ -110,24 +120,6 @@ final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
   @Override
   public Uni<LaunchPlanList> listActiveLaunchPlans(ActiveLaunchPlanListRequest request) {
     return listPlans(activeOnly(request));
-  }
-
-  private Uni<TaskList> listTasks(ListQuery query) {
-    return versions
-        .list(VersionKind.TASKS, query, TaskRow::toTask)
-        .map(
-            page -> TaskList.newBuilder().addAllTasks(page.items()).setToken(page.token()).build());
-  }
-
-  private Uni<WorkflowList> listWorkflows(ListQuery query) {
-    return versions
-        .list(VersionKind.WORKFLOWS, query, WorkflowRow::toSummary)
-        .map(
-            page ->
-                WorkflowList.newBuilder()
-                    .addAllWorkflows(page.items())
-                    .setToken(page.token())
-                    .build());
   }
 
   private Uni<LaunchPlanList> listPlans(ListQuery query) {

@@ -41,10 +41,7 @@ final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
 
   @Override
   public Uni<ListQueueResponse> listQueue(ListQueueRequest request) {
-    return list(request, Caller.current().permissions());
-  }
-
-  private Uni<ListQueueResponse> list(ListQueueRequest request, Permissions permissions) {
+    Permissions permissions = Caller.current().permissions();
     long limit = Integer.toUnsignedLong(request.getLimit());
     return Statements.rows(
             pool,

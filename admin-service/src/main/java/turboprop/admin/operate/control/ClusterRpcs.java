@@ -67,11 +67,9 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
   @Override
   public Uni<ListAgentDeploymentsResponse> listAgentDeployments(
       ListAgentDeploymentsRequest request) {
-    return Uni.createFrom()
-        .item(
-            ListAgentDeploymentsResponse.newBuilder()
-                .addAllGateways(clusters.alive(InstanceStatus.Service.GATEWAY))
-                .build());
+    var reply = ListAgentDeploymentsResponse.newBuilder();
+    reply.addAllGateways(clusters.alive(InstanceStatus.Service.GATEWAY));
+    return Uni.createFrom().item(reply.build());
   }
 
   @Override

@@ -2,8 +2,8 @@ package turboprop.sandbox.up;
 
 import java.nio.file.Path;
 import java.util.Optional;
-import turboprop.admin.AdminSettingsCheck;
 import turboprop.admin.edge.signin.SecuritySettings;
+import turboprop.admin.operate.startup.AdminSettingsCheck;
 import turboprop.gateway.core.routing.RoutingSettings;
 import turboprop.gateway.runners.agent.deployment.AgentSettings;
 import turboprop.gateway.wiring.GatewaySettings;

@@ -1,4 +1,4 @@
-package turboprop.admin;
+package turboprop.admin.operate.startup;
 
 import io.quarkus.runtime.Startup;
 import jakarta.inject.Singleton;

@@ -1,4 +1,4 @@
-package turboprop.admin;
+package turboprop.admin.operate.startup;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,0 +1,2 @@
+/** Checks admin's settings at start-up. */
+package turboprop.admin.operate.startup;
