@@ -102,9 +102,7 @@ public final class ExecutionTable {
 
   private ExecutionTable() {}
 
-  /**
-   * The execution was created. The outbox row is there if records were stored with the execution.
-   */
+  /** The outbox row is there if records were stored with the execution. */
   public record Inserted(Optional<Long> outboxRow) {}
 
   /** Changes nothing, and answers empty, if the name is taken. Fails if its source is deleted. */

@@ -29,7 +29,7 @@ import turboprop.state.v1.OutgoingBatch;
 @Singleton
 class OutboxSender {
   private static final Logger LOG = Logger.getLogger(OutboxSender.class);
-  private static final Duration ROUND = Duration.ofSeconds(1);
+  private static final Duration INTERVAL = Duration.ofSeconds(1);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(1);
   private static final int MAX_IN_FLIGHT = 2000;
   private static final int SWEEP_ROWS = 200;
@@ -54,7 +54,7 @@ class OutboxSender {
     this.pool = pool;
     this.publisher = publisher;
 
-    this.rounds = jobs.every(ROUND, "tend the outbox", this::round);
+    this.rounds = jobs.every(INTERVAL, "tend the outbox", this::round);
   }
 
   void stop(@Observes ShutdownEvent event) {
@@ -97,11 +97,11 @@ class OutboxSender {
   }
 
   private Uni<Void> sweep() {
-    int room = Math.min(SWEEP_ROWS, MAX_IN_FLIGHT - inFlight.size());
-    if (room <= 0) {
+    int limit = Math.min(SWEEP_ROWS, MAX_IN_FLIGHT - inFlight.size());
+    if (limit <= 0) {
       return Uni.createFrom().voidItem();
     }
-    return Statements.rows(pool, CLAIM, inFlight, room)
+    return Statements.rows(pool, CLAIM, inFlight, limit)
         .invoke(
             rows -> {
               rows.forEach(this::deliverAgain);

@@ -143,10 +143,10 @@ public class Clusters {
   }
 
   /**
-   * @param standing DRAINING or ABANDONED
+   * @param state DRAINING or ABANDONED
    */
-  public Uni<Void> order(SqlClient sql, String cluster, Cluster.State standing) {
-    return Statements.run(sql, ORDER, cluster, standing.name());
+  public Uni<Void> order(SqlClient sql, String cluster, Cluster.State state) {
+    return Statements.run(sql, ORDER, cluster, state.name());
   }
 
   public Uni<List<String>> abandoned(SqlClient sql) {

@@ -32,8 +32,8 @@ final class LiveInstances {
       beats.remove(instance);
       return false;
     }
-    Duration patience = Times.duration(status.getInterval()).multipliedBy(INTERVALS_OF_SILENCE);
-    return beats.put(instance, new Beat(status, heardAt.plus(patience))) == null;
+    Duration timeout = Times.duration(status.getInterval()).multipliedBy(INTERVALS_OF_SILENCE);
+    return beats.put(instance, new Beat(status, heardAt.plus(timeout))) == null;
   }
 
   synchronized List<InstanceStatus> alive(InstanceStatus.Service service, Instant now) {

@@ -33,7 +33,7 @@ import turboprop.runtime.config.Configuration;
 final class ScheduleRunner {
   private static final Logger LOG = Logger.getLogger(ScheduleRunner.class);
 
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+  private static final Duration INTERVAL = Duration.ofSeconds(1);
   private static final int MAX_IN_FLIGHT = 8;
   private static final int MAX_DOUBLINGS = 6;
   private static final String METRIC = "turboprop.admin.schedule_ticks";
@@ -71,7 +71,7 @@ final class ScheduleRunner {
     this.vertx = vertx;
     this.meters = meters;
     this.settings = ScheduleSettings.read(configuration);
-    this.rounds = jobs.every(LOOK_EVERY, "look for schedules that are due", this::round);
+    this.rounds = jobs.every(INTERVAL, "look for schedules that are due", this::round);
   }
 
   void start(@Observes StartupEvent event) {

@@ -23,7 +23,10 @@ import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.thread.Threads;
 
-/** Expires and sweeps on a thread of its own, on one replica at a time. */
+/**
+ * Deletes expired executions and sweeps deleted ones, on its own thread and on one replica at a
+ * time.
+ */
 @Singleton
 final class RetentionJob {
   private static final Logger LOG = Logger.getLogger(RetentionJob.class);
@@ -103,7 +106,7 @@ final class RetentionJob {
     }
   }
 
-  /** Every statement goes over the connection that has the lock, and so fails if that is lost. */
+  /** Every write goes over the connection that has the lock, and so fails if that is lost. */
   private void alone(BlockingSql sql) {
     if (sql.run(LOCK).get(0).getBoolean(0)) {
       try {

@@ -1,5 +1,5 @@
 /**
- * Answers clients' questions about executions, their nodes, attempts and data. Reads the record and
- * the blob store, and writes only whether an execution is archived. The views are pure.
+ * Answers clients' questions about executions, their nodes, attempts and data, from the history and
+ * the blob store. Its only change is to archive an execution. The views are pure.
  */
 package turboprop.admin.read.execution;
