@@ -1,2 +1,2 @@
-/** Checks admin's settings at start-up. */
+/** Checks admin's configuration as a whole at start-up. */
 package turboprop.admin.operate.startup;
