@@ -1,13 +1,12 @@
 package turboprop.admin.store;
 
-import com.google.protobuf.Message;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.core.WorkflowExecution;
 import io.vertx.mutiny.sqlclient.Row;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Optional;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.ReplyTo;
 import turboprop.v1.Data;
@@ -25,13 +24,13 @@ public final class ExecutionRow {
 
   ExecutionRow(Row row) {
     this.row = row;
-    Launch launch = message("launch", Launch.getDefaultInstance()).orElseThrow();
+    Launch launch = Stored.message(row, "launch", Launch.parser());
     if (launch.getFormatVersion() > LaunchedExecution.FORMAT_VERSION) {
       throw new IllegalStateException(
           "Cannot read execution %d: a newer version stored it, in format %d"
               .formatted(row.getLong("id"), launch.getFormatVersion()));
     }
-    Data inputs = message("inputs", Data.getDefaultInstance()).orElseThrow();
+    Data inputs = Stored.message(row, "inputs", Data.parser());
     this.launched =
         new LaunchedExecution(
             launch, inputs, row.getString("cluster"), row.getLong("last_sequence"));
@@ -46,15 +45,15 @@ public final class ExecutionRow {
   }
 
   public ExecutionSpec spec() {
-    return message("spec", ExecutionSpec.getDefaultInstance()).orElseThrow();
+    return Stored.message(row, "spec", ExecutionSpec.parser());
   }
 
   public Data userInputs() {
-    return message("user_inputs", Data.getDefaultInstance()).orElse(launched.inputs());
+    return Stored.optional(row, "user_inputs", Data.parser()).orElse(launched.inputs());
   }
 
   public Optional<ReplyTo> replyTo() {
-    return message("reply_to", ReplyTo.getDefaultInstance());
+    return Stored.optional(row, "reply_to", ReplyTo.parser());
   }
 
   public Optional<Instant> admittedAt() {
@@ -75,10 +74,5 @@ public final class ExecutionRow {
 
   public boolean hasEnded() {
     return row.getBoolean("ended");
-  }
-
-  private <M extends Message> Optional<M> message(String column, M prototype) {
-    return Optional.ofNullable(row.getDelegate().getBuffer(column))
-        .map(bytes -> MessageParser.parseStored(prototype, bytes.getBytes()));
   }
 }

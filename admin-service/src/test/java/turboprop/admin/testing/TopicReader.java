@@ -16,7 +16,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.config.PlatformSettings;
 
 /** Reads topics from their start. */
@@ -43,6 +43,7 @@ public class TopicReader {
   }
 
   /** What has arrived so far under the key, without repeats. */
+  @SuppressWarnings("unchecked") // A message's parser yields messages of the same class.
   public synchronized <M extends Message> Stream<M> read(String topic, String key, M prototype) {
     if (topics.add(topic)) {
       consumer.assign(
@@ -54,7 +55,7 @@ public class TopicReader {
     consumer.poll(Duration.ofMillis(5)).forEach(seen::add);
     return List.copyOf(seen).stream()
         .filter(record -> record.topic().equals(topic) && key.equals(record.key()))
-        .map(record -> MessageParser.parseStored(prototype, record.value()))
+        .map(record -> (M) Stored.parse(record.value(), prototype.getParserForType()))
         .distinct();
   }
 

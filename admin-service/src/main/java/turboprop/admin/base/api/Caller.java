@@ -33,7 +33,7 @@ public record Caller(Identity identity, String origin) {
 
   /** A stream can outlast the token that opened it. */
   public void requireUnexpired() {
-    if (identity.hasExpired(Instant.now())) {
+    if (Instant.now().isAfter(identity.expiry())) {
       throw new Unauthenticated("The token has expired. Sign in, and open the stream again");
     }
   }

@@ -20,8 +20,4 @@ public record Identity(String subject, Permissions permissions, Instant expiry, 
   public boolean isSignedIn() {
     return !subject.isEmpty();
   }
-
-  boolean hasExpired(Instant now) {
-    return now.isAfter(expiry);
-  }
 }

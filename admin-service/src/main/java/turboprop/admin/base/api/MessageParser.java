@@ -1,6 +1,5 @@
 package turboprop.admin.base.api;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.UnsafeByteOperations;
 import java.io.IOException;
@@ -9,52 +8,37 @@ import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.workflow.Protos;
 
-/** Parses messages that nest deeper than protobuf's default allows: a branch costs four levels. */
+/** Parses requests that nest deeper than protobuf's default allows: a branch costs four levels. */
 public final class MessageParser {
   // Lower than the limit for stored messages, which wrap parts of a request in a few more levels.
   public static final int MAX_REQUEST_DEPTH = Protos.MAX_DEPTH - 20;
 
   private MessageParser() {}
 
-  /** Parses bytes that this service wrote. */
-  public static <M extends Message> M parseStored(M prototype, byte[] bytes) {
-    try {
-      return parse(prototype, bytes, Protos.MAX_DEPTH, Long.MAX_VALUE);
-    } catch (IOException e) {
-      throw new IllegalStateException("Cannot read a stored " + nameOf(prototype), e);
-    }
-  }
-
+  @SuppressWarnings("unchecked") // A message's parser yields messages of the same class.
   public static <M extends Message> M parseRequest(M prototype, byte[] bytes) {
     if (bytes.length > HeapLimits.REQUEST_BYTES) {
       throw tooLarge(HeapLimits.REQUEST_BYTES);
     }
+    String name = prototype.getDescriptorForType().getName();
     try {
-      return parse(prototype, bytes, MAX_REQUEST_DEPTH, HeapLimits.PARTS);
+      return (M)
+          Protos.parse(
+              prototype.getParserForType(),
+              UnsafeByteOperations.unsafeWrap(bytes),
+              MAX_REQUEST_DEPTH,
+              HeapLimits.PARTS);
     } catch (Protos.TooManyParts e) {
-      throw new ResourceExhausted(
-          "Cannot read the %s: %s".formatted(nameOf(prototype), e.getMessage()));
+      throw new ResourceExhausted("Cannot read the %s: %s".formatted(name, e.getMessage()));
     } catch (IOException e) {
       throw new InvalidRequest(
           "Cannot read the %s: it is malformed, or its messages nest more than %d deep"
-              .formatted(nameOf(prototype), MAX_REQUEST_DEPTH));
+              .formatted(name, MAX_REQUEST_DEPTH));
     }
   }
 
   public static ResourceExhausted tooLarge(int limit) {
     return new ResourceExhausted(
         "Cannot read the request: it is over the limit of %d bytes".formatted(limit));
-  }
-
-  @SuppressWarnings("unchecked") // A message's parser yields messages of the same class.
-  private static <M extends Message> M parse(M prototype, byte[] bytes, int depth, long parts)
-      throws InvalidProtocolBufferException {
-    return (M)
-        Protos.parse(
-            prototype.getParserForType(), UnsafeByteOperations.unsafeWrap(bytes), depth, parts);
-  }
-
-  private static String nameOf(Message prototype) {
-    return prototype.getDescriptorForType().getName();
   }
 }

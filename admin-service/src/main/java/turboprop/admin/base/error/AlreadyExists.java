@@ -4,8 +4,6 @@ import com.google.protobuf.Message;
 
 /** The request would create something that exists. Clients take this for success. */
 public final class AlreadyExists extends ApiError {
-  private static final long serialVersionUID = 1L;
-
   public AlreadyExists(String message, Message... details) {
     super(message, details);
   }

@@ -14,8 +14,6 @@ public abstract sealed class ApiError extends RuntimeException
         PermissionDenied,
         Unavailable,
         Unsupported {
-  private static final long serialVersionUID = 1L;
-
   private final transient List<Message> details;
 
   ApiError(String message, Message... details) {

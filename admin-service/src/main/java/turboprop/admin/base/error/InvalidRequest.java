@@ -4,8 +4,6 @@ import com.google.protobuf.Message;
 
 /** The request is wrong, and would be wrong again. */
 public final class InvalidRequest extends ApiError {
-  private static final long serialVersionUID = 1L;
-
   public InvalidRequest(String message, Message... details) {
     super(message, details);
   }

@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jboss.logging.Logger;
-import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
 import turboprop.runtime.topic.Publisher;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.OutgoingBatch;
@@ -113,9 +113,7 @@ class OutboxSender {
   }
 
   private void deliverAgain(Row row) {
-    byte[] stored = row.getBuffer("records").getBytes();
     deliver(
-        row.getLong("id"),
-        MessageParser.parseStored(OutgoingBatch.getDefaultInstance(), stored).getRecordsList());
+        row.getLong("id"), Stored.message(row, "records", OutgoingBatch.parser()).getRecordsList());
   }
 }

@@ -59,10 +59,6 @@ public final class Columns<T> {
     return add(new Buffer[rows.size()], cell, Stored::bytes);
   }
 
-  public Columns<T> bytes(Cell<T, byte[]> cell) {
-    return add(new Buffer[rows.size()], cell, Buffer::buffer);
-  }
-
   /** A parameter that is the same for the whole batch. */
   public Columns<T> and(@Nullable Object value) {
     parameters.addValue(value);

@@ -51,8 +51,12 @@ public final class Stored {
   }
 
   public static <T extends Message> T parse(Buffer bytes, Parser<T> parser) {
+    return parse(bytes.getBytes(), parser);
+  }
+
+  public static <T extends Message> T parse(byte[] bytes, Parser<T> parser) {
     try {
-      return Protos.parse(parser, bytes.getBytes());
+      return Protos.parse(parser, bytes);
     } catch (InvalidProtocolBufferException e) {
       throw new IllegalStateException("Cannot read a stored message: " + e.getMessage(), e);
     }

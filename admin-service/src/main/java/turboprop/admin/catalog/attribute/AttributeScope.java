@@ -21,6 +21,11 @@ record AttributeScope(String project, String domain, String workflow) {
     return new AttributeScope(project, domain, workflow);
   }
 
+  /** The primary key of this scope's attribute of one type. */
+  Object[] rowKey(int type) {
+    return new Object[] {project, domain, workflow, type};
+  }
+
   @Override
   public String toString() {
     if (!workflow.isEmpty()) {

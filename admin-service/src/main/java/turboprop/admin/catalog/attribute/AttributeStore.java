@@ -94,7 +94,8 @@ public final class AttributeStore {
 
   Uni<Void> update(AttributeScope scope, MatchingAttributes update) {
     int type = AttributeKinds.typeOf(update).getNumber();
-    return active(scope)
+    return known(scope)
+        .invoke(ProjectStore::checkActive)
         .invoke(() -> check(scope, update))
         .chain(() -> pool.withTransaction(sql -> merge(sql, scope, type, update)));
   }
@@ -105,12 +106,7 @@ public final class AttributeStore {
         .chain(
             () ->
                 Statements.change(
-                    pool,
-                    "delete" + ONE,
-                    scope.project(),
-                    scope.domain(),
-                    scope.workflow(),
-                    AttributeKinds.numberOf(type)))
+                    pool, "delete" + ONE, scope.rowKey(AttributeKinds.numberOf(type))))
         .chain(
             deleted ->
                 deleted == 0
@@ -151,12 +147,7 @@ public final class AttributeStore {
         .chain(
             () ->
                 Statements.first(
-                    sql,
-                    "select attributes" + ONE + " for update",
-                    scope.project(),
-                    scope.domain(),
-                    scope.workflow(),
-                    type))
+                    sql, "select attributes" + ONE + " for update", scope.rowKey(type)))
         .map(stored -> stored.map(row -> AttributeKinds.updated(value(row), update)).orElse(update))
         .invoke(merged -> checkSize(scope, merged.getSerializedSize()))
         .chain(
@@ -181,12 +172,6 @@ public final class AttributeStore {
     return scope.domain().isEmpty()
         ? projects.requireKnown(scope.project())
         : projects.requireKnown(scope.project(), scope.domain());
-  }
-
-  private Uni<Project> active(AttributeScope scope) {
-    return scope.domain().isEmpty()
-        ? projects.requireActive(scope.project())
-        : projects.requireActive(scope.project(), scope.domain());
   }
 
   private static NotFound absent(AttributeScope scope, MatchableResource type) {

@@ -56,10 +56,6 @@ public final class ProjectStore {
     return requireKnown(project, domain).invoke(ProjectStore::checkActive);
   }
 
-  public Uni<Project> requireActive(String project) {
-    return requireKnown(project).invoke(ProjectStore::checkActive);
-  }
-
   public Uni<Project> requireKnown(String project, String domain) {
     List<String> known = domains().stream().map(Domain::getId).toList();
     return known.contains(domain)
@@ -120,7 +116,7 @@ public final class ProjectStore {
         .map(found -> found.map(ProjectStore::read));
   }
 
-  private static void checkActive(Project project) {
+  public static void checkActive(Project project) {
     if (project.getState() != Project.ProjectState.ACTIVE) {
       throw new InvalidRequest(
           "Project '%s' is not active: it is %s".formatted(project.getId(), project.getState()),

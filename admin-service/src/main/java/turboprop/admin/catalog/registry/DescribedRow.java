@@ -8,7 +8,7 @@ import jakarta.persistence.MappedSuperclass;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 
 /** A task or workflow, which may be registered with a description. */
 @MappedSuperclass
@@ -33,6 +33,6 @@ abstract class DescribedRow extends VersionRow {
 
   Optional<DescriptionEntity> toDescription() {
     return Optional.ofNullable(description)
-        .map(bytes -> MessageParser.parseStored(DescriptionEntity.getDefaultInstance(), bytes));
+        .map(bytes -> Stored.parse(bytes, DescriptionEntity.parser()));
   }
 }

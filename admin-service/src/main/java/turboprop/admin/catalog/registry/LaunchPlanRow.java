@@ -9,7 +9,7 @@ import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 import turboprop.workflow.Times;
 
 @Entity
@@ -52,7 +52,7 @@ class LaunchPlanRow extends VersionRow {
 
   /** The part that never changes. */
   LaunchPlan toContent() {
-    return MessageParser.parseStored(LaunchPlan.getDefaultInstance(), plan);
+    return Stored.parse(plan, LaunchPlan.parser());
   }
 
   LaunchPlan toLaunchPlan() {

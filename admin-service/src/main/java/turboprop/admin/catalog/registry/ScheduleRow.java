@@ -13,7 +13,7 @@ import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 import turboprop.admin.catalog.timetable.Timetable;
 import turboprop.v1.ScheduleStatus;
 import turboprop.workflow.Times;
@@ -73,8 +73,7 @@ class ScheduleRow {
 
   DueSchedule toDue(Identifier plan, Instant now) {
     Optional<Struct> claims =
-        Optional.ofNullable(activatorClaims)
-            .map(bytes -> MessageParser.parseStored(Struct.getDefaultInstance(), bytes));
+        Optional.ofNullable(activatorClaims).map(bytes -> Stored.parse(bytes, Struct.parser()));
     return new DueSchedule(
         Objects.requireNonNull(id), plan, toSchedule(), claims, nextTick, failures, now);
   }
@@ -92,7 +91,7 @@ class ScheduleRow {
   }
 
   private Schedule toSchedule() {
-    return MessageParser.parseStored(Schedule.getDefaultInstance(), schedule);
+    return Stored.parse(schedule, Schedule.parser());
   }
 
   private static Schedule scheduleOf(LaunchPlanRow plan) {

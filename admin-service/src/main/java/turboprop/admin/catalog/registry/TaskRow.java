@@ -11,7 +11,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
 import java.util.Optional;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 import turboprop.workflow.Times;
 
 @Entity
@@ -34,7 +34,7 @@ class TaskRow extends DescribedRow {
   }
 
   CompiledTask toCompiled() {
-    return MessageParser.parseStored(CompiledTask.getDefaultInstance(), compiled);
+    return Stored.parse(compiled, CompiledTask.parser());
   }
 
   Task toTask() {

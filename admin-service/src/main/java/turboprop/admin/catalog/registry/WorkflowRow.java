@@ -14,7 +14,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
 import java.util.Optional;
-import turboprop.admin.base.api.MessageParser;
+import turboprop.admin.base.rows.Stored;
 import turboprop.v1.BlobRef;
 import turboprop.workflow.Times;
 
@@ -58,7 +58,7 @@ class WorkflowRow extends DescribedRow {
   }
 
   WorkflowTemplate toOutline() {
-    return MessageParser.parseStored(WorkflowTemplate.getDefaultInstance(), outline);
+    return Stored.parse(outline, WorkflowTemplate.parser());
   }
 
   Workflow toWorkflow(CompiledWorkflowClosure compiled) {

@@ -26,14 +26,10 @@ final class ConnectionFilter {
   private static final int MAX_WAITING = 4096;
   private static final int MAX_CONNECTIONS = 10_000;
 
-  private final Optional<ClientRule.Check> rule;
+  private final Optional<ClientRule.Check> rule = ClientRule.current();
   private final Cache<HttpConnection, CompletableFuture<Optional<String>>> refusals =
       Caffeine.newBuilder().executor(Runnable::run).weakKeys().maximumSize(MAX_CONNECTIONS).build();
   private final ExecutorService pool = Threads.pool("client-check", THREADS, MAX_WAITING);
-
-  ConnectionFilter() {
-    rule = ClientRule.current();
-  }
 
   /** Fails if the connection is not served. It may answer on any thread. */
   Uni<Void> admit(HttpConnection connection) {

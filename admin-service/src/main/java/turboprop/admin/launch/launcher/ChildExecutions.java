@@ -14,11 +14,11 @@ import jakarta.enterprise.context.ApplicationScoped;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.api.ErrorStatuses;
-import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Statements;
+import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.settings.SettingsResolver;
 import turboprop.admin.store.ExecutionRow;
@@ -71,9 +71,7 @@ public class ChildExecutions {
    */
   public void ended(Transaction transaction, @Nullable Buffer replyTo, Transition last) {
     if (replyTo != null) {
-      transaction.announce(
-          ChildAnswers.ended(
-              MessageParser.parseStored(ReplyTo.getDefaultInstance(), replyTo.getBytes()), last));
+      transaction.announce(ChildAnswers.ended(Stored.parse(replyTo, ReplyTo.parser()), last));
     }
     transaction.afterCommit(admission::nudge);
   }

@@ -4,8 +4,6 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 
 /** Refuses an upload or download, with the HTTP status and message for the client. */
 final class TransferRefused extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   private final int status;
 
   TransferRefused(HttpResponseStatus status, String reason) {
