@@ -1,5 +1,6 @@
 package turboprop.admin.base.listing;
 
+import com.google.protobuf.Message;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
@@ -44,6 +45,17 @@ public record Page<T>(List<T> items, String token) {
     return rows.size() > window.size()
         ? new Page<>(rows.subList(0, window.size()), Long.toString(window.offset() + window.size()))
         : new Page<>(rows, "");
+  }
+
+  /**
+   * Fills a list reply, which in Flyte's API always has a field named {@code token}.
+   *
+   * @param addAll the method of the reply's builder that takes the items
+   */
+  public <B extends Message.Builder> B into(Function<List<T>, B> addAll) {
+    B reply = addAll.apply(items);
+    reply.setField(reply.getDescriptorForType().findFieldByName("token"), token);
+    return reply;
   }
 
   public <R> Page<R> map(Function<T, R> view) {

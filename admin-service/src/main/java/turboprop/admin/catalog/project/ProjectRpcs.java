@@ -83,12 +83,7 @@ final class ProjectRpcs extends AdminServiceImplBase implements RpcProvider {
             query,
             "id, name, description, labels, state",
             row -> withDomains(ProjectStore.read(row)))
-        .map(
-            page ->
-                flyteidl.admin.Projects.newBuilder()
-                    .addAllProjects(page.items())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.into(Projects.newBuilder()::addAllProjects).build());
   }
 
   private Project withDomains(Project project) {

@@ -64,8 +64,7 @@ final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
   public Uni<TaskList> listTasks(ResourceListRequest request) {
     return versions
         .list(VersionKind.TASKS, VersionKind.TASKS.query(request), TaskRow::toTask)
-        .map(
-            page -> TaskList.newBuilder().addAllTasks(page.items()).setToken(page.token()).build());
+        .map(page -> page.into(TaskList.newBuilder()::addAllTasks).build());
   }
 
   @Override
@@ -82,12 +81,7 @@ final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
   public Uni<WorkflowList> listWorkflows(ResourceListRequest request) {
     return versions
         .list(VersionKind.WORKFLOWS, VersionKind.WORKFLOWS.query(request), WorkflowRow::toSummary)
-        .map(
-            page ->
-                WorkflowList.newBuilder()
-                    .addAllWorkflows(page.items())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.into(WorkflowList.newBuilder()::addAllWorkflows).build());
   }
 
   @Override
@@ -125,12 +119,7 @@ final class CatalogRpcs extends AdminServiceImplBase implements RpcProvider {
   private Uni<LaunchPlanList> listPlans(ListQuery query) {
     return versions
         .list(VersionKind.LAUNCH_PLANS, query, LaunchPlanRow::toLaunchPlan)
-        .map(
-            page ->
-                LaunchPlanList.newBuilder()
-                    .addAllLaunchPlans(page.items())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.into(LaunchPlanList.newBuilder()::addAllLaunchPlans).build());
   }
 
   private static ListQuery activeOnly(ActiveLaunchPlanListRequest request) {

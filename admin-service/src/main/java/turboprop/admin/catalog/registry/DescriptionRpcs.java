@@ -27,16 +27,10 @@ final class DescriptionRpcs extends AdminServiceImplBase implements RpcProvider 
   @Override
   public Uni<DescriptionEntity> getDescriptionEntity(ObjectGetRequest request) {
     Identifier id = request.getId();
+    String absent = "The %s has no description".formatted(IdentifierRules.describe(id));
     return versions
         .get(VersionKind.described(id.getResourceType()), id)
-        .map(
-            row ->
-                row.toDescription()
-                    .orElseThrow(
-                        () ->
-                            new NotFound(
-                                "The %s has no description"
-                                    .formatted(IdentifierRules.describe(id)))));
+        .map(row -> row.toDescription().orElseThrow(() -> new NotFound(absent)));
   }
 
   @Override
@@ -58,9 +52,6 @@ final class DescriptionRpcs extends AdminServiceImplBase implements RpcProvider 
             row -> row.toDescription().orElseThrow())
         .map(
             page ->
-                DescriptionEntityList.newBuilder()
-                    .addAllDescriptionEntities(page.items())
-                    .setToken(page.token())
-                    .build());
+                page.into(DescriptionEntityList.newBuilder()::addAllDescriptionEntities).build());
   }
 }

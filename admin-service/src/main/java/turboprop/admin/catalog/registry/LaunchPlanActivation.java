@@ -33,17 +33,12 @@ final class LaunchPlanActivation {
 
   Uni<LaunchPlan> getActive(NamedEntityIdentifier id) {
     IdentifierRules.check(id);
+    String absent =
+        "No version of launch plan %s is active".formatted(IdentifierRules.describe(id));
     return sessions
         .read(session -> active(session, id.getProject(), id.getDomain(), id.getName()))
-        .map(
-            found ->
-                found
-                    .orElseThrow(
-                        () ->
-                            new NotFound(
-                                "No version of launch plan %s is active"
-                                    .formatted(IdentifierRules.describe(id))))
-                    .toLaunchPlan());
+        .map(found -> found.orElseThrow(() -> new NotFound(absent)))
+        .map(LaunchPlanRow::toLaunchPlan);
   }
 
   /**

@@ -11,7 +11,6 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.v1.LaunchPlanInterfaces;
@@ -35,12 +34,8 @@ final class LaunchPlanRegistry {
         .requireActive(id.getProject(), id.getDomain())
         .chain(() -> versions.get(VersionKind.WORKFLOWS, request.getSpec().getWorkflowId()))
         .chain(workflow -> compile(id, request.getSpec(), workflow))
-        .call(
-            row ->
-                versions
-                    .addIfAbsent(VersionKind.LAUNCH_PLANS, row)
-                    .invoke(taken -> refuseIf(taken, row)))
-        .replaceWithVoid();
+        .chain(
+            row -> versions.add(VersionKind.LAUNCH_PLANS, row, plan -> plan.toContent().getSpec()));
   }
 
   /** The launch plan of a single task's workflow. It is registered on first use. */
@@ -67,13 +62,6 @@ final class LaunchPlanRegistry {
           return new LaunchPlanRow(plan, workflow, Instant.now());
         },
         false);
-  }
-
-  private static void refuseIf(Optional<LaunchPlanRow> taken, LaunchPlanRow given) {
-    if (taken.isPresent()) {
-      throw DuplicateVersions.refusal(
-          given.identifier(), taken.get().toContent().getSpec(), given.toContent().getSpec());
-    }
   }
 
   private static LaunchPlanInterfaces interfacesOf(List<LaunchPlanRow> rows) {

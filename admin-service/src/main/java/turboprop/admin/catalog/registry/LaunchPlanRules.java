@@ -84,12 +84,9 @@ final class LaunchPlanRules {
       }
     }
     unbound.values().removeIf(Parameter::hasDefault);
-    unbound
-        .keySet()
-        .forEach(
-            name ->
-                problems.add(
-                    "input '%s' needs a default or fixed value, since a schedule gives none"
-                        .formatted(name)));
+    for (String name : unbound.keySet()) {
+      problems.add(
+          "input '%s' needs a default or fixed value, since a schedule gives none".formatted(name));
+    }
   }
 }

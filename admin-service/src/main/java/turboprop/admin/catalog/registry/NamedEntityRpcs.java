@@ -78,12 +78,7 @@ final class NamedEntityRpcs extends AdminServiceImplBase implements RpcProvider 
         .page(
             request.getResourceType(),
             VersionKind.within(query, request.getProject(), request.getDomain()))
-        .map(
-            page ->
-                NamedEntityList.newBuilder()
-                    .addAllEntities(page.items())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.into(NamedEntityList.newBuilder()::addAllEntities).build());
   }
 
   /** As in Flyte, these three calls ignore their filters. */
@@ -94,11 +89,7 @@ final class NamedEntityRpcs extends AdminServiceImplBase implements RpcProvider 
             "", request.getSortBy(), request.getLimit(), request.getToken());
     return names
         .page(type, VersionKind.within(query, request.getProject(), request.getDomain()))
-        .map(
-            page ->
-                NamedEntityIdentifierList.newBuilder()
-                    .addAllEntities(page.items().stream().map(NamedEntity::getId).toList())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.map(NamedEntity::getId))
+        .map(ids -> ids.into(NamedEntityIdentifierList.newBuilder()::addAllEntities).build());
   }
 }

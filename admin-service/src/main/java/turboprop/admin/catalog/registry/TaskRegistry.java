@@ -3,7 +3,6 @@ package turboprop.admin.catalog.registry;
 import flyteidl.admin.MatchableResource;
 import flyteidl.admin.TaskCreateRequest;
 import flyteidl.admin.TaskResourceSpec;
-import flyteidl.core.CompiledTask;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.core.Resources.ResourceName;
@@ -55,19 +54,8 @@ final class TaskRegistry {
             limits ->
                 vertx.executeBlocking(
                     () -> TaskCompiler.compile(id, spec.getTemplate(), ceilings(limits)), false))
-        .chain(task -> add(task, new TaskRow(task, description, Instant.now())));
-  }
-
-  private Uni<Void> add(CompiledTask task, TaskRow row) {
-    return versions
-        .addIfAbsent(VersionKind.TASKS, row)
-        .invoke(
-            taken -> {
-              if (taken.isPresent()) {
-                throw DuplicateVersions.refusal(row.identifier(), taken.get().toCompiled(), task);
-              }
-            })
-        .replaceWithVoid();
+        .map(task -> new TaskRow(task, description, Instant.now()))
+        .chain(row -> versions.add(VersionKind.TASKS, row, TaskRow::toCompiled));
   }
 
   /** As at a launch, an attribute replaces the server's limits entirely. */

@@ -1,6 +1,7 @@
 package turboprop.admin.catalog.registry;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.core.TypedInterface;
@@ -45,6 +46,20 @@ public final class VersionStore {
                             ? Uni.createFrom().voidItem()
                             : NamedEntityStore.add(session, row.identifier())
                                 .chain(() -> session.insert(row))));
+  }
+
+  /** Stores the row. If the id is taken, the refusal compares the two definitions. */
+  <R extends VersionRow> Uni<Void> add(
+      VersionKind<R> kind, R row, Function<R, Message> definition) {
+    return addIfAbsent(kind, row)
+        .invoke(
+            taken -> {
+              if (taken.isPresent()) {
+                throw DuplicateVersions.refusal(
+                    row.identifier(), definition.apply(taken.get()), definition.apply(row));
+              }
+            })
+        .replaceWithVoid();
   }
 
   <R extends VersionRow> Uni<Optional<R>> find(VersionKind<R> kind, Identifier id) {

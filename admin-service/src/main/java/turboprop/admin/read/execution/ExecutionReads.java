@@ -57,12 +57,7 @@ final class ExecutionReads extends AdminServiceImplBase implements RpcProvider {
     IdentifierRules.require("domain", request.getId().getDomain());
     return pages
         .fetch(request)
-        .map(
-            page ->
-                ExecutionList.newBuilder()
-                    .addAllExecutions(page.items())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.into(ExecutionList.newBuilder()::addAllExecutions).build());
   }
 
   @Override

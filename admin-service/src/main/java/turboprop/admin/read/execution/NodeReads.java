@@ -103,12 +103,7 @@ final class NodeReads extends AdminServiceImplBase implements RpcProvider {
             query,
             ExecutionViewSql.NODE_COLUMNS,
             row -> StoredNode.of(execution, row).listed())
-        .map(
-            page ->
-                NodeExecutionList.newBuilder()
-                    .addAllNodeExecutions(page.items())
-                    .setToken(page.token())
-                    .build());
+        .map(page -> page.into(NodeExecutionList.newBuilder()::addAllNodeExecutions).build());
   }
 
   @SuppressWarnings("deprecation") // See DataReplies.
