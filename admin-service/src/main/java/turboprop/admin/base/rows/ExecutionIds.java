@@ -6,6 +6,7 @@ import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import java.util.Optional;
 import java.util.stream.Stream;
+import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.name.IdentifierRules;
@@ -43,6 +44,14 @@ public final class ExecutionIds {
         id.getProject(),
         id.getDomain(),
         id.getName());
+  }
+
+  /** A node's id as the history's tables hold it. Refuses an empty one. */
+  public static String nodeKey(String nodeId) {
+    if (nodeId.isEmpty()) {
+      throw new InvalidRequest("The node id is missing");
+    }
+    return Stored.text(nodeId);
   }
 
   private static void check(WorkflowExecutionIdentifier id) {

@@ -12,7 +12,7 @@ import turboprop.admin.edge.rest.RouteTable;
  * What each HTTP path needs of its caller, before any body is read. A call of an RPC, by gRPC or
  * REST, is checked again by the {@link RpcRules} once its request is known.
  */
-public final class PathRules {
+public record PathRules(RpcRules rules, boolean publicMetrics) {
   /** The signature in a signed URL is its credential. Clients send no token with it. */
   private static final String SIGNED_URLS = "/blobs/";
 
@@ -33,14 +33,6 @@ public final class PathRules {
           RouteTable.OPENAPI,
           "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
           "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo");
-
-  private final RpcRules rules;
-  private final boolean publicMetrics;
-
-  public PathRules(RpcRules rules, boolean publicMetrics) {
-    this.rules = rules;
-    this.publicMetrics = publicMetrics;
-  }
 
   /** Whether a normalised path is served without a look at any token. */
   public boolean isOpen(String path) {

@@ -28,10 +28,8 @@ public final class RpcTable {
     return Optional.ofNullable(byMethod.get(fullMethodName));
   }
 
-  @SuppressWarnings({
-    "unchecked",
-    "rawtypes"
-  }) // Generated services take and give protobuf messages.
+  // Generated services take and give protobuf messages.
+  @SuppressWarnings({"unchecked", "rawtypes"})
   private static Stream<Rpc<?, ?>> overridden(RpcProvider provider, RpcAuthorizer authorizer) {
     Stream.Builder<Rpc<?, ?>> rpcs = Stream.builder();
     for (MethodDescriptor<?, ?> rpc : provider.bindService().getServiceDescriptor().getMethods()) {

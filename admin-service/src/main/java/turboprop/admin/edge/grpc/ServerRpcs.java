@@ -1,6 +1,5 @@
 package turboprop.admin.edge.grpc;
 
-import com.google.protobuf.Message;
 import flyteidl.admin.GetVersionRequest;
 import flyteidl.admin.GetVersionResponse;
 import flyteidl.admin.NodeExecutionEventRequest;
@@ -22,6 +21,9 @@ import turboprop.admin.base.error.Unsupported;
 @Singleton
 @Typed(RpcProvider.class)
 final class ServerRpcs extends AdminServiceImplBase implements RpcProvider {
+  private static final String NO_EVENTS =
+      "Turboprop takes no events through its API: its propeller publishes them to the Kafka topic turboprop.transitions";
+
   private final GetVersionResponse version;
 
   ServerRpcs(@ConfigProperty(name = "quarkus.application.version") String version) {
@@ -40,24 +42,16 @@ final class ServerRpcs extends AdminServiceImplBase implements RpcProvider {
   @Override
   public Uni<WorkflowExecutionEventResponse> createWorkflowEvent(
       WorkflowExecutionEventRequest request) {
-    return noEvents();
+    throw new Unsupported(NO_EVENTS);
   }
 
   @Override
   public Uni<NodeExecutionEventResponse> createNodeEvent(NodeExecutionEventRequest request) {
-    return noEvents();
+    throw new Unsupported(NO_EVENTS);
   }
 
   @Override
   public Uni<TaskExecutionEventResponse> createTaskEvent(TaskExecutionEventRequest request) {
-    return noEvents();
-  }
-
-  private static <R extends Message> Uni<R> noEvents() {
-    return Uni.createFrom()
-        .failure(
-            new Unsupported(
-                "Turboprop takes no events through its API: its propeller publishes them to the"
-                    + " Kafka topic turboprop.transitions"));
+    throw new Unsupported(NO_EVENTS);
   }
 }

@@ -12,18 +12,20 @@ import turboprop.admin.base.error.ResourceExhausted;
 import turboprop.admin.edge.http.RequestMemory;
 import turboprop.runtime.config.HeapLimits;
 
-/** Collects request bodies, within a limit for each body and the memory that all requests share. */
+/** Collects one request body, within its own limit and the memory that all requests share. */
 final class BodyReader {
   private static final int MAX_BYTES = Math.min(32 * HeapLimits.MIB, HeapLimits.REQUEST_BYTES);
   private static final Duration TIME_TO_SEND = Duration.ofMinutes(2);
 
-  private final RequestMemory memory;
+  private final Promise<byte[]> whole = Promise.promise();
+  private final RequestMemory.Share share;
+  private Buffer received = Buffer.buffer();
 
-  BodyReader(RequestMemory memory) {
-    this.memory = memory;
+  private BodyReader(RequestMemory memory) {
+    this.share = memory.new Share();
   }
 
-  Future<byte[]> read(RoutingContext context) {
+  static Future<byte[]> read(RoutingContext context, RequestMemory memory) {
     HttpServerRequest request = context.request();
     String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
     if (length != null && length.matches("[0-9]{1,18}") && Long.parseLong(length) > MAX_BYTES) {
@@ -35,7 +37,7 @@ final class BodyReader {
     if ("100-continue".equalsIgnoreCase(request.getHeader(HttpHeaders.EXPECT))) {
       request.response().writeContinue();
     }
-    return new BodyRead().start(context);
+    return new BodyReader(memory).start(context);
   }
 
   private static ResourceExhausted tooLarge() {
@@ -43,54 +45,45 @@ final class BodyReader {
         "Cannot read the request: its body is over %d MiB".formatted(MAX_BYTES / HeapLimits.MIB));
   }
 
-  /**
-   * After a refusal the rest is read and dropped: many clients see no reply until they have sent
-   * it.
-   */
-  private final class BodyRead {
-    private final Promise<byte[]> whole = Promise.promise();
-    private Buffer received = Buffer.buffer();
-    private final RequestMemory.Share share = memory.new Share();
+  /** After a refusal the rest is dropped: many clients see no reply until they have sent it. */
+  private Future<byte[]> start(RoutingContext context) {
+    long timer = context.vertx().setTimer(TIME_TO_SEND.toMillis(), id -> whole.tryFail(late()));
+    context.addEndHandler(
+        outcome -> {
+          whole.tryFail(late());
+          share.release();
+        });
+    context
+        .request()
+        .handler(this::append)
+        .exceptionHandler(failure -> whole.tryFail(late()))
+        .endHandler(end -> whole.tryComplete(received.getBytes()))
+        .resume();
+    return whole
+        .future()
+        .andThen(
+            outcome -> {
+              context.vertx().cancelTimer(timer);
+              received = Buffer.buffer();
+            });
+  }
 
-    Future<byte[]> start(RoutingContext context) {
-      long timer = context.vertx().setTimer(TIME_TO_SEND.toMillis(), id -> whole.tryFail(late()));
-      context.addEndHandler(
-          outcome -> {
-            whole.tryFail(late());
-            share.release();
-          });
-      context
-          .request()
-          .handler(this::append)
-          .exceptionHandler(failure -> whole.tryFail(late()))
-          .endHandler(end -> whole.tryComplete(received.getBytes()))
-          .resume();
-      return whole
-          .future()
-          .andThen(
-              outcome -> {
-                context.vertx().cancelTimer(timer);
-                received = Buffer.buffer();
-              });
+  private void append(Buffer part) {
+    if (whole.future().isComplete()) {
+      return;
     }
+    if (received.length() + part.length() > MAX_BYTES) {
+      whole.fail(tooLarge());
+    } else if (!share.growTo((long) received.length() + part.length())) {
+      whole.fail(RequestMemory.full());
+    } else {
+      received.appendBuffer(part);
+    }
+  }
 
-    private void append(Buffer part) {
-      if (whole.future().isComplete()) {
-        return;
-      }
-      if (received.length() + part.length() > MAX_BYTES) {
-        whole.fail(tooLarge());
-      } else if (!share.growTo((long) received.length() + part.length())) {
-        whole.fail(RequestMemory.full());
-      } else {
-        received.appendBuffer(part);
-      }
-    }
-
-    private InvalidRequest late() {
-      return new InvalidRequest(
-          "Cannot read the request: its body broke off, or took over %d s to arrive"
-              .formatted(TIME_TO_SEND.toSeconds()));
-    }
+  private static InvalidRequest late() {
+    return new InvalidRequest(
+        "Cannot read the request: its body broke off, or took over %d s to arrive"
+            .formatted(TIME_TO_SEND.toSeconds()));
   }
 }

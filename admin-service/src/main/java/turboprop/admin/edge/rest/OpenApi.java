@@ -106,26 +106,19 @@ final class OpenApi {
 
   private JsonObject responses(RestRoute route) {
     Descriptor reply = route.method().getOutputType();
+    String events =
+        "Server-sent events. The data of each is a %s, until an event named end or error.";
     JsonObject success =
         route.method().isServerStreaming()
-            ? JsonObject.of(
-                "description",
-                "Server-sent events. The data of each is a %s, until an event named end or error."
-                    .formatted(reply.getFullName()),
-                "content",
-                content("text/event-stream", schemas.of(reply)))
-            : JsonObject.of(
-                "description",
-                "The reply.",
-                "content",
-                content("application/json", schemas.of(reply)));
-    JsonObject failure =
-        JsonObject.of(
-            "description",
-            "A refusal or a failure.",
-            "content",
-            content("application/json", schemas.error()));
+            ? response(
+                events.formatted(reply.getFullName()), "text/event-stream", schemas.of(reply))
+            : response("The reply.", "application/json", schemas.of(reply));
+    JsonObject failure = response("A refusal or a failure.", "application/json", schemas.error());
     return JsonObject.of("200", success, "default", failure);
+  }
+
+  private static JsonObject response(String description, String mediaType, JsonObject schema) {
+    return JsonObject.of("description", description, "content", content(mediaType, schema));
   }
 
   private static JsonObject parameter(String name, String place, JsonObject schema) {

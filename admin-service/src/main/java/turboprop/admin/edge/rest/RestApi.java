@@ -42,7 +42,7 @@ final class RestApi {
 
   private final RpcTable table;
   private final BodyConverter converter;
-  private final BodyReader bodies;
+  private final RequestMemory memory;
   private final Supplier<byte[]> openApi;
 
   RestApi(
@@ -51,7 +51,7 @@ final class RestApi {
       RequestMemory memory,
       @ConfigProperty(name = "quarkus.application.version") String version) {
     this.table = table;
-    this.bodies = new BodyReader(memory);
+    this.memory = memory;
     this.converter = new BodyConverter(vertx);
     this.openApi = Suppliers.memoize(() -> OpenApi.write(version));
   }
@@ -115,7 +115,7 @@ final class RestApi {
       HttpBodies.discard(exchange.request());
     }
     Future<byte[]> body =
-        route.hasBody() ? bodies.read(exchange) : Future.succeededFuture(new byte[0]);
+        route.hasBody() ? BodyReader.read(exchange, memory) : Future.succeededFuture(new byte[0]);
     body.compose(bytes -> converter.convert(bytes.length, () -> parse(exchange, route, rpc, bytes)))
         .onFailure(failure -> fail(exchange, action, failure))
         .onSuccess(

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import turboprop.runtime.config.Section;
 
@@ -22,12 +23,10 @@ public record BrowserClient(String id, Optional<String> secret, List<String> sco
   }
 
   String scope(String requiredScope) {
-    return String.join(
-        " ",
-        Stream.concat(Stream.of("openid", requiredScope), scopes.stream())
-            .filter(scope -> !scope.isEmpty())
-            .distinct()
-            .toList());
+    return Stream.concat(Stream.of("openid", requiredScope), scopes.stream())
+        .filter(scope -> !scope.isEmpty())
+        .distinct()
+        .collect(Collectors.joining(" "));
   }
 
   @Override

@@ -12,21 +12,10 @@ import turboprop.admin.edge.access.PathRules;
 import turboprop.admin.edge.http.RequestAuthenticator;
 
 /** Asks for a bearer token, or a browser's session, on every path that is not open. */
-final class TokenAuthenticator implements RequestAuthenticator {
+record TokenAuthenticator(
+    PathRules paths, String tokenHeader, OidcIssuer issuer, BrowserSessions sessions)
+    implements RequestAuthenticator {
   private static final Pattern BEARER = Pattern.compile("(?i)bearer +(\\S+) *");
-
-  private final PathRules paths;
-  private final String tokenHeader;
-  private final OidcIssuer issuer;
-  private final BrowserSessions sessions;
-
-  TokenAuthenticator(
-      PathRules paths, String tokenHeader, OidcIssuer issuer, BrowserSessions sessions) {
-    this.paths = paths;
-    this.tokenHeader = tokenHeader;
-    this.issuer = issuer;
-    this.sessions = sessions;
-  }
 
   /** A stale token is ignored on an open path, where a client learns how to get a new one. */
   @Override

@@ -64,7 +64,7 @@ final class AttemptReads extends AdminServiceImplBase implements RpcProvider {
         ExecutionListings.ATTEMPTS
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
-            .where("n.node_id = ?", HistoryReader.nodeKey(node));
+            .where("n.node_id = ?", ExecutionIds.nodeKey(node.getNodeId()));
     ExecutionIds.narrow(query, node.getExecutionId());
     return Page.fetch(
             pool, query, ExecutionViewSql.ATTEMPT_COLUMNS, row -> StoredAttempt.of(node, row))

@@ -34,7 +34,7 @@ final class Closures {
     Optional<Duration> duration() {
       return started
           .filter(start -> ended)
-          .map(start -> java.time.Duration.between(Times.instant(start), Times.instant(updated)))
+          .map(start -> Times.between(start, updated))
           .map(span -> span.isNegative() ? Duration.getDefaultInstance() : Times.proto(span));
     }
   }

@@ -9,7 +9,6 @@ import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.util.List;
-import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Statements;
@@ -37,7 +36,11 @@ class HistoryReader {
   }
 
   Uni<WithData<StoredNode>> node(NodeExecutionIdentifier id) {
-    return one(describe(id), ExecutionViewSql.NODE, id.getExecutionId(), nodeKey(id))
+    return one(
+            describe(id),
+            ExecutionViewSql.NODE,
+            id.getExecutionId(),
+            ExecutionIds.nodeKey(id.getNodeId()))
         .map(
             row -> {
               StoredNode node = StoredNode.of(id.getExecutionId(), row);
@@ -47,7 +50,12 @@ class HistoryReader {
 
   Uni<WithData<StoredAttempt>> attempt(NodeExecutionIdentifier node, int number) {
     String what = "attempt %s of %s".formatted(Integer.toUnsignedString(number), describe(node));
-    return one(what, ExecutionViewSql.ATTEMPT, node.getExecutionId(), nodeKey(node), number)
+    return one(
+            what,
+            ExecutionViewSql.ATTEMPT,
+            node.getExecutionId(),
+            ExecutionIds.nodeKey(node.getNodeId()),
+            number)
         .map(
             row -> {
               StoredAttempt attempt = StoredAttempt.of(node, row);
@@ -66,15 +74,7 @@ class HistoryReader {
         HistorySql.ELEMENTS,
         HistoryReader::element,
         map.executionId(),
-        nodeKey(map.id().getNodeExecutionId()));
-  }
-
-  /** The node's id as the history's tables hold it. Refuses an empty one. */
-  static String nodeKey(NodeExecutionIdentifier id) {
-    if (id.getNodeId().isEmpty()) {
-      throw new InvalidRequest("The node id is missing");
-    }
-    return Stored.text(id.getNodeId());
+        ExecutionIds.nodeKey(map.id().getNodeExecutionId().getNodeId()));
   }
 
   static String describe(NodeExecutionIdentifier id) {

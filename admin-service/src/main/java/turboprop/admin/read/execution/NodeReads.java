@@ -91,7 +91,7 @@ final class NodeReads extends AdminServiceImplBase implements RpcProvider {
         ExecutionListings.NODES
             .query(
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
-            .where("n.parent_node_id = ?", HistoryReader.nodeKey(parent))
+            .where("n.parent_node_id = ?", ExecutionIds.nodeKey(parent.getNodeId()))
             .where("n.parent_attempt = ?", attempt);
     return history.attempt(parent, attempt).chain(() -> page(parent.getExecutionId(), query));
   }

@@ -6,7 +6,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
 import turboprop.admin.base.error.FailedPrecondition;
-import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.base.rows.Phases;
@@ -24,13 +23,10 @@ import turboprop.v1.Transition;
 record LogSources(Pool pool, String storeRoot) {
 
   Uni<LogSource> find(WorkflowExecutionIdentifier execution, AttemptId id) {
-    if (id.getNodeId().isEmpty()) {
-      throw new InvalidRequest("The node id is missing");
-    }
     String query =
         id.hasElement() ? ExecutionViewSql.ELEMENT_REPORT : ExecutionViewSql.ATTEMPT_REPORT;
     int number = id.hasElement() ? id.getElement() : id.getAttempt();
-    return ExecutionIds.get(pool, query, execution, Stored.text(id.getNodeId()), number)
+    return ExecutionIds.get(pool, query, execution, ExecutionIds.nodeKey(id.getNodeId()), number)
         .map(row -> source(execution, id, row));
   }
 
