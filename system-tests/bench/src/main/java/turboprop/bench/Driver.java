@@ -1,16 +1,14 @@
 package turboprop.bench;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /** The workloads and their timing, the same for every engine. Started by {@code run}. */
 public final class Driver {
@@ -45,166 +43,116 @@ public final class Driver {
   private void measure(String... workloads) throws Exception {
     chain(1);
     long firstResult = System.currentTimeMillis() - Long.getLong("launchedAt");
-    report("startup", Long.getLong("readyMs"), "ms", "first_result_ms", firstResult);
+    new ResultLine("startup", Long.getLong("readyMs"), "ms")
+        .with("first_result_ms", firstResult)
+        .print();
     Thread.sleep(5_000);
-    report("idle_rss", processes.memoryMiB("VmRSS:"), "MiB");
+    new ResultLine("idle_rss", processes.memoryMiB("VmRSS:"), "MiB").print();
 
     concurrently(Integer.getInteger("warmup"), 20);
     for (String workload : workloads) {
       Thread.sleep(2_000); // lets the engine finish background work left by the previous load
       switch (workload) {
         case "single" -> {
-          Sample s = sample(50, 300, () -> chain(1));
-          report(
-              workload,
-              s.at(50),
-              "ms",
-              "p99",
-              s.at(99),
-              "runs",
-              s.runs(),
-              "engine_cpu_ms_per_step",
-              s.cpuMs / s.runs());
+          Sample s = sample(50, 300, run -> chain(1));
+          s.print(new ResultLine(workload, s.at(50), "ms").with("p99", s.at(99)), 1);
         }
         case "chain" -> {
-          Sample s = sample(2, 7, () -> chain(100));
-          report(
-              workload,
-              s.at(50) / 100,
-              "ms/step",
-              "min",
-              s.at(0) / 100,
-              "max",
-              s.at(100) / 100,
-              "runs",
-              s.runs(),
-              "engine_cpu_ms_per_step",
-              s.cpuMs / s.runs() / 100);
+          Sample s = sample(2, 7, run -> chain(100));
+          var line = new ResultLine(workload, s.at(50) / 100, "ms/step");
+          s.print(line.with("min", s.at(0) / 100).with("max", s.at(100) / 100), 100);
         }
         case "fanout" -> {
-          Sample s = sample(1, 3, () -> fanout(1_000));
-          report(
-              workload,
-              s.at(50),
-              "ms",
-              "min",
-              s.at(0),
-              "max",
-              s.at(100),
-              "runs",
-              s.runs(),
-              "engine_cpu_ms_per_step",
-              s.cpuMs / s.runs() / 1_000);
+          Sample s = sample(1, 3, run -> fanout(1_000));
+          var line = new ResultLine(workload, s.at(50), "ms");
+          s.print(line.with("min", s.at(0)).with("max", s.at(100)), 1_000);
         }
         case "throughput" -> {
-          Sample s = sample(0, 1, () -> concurrently(1_000, 100));
-          report(
-              workload,
-              10_000 / (s.at(50) / 1_000),
-              "steps/s",
-              "wall_ms",
-              s.at(50),
-              "runs",
-              s.runs(),
-              "engine_cpu_ms_per_step",
-              s.cpuMs / 10_000);
+          Sample s = sample(0, 1, run -> concurrently(1_000, 100));
+          var line = new ResultLine(workload, 10_000 / (s.at(50) / 1_000), "steps/s");
+          s.print(line.with("wall_ms", s.at(50)), 10_000);
         }
         default -> throw new IllegalArgumentException("unknown workload " + workload);
       }
     }
-    report("peak_rss", processes.memoryMiB("VmHWM:"), "MiB", "after", String.join(" ", workloads));
+    new ResultLine("peak_rss", processes.memoryMiB("VmHWM:"), "MiB")
+        .with("after", String.join(" ", workloads))
+        .print();
   }
 
-  private int chain(int steps) throws Exception {
+  private void chain(int steps) throws Exception {
     int from = ids.incrementAndGet();
-    int result = engine.chain("w" + from, from, steps);
-    if (result != from + steps) {
-      throw new IllegalStateException("w" + from + " gave " + result + ", not " + (from + steps));
-    }
-    return result;
+    expect("w" + from, from + steps, engine.chain("w" + from, from, steps));
   }
 
   private void fanout(int steps) throws Exception {
     int from = ids.incrementAndGet();
-    int[] expected = new int[steps];
-    Arrays.setAll(expected, i -> from + i + 1);
-    if (!Arrays.equals(engine.fanout("w" + from, from, steps), expected)) {
-      throw new IllegalStateException("w" + from + " gave wrong fan-out results");
-    }
+    expectIncrements(from, steps, engine.fanout("w" + from, from, steps));
   }
 
   /** Runs ten-step chains, starting a new one whenever one ends. */
   private void concurrently(int workflows, int inFlight) throws Exception {
+    timeEach(workflows, inFlight, run -> chain(10));
+  }
+
+  private record Sample(List<Double> sortedMs, double cpuMs) {
+    void print(ResultLine line, int stepsPerRun) throws IOException {
+      int runs = sortedMs.size();
+      line.with("runs", runs).with("engine_cpu_ms_per_step", cpuMs / runs / stepsPerRun).print();
+    }
+
+    /** Nearest-rank percentile. */
+    double at(int percent) {
+      return sortedMs.get(Math.max(0, (percent * sortedMs.size() + 99) / 100 - 1));
+    }
+  }
+
+  private Sample sample(int discarded, int runs, Run body) throws Exception {
+    for (int i = 0; i < discarded; i++) body.call(i);
+    double[] ms = new double[runs];
+    long cpuBefore = processes.cpuMs();
+    for (int i = 0; i < runs; i++) ms[i] = time(body, i);
+    return new Sample(
+        Arrays.stream(ms).sorted().boxed().toList(), (double) (processes.cpuMs() - cpuBefore));
+  }
+
+  static void expect(String name, int expected, int result) {
+    if (result != expected) {
+      throw new IllegalStateException(name + " gave " + result + ", not " + expected);
+    }
+  }
+
+  static void expectIncrements(int from, int size, int[] results) {
+    if (!Arrays.equals(results, IntStream.rangeClosed(from + 1, from + size).toArray())) {
+      throw new IllegalStateException("w" + from + " gave wrong fan-out results");
+    }
+  }
+
+  interface Run {
+    void call(int index) throws Exception;
+  }
+
+  /** Starts a new run whenever one ends. */
+  static List<Double> timeEach(int runs, int inFlight, Run body) throws Exception {
     ExecutorService pool = Executors.newFixedThreadPool(inFlight);
     try {
-      List<Future<Integer>> results = new ArrayList<>();
-      for (int i = 0; i < workflows; i++) results.add(pool.submit(() -> chain(10)));
-      for (Future<Integer> result : results) result.get();
+      List<Future<Double>> results =
+          IntStream.range(0, runs).mapToObj(i -> pool.submit(() -> time(body, i))).toList();
+      List<Double> times = new ArrayList<>();
+      for (Future<Double> result : results) times.add(result.get());
+      return times;
     } finally {
       pool.shutdownNow();
     }
   }
 
-  private interface Run {
-    void call() throws Exception;
+  static double time(Run body, int index) throws Exception {
+    long start = System.nanoTime();
+    body.call(index);
+    return millisSince(start);
   }
 
-  private record Sample(List<Double> sortedMs, double cpuMs) {
-    int runs() {
-      return sortedMs.size();
-    }
-
-    /** Nearest-rank percentile. */
-    double at(int percent) {
-      return sortedMs.get(Math.max(0, (percent * runs() + 99) / 100 - 1));
-    }
-  }
-
-  private Sample sample(int discarded, int runs, Run body) throws Exception {
-    for (int i = 0; i < discarded; i++) body.call();
-    double[] ms = new double[runs];
-    long cpuBefore = processes.cpuMs();
-    for (int i = 0; i < runs; i++) {
-      long start = System.nanoTime();
-      body.call();
-      ms[i] = (System.nanoTime() - start) / 1e6;
-    }
-    return new Sample(
-        Arrays.stream(ms).sorted().boxed().toList(), (double) (processes.cpuMs() - cpuBefore));
-  }
-
-  private static void report(String workload, Object value, String unit, Object... more)
-      throws IOException {
-    List<Object> pairs =
-        new ArrayList<>(
-            List.of(
-                "engine",
-                System.getProperty("engine"),
-                "mode",
-                System.getProperty("mode"),
-                "workload",
-                workload,
-                "value",
-                value,
-                "unit",
-                unit));
-    pairs.addAll(List.of(more));
-    pairs.addAll(
-        List.of(
-            "load1",
-            Double.valueOf(Files.readAllLines(Path.of("/proc/loadavg")).get(0).split(" ")[0]),
-            "cores",
-            Runtime.getRuntime().availableProcessors(),
-            "version",
-            System.getProperty("version"),
-            "config",
-            System.getProperty("config")));
-    List<String> fields = new ArrayList<>();
-    for (int i = 0; i < pairs.size(); i += 2) {
-      Object v = pairs.get(i + 1);
-      String format = v instanceof String ? "\"%s\"" : v instanceof Double ? "%.2f" : "%d";
-      fields.add(String.format(Locale.ROOT, "\"%s\":" + format, pairs.get(i), v));
-    }
-    System.out.println("{" + String.join(",", fields) + "}");
+  static double millisSince(long nanoTime) {
+    return (System.nanoTime() - nanoTime) / 1e6;
   }
 }

@@ -12,11 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 
 /**
  * The client of {@code bench.scale}. Its argument is admin's port. Each line of input is a command
@@ -61,20 +57,20 @@ public final class ScaleClient {
 
   private List<? extends Number> answer(String command, int[] n) throws Exception {
     return switch (command) {
-      case "chains" -> timeEach(n[1], n[2], run -> chain(n[0]));
-      case "cached" -> timeEach(n[1], 1, run -> cachedChain(n[0]));
-      case "maps" -> timeEach(n[1], 1, run -> map(n[0]));
-      case "graphs" -> timeEach(n[1], 1, run -> graph(n[0]));
+      case "chains" -> Driver.timeEach(n[1], n[2], run -> chain(n[0]));
+      case "cached" -> Driver.timeEach(n[1], 1, run -> cachedChain(n[0]));
+      case "maps" -> Driver.timeEach(n[1], 1, run -> map(n[0]));
+      case "graphs" -> Driver.timeEach(n[1], 1, run -> graph(n[0]));
       case "singles-during-map" -> singlesDuringMap(n[0]);
       case "park" -> List.of(park(n[0]));
-      case "release" -> timeEach(n[0], n[0], run -> release(run * n[1]));
+      case "release" -> Driver.timeEach(n[0], n[0], run -> release(run * n[1]));
       default -> throw new IllegalArgumentException("unknown command " + command);
     };
   }
 
   private void chain(int steps) {
     int from = ids.incrementAndGet();
-    expect("w" + from, from + steps, peer.chain("w" + from, from, steps));
+    Driver.expect("w" + from, from + steps, peer.chain("w" + from, from, steps));
   }
 
   /** Always from the same number, so every run but the first finds each step in the cache. */
@@ -82,31 +78,31 @@ public final class ScaleClient {
     Identifier plan =
         cachedChains.computeIfAbsent(steps, n -> executions.register(Workflows.cachedChain(n)));
     String name = "w" + ids.incrementAndGet();
-    expect(name, steps, Workflows.number(executions.run(name, plan, Workflows.literal(0))));
+    Driver.expect(name, steps, Workflows.number(executions.run(name, plan, Workflows.literal(0))));
   }
 
   private void map(int size) {
     int from = ids.incrementAndGet();
-    expectIncrements(from, size, peer.fanout("w" + from, from, size));
+    Driver.expectIncrements(from, size, peer.fanout("w" + from, from, size));
   }
 
   private void graph(int size) {
     int from = ids.incrementAndGet();
     int[] results =
         Workflows.numbers(executions.run("w" + from, graph, Workflows.range(from, size)));
-    expectIncrements(from, size, results);
+    Driver.expectIncrements(from, size, results);
   }
 
   /** The map's time, and then those of the one-step executions that ran in turn beside it. */
   private List<Double> singlesDuringMap(int size) throws Exception {
     long start = System.nanoTime();
     CompletableFuture<Double> map =
-        CompletableFuture.runAsync(() -> map(size)).thenApply(done -> millisSince(start));
+        CompletableFuture.runAsync(() -> map(size)).thenApply(done -> Driver.millisSince(start));
     List<Double> times = new ArrayList<>();
     do {
       long launched = System.nanoTime();
       chain(1);
-      times.add(millisSince(launched));
+      times.add(Driver.millisSince(launched));
     } while (!map.isDone());
     times.add(0, map.get());
     return times;
@@ -115,7 +111,7 @@ public final class ScaleClient {
   /** Launches executions that wait for a signal, and counts the launches refused for overload. */
   private int park(int count) throws Exception {
     var refusals = new AtomicInteger();
-    timeEach(
+    Driver.timeEach(
         count,
         LAUNCHES_IN_FLIGHT,
         index -> {
@@ -142,46 +138,6 @@ public final class ScaleClient {
   private void release(int index) {
     String name = "g" + index;
     executions.signal(name, Workflows.literal(index + 1));
-    expect(name, index + 1, Workflows.number(executions.awaitOutput(name)));
-  }
-
-  private static void expect(String name, int expected, int result) {
-    if (result != expected) {
-      throw new IllegalStateException(name + " gave " + result + ", not " + expected);
-    }
-  }
-
-  private static void expectIncrements(int from, int size, int[] results) {
-    if (!Arrays.equals(results, IntStream.rangeClosed(from + 1, from + size).toArray())) {
-      throw new IllegalStateException("w" + from + " gave wrong fan-out results");
-    }
-  }
-
-  private interface Run {
-    void call(int index) throws InterruptedException;
-  }
-
-  /** Starts a new run whenever one ends. */
-  private static List<Double> timeEach(int runs, int inFlight, Run body) throws Exception {
-    ExecutorService pool = Executors.newFixedThreadPool(inFlight);
-    try {
-      List<Future<Double>> results =
-          IntStream.range(0, runs).mapToObj(i -> pool.submit(() -> time(body, i))).toList();
-      List<Double> times = new ArrayList<>();
-      for (Future<Double> result : results) times.add(result.get());
-      return times;
-    } finally {
-      pool.shutdownNow();
-    }
-  }
-
-  private static double time(Run body, int index) throws InterruptedException {
-    long start = System.nanoTime();
-    body.call(index);
-    return millisSince(start);
-  }
-
-  private static double millisSince(long nanoTime) {
-    return (System.nanoTime() - nanoTime) / 1e6;
+    Driver.expect(name, index + 1, Workflows.number(executions.awaitOutput(name)));
   }
 }
