@@ -9,7 +9,10 @@ public enum AgentPlugin {
   AGENT_SERVICE("agent-service", "defaultAgent", "agents", "agentForTaskTypes");
 
   private final String id;
+
+  /** Also the name of the default deployment. */
   public final String defaultKey;
+
   public final String namedKey;
   public final String mappingKey;
 
@@ -26,11 +29,6 @@ public enum AgentPlugin {
 
   public String id() {
     return id;
-  }
-
-  /** The name of this plugin's default deployment. */
-  public String defaultDeployment() {
-    return defaultKey;
   }
 
   /** The key that maps task types to this plugin's deployments. */

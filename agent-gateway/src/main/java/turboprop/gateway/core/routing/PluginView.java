@@ -24,6 +24,6 @@ public record PluginView(
   }
 
   public Optional<Member> defaultDeployment() {
-    return deployment(plugin.defaultDeployment());
+    return deployment(plugin.defaultKey);
   }
 }

@@ -19,48 +19,32 @@ import turboprop.state.v1.Placement;
 import turboprop.v1.AgentDeployment;
 
 /** Routes one task by the settings, the runners' plugins and what agents have listed. */
-final class RoutingRules {
+record RoutingRules(
+    RoutingSettings settings,
+    Map<TaskPlugin, String> runners,
+    List<PluginView> plugins,
+    LocalOffer local,
+    TaskTemplate task) {
 
   /** Their containers expect a cluster that a Kubernetes operator has set up. */
   private static final Set<String> OPERATOR_TYPES =
       Set.of("spark", "ray", "dask", "pytorch", "tensorflow", "mpi");
 
-  private final RoutingSettings settings;
-  private final Map<TaskPlugin, String> runners;
-  private final List<PluginView> plugins;
-  private final LocalOffer local;
-  private final TaskTemplate task;
-  private final String type;
-
-  private RoutingRules(
-      RoutingSettings settings,
-      Map<TaskPlugin, String> runners,
-      List<PluginView> agents,
-      LocalOffer local,
-      TaskTemplate task) {
-    this.settings = settings;
-    this.runners = runners;
-    this.plugins = agents.stream().filter(view -> settings.isEnabled(view.plugin().id())).toList();
-    this.local = local;
-    this.task = task;
-    this.type = task.getType();
+  RoutingRules {
+    plugins = plugins.stream().filter(view -> settings.isEnabled(view.plugin().id())).toList();
   }
 
-  static TaskRoute choose(
-      RoutingSettings settings,
-      Map<TaskPlugin, String> runners,
-      List<PluginView> agents,
-      LocalOffer local,
-      TaskTemplate task,
-      List<PluginOverride> overrides) {
-    RoutingRules routes = new RoutingRules(settings, runners, agents, local, task);
+  TaskRoute choose(List<PluginOverride> overrides) {
     return overrides.stream()
         .filter(
-            override ->
-                override.getTaskType().equals(task.getType()) && override.getPluginIdCount() > 0)
+            override -> override.getTaskType().equals(type()) && override.getPluginIdCount() > 0)
         .findFirst()
-        .map(routes::overridden)
-        .orElseGet(routes::usual);
+        .map(this::overridden)
+        .orElseGet(this::usual);
+  }
+
+  private String type() {
+    return task.getType();
   }
 
   private TaskRoute overridden(PluginOverride override) {
@@ -87,7 +71,7 @@ final class RoutingRules {
   }
 
   private TaskRoute usual() {
-    String preferredId = settings.defaults().getOrDefault(type, "");
+    String preferredId = settings.defaults().getOrDefault(type(), "");
 
     List<PluginView> preferred = pluginsWithId(preferredId);
     boolean givenToAgents = AgentPlugin.withId(preferredId).isPresent();
@@ -106,7 +90,7 @@ final class RoutingRules {
   private Optional<TaskRoute> mapped(List<PluginView> views) {
     return first(
         views,
-        view -> Optional.ofNullable(view.mappings().get(type)).map(name -> mappedTo(view, name)));
+        view -> Optional.ofNullable(view.mappings().get(type())).map(name -> mappedTo(view, name)));
   }
 
   private TaskRoute mappedTo(PluginView view, String name) {
@@ -125,7 +109,7 @@ final class RoutingRules {
             view.deployments().stream()
                 .filter(
                     member ->
-                        member.health().types().find(type, task.getTaskTypeVersion()).isPresent())
+                        member.health().types().find(type(), task.getTaskTypeVersion()).isPresent())
                 .findFirst()
                 .map(member -> TaskRoute.agent(view.plugin(), member.name())));
   }
@@ -144,9 +128,9 @@ final class RoutingRules {
   }
 
   private boolean isPresumedBy(PluginView view) {
-    return view.supportedTypes().contains(type)
-        || view.plugin().id().equals(settings.defaults().get(type))
-        || any(List.of(view), health -> !health.types().versionsOf(type).isEmpty());
+    return view.supportedTypes().contains(type())
+        || view.plugin().id().equals(settings.defaults().get(type()))
+        || any(List.of(view), health -> !health.types().versionsOf(type()).isEmpty());
   }
 
   /**
@@ -171,7 +155,7 @@ final class RoutingRules {
     if (local instanceof LocalOffer.Served served) {
       return served
           .listing()
-          .find(type, task.getTaskTypeVersion())
+          .find(type(), task.getTaskTypeVersion())
           .map(found -> undecidedIf(any(plugins, RoutingRules::hasNeverListed), TaskRoute.LOCAL));
     }
     return local instanceof LocalOffer.Unasked
@@ -182,16 +166,16 @@ final class RoutingRules {
   /** Spark's plugin has a connector for "spark" too, which is of use only with Databricks. */
   private boolean mayRunLocally() {
     return Arrays.stream(AgentPlugin.values()).map(AgentPlugin::id).anyMatch(settings::isEnabled)
-        && !OPERATOR_TYPES.contains(type)
-        && !any(plugins, health -> health.types().hasEverListed(type));
+        && !OPERATOR_TYPES.contains(type())
+        && !any(plugins, health -> health.types().hasEverListed(type()));
   }
 
   private TaskRoute unserved(boolean givenToAgents) {
-    boolean needsOperator = OPERATOR_TYPES.contains(type);
+    boolean needsOperator = OPERATOR_TYPES.contains(type());
     boolean belongsToAgents =
         givenToAgents
-            || any(plugins, health -> health.types().hasEverListed(type))
-            || plugins.stream().anyMatch(view -> view.supportedTypes().contains(type));
+            || any(plugins, health -> health.types().hasEverListed(type()))
+            || plugins.stream().anyMatch(view -> view.supportedTypes().contains(type()));
     if (hasContainer() && !needsOperator && !belongsToAgents) {
       return undecidedIf(any(plugins, RoutingRules::hasNeverListed), to(TaskPlugin.CONTAINER));
     }
@@ -229,7 +213,7 @@ final class RoutingRules {
 
   /** A disabled plugin leaves its types to agents. Container types never go to an agent unasked. */
   private boolean takesByDefault(TaskPlugin plugin) {
-    return plugin.taskTypes().contains(type)
+    return plugin.taskTypes().contains(type())
         && (isEnabled(plugin) || plugin.equals(TaskPlugin.CONTAINER));
   }
 
@@ -267,7 +251,7 @@ final class RoutingRules {
 
   private String message(String cause) {
     String version = task.getTaskTypeVersion() == 0 ? "" : ", version " + task.getTaskTypeVersion();
-    return "Cannot run a task of type '%s'%s: %s".formatted(type, version, cause);
+    return "Cannot run a task of type '%s'%s: %s".formatted(type(), version, cause);
   }
 
   private static TaskRoute undecidedIf(boolean newsMayCome, TaskRoute route) {

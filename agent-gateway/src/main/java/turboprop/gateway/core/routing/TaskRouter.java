@@ -78,12 +78,7 @@ public final class TaskRouter implements Router {
   }
 
   private TaskRoute choose(Attempt attempt, LocalOffer local) {
-    return RoutingRules.choose(
-        settings,
-        runners,
-        agents.view(),
-        local,
-        attempt.template(),
-        attempt.settings().getPluginOverridesList());
+    return new RoutingRules(settings, runners, agents.view(), local, attempt.template())
+        .choose(attempt.settings().getPluginOverridesList());
   }
 }

@@ -242,7 +242,7 @@ class RoutingRulesTest {
         List.of(
             new PluginView(AgentPlugin.CONNECTOR_SERVICE, connectors, Map.of(), Set.of()),
             new PluginView(AgentPlugin.AGENT_SERVICE, agents, mappings, supported));
-    return text(RoutingRules.choose(settings, runners, views, local, task.build(), overrides));
+    return text(new RoutingRules(settings, runners, views, local, task.build()).choose(overrides));
   }
 
   private static String text(TaskRoute route) {

@@ -3,26 +3,15 @@ package turboprop.gateway.runners.agent.deployment;
 import io.grpc.Status;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Timer;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import turboprop.gateway.runners.agent.client.AgentMethod;
 import turboprop.v1.AgentDeployment.State;
 
 /** The meters of all deployments, each tagged with its {@code agent}. */
-final class AgentMetrics {
-  private record Series(String agent, AgentMethod call, Status.Code code) {}
-
-  private final MeterRegistry registry;
-  private final Map<Series, Timer> timers = new ConcurrentHashMap<>();
-
-  AgentMetrics(MeterRegistry registry) {
-    this.registry = registry;
-  }
+record AgentMetrics(MeterRegistry registry) {
 
   static String nameOf(State state) {
     return state.name().toLowerCase(Locale.ROOT);
@@ -44,20 +33,10 @@ final class AgentMetrics {
   }
 
   void callEnded(String agent, AgentMethod call, Status.Code code, long nanos) {
-    timers
-        .computeIfAbsent(new Series(agent, call, code), this::timer)
+    registry
+        .timer(
+            "turboprop.agent.calls", "agent", agent, "method", call.method, "status", code.name())
         .record(nanos, TimeUnit.NANOSECONDS);
-  }
-
-  private Timer timer(Series series) {
-    return registry.timer(
-        "turboprop.agent.calls",
-        "agent",
-        series.agent(),
-        "method",
-        series.call().method,
-        "status",
-        series.code().name());
   }
 
   private static Gauge.Builder<Supplier<Number>> gauge(

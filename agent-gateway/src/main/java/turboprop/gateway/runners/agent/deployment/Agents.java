@@ -49,37 +49,18 @@ public final class Agents implements AgentDirectory, AutoCloseable {
       BlobStore store,
       MeterRegistry registry) {
     AgentSettings limits = AgentSettings.read(configuration);
-    AgentMetrics metrics = new AgentMetrics(registry);
+    var shared =
+        new Deployment.Shared(limits, store, platform.cluster(), new AgentMetrics(registry));
     plugins = limits.plugins();
     for (PluginSettings plugin : plugins) {
       plugin.warnings().forEach(LOG::warn);
       for (DeploymentSettings settings : plugin.deployments()) {
-        var file = new ListingFile(store, platform.cluster(), plugin.plugin(), settings.name());
         deployments.add(
-            new Deployment(
-                label(plugin, settings), settings, plugin, limits, file, metrics, this::changed));
+            new Deployment(label(plugin, settings), settings, plugin, shared, this::changed));
       }
     }
-    local =
-        limits.local()
-            ? Optional.of(
-                new LocalConnectors(
-                    LocalConnectorSettings.read(configuration, System.getenv()),
-                    settings -> {
-                      // The local connectors are polled as plugins.connector-service says.
-                      PluginSettings plugin = limits.plugins().get(0);
-                      var file =
-                          new ListingFile(
-                              store, platform.cluster(), plugin.plugin(), settings.name());
-                      var deployment =
-                          new Deployment(
-                              settings.name(), settings, plugin, limits, file, metrics, () -> {});
-                      metrics.watch(deployment);
-                      return deployment;
-                    }))
-            : Optional.empty();
+    local = limits.local() ? Optional.of(localConnectors(configuration, shared)) : Optional.empty();
     view = currentView();
-    deployments.forEach(metrics::watch);
     deployments.forEach(deployment -> deployment.monitor.start());
   }
 
@@ -126,6 +107,13 @@ public final class Agents implements AgentDirectory, AutoCloseable {
   public void close() {
     all().forEach(Deployment::close);
     local.ifPresent(LocalConnectors::close);
+  }
+
+  /** They are polled as {@code plugins.connector-service} says. */
+  private LocalConnectors localConnectors(Configuration configuration, Deployment.Shared shared) {
+    return new LocalConnectors(
+        LocalConnectorSettings.read(configuration, System.getenv()),
+        settings -> new Deployment(settings.name(), settings, plugins.get(0), shared, () -> {}));
   }
 
   private Stream<Deployment> all() {

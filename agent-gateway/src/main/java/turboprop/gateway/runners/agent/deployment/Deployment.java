@@ -24,6 +24,7 @@ import turboprop.gateway.runners.agent.client.AgentChannel;
 import turboprop.gateway.runners.agent.client.AgentMethod;
 import turboprop.gateway.runners.agent.client.AgentReplies;
 import turboprop.gateway.runners.agent.client.DeploymentSettings;
+import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.HeapLimits;
 import turboprop.v1.AgentDeployment;
 import turboprop.v1.AgentDeployment.TaskType;
@@ -34,6 +35,9 @@ import turboprop.workflow.Times;
  */
 public final class Deployment {
   private static final Logger LOG = Logger.getLogger(Deployment.class);
+
+  /** What all deployments share. */
+  record Shared(AgentSettings limits, BlobStore store, String cluster, AgentMetrics metrics) {}
 
   /** Its name, qualified with its plugin's if another deployment has the same. */
   public final String label;
@@ -62,20 +66,20 @@ public final class Deployment {
       String label,
       DeploymentSettings settings,
       PluginSettings plugin,
-      AgentSettings limits,
-      ListingFile listingFile,
-      AgentMetrics metrics,
+      Shared shared,
       Runnable onChange) {
     this.label = label;
     this.settings = settings;
     this.plugin = plugin;
-    this.limits = limits;
-    this.metrics = metrics;
+    this.limits = shared.limits();
+    this.metrics = shared.metrics();
     this.onChange = onChange;
     this.loop = new RunnerLoop("agent-" + label);
     this.channel =
         new AgentChannel(
             settings, limits.maxReplyBytes(), limits.trusted(), loop.netty(), this::callEnded);
+    var listingFile =
+        new ListingFile(shared.store(), shared.cluster(), plugin.plugin(), settings.name());
     this.monitor =
         new AgentMonitor(loop, channel, listingFile, plugin.discoveryInterval(), this::changed);
     this.writes = new TokenBucket(plugin.writeRate(), System.nanoTime());
@@ -84,6 +88,7 @@ public final class Deployment {
             loop, new TokenBucket(plugin.readRate(), System.nanoTime()), limits.maxPollsInFlight());
     this.deletes = new CallQueue(loop, writes, limits.maxPollsInFlight());
     this.starts = new SlotQueue(limits.maxStartsInFlight(), InstantSource.system());
+    metrics.watch(this);
   }
 
   /** Waits until the agent is there and has room for one more Create or sync call. */
@@ -144,7 +149,7 @@ public final class Deployment {
 
   /** The task types that the agent lists, and those that the settings map to it. */
   private List<TaskType> taskTypes(AgentListing listing) {
-    boolean isDefault = settings.name().equals(plugin.plugin().defaultDeployment());
+    boolean isDefault = settings.name().equals(plugin.plugin().defaultKey);
     Stream<String> mapped =
         plugin.mappings().keySet().stream()
             .filter(type -> settings.name().equals(plugin.mappings().get(type)));
