@@ -8,6 +8,7 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import turboprop.gateway.core.runner.AttemptRun;
@@ -189,9 +190,7 @@ final class AsyncJob implements AttemptRun {
   private void deleteOrphan(int triesLeft) {
     agent.deletes.add(
         () ->
-            agent
-                .channel
-                .delete(AgentRequests.delete(attempt.template(), handle))
+            deleteCall()
                 .onFailure()
                 .invoke(failure -> orphanNotDeleted(failure, triesLeft - 1))
                 .onFailure()
@@ -220,16 +219,22 @@ final class AsyncJob implements AttemptRun {
     if (stage != Stage.POLLING) {
       return Uni.createFrom().voidItem();
     }
-    if (isAgentAway()) {
+    if (agent.monitor.health().state() == AgentDeployment.State.UNREACHABLE) {
       agentAway();
       return Uni.createFrom().voidItem();
     }
-    return get()
-        .invoke(this::polled)
-        .onFailure(CallFailure.class)
-        .invoke(failure -> notPolled((CallFailure) failure))
+    return handling(get().invoke(this::polled), this::notPolled);
+  }
+
+  private static Uni<?> handling(Uni<?> call, Consumer<CallFailure> failed) {
+    return call.onFailure(CallFailure.class)
+        .invoke(failed)
         .onFailure(CallFailure.class)
         .recoverWithNull();
+  }
+
+  private Uni<?> deleteCall() {
+    return agent.channel.delete(AgentRequests.delete(attempt.template(), handle));
   }
 
   private Uni<Resource> get() {
@@ -329,14 +334,7 @@ final class AsyncJob implements AttemptRun {
     if (stage != Stage.DELETING) {
       return Uni.createFrom().voidItem();
     }
-    return agent
-        .channel
-        .delete(AgentRequests.delete(attempt.template(), handle))
-        .invoke(() -> finish(TaskReports.aborted()))
-        .onFailure(CallFailure.class)
-        .invoke(failure -> notDeleted((CallFailure) failure))
-        .onFailure(CallFailure.class)
-        .recoverWithNull();
+    return handling(deleteCall().invoke(() -> finish(TaskReports.aborted())), this::notDeleted);
   }
 
   private void notDeleted(CallFailure failure) {
@@ -352,10 +350,6 @@ final class AsyncJob implements AttemptRun {
 
   private void pollAfter(Duration pause) {
     later(pause, Stage.POLLING, agent.polls, this::poll);
-  }
-
-  private boolean isAgentAway() {
-    return agent.monitor.health().state() == AgentDeployment.State.UNREACHABLE;
   }
 
   /** Waits a random 80 to 100% of the pause, so that jobs do not all poll at once. */

@@ -35,7 +35,16 @@ import turboprop.gateway.runners.process.python.PythonEnvironment;
 import turboprop.gateway.runners.process.python.PythonEnvironments;
 
 /** Starts an attempt's supervisor, warm or else cold. The claim file prevents two starts. */
-final class ProcessLauncher implements AutoCloseable {
+record ProcessLauncher(
+    ProcessSettings settings,
+    TaskEnvironment taskVariables,
+    TaskFiles files,
+    WorkDir workDir,
+    HostFeatures host,
+    PythonEnvironments environments,
+    StoreFolders stores,
+    ForkServers forkServers)
+    implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(ProcessLauncher.class);
   private static final String EAGER_CLEANUP_TYPE = "eager_failure_handler_task";
 
@@ -47,33 +56,6 @@ final class ProcessLauncher implements AutoCloseable {
    * @param server the interpreter and variables of the fork server that suits the task
    */
   record Request(String json, Interpreter server, ProcessNotes notes) {}
-
-  private final ProcessSettings settings;
-  private final TaskEnvironment taskVariables;
-  private final TaskFiles files;
-  private final WorkDir workDir;
-  private final HostFeatures host;
-  private final PythonEnvironments environments;
-  private final StoreFolders stores;
-  private final ForkServers forkServers;
-
-  ProcessLauncher(
-      ProcessSettings settings,
-      TaskEnvironment taskVariables,
-      TaskFiles files,
-      WorkDir workDir,
-      HostFeatures host,
-      PythonEnvironments environments,
-      StoreFolders stores) {
-    this.settings = settings;
-    this.taskVariables = taskVariables;
-    this.files = files;
-    this.workDir = workDir;
-    this.host = host;
-    this.environments = environments;
-    this.stores = stores;
-    this.forkServers = new ForkServers(workDir, settings.warmServers());
-  }
 
   /** Starts the fork server of the gateway's own interpreter, before a task has to wait for it. */
   void warmUp(Executor background) {

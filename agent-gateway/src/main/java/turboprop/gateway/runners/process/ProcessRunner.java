@@ -50,7 +50,6 @@ public final class ProcessRunner implements ContainerRunner {
   private final WorkDir workDir;
   private final HostFeatures host;
   private final HostCapacity capacity;
-  private final DiskSpace disk;
   private final PythonEnvironments environments;
   private final ExecutorService threads = Threads.perTask("process-runner");
   private final ProcessRun.Shared shared;
@@ -83,11 +82,12 @@ public final class ProcessRunner implements ContainerRunner {
     capacity = new HostCapacity(settings.slots(), host.cores(), host.memory(), host.gpus().size());
     var builder = new ImageBuilder(workDir, store, files, environment, threads);
     environments = new PythonEnvironments(python, settings.images(), gatewayEnvironment, builder);
+    var servers = new ForkServers(workDir, settings.warmServers());
     var launcher =
-        new ProcessLauncher(settings, environment, files, workDir, host, environments, stores);
+        new ProcessLauncher(
+            settings, environment, files, workDir, host, environments, stores, servers);
     launcher.warmUp(threads);
-    disk = new DiskSpace(workDir.path());
-    shared = new ProcessRun.Shared(launcher, files, disk, threads);
+    shared = new ProcessRun.Shared(launcher, files, new DiskSpace(workDir.path()), threads);
     threads.execute(this::sweep);
   }
 
@@ -102,7 +102,7 @@ public final class ProcessRunner implements ContainerRunner {
     // A task that cannot run is refused before it queues, and holds nothing during a build.
     return Uni.createFrom()
         .item(() -> TaskProgram.of(attempt))
-        .call(() -> disk.await(wait))
+        .call(() -> shared.disk().await(wait))
         .call(program -> environments.of(attempt, program, wait::because))
         .chain(program -> capacity.reserve(attempt, program.resources(), wait))
         .map(slot -> new Reservation(here, slot));

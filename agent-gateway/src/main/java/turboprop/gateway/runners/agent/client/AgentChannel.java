@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
+import turboprop.workflow.Protos;
 
 /**
  * The gRPC calls to one deployment. Each is answered on the deployment's thread, fails only with
@@ -39,8 +40,6 @@ import javax.net.ssl.SSLException;
 public final class AgentChannel {
   /** Agents put whole stack traces in a status, which travels as metadata. */
   private static final int MAX_METADATA_BYTES = 1 << 20;
-
-  private static final int RECURSION_LIMIT = 500;
 
   /** By default, servers hang up on clients that ping more often than every five minutes. */
   private static final long KEEPALIVE_MINUTES = 6;
@@ -132,16 +131,14 @@ public final class AgentChannel {
       AgentMethod call, MethodDescriptor<Q, R> method, List<Q> requests) {
     return Uni.createFrom()
         .emitter(
-            result -> {
-              Duration timeout = settings.timeout(call);
-              CallOptions options =
-                  timeout.isZero()
-                      ? CallOptions.DEFAULT
-                      : CallOptions.DEFAULT.withDeadlineAfter(
-                          timeout.toNanos(), TimeUnit.NANOSECONDS);
-              new AgentCall<R>(call, budget, callListener, result)
-                  .send(channel, method, options, requests);
-            });
+            result ->
+                new AgentCall<R>(call, budget, callListener, result)
+                    .send(channel, method, options(call), requests));
+  }
+
+  private CallOptions options(AgentMethod call) {
+    Duration timeout = settings.timeout(call);
+    return timeout.isZero() ? CallOptions.DEFAULT : CallOptions.DEFAULT.withDeadlineAfter(timeout);
   }
 
   /** Joins the parts of a sync reply: the header's resource and the streamed outputs. */
@@ -179,7 +176,7 @@ public final class AgentChannel {
   private static <Q, R extends Message> MethodDescriptor<Q, R> deep(
       MethodDescriptor<Q, R> method, R reply) {
     return method.toBuilder()
-        .setResponseMarshaller(ProtoUtils.marshallerWithRecursionLimit(reply, RECURSION_LIMIT))
+        .setResponseMarshaller(ProtoUtils.marshallerWithRecursionLimit(reply, Protos.MAX_DEPTH))
         .build();
   }
 }

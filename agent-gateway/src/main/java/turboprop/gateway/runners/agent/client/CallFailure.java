@@ -17,17 +17,11 @@ public final class CallFailure extends RuntimeException {
 
   private final Status.Code code;
   private final Reach reach;
-  private final String summary;
 
   CallFailure(AgentMethod call, Status status, Reach reach) {
-    super(null, null, false, false);
+    super(summary(call, status), null, false, false);
     this.code = status.getCode();
     this.reach = reach;
-    this.summary =
-        call.method
-            + " failed with "
-            + code
-            + TaskReports.shortened(details(status), MAX_DESCRIPTION_BYTES);
   }
 
   public Status.Code code() {
@@ -38,13 +32,9 @@ public final class CallFailure extends RuntimeException {
     return reach;
   }
 
+  /** The message, which is never null. */
   public String summary() {
-    return summary;
-  }
-
-  @Override
-  public String getMessage() {
-    return summary;
+    return String.valueOf(getMessage());
   }
 
   /** Whether the agent was unavailable, as opposed to refusing the request. */
@@ -54,9 +44,13 @@ public final class CallFailure extends RuntimeException {
         || code == Status.Code.DEADLINE_EXCEEDED;
   }
 
-  private static String details(Status status) {
+  private static String summary(AgentMethod call, Status status) {
     Throwable cause = status.getCause();
-    return (status.getDescription() == null ? "" : ": " + status.getDescription())
-        + (cause == null ? "" : " (" + cause.getMessage() + ")");
+    String details =
+        (status.getDescription() == null ? "" : ": " + status.getDescription())
+            + (cause == null ? "" : " (" + cause.getMessage() + ")");
+    return "%s failed with %s%s"
+        .formatted(
+            call.method, status.getCode(), TaskReports.shortened(details, MAX_DESCRIPTION_BYTES));
   }
 }

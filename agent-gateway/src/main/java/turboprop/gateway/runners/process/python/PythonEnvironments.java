@@ -1,7 +1,6 @@
 package turboprop.gateway.runners.process.python;
 
-import static java.util.stream.Collectors.toUnmodifiableMap;
-
+import com.google.common.collect.Maps;
 import io.smallrye.mutiny.Uni;
 import java.util.Map;
 import java.util.Optional;
@@ -25,11 +24,7 @@ public final class PythonEnvironments implements AutoCloseable {
       ImageBuilder builder) {
     this.standard = standard;
     this.chosen =
-        images.entrySet().stream()
-            .collect(
-                toUnmodifiableMap(
-                    Map.Entry::getKey,
-                    each -> Interpreter.of(each.getValue(), gatewayEnvironment)));
+        Map.copyOf(Maps.transformValues(images, name -> Interpreter.of(name, gatewayEnvironment)));
     this.builder = builder;
   }
 
