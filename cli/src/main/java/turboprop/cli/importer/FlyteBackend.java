@@ -32,11 +32,7 @@ record FlyteBackend(String name, Channel channel) {
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
 
   <Q, A extends Message> A call(MethodDescriptor<Q, A> method, Q request) {
-    try {
-      return callWithRetries(method, request);
-    } catch (StatusRuntimeException e) {
-      throw failure(e.getStatus());
-    }
+    return unless(method, request).orElseThrow();
   }
 
   /** Empty if the server does not have the entity, or does not implement the method. */
@@ -68,28 +64,20 @@ record FlyteBackend(String name, Channel channel) {
     } while (!token.isEmpty());
   }
 
+  /** Empty if the call ends in an expected code. Every request of an import is safe to repeat. */
   private <Q, A extends Message> Optional<A> unless(
       MethodDescriptor<Q, A> method, Q request, Status.Code... expected) {
-    try {
-      return Optional.of(callWithRetries(method, request));
-    } catch (StatusRuntimeException e) {
-      if (List.of(expected).contains(e.getStatus().getCode())) {
-        return Optional.empty();
-      }
-      throw failure(e.getStatus());
-    }
-  }
-
-  /** Every request of an import is safe to send twice. */
-  private <Q, A extends Message> A callWithRetries(MethodDescriptor<Q, A> method, Q request) {
+    var deep = AdminChannels.withDeepAnswers(method);
     for (int tries = 1; ; tries++) {
       try {
         var options = CallOptions.DEFAULT.withDeadlineAfter(DEADLINE_SECONDS, TimeUnit.SECONDS);
-        return ClientCalls.blockingUnaryCall(
-            channel, AdminChannels.withDeepAnswers(method), options, request);
+        return Optional.of(ClientCalls.blockingUnaryCall(channel, deep, options, request));
       } catch (StatusRuntimeException e) {
+        if (List.of(expected).contains(e.getStatus().getCode())) {
+          return Optional.empty();
+        }
         if (tries == TRIES || e.getStatus().getCode() != Status.Code.UNAVAILABLE) {
-          throw e;
+          throw failure(e.getStatus());
         }
         Uninterruptibles.sleepUninterruptibly(FIRST_PAUSE.multipliedBy(tries));
       }

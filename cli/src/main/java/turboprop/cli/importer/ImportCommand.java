@@ -118,6 +118,9 @@ public final class ImportCommand implements Callable<Integer> {
       } else {
         importer.copyCatalog();
       }
+    } catch (CopyException failure) {
+      // It belongs to no single item, as when a list call fails.
+      throw new CommandException("Cannot go on: " + failure.getMessage());
     } finally {
       reading.shutdownNow();
       writing.shutdownNow();

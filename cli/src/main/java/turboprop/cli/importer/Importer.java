@@ -21,26 +21,19 @@ record Importer(
     boolean outOfOrder) {
 
   void copyCatalog() {
-    orStop(
-        () -> {
-          var projects = new ProjectCopy(target, report);
-          List<Project> copied = projects.copy(chosenProjects());
-          try {
-            fill(projects, copied);
-          } finally {
-            projects.restoreStates();
-          }
-        });
+    var projects = new ProjectCopy(target, report);
+    List<Project> copied = projects.copy(chosenProjects());
+    try {
+      fill(projects, copied);
+    } finally {
+      projects.restoreStates();
+    }
   }
 
   /** A project that is not active cannot launch, so its schedules stay off. */
   void cutOver() {
-    orStop(
-        () -> {
-          var active = chosenProjects().stream().filter(Importer::isActive).toList();
-          ProjectDomain.in(active)
-              .forEach(new ActivationCopy(source, target, report)::startSchedules);
-        });
+    var active = chosenProjects().stream().filter(Importer::isActive).toList();
+    ProjectDomain.in(active).forEach(new ActivationCopy(source, target, report)::startSchedules);
   }
 
   /** Attributes come first, because they can raise the limits that a task is checked against. */
@@ -69,14 +62,5 @@ record Importer(
 
   private static boolean isActive(Project project) {
     return project.getState() == Project.ProjectState.ACTIVE;
-  }
-
-  /** A failure that belongs to no single item, such as a failed list call, ends the import. */
-  private static void orStop(Runnable work) {
-    try {
-      work.run();
-    } catch (CopyException failure) {
-      throw new CommandException("Cannot go on: " + failure.getMessage());
-    }
   }
 }
