@@ -1,5 +1,7 @@
 package turboprop.runtime.config;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -13,13 +15,6 @@ import java.util.function.Consumer;
  */
 public record ConfigReview(
     List<String> used, List<String> ignored, List<String> unchecked, List<String> rejections) {
-
-  public ConfigReview {
-    used = List.copyOf(used);
-    ignored = List.copyOf(ignored);
-    unchecked = List.copyOf(unchecked);
-    rejections = List.copyOf(rejections);
-  }
 
   /**
    * Readers stop at the first wrong key. To find all of them, this hides each wrong key and runs
@@ -46,20 +41,16 @@ public record ConfigReview(
 
   private static ConfigReview sort(
       Configuration configuration, List<String> rejections, Status ofUnread) {
-    List<Finding> findings = new ArrayList<>();
-    var walk = new Walk(configuration.hiddenKeys(), ofUnread, findings);
+    ListMultimap<Status, String> keys = ArrayListMultimap.create();
+    var walk = new Walk(configuration.hiddenKeys(), ofUnread, keys);
     for (ConfigNode document : configuration.documents()) {
       document.children.forEach(top -> walk.visit(top, top.key, Status.USED));
     }
     return new ConfigReview(
-        keys(findings, Status.USED),
-        keys(findings, Status.IGNORED),
-        keys(findings, Status.UNCHECKED),
-        rejections);
-  }
-
-  private static List<String> keys(List<Finding> findings, Status status) {
-    return findings.stream().filter(found -> found.status == status).map(Finding::key).toList();
+        List.copyOf(keys.get(Status.USED)),
+        List.copyOf(keys.get(Status.IGNORED)),
+        List.copyOf(keys.get(Status.UNCHECKED)),
+        List.copyOf(rejections));
   }
 
   private enum Status {
@@ -68,16 +59,14 @@ public record ConfigReview(
     UNCHECKED
   }
 
-  private record Finding(Status status, String key) {}
-
-  private record Walk(HiddenKeys hidden, Status ofUnread, List<Finding> findings) {
+  private record Walk(HiddenKeys hidden, Status ofUnread, ListMultimap<Status, String> keys) {
     void visit(ConfigNode setting, String path, Status inherited) {
       if (hidden.isRejected(setting, path)) {
         return;
       }
       Status status = inherited == Status.UNCHECKED ? inherited : statusOf(setting);
       if (setting.children.isEmpty() || !setting.used) {
-        findings.add(new Finding(status, setting.source + ": " + path));
+        keys.put(status, setting.source + ": " + path);
         return;
       }
       for (int i = 0; i < setting.children.size(); i++) {

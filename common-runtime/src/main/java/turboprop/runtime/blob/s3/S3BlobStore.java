@@ -65,7 +65,9 @@ final class S3BlobStore implements BlobStore, AutoCloseable {
     this.bucket = settings.bucket();
     this.root = S3Provider.SCHEME + bucket;
     this.client = S3Clients.client(settings.own());
-    this.signer = Suppliers.memoize(() -> new S3UrlSigner(this, settings));
+    this.signer =
+        Suppliers.memoize(
+            () -> new S3UrlSigner(this, bucket, S3Clients.presigner(settings.forClients())));
   }
 
   @Override

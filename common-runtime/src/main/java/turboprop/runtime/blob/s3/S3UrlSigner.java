@@ -17,21 +17,11 @@ import software.amazon.awssdk.services.s3.presigner.S3Presigner;
 import turboprop.runtime.blob.UrlSigner;
 
 /** Presigns URLs, with which clients go straight to the S3 server. */
-final class S3UrlSigner implements UrlSigner {
+record S3UrlSigner(S3BlobStore store, String bucket, S3Presigner presigner) implements UrlSigner {
   /** The key that Flyte uses too, so each recognises the other's uploads. S3 lower-cases it. */
   private static final String MD5_METADATA = "flytecontentmd5";
 
   private static final String MD5_HEADER = "x-amz-meta-" + MD5_METADATA;
-
-  private final S3BlobStore store;
-  private final String bucket;
-  private final S3Presigner presigner;
-
-  S3UrlSigner(S3BlobStore store, S3Settings settings) {
-    this.store = store;
-    this.bucket = settings.bucket();
-    this.presigner = S3Clients.presigner(settings.forClients());
-  }
 
   @Override
   public Uni<String> uploadUrl(

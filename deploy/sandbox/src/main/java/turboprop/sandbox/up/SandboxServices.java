@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import turboprop.cli.CommandException;
 import turboprop.runtime.host.HostLimitations;
+import turboprop.runtime.thread.Threads;
 
 /** Admin, propeller and the gateway, as one Quarkus application. */
 final class SandboxServices {
@@ -32,9 +33,7 @@ final class SandboxServices {
   /** Returns once they have stopped. {@code onReady} runs when they first pass the health check. */
   static void run(ReadinessProbe probe, Path log, Runnable onReady) {
     System.setProperty("quarkus.log.file.path", log.toString().replace("$", "\\$"));
-    var watcher = new Thread(() -> watch(probe, onReady), "readiness");
-    watcher.setDaemon(true);
-    watcher.start();
+    Thread watcher = Threads.start("readiness", () -> watch(probe, onReady));
     var failure = new AtomicReference<Throwable>();
     try {
       Quarkus.run(null, (exitCode, cause) -> failure.set(cause));
