@@ -129,8 +129,16 @@ public final class Section {
     return value(key, ValueParsers::bytes).orElse(fallback);
   }
 
+  /** A list of text. A single value is split at its commas. */
   public List<String> strings(String key) {
-    return leaf(key).asStrings();
+    Section leaf = leaf(key);
+    if (leaf.isPresent() && leaf.strongest().shape == Shape.SCALAR) {
+      return Arrays.stream(leaf.strongest().text.split(","))
+          .map(String::strip)
+          .filter(item -> !item.isEmpty())
+          .toList();
+    }
+    return leaf.asList().stream().flatMap(item -> item.asString().stream()).toList();
   }
 
   /** A map of text, whose keys the user chooses. The keys keep their letter case. */
@@ -161,7 +169,7 @@ public final class Section {
   }
 
   /** This section as a single value. */
-  public <T> Optional<T> asValue(Function<String, T> parser) {
+  private <T> Optional<T> asValue(Function<String, T> parser) {
     if (layers.isEmpty()) {
       return Optional.empty();
     }
@@ -172,19 +180,8 @@ public final class Section {
     }
   }
 
-  public Optional<String> asString() {
+  private Optional<String> asString() {
     return asValue(text -> text);
-  }
-
-  /** This section as a list of text. A single value is split at its commas. */
-  public List<String> asStrings() {
-    if (isPresent() && strongest().shape == Shape.SCALAR) {
-      return Arrays.stream(strongest().text.split(","))
-          .map(String::strip)
-          .filter(item -> !item.isEmpty())
-          .toList();
-    }
-    return asList().stream().flatMap(item -> item.asString().stream()).toList();
   }
 
   public List<Section> asList() {
