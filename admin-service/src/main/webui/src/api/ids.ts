@@ -16,12 +16,6 @@ export interface VersionedId extends NamedId {
 
 export type EntityKind = 'workflow' | 'task' | 'launch_plan';
 
-export const RESOURCE_TYPES = {
-  workflow: ResourceType.WORKFLOW,
-  task: ResourceType.TASK,
-  launch_plan: ResourceType.LAUNCH_PLAN,
-} as const;
-
 /** Whether an execution was launched from a task or from a launch plan. */
 export const launchedKind = (id: { resourceType: ResourceType }): 'task' | 'launch_plan' =>
   id.resourceType === ResourceType.TASK ? 'task' : 'launch_plan';

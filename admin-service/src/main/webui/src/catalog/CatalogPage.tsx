@@ -63,16 +63,14 @@ export function CatalogPage({ kind }: { kind: EntityKind }) {
       </div>
       <div className="scroll">
         <Loaded query={names}>
-          {({ entities }) =>
-            entities.length === 0 ? (
-              none
-            ) : (
-              <>
-                <Table columns={columns} rows={entities.flatMap(({ id }) => id ?? [])} keyOf={(id) => id.name} />
-                <ShowMore shown={entities.length} limit={limit} onChange={setLimit} />
-              </>
-            )
-          }
+          {({ entities }) => (
+            <>
+              <Table columns={columns} rows={entities.flatMap(({ id }) => id ?? [])} keyOf={(id) => id.name}>
+                {none}
+              </Table>
+              <ShowMore shown={entities.length} limit={limit} onChange={setLimit} />
+            </>
+          )}
         </Loaded>
       </div>
     </>

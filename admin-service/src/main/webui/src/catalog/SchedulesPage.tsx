@@ -46,16 +46,14 @@ export function SchedulesPage() {
       <PageHeader title="Schedules" />
       <div className="scroll">
         <Loaded query={query}>
-          {({ schedules }) =>
-            schedules.length > 0 ? (
-              <Table columns={COLUMNS} rows={schedules} keyOf={({ launchPlan }) => launchPlan?.name ?? ''} />
-            ) : (
+          {({ schedules }) => (
+            <Table columns={COLUMNS} rows={schedules} keyOf={({ launchPlan }) => launchPlan?.name ?? ''}>
               <Empty icon={CalendarClock} title="Nothing is scheduled">
                 <p>A schedule runs while the launch plan that has it is active.</p>
                 <Link to={scopeLink(scope, SECTIONS.launch_plan)}>Go to the launch plans</Link>
               </Empty>
-            )
-          }
+            </Table>
+          )}
         </Loaded>
       </div>
     </>

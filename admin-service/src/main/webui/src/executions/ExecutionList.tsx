@@ -98,18 +98,14 @@ export function ExecutionList({ scope, only = [], children }: Props) {
       </div>
       <div className="scroll">
         <Loaded query={list}>
-          {(rows) =>
-            rows.length > 0 ? (
-              <>
-                <Table columns={COLUMNS} rows={rows} keyOf={({ id }) => id?.name ?? ''} />
-                <ShowMore shown={rows.length} limit={limit} onChange={setLimit} />
-              </>
-            ) : Object.values(filters).some(Boolean) ? (
-              noMatch
-            ) : (
-              children
-            )
-          }
+          {(rows) => (
+            <>
+              <Table columns={COLUMNS} rows={rows} keyOf={({ id }) => id?.name ?? ''}>
+                {Object.values(filters).some(Boolean) ? noMatch : children}
+              </Table>
+              <ShowMore shown={rows.length} limit={limit} onChange={setLimit} />
+            </>
+          )}
         </Loaded>
       </div>
     </>

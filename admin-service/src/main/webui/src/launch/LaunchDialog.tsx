@@ -7,7 +7,7 @@ import * as queries from '@/api/queries';
 import type { Execution } from '@/gen/flyteidl/admin/execution_pb';
 import { shortName } from '@/lib/format';
 import { Dialog, DialogForm } from '@/ui/Dialog';
-import { Select } from '@/ui/inputs';
+import { SelectField } from '@/ui/inputs';
 import { Empty, Loaded } from '@/ui/states';
 import { type EarlierExecution, LaunchForm } from './LaunchForm';
 import { ofLaunchPlan, ofTask } from './request';
@@ -30,18 +30,15 @@ function WorkflowForm({ id, onClose }: Props) {
         return (
           <LaunchForm key={current.key} scope={id} launchable={ofLaunchPlan(current.plan)} onClose={onClose}>
             {options.length > 1 && (
-              <label className="field">
-                Launch plan
-                <Select
-                  label="Launch plan"
-                  value={current.key}
-                  options={options.map(({ key, id: plan }) => [
-                    key,
-                    plan.version === id.version ? plan.name : `${plan.name} · ${plan.version}`,
-                  ])}
-                  onChange={choose}
-                />
-              </label>
+              <SelectField
+                label="Launch plan"
+                value={current.key}
+                options={options.map(({ key, id: plan }) => [
+                  key,
+                  plan.version === id.version ? plan.name : `${plan.name} · ${plan.version}`,
+                ])}
+                onChange={choose}
+              />
             )}
           </LaunchForm>
         );
@@ -65,15 +62,12 @@ function VersionForm({
       {(launchable) => (
         <LaunchForm key={version} scope={earlier?.execution.id ?? id} {...{ launchable, earlier, onClose }}>
           {earlier && versions.length > 1 && (
-            <label className="field">
-              Version
-              <Select
-                label="Version"
-                value={version}
-                options={versions.map((each, i) => [each.version, i === 0 ? `${each.version} · latest` : each.version])}
-                onChange={setVersion}
-              />
-            </label>
+            <SelectField
+              label="Version"
+              value={version}
+              options={versions.map((each, i) => [each.version, i === 0 ? `${each.version} · latest` : each.version])}
+              onChange={setVersion}
+            />
           )}
         </LaunchForm>
       )}

@@ -6,7 +6,7 @@ import { keyOf, type Scope } from '@/api/ids';
 import type { Execution } from '@/gen/flyteidl/admin/execution_pb';
 import type { Literal } from '@/gen/flyteidl/core/literals_pb';
 import { DialogForm } from '@/ui/Dialog';
-import { Select } from '@/ui/inputs';
+import { SelectField } from '@/ui/inputs';
 import { Values } from '@/values/Values';
 import { type Draft, draftOf, read } from './draft';
 import { Field } from './Field';
@@ -103,15 +103,12 @@ export function LaunchForm({ scope, launchable, earlier, onClose, children }: Pr
               onChange={(event) => setName(event.target.value.trim())}
             />
           </label>
-          <label className="field">
-            Quality of service
-            <Select
-              label="Quality of service"
-              value={overrides.tier}
-              options={[unchanged, ['HIGH', 'High'], ['MEDIUM', 'Medium'], ['LOW', 'Low']]}
-              onChange={override('tier')}
-            />
-          </label>
+          <SelectField
+            label="Quality of service"
+            value={overrides.tier}
+            options={[unchanged, ['HIGH', 'High'], ['MEDIUM', 'Medium'], ['LOW', 'Low']]}
+            onChange={override('tier')}
+          />
           <label className="field">
             Cluster label
             <input
@@ -121,15 +118,12 @@ export function LaunchForm({ scope, launchable, earlier, onClose, children }: Pr
               onChange={(event) => override('clusterLabel')(event.target.value.trim())}
             />
           </label>
-          <label className="field">
-            Interruptible
-            <Select
-              label="Interruptible"
-              value={overrides.interruptible}
-              options={[unchanged, ['yes', 'Yes'], ['no', 'No']]}
-              onChange={override('interruptible')}
-            />
-          </label>
+          <SelectField
+            label="Interruptible"
+            value={overrides.interruptible}
+            options={[unchanged, ['yes', 'Yes'], ['no', 'No']]}
+            onChange={override('interruptible')}
+          />
           <label className="check">
             <input
               type="checkbox"

@@ -67,17 +67,17 @@ export function AgentsPage() {
         <Loaded query={query}>
           {({ gateways }) => {
             const rows = gateways.flatMap((gateway) => gateway.agents.map((agent) => ({ agent, gateway })));
-            return rows.length > 0 ? (
+            return (
               <Table
                 columns={COLUMNS}
                 rows={rows}
                 keyOf={({ agent, gateway }) => `${gateway.cluster} ${gateway.instance} ${agent.name}`}
-              />
-            ) : (
-              <Empty icon={Plug} title={gateways.length > 0 ? 'No agents are configured' : 'No gateway is running'}>
-                <p>Gateways report the agents that their configuration names under</p>
-                <code>plugins.agent-service</code>
-              </Empty>
+              >
+                <Empty icon={Plug} title={gateways.length > 0 ? 'No agents are configured' : 'No gateway is running'}>
+                  <p>Gateways report the agents that their configuration names under</p>
+                  <code>plugins.agent-service</code>
+                </Empty>
+              </Table>
             );
           }}
         </Loaded>

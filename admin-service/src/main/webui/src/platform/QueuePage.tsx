@@ -55,18 +55,16 @@ export function QueuePage() {
       />
       <div className="scroll">
         <Loaded query={queue}>
-          {({ executions }) =>
-            executions.length > 0 ? (
-              <>
-                <Table columns={COLUMNS} rows={executions} keyOf={({ id }) => (id ? executionLink(id) : '')} />
-                <ShowMore shown={executions.length} limit={limit} onChange={setLimit} />
-              </>
-            ) : (
-              <Empty icon={Hourglass} title="Nothing is waiting">
-                <p>An execution waits here while a limit is reached, or none of its clusters can take it.</p>
-              </Empty>
-            )
-          }
+          {({ executions }) => (
+            <>
+              <Table columns={COLUMNS} rows={executions} keyOf={({ id }) => (id ? executionLink(id) : '')}>
+                <Empty icon={Hourglass} title="Nothing is waiting">
+                  <p>An execution waits here while a limit is reached, or none of its clusters can take it.</p>
+                </Empty>
+              </Table>
+              <ShowMore shown={executions.length} limit={limit} onChange={setLimit} />
+            </>
+          )}
         </Loaded>
       </div>
     </>

@@ -15,6 +15,8 @@ interface Props<Row> {
   columns: Column<Row>[];
   rows: Row[];
   keyOf: (row: Row) => string;
+  /** Shown in place of a table without rows. */
+  children?: ReactNode;
 }
 
 /** A click anywhere in a row follows the link with the class `row-link`, if it has one. */
@@ -23,7 +25,8 @@ function followRowLink(event: MouseEvent<HTMLElement>): void {
   if (isPlain && getSelection()?.isCollapsed) event.currentTarget.querySelector<HTMLElement>('.row-link')?.click();
 }
 
-export function Table<Row>({ columns, rows, keyOf }: Props<Row>) {
+export function Table<Row>({ columns, rows, keyOf, children }: Props<Row>) {
+  if (rows.length === 0 && children) return children;
   return (
     <table className="table" style={{ minWidth: columns.reduce((sum, { width = 150 }) => sum + width, 0) }}>
       <thead>

@@ -59,3 +59,10 @@ export function Select({ label, value, options, onChange }: SelectProps) {
     </select>
   );
 }
+
+export const SelectField = (props: SelectProps) => (
+  <label className="field">
+    {props.label}
+    <Select {...props} />
+  </label>
+);

@@ -28,7 +28,6 @@ export interface Timed {
 
 export interface Attempt extends Timed {
   number: number;
-  name: string;
   reason: string;
   logs: TaskLog[];
   customInfo?: JsonObject;
@@ -47,7 +46,6 @@ export interface Run extends Timed {
   specId: string;
   kind: Kind;
   task?: Identifier;
-  taskType?: string;
   attempts: Attempt[];
   cache: CatalogCacheStatus;
   cachedFrom?: NamedId;
@@ -133,10 +131,10 @@ function add(model: ExecutionModel, location: RunLocation, at: number): Run {
   return run;
 }
 
-function applyReport(run: Run, number: number, name: string, report: AttemptReport, at: number): Attempt {
+function applyReport(run: Run, number: number, report: AttemptReport, at: number): Attempt {
   let attempt = run.attempts.find((each) => each.number === number);
   if (!attempt) {
-    attempt = { number, name, status: 'queued', queuedAt: at, reason: '', logs: [] };
+    attempt = { number, status: 'queued', queuedAt: at, reason: '', logs: [] };
     run.attempts.push(attempt);
   }
   // The gateway's clock may be behind propeller's.
@@ -195,9 +193,8 @@ function attemptChanged(model: ExecutionModel, { id, report, ...change }: Attemp
   const run = id && model.runs.get(id.nodeId);
   if (!run || !report) return;
   run.task = change.task;
-  run.taskType = change.taskType;
   run.deckUri ||= report.deckUri;
-  const attempt = applyReport(run, id.attempt, change.name, report, at);
+  const attempt = applyReport(run, id.attempt, report, at);
   if (run.kind !== Kind.TASK || isOver(run.status)) return;
   run.startedAt ??= attempt.startedAt;
   if (run.status !== 'failing' && !isOver(attempt.status)) run.status = attempt.status;
@@ -217,7 +214,7 @@ function elementChanged(model: ExecutionModel, { id, report, ...change }: Elemen
   run.cache = change.cacheStatus;
   run.child = change.child ?? run.child;
   if (run.child) run.kind = Kind.LAUNCH_PLAN;
-  const attempt = applyReport(run, id.attempt, change.name, report, at);
+  const attempt = applyReport(run, id.attempt, report, at);
   run.startedAt ??= attempt.startedAt;
   run.error = change.settled ? attempt.error : undefined;
   // A job that was cancelled where it ran is an aborted attempt, which fails its element.
