@@ -11,7 +11,7 @@ import './values.css';
 const PAGE = 100;
 const LONG_TEXT = 600;
 
-/** NamedId values. Only what is open is drawn, a page at a time, so a value of any size is quick. */
+/** Named values. Only what is open is drawn, a page at a time, so a value of any size is quick. */
 export function ValueTree({ entries, depth = 0 }: { entries: [string, Value][]; depth?: number }) {
   const [shown, setShown] = useState(PAGE);
   return (
