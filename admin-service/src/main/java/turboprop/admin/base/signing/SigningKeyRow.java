@@ -1,6 +1,5 @@
 package turboprop.admin.base.signing;
 
-import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
@@ -8,9 +7,7 @@ import jakarta.persistence.Table;
 @Entity
 @Table(name = "signing_key")
 class SigningKeyRow {
-  @Id
-  @Column(name = "only_row")
-  boolean onlyRow = true;
+  @Id boolean onlyRow = true;
 
   byte[] secret = {};
 }

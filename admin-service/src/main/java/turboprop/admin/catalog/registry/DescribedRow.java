@@ -3,7 +3,6 @@ package turboprop.admin.catalog.registry;
 import flyteidl.admin.DescriptionEntity;
 import flyteidl.core.Identifier;
 import flyteidl.core.TypedInterface;
-import jakarta.persistence.Column;
 import jakarta.persistence.MappedSuperclass;
 import java.time.Instant;
 import java.util.Optional;
@@ -13,9 +12,7 @@ import turboprop.admin.base.rows.Stored;
 /** A task or workflow, which may be registered with a description. */
 @MappedSuperclass
 abstract class DescribedRow extends VersionRow {
-  @Column(name = "short_description")
   String shortDescription = "";
-
   byte @Nullable [] description;
 
   DescribedRow() {}

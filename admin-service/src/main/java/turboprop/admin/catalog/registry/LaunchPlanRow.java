@@ -15,17 +15,13 @@ import turboprop.workflow.Times;
 @Entity
 @Table(name = "launch_plans")
 class LaunchPlanRow extends VersionRow {
-  @Column(name = "updated_at")
   Instant updatedAt;
 
   @Column(name = "workflow_id")
   long workflowKey;
 
   int state;
-
-  @Column(name = "schedule_type")
   String scheduleType;
-
   byte[] plan;
 
   LaunchPlanRow() {}

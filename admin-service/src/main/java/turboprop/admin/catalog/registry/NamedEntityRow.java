@@ -1,7 +1,6 @@
 package turboprop.admin.catalog.registry;
 
 import flyteidl.admin.NamedEntity;
-import jakarta.persistence.Column;
 import jakarta.persistence.Embeddable;
 import jakarta.persistence.EmbeddedId;
 import jakarta.persistence.Entity;
@@ -12,11 +11,7 @@ import jakarta.persistence.Table;
 @Table(name = "named_entities")
 class NamedEntityRow {
   @Embeddable
-  record Key(
-      @Column(name = "resource_type") int resourceType,
-      String project,
-      String domain,
-      String name) {}
+  record Key(int resourceType, String project, String domain, String name) {}
 
   @EmbeddedId Key key;
   String description;

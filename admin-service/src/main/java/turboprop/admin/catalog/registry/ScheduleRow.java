@@ -34,24 +34,13 @@ class ScheduleRow {
   /**
    * A Struct of the activating user's token claims that decide roles. Null where sign-in is off.
    */
-  @Column(name = "activator_claims")
   byte @Nullable [] activatorClaims;
 
-  @Column(name = "next_tick")
   Instant nextTick;
-
-  @Column(name = "due_at")
   Instant dueAt;
-
   int failures;
-
-  @Column(name = "last_tick")
   @Nullable Instant lastTick;
-
-  @Column(name = "last_error")
   String lastError = "";
-
-  @Column(name = "resumed_at")
   @Nullable Instant resumedAt;
 
   ScheduleRow() {}

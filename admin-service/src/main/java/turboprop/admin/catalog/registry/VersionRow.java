@@ -3,7 +3,6 @@ package turboprop.admin.catalog.registry;
 import com.google.protobuf.ByteString;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
-import jakarta.persistence.Column;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
@@ -23,8 +22,6 @@ abstract class VersionRow {
   String domain = "";
   String name = "";
   String version = "";
-
-  @Column(name = "created_at")
   Instant createdAt = Instant.EPOCH;
 
   VersionRow() {}

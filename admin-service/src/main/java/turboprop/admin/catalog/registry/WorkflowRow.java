@@ -9,7 +9,6 @@ import flyteidl.core.CompiledWorkflowClosure;
 import flyteidl.core.ResourceType;
 import flyteidl.core.TypedInterface;
 import flyteidl.core.WorkflowTemplate;
-import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Table;
 import java.time.Instant;
@@ -23,11 +22,7 @@ import turboprop.workflow.Times;
 @Table(name = "workflows")
 class WorkflowRow extends DescribedRow {
   byte[] outline;
-
-  @Column(name = "closure_uri")
   String closureUri;
-
-  @Column(name = "closure_size")
   long closureSize;
 
   WorkflowRow() {}
