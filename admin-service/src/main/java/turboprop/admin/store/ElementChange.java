@@ -8,7 +8,8 @@ import turboprop.v1.AttemptReport;
 import turboprop.v1.ElementChanged;
 
 /** The new content of a map element's row. */
-record ElementChange(long execution, long sequence, ElementChanged element, boolean restated) {
+public record ElementChange(
+    long execution, long sequence, ElementChanged element, boolean restated) {
 
   /** FAILED is for an element that has no attempts left. */
   TaskExecution.Phase phase() {
@@ -19,7 +20,7 @@ record ElementChange(long execution, long sequence, ElementChanged element, bool
   }
 
   /** The element as clients see it, without its values, so that listing a map reads little. */
-  ExternalResourceInfo summary() {
+  public static ExternalResourceInfo summary(ElementChanged element) {
     AttemptReport report = element.getReport();
     ExternalResourceInfo.Builder summary =
         ExternalResourceInfo.newBuilder()

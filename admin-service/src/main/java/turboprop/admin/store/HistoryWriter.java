@@ -235,7 +235,7 @@ public final class HistoryWriter {
         .ints(change -> change.element().getId().getElement())
         .longs(ElementChange::sequence)
         .texts(change -> change.phase().name())
-        .messages(ElementChange::summary)
+        .messages(change -> ElementChange.summary(change.element()))
         .write(sql, statement);
   }
 

@@ -44,6 +44,13 @@ public final class Phases {
         : report.getPhase();
   }
 
+  /** The report of an element's or an attempt's transition, or else an empty one. */
+  public static AttemptReport report(Transition transition) {
+    return transition.hasElementChanged()
+        ? transition.getElementChanged().getReport()
+        : transition.getAttemptChanged().getReport();
+  }
+
   /** Whether this is its execution's last transition. */
   public static boolean isOutcome(Transition transition) {
     return transition.hasExecutionChanged() && isFinal(transition.getExecutionChanged().getPhase());

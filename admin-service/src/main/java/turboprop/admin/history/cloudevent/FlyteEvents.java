@@ -14,6 +14,7 @@ import flyteidl.event.WorkflowExecutionEvent;
 import flyteidl.event.WorkflowNodeMetadata;
 import java.util.function.Consumer;
 import turboprop.admin.base.rows.Phases;
+import turboprop.admin.store.ElementChange;
 import turboprop.v1.AttemptChanged;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Data;
@@ -138,24 +139,11 @@ final class FlyteEvents {
   /** Flyte reports an element as an event of the running map task that it belongs to. */
   private static TaskExecutionEvent.Builder element(Transition transition, EventContext context) {
     ElementChanged element = transition.getElementChanged();
-    AttemptReport report = element.getReport();
-    int phase = phaseValue(report);
+    int phase = phaseValue(element.getReport());
     boolean isRetried = phase == TaskExecution.Phase.FAILED_VALUE && !element.getSettled();
     ExternalResourceInfo.Builder resource =
-        ExternalResourceInfo.newBuilder()
-            .setExternalId(element.getName())
-            .setIndex(element.getId().getElement())
-            .setRetryAttempt(element.getId().getAttempt())
-            .setPhaseValue(isRetried ? TaskExecution.Phase.RETRYABLE_FAILED_VALUE : phase)
-            .setCacheStatusValue(element.getCacheStatusValue())
-            .addAllLogs(report.getLogsList());
-    if (report.hasCustomInfo()) {
-      resource.setCustomInfo(report.getCustomInfo());
-    }
-    if (element.hasChild()) {
-      resource.setWorkflowNodeMetadata(
-          WorkflowNodeMetadata.newBuilder().setExecutionId(element.getChild()));
-    }
+        ElementChange.summary(element).toBuilder()
+            .setPhaseValue(isRetried ? TaskExecution.Phase.RETRYABLE_FAILED_VALUE : phase);
     TaskExecutionEvent.Builder event =
         TaskExecutionEvent.newBuilder()
             .setParentNodeExecutionId(nodeId(transition, element.getId().getNodeId()))

@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
 import org.jboss.logging.Logger;
+import turboprop.admin.base.rows.Phases;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.ExecutionRef;
@@ -37,12 +38,7 @@ public class LossReporter {
 
   /** Speeds up the status checks if the transition shows that its cluster has lost records. */
   public void onRecorded(Transition transition) {
-    String code =
-        (transition.hasElementChanged()
-                ? transition.getElementChanged().getReport()
-                : transition.getAttemptChanged().getReport())
-            .getError()
-            .getCode();
+    String code = Phases.report(transition).getError().getCode();
     if (transition.getRestated() || code.equals("RecordsLost")) {
       checks.noteLoss();
     }

@@ -7,6 +7,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.rows.Phases;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.store.HistorySql;
@@ -31,22 +32,15 @@ final class InDoubtReporter {
   }
 
   void note(Transition recorded) {
-    // A dynamic node's last report repeats the error of an attempt in its graph.
-    if (recorded.hasAttemptChanged() && !recorded.getAttemptChanged().getAfterGraph()) {
-      note(
-          recorded, recorded.getAttemptChanged().getId(), recorded.getAttemptChanged().getReport());
-    } else if (recorded.hasElementChanged()) {
-      note(
-          recorded, recorded.getElementChanged().getId(), recorded.getElementChanged().getReport());
-    }
-  }
-
-  private void note(Transition recorded, AttemptId attempt, AttemptReport report) {
+    AttemptReport report = Phases.report(recorded);
     boolean unknown = ErrorCodes.isOutcomeUnknown(report.getError());
-    if (report.getStopUnconfirmed() || unknown) {
+    // A dynamic node's last report repeats the error of an attempt in its graph.
+    if ((report.getStopUnconfirmed() || unknown) && !recorded.getAttemptChanged().getAfterGraph()) {
       warn(
           recorded.getExecution().getRef(),
-          attempt,
+          recorded.hasElementChanged()
+              ? recorded.getElementChanged().getId()
+              : recorded.getAttemptChanged().getId(),
           unknown ? ErrorCodes.original(report.getError()) : STOP_UNCONFIRMED);
     }
   }

@@ -6,6 +6,7 @@ import io.vertx.mutiny.sqlclient.Row;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import turboprop.admin.base.rows.Phases;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.store.HistorySql;
@@ -32,11 +33,7 @@ final class AttemptNotes {
     Map<String, String> nodeByText = new LinkedHashMap<>();
     gateways.forEach(each -> each.getLimitationsList().forEach(text -> nodeByText.put(text, "")));
     for (Row attempt : attempts) {
-      Transition latest = Stored.message(attempt, "body", Transition.parser());
-      AttemptReport report =
-          latest.hasElementChanged()
-              ? latest.getElementChanged().getReport()
-              : latest.getAttemptChanged().getReport();
+      AttemptReport report = Phases.report(Stored.message(attempt, "body", Transition.parser()));
       report.getNotesList().forEach(text -> nodeByText.putIfAbsent(text, attempt.getString(0)));
     }
     return nodeByText.entrySet().stream()
