@@ -10,8 +10,10 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +34,15 @@ public final class Statements {
 
   public static Uni<Optional<Row>> first(SqlClient sql, String text, @Nullable Object... values) {
     return rows(sql, text, values).map(rows -> rows.stream().findFirst());
+  }
+
+  /** For a statement that yields a text and its count in each row. */
+  public static Uni<Map<String, Long>> counts(SqlClient sql, String text) {
+    return rows(sql, text)
+        .map(
+            rows ->
+                rows.stream()
+                    .collect(Collectors.toMap(row -> row.getString(0), row -> row.getLong(1))));
   }
 
   /** For a statement that always yields a row. */

@@ -4,7 +4,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Row;
 import io.vertx.mutiny.sqlclient.SqlClient;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import turboprop.admin.base.rows.Columns;
@@ -68,7 +67,8 @@ record NoticeTable(SqlClient sql) {
 
   /** Takes notices that are due. No other replica gets them until the lease is over. */
   Uni<List<Entry>> claim(String receiver, long most, Duration lease, Duration maxAge) {
-    return entries(CLAIM, receiver, most, seconds(lease), seconds(maxAge));
+    return Statements.list(
+        sql, CLAIM, NoticeTable::entry, receiver, most, seconds(lease), seconds(maxAge));
   }
 
   Uni<Void> postpone(Entry claimed, Duration pause, String error) {
@@ -88,22 +88,12 @@ record NoticeTable(SqlClient sql) {
 
   /** Removes a batch of those that are too old, whether or not their receiver still exists. */
   Uni<List<Entry>> expire(Duration maxAge) {
-    return entries(EXPIRE, seconds(maxAge));
+    return Statements.list(sql, EXPIRE, NoticeTable::entry, seconds(maxAge));
   }
 
   Uni<Map<String, Long>> countByReceiver() {
-    return Statements.rows(
-            sql, "select receiver, count(*) from admin.notifications group by receiver")
-        .map(
-            rows -> {
-              Map<String, Long> counts = new HashMap<>();
-              rows.forEach(row -> counts.put(row.getString(0), row.getLong(1)));
-              return counts;
-            });
-  }
-
-  private Uni<List<Entry>> entries(String statement, Object... values) {
-    return Statements.list(sql, statement, NoticeTable::entry, values);
+    return Statements.counts(
+        sql, "select receiver, count(*) from admin.notifications group by receiver");
   }
 
   private static Entry entry(Row row) {

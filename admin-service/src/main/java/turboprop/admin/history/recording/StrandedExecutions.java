@@ -83,11 +83,7 @@ class StrandedExecutions {
   private Uni<Void> abortIn(Transaction transaction, ExecutionRef execution, String cause) {
     return ExecutionTable.lock(transaction.sql(), execution.getId())
         .map(found -> found.filter(row -> row.launched().ref().getUid().equals(execution.getUid())))
-        .chain(
-            found ->
-                found.isPresent()
-                    ? terminator.abort(transaction, found.get(), cause, "")
-                    : Uni.createFrom().voidItem());
+        .chain(found -> terminator.abortAll(transaction, found.stream().toList(), cause));
   }
 
   private static ExecutionChanged unrecorded(Transition outcome, String cause) {

@@ -122,6 +122,10 @@ public class Clusters {
     return instances.alive(service, Instant.now());
   }
 
+  public List<InstanceStatus> alive(InstanceStatus.Service service, String cluster) {
+    return alive(service).stream().filter(status -> status.getCluster().equals(cluster)).toList();
+  }
+
   /** What live propellers and gateways say that this execution waits for. */
   public List<Stall> stallsOf(String uid) {
     return Stream.of(InstanceStatus.Service.PROPELLER, InstanceStatus.Service.GATEWAY)

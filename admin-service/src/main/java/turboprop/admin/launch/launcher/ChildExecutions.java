@@ -17,7 +17,6 @@ import turboprop.admin.base.api.ErrorStatuses;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.outbox.Transaction;
-import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.settings.SettingsResolver;
@@ -104,11 +103,7 @@ public class ChildExecutions {
       return Uni.createFrom().voidItem();
     }
     return ExecutionTable.lockAwaitedChildren(transaction.sql(), parentId)
-        .chain(
-            children ->
-                Statements.inOrder(
-                    children,
-                    child -> terminator.abort(transaction, child, "Its parent has ended", "")));
+        .chain(children -> terminator.abortAll(transaction, children, "Its parent has ended"));
   }
 
   public Uni<Void> childAbortRequested(

@@ -8,12 +8,14 @@ import flyteidl.core.WorkflowExecutionIdentifier;
 import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.base.rows.Statements;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.ExecutionTable;
 import turboprop.admin.store.LaunchedExecution;
@@ -51,9 +53,13 @@ public class ExecutionTerminator {
   }
 
   /** The caller holds the row's lock. The first cause and principal are the ones that stay. */
-  public Uni<Void> abort(
-      Transaction transaction, ExecutionRow row, String cause, String principal) {
+  Uni<Void> abort(Transaction transaction, ExecutionRow row, String cause, String principal) {
     return abort(transaction, row, cause, principal, Optional.empty());
+  }
+
+  /** Aborts locked executions on nobody's behalf. */
+  public Uni<Void> abortAll(Transaction transaction, List<ExecutionRow> rows, String cause) {
+    return Statements.inOrder(rows, row -> abort(transaction, row, cause, ""));
   }
 
   /**

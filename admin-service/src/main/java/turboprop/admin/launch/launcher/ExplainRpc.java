@@ -6,7 +6,6 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
-import java.util.List;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.launch.admission.AdmissionQueue;
@@ -49,20 +48,13 @@ final class ExplainRpc extends TurbopropServiceImplBase implements RpcProvider {
 
   private Uni<ExplainExecutionResponse> placed(ExecutionRow row) {
     ExplainExecutionResponse.Builder response = decided(row);
-    return notes(row)
+    var gateways = clusters.alive(InstanceStatus.Service.GATEWAY, row.launched().cluster());
+    return AttemptNotes.of(pool, row.id(), gateways)
         .invoke(response::addAllNotes)
         .chain(() -> DeferredTable.oldestStall(pool, row.id()))
         .invoke(own -> own.ifPresent(response::addStalls))
         .map(own -> response.addAllStalls(clusters.stallsOf(row.launched().ref().getUid())))
         .map(all -> (row.hasEnded() ? all.clearStalls() : all).build());
-  }
-
-  private Uni<List<ExplainExecutionResponse.Note>> notes(ExecutionRow row) {
-    List<InstanceStatus> gateways =
-        clusters.alive(InstanceStatus.Service.GATEWAY).stream()
-            .filter(gateway -> gateway.getCluster().equals(row.launched().cluster()))
-            .toList();
-    return AttemptNotes.of(pool, row.id(), gateways);
   }
 
   private static ExplainExecutionResponse waiting(

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
@@ -60,8 +61,7 @@ class Abandonment {
         .uni(() -> outbox.transact(this::endSome))
         .until(ended -> ended == 0)
         .collect()
-        .asList()
-        .map(counts -> counts.stream().mapToLong(Integer::longValue).sum());
+        .with(Collectors.summingLong(Integer::longValue));
   }
 
   private Uni<Integer> endSome(Transaction transaction) {
@@ -83,20 +83,18 @@ class Abandonment {
     LaunchedExecution launched = row.launched();
     String cause = "Cluster " + launched.cluster() + " was abandoned";
     launched.abortRequest(cause, Optional.empty(), Instant.now()).forEach(transaction::announce);
-    return recorder.end(
-        transaction,
-        launched.ref().getUid(),
-        outcome(row, cause).toBuilder().setInDoubt(true).build());
+    return recorder.end(transaction, launched.ref().getUid(), outcome(row, cause));
   }
 
   private static ExecutionChanged outcome(ExecutionRow row, String cause) {
+    ExecutionChanged.Builder outcome = ExecutionChanged.newBuilder().setInDoubt(true);
     if (row.abortCause().isPresent()) {
-      return ExecutionChanged.newBuilder()
+      return outcome
           .setPhase(WorkflowExecution.Phase.ABORTED)
           .setReason(row.abortCause().get())
           .build();
     }
-    return ExecutionChanged.newBuilder()
+    return outcome
         .setPhase(WorkflowExecution.Phase.FAILED)
         .setError(
             ExecutionError.newBuilder()
@@ -115,10 +113,7 @@ class Abandonment {
     List<Long> ids = parents.stream().map(ExecutionRow::id).toList();
     String cause = "The cluster of its parent was abandoned";
     return lock(transaction, ExecutionFamilySql.CHILDREN_ELSEWHERE, ids, abandoned)
-        .chain(
-            children ->
-                Statements.inOrder(
-                    children, child -> terminator.abort(transaction, child, cause, "")));
+        .chain(children -> terminator.abortAll(transaction, children, cause));
   }
 
   private static Uni<List<ExecutionRow>> lock(

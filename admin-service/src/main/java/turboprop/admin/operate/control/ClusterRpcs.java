@@ -5,9 +5,9 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.admin.base.error.InvalidRequest;
@@ -16,6 +16,7 @@ import turboprop.admin.base.rows.Statements;
 import turboprop.admin.launch.admission.AdmissionLimits;
 import turboprop.admin.launch.admission.AdmissionQueue;
 import turboprop.admin.launch.cluster.Clusters;
+import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.v1.Cluster;
@@ -61,7 +62,8 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
 
   @Override
   public Uni<ListClustersResponse> listClusters(ListClustersRequest request) {
-    return list().map(all -> ListClustersResponse.newBuilder().addAllClusters(all).build());
+    return describe(topology.clusters())
+        .map(all -> ListClustersResponse.newBuilder().addAllClusters(all).build());
   }
 
   @Override
@@ -94,17 +96,12 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
   @Override
   public Uni<UpdateClusterResponse> updateCluster(UpdateClusterRequest request) {
     String id = known(request.getId());
+    var reply = UpdateClusterResponse.newBuilder();
     return get(id)
         .chain(cluster -> apply(request.getAction(), cluster))
-        .chain(
-            ended ->
-                get(id)
-                    .map(
-                        cluster ->
-                            UpdateClusterResponse.newBuilder()
-                                .setCluster(cluster)
-                                .setEndedExecutions(ended)
-                                .build()));
+        .invoke(reply::setEndedExecutions)
+        .chain(() -> get(id))
+        .map(cluster -> reply.setCluster(cluster).build());
   }
 
   /** Yields the number of executions that the action has ended. */
@@ -137,51 +134,30 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
   }
 
   private Uni<Cluster> get(String id) {
-    return list()
-        .map(
-            all ->
-                all.stream()
-                    .filter(cluster -> cluster.getId().equals(id))
-                    .findFirst()
-                    .orElseThrow());
+    return describe(List.of(id)).map(all -> all.get(0));
   }
 
-  private Uni<List<Cluster>> list() {
-    return load()
+  private Uni<List<Cluster>> describe(Collection<String> ids) {
+    return Statements.counts(pool, ExecutionQueueSql.COUNT_BY_CLUSTER)
         .chain(
             load ->
                 clusters
                     .availability(pool)
-                    .map(
-                        availability ->
-                            topology.clusters().stream()
-                                .map(
-                                    id ->
-                                        describe(
-                                            id, availability.state(id), load.getOrDefault(id, 0L)))
-                                .toList()));
+                    .map(now -> ids.stream().map(id -> describe(id, now, load)).toList()));
   }
 
-  private Uni<Map<String, Long>> load() {
-    return Statements.rows(pool, ExecutionQueueSql.COUNT_BY_CLUSTER)
-        .map(
-            rows ->
-                rows.stream()
-                    .collect(Collectors.toMap(row -> row.getString(0), row -> row.getLong(1))));
-  }
-
-  private Cluster describe(String id, Cluster.State state, long running) {
-    List<InstanceStatus> gateways = alive(InstanceStatus.Service.GATEWAY, id);
+  private Cluster describe(String id, Availability availability, Map<String, Long> load) {
+    List<InstanceStatus> gateways = clusters.alive(InstanceStatus.Service.GATEWAY, id);
     List<SlotUsage> slots = gateways.stream().map(InstanceStatus::getSlots).toList();
     Cluster.Builder cluster =
         Cluster.newBuilder()
             .setId(id)
-            .setState(state)
+            .setState(availability.state(id))
             .addAllLabels(topology.labelsOf(id))
             .addAllPools(topology.poolsOf(id))
-            .setPropellers(alive(InstanceStatus.Service.PROPELLER, id).size())
+            .setPropellers(clusters.alive(InstanceStatus.Service.PROPELLER, id).size())
             .setGateways(gateways.size())
-            .setRunningExecutions(running)
+            .setRunningExecutions(load.getOrDefault(id, 0L))
             .setExecutionLimit(limits.ofCluster(id))
             .setSlots(
                 SlotUsage.newBuilder()
@@ -190,11 +166,5 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
                     .setWaiting(slots.stream().mapToInt(SlotUsage::getWaiting).sum()));
     clusters.lastHeard(id).map(Times::timestamp).ifPresent(cluster::setLastHeartbeat);
     return cluster.build();
-  }
-
-  private List<InstanceStatus> alive(InstanceStatus.Service service, String cluster) {
-    return clusters.alive(service).stream()
-        .filter(status -> status.getCluster().equals(cluster))
-        .toList();
   }
 }
