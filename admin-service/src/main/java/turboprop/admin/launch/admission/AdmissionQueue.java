@@ -168,8 +168,14 @@ public class AdmissionQueue {
       } else if (candidates != null) {
         changed.put(row.id(), accept(transaction, candidates.place(row.launched(), now), now));
       } else {
-        announce(transaction, row.launched(), capacity)
-            .ifPresent(queued -> changed.put(row.id(), queued));
+        // Without a reason to wait, the next round admits it.
+        Optional<WaitReason> reason = capacity.waitReason(row.launched().demand());
+        if (reason.isPresent()) {
+          LaunchedExecution queued =
+              row.launched().queued("Waiting for " + reason.get().waitingFor());
+          queued.unconfirmedPrelude().forEach(transaction::announce);
+          changed.put(row.id(), queued);
+        }
       }
     }
     return ExecutionTable.update(transaction.sql(), changed, now);
@@ -180,16 +186,5 @@ public class AdmissionQueue {
     transaction.afterCommit(() -> waits.record(Duration.between(placed.acceptedAt(), now)));
 
     return placed;
-  }
-
-  /** Empty if the execution has nothing to wait for, in which case the next round admits it. */
-  private static Optional<LaunchedExecution> announce(
-      Transaction transaction, LaunchedExecution newcomer, AdmissionCapacity capacity) {
-    Optional<LaunchedExecution> queued =
-        capacity
-            .waitReason(newcomer.demand())
-            .map(waitReason -> newcomer.queued("Waiting for " + waitReason.waitingFor()));
-    queued.ifPresent(launched -> launched.unconfirmedPrelude().forEach(transaction::announce));
-    return queued;
   }
 }

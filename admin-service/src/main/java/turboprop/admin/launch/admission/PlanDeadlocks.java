@@ -1,12 +1,10 @@
 package turboprop.admin.launch.admission;
 
-import java.util.ArrayDeque;
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.SetMultimap;
+import com.google.common.graph.Traverser;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import turboprop.state.v1.Demand;
@@ -16,36 +14,24 @@ import turboprop.state.v1.Demand;
  * of B while one of B waits for a child of A, and both plans are full, neither ever ends.
  */
 final class PlanDeadlocks {
-  /** For each plan, the full plans that descendants of its executions wait for. */
-  private final Map<Long, Set<Long>> waitsFor = new HashMap<>();
-
-  private PlanDeadlocks(Collection<Demand> blocked) {
-    for (Demand demand : blocked) {
-      for (long held : demand.getPlansHeldAboveList()) {
-        waitsFor.computeIfAbsent(held, unused -> new HashSet<>()).add(wanted(demand));
-      }
-    }
-  }
+  private PlanDeadlocks() {}
 
   /**
    * Those demands that are part of a cycle. The launch plans of all the given ones must be full.
    */
   static Set<Demand> among(Collection<Demand> blocked) {
-    PlanDeadlocks deadlocks = new PlanDeadlocks(blocked);
-    return blocked.stream().filter(deadlocks::leadsBack).collect(Collectors.toSet());
+    // For each plan, the full plans that descendants of its executions wait for.
+    SetMultimap<Long, Long> waitsFor = HashMultimap.create();
+    for (Demand demand : blocked) {
+      demand.getPlansHeldAboveList().forEach(held -> waitsFor.put(held, wanted(demand)));
+    }
+    Traverser<Long> plans = Traverser.forGraph(waitsFor::get);
+    return blocked.stream().filter(demand -> leadsBack(demand, plans)).collect(Collectors.toSet());
   }
 
-  private boolean leadsBack(Demand demand) {
-    Set<Long> reached = new HashSet<>();
-    Deque<Long> next = new ArrayDeque<>();
-    next.add(wanted(demand));
-    while (!next.isEmpty()) {
-      Long plan = next.remove();
-      if (reached.add(plan)) {
-        next.addAll(waitsFor.getOrDefault(plan, Set.of()));
-      }
-    }
-    return !Collections.disjoint(reached, demand.getPlansHeldAboveList());
+  private static boolean leadsBack(Demand demand, Traverser<Long> plans) {
+    return Iterables.any(
+        plans.breadthFirst(wanted(demand)), demand.getPlansHeldAboveList()::contains);
   }
 
   private static long wanted(Demand demand) {

@@ -53,7 +53,7 @@ final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {
             limit == 0 ? USUAL_LIMIT : Math.min(limit, MAX_LIMIT))
         .chain(
             rows ->
-                rows.size() == 0
+                rows.isEmpty()
                     ? Uni.createFrom().item(ListQueueResponse.getDefaultInstance())
                     : admission.capacity(pool).map(capacity -> reply(rows, capacity)));
   }

@@ -2,6 +2,8 @@ package turboprop.admin.launch.launcher;
 
 import flyteidl.admin.ExecutionCreateRequest;
 import flyteidl.admin.ExecutionMetadata;
+import flyteidl.admin.ExecutionRecoverRequest;
+import flyteidl.admin.ExecutionRelaunchRequest;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.NodeExecutionIdentifier;
@@ -80,42 +82,27 @@ public class ExecutionLauncher {
   }
 
   /** Runs an execution again from the start, with its spec and the inputs that its user gave. */
-  Uni<WorkflowExecutionIdentifier> relaunch(
-      WorkflowExecutionIdentifier sourceId,
-      String name,
-      boolean overwriteCache,
-      Initiator initiator) {
-    return source(sourceId)
+  Uni<WorkflowExecutionIdentifier> relaunch(ExecutionRelaunchRequest request, Initiator initiator) {
+    return source(request.getId())
         .chain(
-            source ->
-                rerun(
-                    source,
-                    name,
-                    again(source, ExecutionMetadata.ExecutionMode.RELAUNCH)
-                        .setOverwriteCache(overwriteCache),
-                    () -> Uni.createFrom().item(Optional.empty()),
-                    initiator));
+            source -> {
+              ExecutionSpec.Builder spec = again(source, ExecutionMetadata.ExecutionMode.RELAUNCH);
+              spec.setOverwriteCache(request.getOverwriteCache());
+              return rerun(source, request.getName(), spec, /* recovers= */ false, initiator);
+            });
   }
 
   /** As {@link #relaunch}, but what had succeeded is taken over. */
-  Uni<WorkflowExecutionIdentifier> recover(
-      WorkflowExecutionIdentifier sourceId,
-      String name,
-      ExecutionMetadata metadata,
-      Initiator initiator) {
-    return source(sourceId)
+  Uni<WorkflowExecutionIdentifier> recover(ExecutionRecoverRequest request, Initiator initiator) {
+    ExecutionMetadata metadata = request.getMetadata();
+    return source(request.getId())
         .chain(
             source -> {
               ExecutionSpec.Builder spec = again(source, ExecutionMetadata.ExecutionMode.RECOVERED);
               if (metadata.hasParentNodeExecution()) {
                 spec.getMetadataBuilder().setParentNodeExecution(metadata.getParentNodeExecution());
               }
-              return rerun(
-                  source,
-                  name,
-                  spec,
-                  () -> manifests.of(source.launched().ref()).map(Optional::of),
-                  initiator);
+              return rerun(source, request.getName(), spec, /* recovers= */ true, initiator);
             });
   }
 
@@ -123,18 +110,23 @@ public class ExecutionLauncher {
       ExecutionRow source,
       String name,
       ExecutionSpec.Builder spec,
-      Supplier<Uni<Optional<BlobRef>>> recovery,
+      boolean recovers,
       Initiator initiator) {
     WorkflowExecutionIdentifier old = source.launched().ref().getId();
-    Supplier<Uni<Payload>> payload =
-        () ->
-            Uni.combine()
-                .all()
-                .unis(blobs.open(source.userInputs()), recovery.get())
-                .with(
-                    (inputs, manifest) -> new Payload(inputs, Optional.of(source.id()), manifest));
     return id(old.getProject(), old.getDomain(), name)
-        .call(id -> launch(id, spec, payload, initiator));
+        .call(id -> launch(id, spec, () -> payload(source, recovers), initiator));
+  }
+
+  private Uni<Payload> payload(ExecutionRow source, boolean recovers) {
+    Uni<LiteralMap> given = blobs.open(source.userInputs());
+    Uni<Optional<BlobRef>> recovery =
+        recovers
+            ? manifests.of(source.launched().ref()).map(Optional::of)
+            : Uni.createFrom().item(Optional.empty());
+    return Uni.combine()
+        .all()
+        .unis(given, recovery)
+        .with((inputs, manifest) -> new Payload(inputs, Optional.of(source.id()), manifest));
   }
 
   private Uni<Void> launch(
@@ -170,8 +162,14 @@ public class ExecutionLauncher {
                 parent,
                 byEagerTask,
                 Optional.empty());
-    return admit(
-        id, parent.filter(row -> byEagerTask), () -> payload.get().map(order).chain(path::launch));
+    Supplier<Uni<Void>> launch = () -> payload.get().map(order).chain(path::launch);
+    // An eager task's child that can start at once is never refused for overload, so that its
+    // parent can finish.
+    Uni<Boolean> exempt =
+        byEagerTask
+            ? eagerParents.hasRoom(pool, parent.orElseThrow())
+            : Uni.createFrom().item(false);
+    return exempt.chain(isExempt -> isExempt ? launch.get() : overload.admit(id, launch));
   }
 
   /** Naming a parent must not let a signed-in caller act under another user's name. */
@@ -197,20 +195,6 @@ public class ExecutionLauncher {
         .orElse(Uni.createFrom().item(false));
   }
 
-  /**
-   * An eager task's child that can start at once is never refused for overload, so that its parent
-   * can finish.
-   */
-  private Uni<Void> admit(
-      WorkflowExecutionIdentifier id,
-      Optional<ExecutionRow> eagerParent,
-      Supplier<Uni<Void>> launch) {
-    return eagerParent
-        .map(row -> eagerParents.hasRoom(pool, row))
-        .orElse(Uni.createFrom().item(false))
-        .chain(isExempt -> isExempt ? launch.get() : overload.admit(id, launch));
-  }
-
   private Uni<Optional<ExecutionRow>> parent(
       WorkflowExecutionIdentifier child, ExecutionSpec.Builder spec) {
     if (spec.getMetadata().hasParentNodeExecution()) {
@@ -230,14 +214,13 @@ public class ExecutionLauncher {
         .call(
             row ->
                 Statements.first(pool, HistorySql.HAS_NODE, row.id(), node.getNodeId())
-                    .invoke(
-                        found -> {
-                          if (found.isEmpty()) {
-                            throw new NotFound(
-                                "There is no parent node '%.200s' in execution %s"
-                                    .formatted(node.getNodeId(), row.launched().key()));
-                          }
-                        }));
+                    .map(found -> found.orElseThrow(() -> noParentNode(node, row))));
+  }
+
+  private static NotFound noParentNode(NodeExecutionIdentifier node, ExecutionRow execution) {
+    return new NotFound(
+        "There is no parent node '%.200s' in execution %s"
+            .formatted(node.getNodeId(), execution.launched().key()));
   }
 
   private Uni<ExecutionRow> source(WorkflowExecutionIdentifier id) {

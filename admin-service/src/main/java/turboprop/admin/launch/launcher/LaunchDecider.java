@@ -32,18 +32,10 @@ import turboprop.workflow.ValidationException;
 import turboprop.workflow.types.LaunchInputs;
 
 /** Chooses a launch's inputs, settings and limits, without I/O. */
-final class LaunchDecider {
+record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
   static final int MAX_NESTING = 64;
   static final int MAX_TAGS = 128;
   static final int MAX_SPEC_BYTES = 256 * 1024;
-
-  private final SettingsResolver resolver;
-  private final AdmissionLimits limits;
-
-  LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
-    this.resolver = resolver;
-    this.limits = limits;
-  }
 
   LaunchDraft draft(
       LaunchOrder order, Launchable target, LaunchContext context, String uid, Instant now) {

@@ -221,14 +221,14 @@ class LaunchPath {
 
   private static Uni<ExecutionTable.Inserted> insert(
       SqlClient sql, Ready ready, List<Outgoing> records) {
+    String key = ready.execution().launched().key();
     return ExecutionTable.insert(sql, ready.execution(), records)
         .map(
             inserted ->
                 inserted.orElseThrow(
                     () ->
                         new AlreadyExists(
-                            "Cannot create execution %s: it exists already"
-                                .formatted(ready.execution().launched().key()))));
+                            "Cannot create execution " + key + ": it exists already")));
   }
 
   /** Truncated to PostgreSQL's precision, so that the row and the event agree. */

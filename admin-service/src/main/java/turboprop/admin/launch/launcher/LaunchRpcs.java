@@ -30,30 +30,17 @@ final class LaunchRpcs extends AdminServiceImplBase implements RpcProvider {
 
   @Override
   public Uni<ExecutionCreateResponse> createExecution(ExecutionCreateRequest request) {
-    return created(
-        "CreateExecution", launcher.create(request, Initiator.of(Caller.current().identity())));
+    return created("CreateExecution", launcher.create(request, initiator()));
   }
 
   @Override
   public Uni<ExecutionCreateResponse> relaunchExecution(ExecutionRelaunchRequest request) {
-    return created(
-        "RelaunchExecution",
-        launcher.relaunch(
-            request.getId(),
-            request.getName(),
-            request.getOverwriteCache(),
-            Initiator.of(Caller.current().identity())));
+    return created("RelaunchExecution", launcher.relaunch(request, initiator()));
   }
 
   @Override
   public Uni<ExecutionCreateResponse> recoverExecution(ExecutionRecoverRequest request) {
-    return created(
-        "RecoverExecution",
-        launcher.recover(
-            request.getId(),
-            request.getName(),
-            request.getMetadata(),
-            Initiator.of(Caller.current().identity())));
+    return created("RecoverExecution", launcher.recover(request, initiator()));
   }
 
   @Override
@@ -61,6 +48,10 @@ final class LaunchRpcs extends AdminServiceImplBase implements RpcProvider {
     return terminator
         .terminate(request.getId(), request.getCause(), Caller.current().subject())
         .replaceWith(ExecutionTerminateResponse.getDefaultInstance());
+  }
+
+  private static Initiator initiator() {
+    return Initiator.of(Caller.current().identity());
   }
 
   private Uni<ExecutionCreateResponse> created(

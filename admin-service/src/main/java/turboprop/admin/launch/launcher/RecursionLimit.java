@@ -20,17 +20,10 @@ import turboprop.admin.store.ExecutionTable;
  * that plan that are nested at least two levels below the head, so a wide map over the same plan
  * does not count. Ended members still count, or a recursion that tolerates failures would never
  * stop. Counting takes no lock, so racing launches may pass the limit by a few.
+ *
+ * @param limit on the members of one recursion, or 0 for none
  */
-final class RecursionLimit {
-
-  private final int limit;
-
-  /**
-   * @param limit on the members of one recursion, or 0 for none
-   */
-  RecursionLimit(int limit) {
-    this.limit = limit;
-  }
+record RecursionLimit(int limit) {
 
   /** The head of the recursion that the order would join, if any. Fails if that one is full. */
   Uni<Optional<Long>> admit(SqlClient sql, LaunchOrder order) {

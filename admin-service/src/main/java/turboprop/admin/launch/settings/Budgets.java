@@ -42,32 +42,23 @@ public record Budgets(
   public static Budgets read(Configuration configuration) {
     Section section = configuration.section("qualityOfService");
     Map<Tier, Duration> byTier = new EnumMap<>(Tier.class);
-    section
-        .sectionMap("tierExecutionValues")
-        .forEach(
-            (name, values) ->
-                byTier.put(
-                    tier(name).orElseThrow(() -> values.invalid("is not high, medium or low")),
-                    values
-                        .value("queueingBudget", text -> bounded(ValueParsers.duration(text)))
-                        .orElse(Duration.ZERO)));
+    for (var entry : section.sectionMap("tierExecutionValues").entrySet()) {
+      Section values = entry.getValue();
+      byTier.put(
+          tier(entry.getKey()).orElseThrow(() -> values.invalid("is not high, medium or low")),
+          values
+              .value("queueingBudget", text -> bounded(ValueParsers.duration(text)))
+              .orElse(Duration.ZERO));
+    }
     Map<String, Tier> tierByDomain = new HashMap<>();
-    section
-        .stringMap("defaultTiers")
-        .forEach(
-            (domain, name) ->
-                tierByDomain.put(
-                    domain,
-                    tier(name)
-                        .orElseThrow(
-                            () ->
-                                section.invalid(
-                                    "defaultTiers",
-                                    "the tier of "
-                                        + domain
-                                        + " must be high, medium or low, got '"
-                                        + name
-                                        + "'"))));
+    for (var entry : section.stringMap("defaultTiers").entrySet()) {
+      String problem =
+          "the tier of %s must be high, medium or low, got '%s'"
+              .formatted(entry.getKey(), entry.getValue());
+      tierByDomain.put(
+          entry.getKey(),
+          tier(entry.getValue()).orElseThrow(() -> section.invalid("defaultTiers", problem)));
+    }
     if (section.isPresent()) {
       return new Budgets(byTier, tierByDomain, Tier.UNDEFINED);
     }

@@ -28,6 +28,12 @@ final class Explanation {
     return note(name, choice, String::valueOf);
   }
 
+  /** Notes a choice of a list, with the texts of its items joined by the separator. */
+  <T> List<T> noteList(
+      String name, Choice<List<T>> choice, String separator, Function<T, String> text) {
+    return note(name, choice, items -> String.join(separator, items.stream().map(text).toList()));
+  }
+
   /** Notes the choice, if anybody made one, and returns its value or else the empty text. */
   String noteText(String name, Optional<Choice<String>> choice) {
     return choice.map(made -> note(name, made)).orElse("");

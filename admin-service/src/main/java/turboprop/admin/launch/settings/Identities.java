@@ -2,8 +2,10 @@ package turboprop.admin.launch.settings;
 
 import flyteidl.admin.LaunchPlanSpec;
 import flyteidl.core.Identity;
+import flyteidl.core.Secret;
 import flyteidl.core.SecurityContext;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Chooses whom an execution runs as, and with which secrets. Each part is chosen on its own. */
@@ -29,20 +31,14 @@ final class Identities {
                         .setExecutionIdentity(sources.request().getMetadata().getPrincipal())
                         .build(),
                     "the caller")));
-    Function<Function<Identity, String>, List<Choice<String>>> part =
-        getter -> Choice.each(identities, getter);
+    BiFunction<String, Function<Identity, String>, String> part =
+        (name, getter) ->
+            explanation.noteText(name, Choice.firstText(Choice.each(identities, getter)));
     Identity.Builder runAs =
         Identity.newBuilder()
-            .setIamRole(
-                explanation.noteText(
-                    "IAM role", Choice.firstText(part.apply(Identity::getIamRole))))
-            .setK8SServiceAccount(
-                explanation.noteText(
-                    "service account",
-                    Choice.firstText(part.apply(Identity::getK8SServiceAccount))))
-            .setExecutionIdentity(
-                explanation.noteText(
-                    "identity", Choice.firstText(part.apply(Identity::getExecutionIdentity))));
+            .setIamRole(part.apply("IAM role", Identity::getIamRole))
+            .setK8SServiceAccount(part.apply("service account", Identity::getK8SServiceAccount))
+            .setExecutionIdentity(part.apply("identity", Identity::getExecutionIdentity));
     Choice.first(identities, Identity::hasOauth2Client)
         .ifPresent(choice -> runAs.setOauth2Client(choice.value().getOauth2Client()));
 
@@ -52,20 +48,15 @@ final class Identities {
     }
     Choice.first(
             Choice.each(stated, SecurityContext::getSecretsList), secrets -> !secrets.isEmpty())
-        .map(
-            choice ->
-                explanation.note(
-                    "secrets",
-                    choice,
-                    secrets ->
-                        secrets.stream()
-                            .map(secret -> secret.getGroup() + "/" + secret.getKey())
-                            .toList()
-                            .toString()))
+        .map(choice -> explanation.note("secrets", choice, Identities::names))
         .ifPresent(context::addAllSecrets);
     Choice.first(Choice.each(stated, SecurityContext::getTokensList), tokens -> !tokens.isEmpty())
         .ifPresent(choice -> context.addAllTokens(choice.value()));
     return context.build();
+  }
+
+  private static String names(List<Secret> secrets) {
+    return secrets.stream().map(each -> each.getGroup() + "/" + each.getKey()).toList().toString();
   }
 
   @SuppressWarnings("deprecation") // Clients still send these.

@@ -14,14 +14,8 @@ import turboprop.state.v1.Demand;
 import turboprop.state.v1.Launch;
 
 /** Chooses an execution's cluster label and pool, so that at least one cluster has both. */
-final class Routing {
+record Routing(Topology topology) {
   private static final String LABEL_SETTING = "cluster label";
-
-  private final Topology topology;
-
-  Routing(Topology topology) {
-    this.topology = topology;
-  }
 
   /** Returns a demand with the project, domain, label and pool set. */
   Demand choose(SettingSources sources, Explanation explanation) {

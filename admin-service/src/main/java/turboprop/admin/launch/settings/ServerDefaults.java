@@ -4,7 +4,6 @@ import com.google.protobuf.BoolValue;
 import flyteidl.admin.TaskResourceAttributes;
 import flyteidl.admin.TaskResourceSpec;
 import flyteidl.admin.WorkflowExecutionConfig;
-import flyteidl.core.KeyValuePair;
 import java.util.regex.Pattern;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.catalog.project.LabelRules;
@@ -75,10 +74,7 @@ public record ServerDefaults(
     admin
         .stringMap("envs")
         .forEach(
-            (key, value) ->
-                config
-                    .getEnvsBuilder()
-                    .addValues(KeyValuePair.newBuilder().setKey(key).setValue(value)));
+            (key, value) -> config.getEnvsBuilder().addValuesBuilder().setKey(key).setValue(value));
     admin
         .nonEmptyString("outputLocationPrefix")
         .or(() -> propeller.string("rawoutput-prefix"))

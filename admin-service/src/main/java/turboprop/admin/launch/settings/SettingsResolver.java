@@ -170,13 +170,8 @@ public final class SettingsResolver {
         .map(SettingsResolver::settable)
         .map(
             choice ->
-                why.note(
-                    "environment",
-                    choice,
-                    envs ->
-                        envs.stream()
-                            .map(env -> env.getKey() + "=" + env.getValue())
-                            .collect(Collectors.joining(", "))))
+                why.noteList(
+                    "environment", choice, ", ", env -> env.getKey() + "=" + env.getValue()))
         .orElse(List.of());
   }
 
@@ -226,15 +221,7 @@ public final class SettingsResolver {
     return sources.whereItRuns(TargetCase.PLUGIN_OVERRIDES).stream()
         .findFirst()
         .map(choice -> choice.map(attribute -> attribute.getPluginOverrides().getOverridesList()))
-        .map(
-            choice ->
-                why.note(
-                    "plugin overrides",
-                    choice,
-                    overrides ->
-                        overrides.stream()
-                            .map(SettingsResolver::text)
-                            .collect(Collectors.joining("; "))))
+        .map(choice -> why.noteList("plugin overrides", choice, "; ", SettingsResolver::text))
         .orElse(List.of());
   }
 
