@@ -9,6 +9,7 @@ import io.vertx.mutiny.sqlclient.SqlClient;
 import io.vertx.mutiny.sqlclient.Tuple;
 import io.vertx.pgclient.PgException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -114,8 +115,9 @@ public final class ExecutionTable {
     Identifier entity = info.getLaunchPlan();
     Identifier workflow = info.getWorkflow();
 
-    Tuple values =
-        Statements.tuple(
+    return Statements.first(
+            sql,
+            INSERT,
             info.getRef().getUid(),
             id.getProject(),
             id.getDomain(),
@@ -150,17 +152,11 @@ public final class ExecutionTable {
             execution.tags().keySet(),
             execution.tags().values(),
             records.isEmpty() ? null : AdminOutbox.encode(records),
-            execution.sourceId().orElse(null));
-    return sql.preparedQuery(INSERT)
-        .execute(values)
+            execution.sourceId().orElse(null))
         .onFailure(e -> e instanceof PgException pg && NO_SUCH_KEY.equals(pg.getSqlState()))
         .transform(
             e -> ExecutionIds.missing(execution.spec().getMetadata().getReferenceExecution()))
-        .map(
-            rows ->
-                rows.stream()
-                    .findFirst()
-                    .map(row -> new Inserted(Optional.ofNullable(row.getLong(0)))));
+        .map(created -> created.map(row -> new Inserted(Optional.ofNullable(row.getLong(0)))));
   }
 
   /** The value of the column {@code launch_entity}. */
@@ -204,19 +200,14 @@ public final class ExecutionTable {
     if (changed.isEmpty()) {
       return Uni.createFrom().voidItem();
     }
-    List<Tuple> batch =
-        changed.entrySet().stream()
-            .map(
-                entry -> {
-                  LaunchedExecution launched = entry.getValue();
-                  return Statements.tuple(
-                      entry.getKey(),
-                      launched.launch(),
-                      (long) launched.launch().getPreludeCount(),
-                      launched.cluster(),
-                      launched.isPlaced() ? now : null);
-                })
-            .toList();
+    List<Tuple> batch = new ArrayList<>();
+    changed.forEach(
+        (id, launched) -> {
+          long ownSequence = launched.launch().getPreludeCount();
+          Instant admittedAt = launched.isPlaced() ? now : null;
+          batch.add(
+              Statements.tuple(id, launched.launch(), ownSequence, launched.cluster(), admittedAt));
+        });
     return sql.preparedQuery(UPDATE).executeBatch(batch).replaceWithVoid();
   }
 

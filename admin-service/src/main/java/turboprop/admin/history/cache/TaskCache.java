@@ -109,7 +109,7 @@ public class TaskCache {
         .and(overwritten)
         .and(maxAgeSeconds)
         .query(sql, CacheTables.WRITE)
-        .map(rows -> Set.copyOf(rows.stream().map(row -> row.getString("key")).toList()))
+        .map(rows -> rows.stream().map(row -> row.getString("key")).collect(Collectors.toSet()))
         .map(
             keys ->
                 writes.stream().filter(write -> keys.contains(write.request().getKey())).toList());

@@ -4,12 +4,12 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.Startup;
 import io.smallrye.mutiny.Uni;
-import io.vertx.mutiny.sqlclient.Row;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.job.BackgroundJobs;
@@ -95,15 +95,10 @@ public class UnknownExecutions {
 
   private Uni<Void> abortUnlessRelaunched(Transaction transaction, List<String> uids) {
     return Statements.rows(transaction.sql(), ExecutionProgressSql.UNKNOWN_UIDS, uids)
-        .invoke(
-            rows -> {
-              for (Row row : rows) {
-                Child child = awaited.get(row.getString(0));
-                if (child != null) {
-                  abort(transaction, child.transition());
-                }
-              }
-            })
+        .map(
+            rows ->
+                rows.stream().map(row -> awaited.get(row.getString(0))).filter(Objects::nonNull))
+        .invoke(lost -> lost.forEach(child -> abort(transaction, child.transition())))
         .replaceWithVoid();
   }
 

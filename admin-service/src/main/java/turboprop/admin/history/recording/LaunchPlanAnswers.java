@@ -26,14 +26,11 @@ class LaunchPlanAnswers {
   }
 
   Uni<ExecutionEvent.Builder> answer(Transition request) {
-    return interfaces(request.getLaunchPlansRequested().getLaunchPlansList())
-        .map(blob -> answer(request, blob));
-  }
-
-  private Uni<BlobRef> interfaces(List<Identifier> launchPlans) {
+    List<Identifier> plans = request.getLaunchPlansRequested().getLaunchPlansList();
     return launchables
-        .interfaces(launchPlans.stream().filter(LaunchPlanAnswers::couldBeRegistered).toList())
-        .chain(found -> blobs.store(found.toByteString()));
+        .interfaces(plans.stream().filter(LaunchPlanAnswers::couldBeRegistered).toList())
+        .chain(found -> blobs.store(found.toByteString()))
+        .map(blob -> answer(request, blob));
   }
 
   /** A task wrote these ids, and PostgreSQL refuses even to look for one with a NUL. */

@@ -4,13 +4,13 @@ import flyteidl.core.ExecutionError;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
-import io.vertx.mutiny.sqlclient.Tuple;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.outbox.AdminOutbox;
+import turboprop.admin.base.rows.Statements;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.runtime.topic.BadRecord;
@@ -52,12 +52,12 @@ class SetAsideTransitions {
     var bad = new BadRecord(record, Text.shorten(failure.toString(), BadRecord.MAX_CAUSE_CHARS));
     String cause = bad.cause();
     Optional<Transition> lost = TransitionRecords.readIfValid(record);
-    Tuple row = Tuple.of(record.partition(), record.offset(), cause, bad.value());
+    Object[] row = {record.partition(), record.offset(), cause, bad.value()};
     return outbox
         .transact(
             transaction -> {
               lost.flatMap(request -> refusal(request, cause)).ifPresent(transaction::announce);
-              return transaction.sql().preparedQuery(INSERT).execute(row);
+              return Statements.run(transaction.sql(), INSERT, row);
             })
         .chain(
             () ->
@@ -73,8 +73,7 @@ class SetAsideTransitions {
                           "Set aside the transition at offset %d of partition %d",
                           (Object) record.offset(),
                           record.partition()));
-            })
-        .replaceWithVoid();
+            });
   }
 
   /** Empty also if the request is so malformed that no answer can be sent. */

@@ -1,5 +1,6 @@
 package turboprop.admin.history.recording;
 
+import com.google.common.collect.ImmutableList;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.Uni;
@@ -7,7 +8,6 @@ import io.smallrye.reactive.messaging.kafka.KafkaClientService;
 import io.vertx.core.Vertx;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.enterprise.event.Observes;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,9 +70,7 @@ class TransitionConsumer {
 
   @Incoming(CHANNEL)
   Uni<Void> on(ConsumerRecords<String, byte[]> poll) {
-    List<ConsumerRecord<String, byte[]>> records = new ArrayList<>(poll.count());
-    poll.forEach(records::add);
-    return batcher.accept(records);
+    return batcher.accept(ImmutableList.copyOf(poll));
   }
 
   private Uni<Void> commit(List<ConsumerRecord<String, byte[]>> batch) {

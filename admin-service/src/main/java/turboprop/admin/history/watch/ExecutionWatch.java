@@ -3,6 +3,7 @@ package turboprop.admin.history.watch;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.rows.Phases;
 import turboprop.v1.Transition;
@@ -13,10 +14,6 @@ import turboprop.v1.Transition;
  * so nothing is queued for a slow client. Safe for any thread.
  */
 final class ExecutionWatch {
-  /** The stored transitions from a number on. */
-  interface Source {
-    Uni<Page> read(long fromSequence);
-  }
 
   /**
    * @param next the number after the last that this page covers
@@ -25,7 +22,9 @@ final class ExecutionWatch {
    */
   record Page(String uid, List<Transition> transitions, long next, boolean more, boolean ended) {}
 
-  private final Source source;
+  /** Reads the stored transitions from a number on. */
+  private final LongFunction<Uni<Page>> source;
+
   private final boolean executionOnly;
   private String uid = "";
   private long next;
@@ -33,7 +32,7 @@ final class ExecutionWatch {
   private boolean finished;
   private @Nullable CompletableFuture<List<Transition>> waiting;
 
-  ExecutionWatch(Source source, long fromSequence, boolean executionOnly) {
+  ExecutionWatch(LongFunction<Uni<Page>> source, long fromSequence, boolean executionOnly) {
     this.source = source;
     this.next = fromSequence;
     this.executionOnly = executionOnly;
@@ -50,7 +49,7 @@ final class ExecutionWatch {
   synchronized Uni<List<Transition>> more() {
     if (behind) {
       behind = false;
-      return source.read(next).map(this::take);
+      return source.apply(next).map(this::take);
     }
     waiting = new CompletableFuture<>();
     return Uni.createFrom().completionStage(waiting);

@@ -1,5 +1,6 @@
 package turboprop.admin.history.watch;
 
+import com.google.common.collect.Lists;
 import flyteidl.core.WorkflowExecutionIdentifier;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
@@ -10,9 +11,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
@@ -63,11 +64,9 @@ public class Watchers {
     transaction.afterCommit(
         () -> news.forEach(run -> watching(topic(run)).forEach(watch -> watch.offer(run))));
     List<String> payloads = new ArrayList<>();
-    for (int from = 0; from < news.size(); from += EXECUTIONS_PER_NOTIFICATION) {
-      StringJoiner payload = new StringJoiner(" ").add(replica);
-      news.subList(from, Math.min(from + EXECUTIONS_PER_NOTIFICATION, news.size()))
-          .forEach(run -> payload.add(Integer.toString(topic(run))));
-      payloads.add(payload.toString());
+    for (List<List<Transition>> part : Lists.partition(news, EXECUTIONS_PER_NOTIFICATION)) {
+      payloads.add(
+          replica + part.stream().map(run -> " " + topic(run)).collect(Collectors.joining()));
     }
     return Columns.of(payloads).texts(payload -> payload).write(transaction.sql(), NOTIFY);
   }

@@ -13,13 +13,7 @@ import turboprop.v1.EvictCacheRequest;
 import turboprop.v1.Transition;
 
 /** Removes cache entries, and makes the deleted executions whose data they kept due for a sweep. */
-final class CacheEviction {
-
-  private final BlockingSql sql;
-
-  CacheEviction(BlockingSql sql) {
-    this.sql = sql;
-  }
+record CacheEviction(BlockingSql sql) {
 
   /** Returns the number of entries that were removed. */
   long ofNode(EvictCacheRequest request) {

@@ -16,13 +16,7 @@ import turboprop.runtime.machine.Records;
  * which is deleted as a whole, since a parent's nodes link to its children. A family is kept while
  * a member is being recovered.
  */
-final class ExecutionDeletion {
-
-  private final BlockingSql sql;
-
-  ExecutionDeletion(BlockingSql sql) {
-    this.sql = sql;
-  }
+record ExecutionDeletion(BlockingSql sql) {
 
   /** Returns the number of executions that were deleted. */
   long delete(WorkflowExecutionIdentifier id) {

@@ -34,8 +34,8 @@ final class RetentionSweep {
   }
 
   void run() {
-    for (List<Row> due = sql.run(RetentionTables.DUE);
-        due.size() > 0;
+    for (var due = sql.run(RetentionTables.DUE);
+        !due.isEmpty();
         due = sql.run(RetentionTables.DUE)) {
       sweep(due);
     }

@@ -16,10 +16,7 @@ final class TransitionPages {
       BlockingSql sql, long execution, long after, long last, Consumer<List<Transition>> reader) {
     for (long read = Math.max(after, 0); read < last; ) {
       List<Row> rows = sql.run(HistorySql.TRANSITIONS, execution, read, last);
-      read = last;
-      for (Row row : rows) {
-        read = row.getLong("sequence");
-      }
+      read = rows.isEmpty() ? last : rows.get(rows.size() - 1).getLong("sequence");
       reader.accept(
           rows.stream().map(row -> Stored.message(row, "body", Transition.parser())).toList());
     }
