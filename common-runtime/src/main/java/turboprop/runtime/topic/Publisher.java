@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.eclipse.microprofile.reactive.messaging.Message;
@@ -71,20 +72,28 @@ public class Publisher {
     return new OrderedSender(this::viaProducer, onAcknowledged);
   }
 
+  /**
+   * Looks up each record's topic first. In the channel, every record of a missing topic would block
+   * the one sending thread in turn. Here only the first does, and its failure ends the send.
+   */
   private Uni<Void> viaChannel(Consumer<RecordSink> work) {
-    return Uni.createFrom().voidItem().invoke(() -> work.accept(this::emit));
+    return onSendingThread(
+        producer ->
+            work.accept(
+                (record, onResult) -> {
+                  producer.partitionsFor(record.topic());
+                  emit(record, onResult);
+                }));
   }
 
   private Uni<Void> viaProducer(Consumer<RecordSink> work) {
+    return onSendingThread(producer -> work.accept(RecordSink.of(producer)));
+  }
+
+  private Uni<Void> onSendingThread(Consumer<Producer<String, GuardedValue>> work) {
     return Uni.createFrom()
         .deferred(
-            () ->
-                clients
-                    .<String, GuardedValue>getProducer(CHANNEL)
-                    .runOnSendingThread(
-                        producer -> {
-                          work.accept(RecordSink.of(producer));
-                        }));
+            () -> clients.<String, GuardedValue>getProducer(CHANNEL).runOnSendingThread(work));
   }
 
   private void emit(

@@ -8,6 +8,7 @@ import io.quarkus.test.junit.QuarkusTest;
 import io.smallrye.reactive.messaging.kafka.KafkaClientService;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -48,8 +49,10 @@ class PublishingTest {
     Outgoing toNowhere = record("lost").toBuilder().setTopic("missing-" + topic).build();
     assertThatThrownBy(() -> send(List.of(record("first"), tooLarge, record("overtaking"))))
         .isInstanceOf(RecordTooLargeException.class);
-    assertThatThrownBy(() -> send(List.of(toNowhere, record("overtaking"))))
-        .isInstanceOf(TimeoutException.class);
+    // If each of these blocked the channel in turn, nothing would get through for over an hour.
+    List<Outgoing> blocking = new ArrayList<>(Collections.nCopies(1000, toNowhere));
+    blocking.add(record("overtaking"));
+    assertThatThrownBy(() -> send(blocking)).isInstanceOf(TimeoutException.class);
     List<String> later = IntStream.range(0, 3000).mapToObj(String::valueOf).toList();
     send(later.stream().map(this::record).toList());
 
