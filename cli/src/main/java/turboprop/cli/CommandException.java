@@ -2,7 +2,6 @@ package turboprop.cli;
 
 /** Ends a command. The message is one line that says why, and what to do if that is known. */
 public class CommandException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
 
   public CommandException(String message) {
     super(message);

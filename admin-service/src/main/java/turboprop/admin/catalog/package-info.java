@@ -1,5 +1,2 @@
-/**
- * What users register: projects, tasks, workflows, launch plans with their schedules, and
- * attributes.
- */
+/** What users register: projects, tasks, workflows, launch plans, schedules and attributes. */
 package turboprop.admin.catalog;

@@ -50,9 +50,7 @@ public final class DeferredTable {
       where execution_id = $1 and cause <> '' order by id limit 1
       """;
 
-  /**
-   * @param ended whether its execution has; empty if that has been deleted
-   */
+  /** {@code ended} says whether the execution has ended, and is empty if it was deleted. */
   public record Request(
       long id,
       long executionId,

@@ -52,10 +52,7 @@ public final class ExecutionFamilySql {
       where parent_id = $1 and not ended and reply_to is null and not takes_place
       """;
 
-  /**
-   * The outermost ancestor of execution $1 that runs the entity $2 to $5, with the size of its
-   * recursion.
-   */
+  /** Execution $1's outermost ancestor that runs entity $2 to $5, and its recursion's size. */
   public static final String RECURSION_HEAD =
       """
       with recursive above (id) as (
@@ -71,9 +68,7 @@ public final class ExecutionFamilySql {
             order by created_at, id limit 1) as head
       """;
 
-  /**
-   * The unfinished children that nodes of the executions $1 have launched outside the clusters $2.
-   */
+  /** The unfinished children that nodes of executions $1 launched outside the clusters $2. */
   public static final String CHILDREN_ELSEWHERE =
       """
       select id from admin.executions

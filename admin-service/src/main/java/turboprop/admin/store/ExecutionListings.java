@@ -13,9 +13,7 @@ import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.catalog.registry.CatalogFields;
 
-/**
- * What users may filter and sort executions {@code e}, nodes {@code n} and attempts {@code a} by.
- */
+/** The filter and sort fields of executions {@code e}, nodes {@code n} and attempts {@code a}. */
 public final class ExecutionListings {
   static final String NODE_TABLES =
       "admin.executions e join admin.node_executions n on n.execution_id = e.id";

@@ -79,9 +79,7 @@ public final class ExecutionRetentionSql {
       from news join locked using (id) where e.id = news.id and e.id = any($1)
       """;
 
-  /**
-   * A page of the set signals of executions that are not wholly scanned, after id $1 and digest $2.
-   */
+  /** A page of set signals of executions not yet wholly scanned, after id $1 and digest $2. */
   public static final String SIGNAL_VALUES =
       """
       select e.id, e.uid, s.digest, s.value
@@ -90,10 +88,7 @@ public final class ExecutionRetentionSql {
       order by e.id, s.digest limit 100
       """;
 
-  /**
-   * The pointers into the executions with the uids $1 whose holder still exists. Holder $2 is the
-   * catalog.
-   */
+  /** The pointers into the uids $1 whose holder still exists. Holder $2 is the catalog. */
   public static final String HELD_POINTERS =
       """
       select distinct uid, part from admin.data_pointers p

@@ -1,6 +1,8 @@
 package turboprop.admin.store;
 
+import flyteidl.admin.ExecutionSpec;
 import flyteidl.admin.ExecutionState;
+import flyteidl.admin.NotificationList;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
 import flyteidl.core.WorkflowExecutionIdentifier;
@@ -20,6 +22,8 @@ import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
 import turboprop.state.v1.Launch;
 import turboprop.state.v1.Outgoing;
+import turboprop.state.v1.ReplyTo;
+import turboprop.v1.Data;
 import turboprop.v1.ExecutionInfo;
 import turboprop.v1.Transition;
 
@@ -228,9 +232,7 @@ public final class ExecutionTable {
         sql, MARK_ABORTING, id, launched.launch(), ownSequence, cause, principal, now);
   }
 
-  /**
-   * The count of the plan's unfinished executions. Others who ask wait until this transaction ends.
-   */
+  /** Counts the plan's unfinished executions. Other callers wait until this transaction ends. */
   public static Uni<Long> lockAndCount(SqlClient sql, Identifier plan) {
     Object[] name = {plan.getProject(), plan.getDomain(), plan.getName()};
     return Statements.rows(
@@ -255,4 +257,18 @@ public final class ExecutionTable {
   private static Uni<List<ExecutionRow>> select(SqlClient sql, String query, Object... values) {
     return Statements.list(sql, query, ExecutionRow::new, values);
   }
+
+  /**
+   * All that is stored of an execution when it is created. It waits unless it is placed already.
+   */
+  public record NewExecution(
+      LaunchedExecution launched,
+      ExecutionSpec spec,
+      NotificationList notifications,
+      Data userInputs,
+      Map<String, String> tags,
+      Optional<Long> parentId,
+      Optional<Long> sourceId,
+      Optional<Long> recursionHead,
+      Optional<ReplyTo> replyTo) {}
 }

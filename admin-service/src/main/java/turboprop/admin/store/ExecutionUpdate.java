@@ -32,7 +32,6 @@ public final class ExecutionUpdate {
   private @Nullable Timestamp startedAt;
   private @Nullable Transition lastOwn;
 
-  /** What became of a transition. */
   public enum Verdict {
     RECORDED,
     REPEAT,
@@ -122,9 +121,7 @@ public final class ExecutionUpdate {
     return gaps;
   }
 
-  /**
-   * The range of lost transitions, for the columns {@code missed_from} and {@code missed_through}.
-   */
+  /** The lost transitions, for the columns {@code missed_from} and {@code missed_through}. */
   SequenceRange missed() {
     return missed;
   }

@@ -7,10 +7,7 @@ import turboprop.admin.base.rows.ExecutionIds;
  * execution's project, domain and name.
  */
 public final class ExecutionViewSql {
-  /**
-   * The columns of execution {@code e} that clients see. Inline outputs are not among them, so only
-   * a value as small as a reference is read.
-   */
+  /** The columns of {@code e} that clients see. Inline outputs are left out, to read little. */
   public static final String COLUMNS =
       """
       e.project, e.domain, e.name, e.spec, e.notifications, e.cluster, e.phase, e.ended,
@@ -69,10 +66,7 @@ public final class ExecutionViewSql {
 
   public static final int WATCH_PAGE = 200;
 
-  /**
-   * A page of transitions from number $4 on. If $5 is true, only changes of the execution's own
-   * phase.
-   */
+  /** A page of transitions from number $4 on. If $5, only changes of the execution's phase. */
   public static final String TRANSITIONS =
       """
       select e.uid, e.ended, e.last_sequence, e.cluster,
@@ -123,9 +117,7 @@ public final class ExecutionViewSql {
       """
           + ExecutionIds.NAMED;
 
-  /**
-   * What CloudEvents need of the executions with the uids $1. The spec is null unless $2 is true.
-   */
+  /** What CloudEvents need of the executions with the uids $1. The spec is null unless $2. */
   public static final String FOR_EVENTS =
       """
       select e.uid, e.last_sequence, e.ended, case when $2 then e.spec end as spec,

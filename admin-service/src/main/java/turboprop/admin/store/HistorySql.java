@@ -1,9 +1,6 @@
 package turboprop.admin.store;
 
-/**
- * The SQL that reads the transitions, nodes, attempts and elements of one execution. Unless a
- * statement says otherwise, $1 is the execution's id.
- */
+/** The SQL that reads one execution's history. Unless a statement says otherwise, $1 is its id. */
 public final class HistorySql {
   /** Yields a row if there is a node $2. */
   public static final String HAS_NODE =
@@ -58,10 +55,7 @@ public final class HistorySql {
   /** Leaves room in the 4 MiB that a gRPC client accepts by default. */
   private static final int MAX_ELEMENT_BYTES_SHOWN = 3_500_000;
 
-  /**
-   * The elements of map $2. If they do not all fit a reply, the failed and then the unfinished ones
-   * are preferred.
-   */
+  /** The elements of map $2. If not all fit a reply, prefers failed, then unfinished ones. */
   public static final String ELEMENTS =
       """
       select phase, summary from (
@@ -81,10 +75,7 @@ public final class HistorySql {
       where execution_id = $1 and sequence > $2 and sequence <= $3 order by sequence limit 200
       """;
 
-  /**
-   * The unfinished attempts and elements of the execution with uid $1. A map's own attempt is left
-   * out.
-   */
+  /** The unfinished attempts and elements of uid $1, without the attempts of maps themselves. */
   public static final String OPEN_ATTEMPTS =
       """
       select a.node_id, a.attempt, null::bytea as summary from admin.task_executions a

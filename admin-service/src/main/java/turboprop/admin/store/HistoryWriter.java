@@ -123,10 +123,7 @@ public final class HistoryWriter {
         closeWhatIsOpen(sql, updates));
   }
 
-  /**
-   * A transition that was sent again after a loss has less detail, so it does not change an ended
-   * row.
-   */
+  /** A transition resent after a loss has less detail, so it does not change an ended row. */
   private static <T> Map<Boolean, List<T>> byRestated(List<T> changes, Predicate<T> isRestated) {
     return changes.stream().collect(Collectors.partitioningBy(isRestated));
   }
@@ -239,10 +236,7 @@ public final class HistoryWriter {
         .write(sql, statement);
   }
 
-  /**
-   * Aborts the nodes and attempts that an abandoned cluster, an engine fault or a loss left
-   * unfinished.
-   */
+  /** Aborts nodes and attempts left open by an abandoned cluster, an engine fault or a loss. */
   private static Uni<Void> closeWhatIsOpen(SqlClient sql, List<ExecutionUpdate> updates) {
     List<ExecutionUpdate> cutShort =
         updates.stream()

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import turboprop.cli.CommandException;
-import turboprop.cli.connection.AdminNotFoundException;
+import turboprop.cli.connection.AdminConnection.AdminNotFoundException;
 import turboprop.cli.output.DisplayText;
 import turboprop.cli.output.JsonLine;
 import turboprop.cli.output.Terminal;

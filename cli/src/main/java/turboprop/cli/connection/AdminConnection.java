@@ -189,4 +189,11 @@ public final class AdminConnection {
           default -> detail;
         });
   }
+
+  public static final class AdminNotFoundException extends CommandException {
+
+    public AdminNotFoundException(String message) {
+      super(message);
+    }
+  }
 }

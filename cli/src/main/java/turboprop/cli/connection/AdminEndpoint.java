@@ -5,7 +5,6 @@ import java.util.regex.Pattern;
 import turboprop.cli.CommandException;
 import turboprop.cli.connection.ClientConfig.ClientSetting;
 
-/** Where admin listens. */
 public record AdminEndpoint(String host, int port, boolean tls) {
   /** Where pyflyte looks when it has no configuration. */
   public static final int DEFAULT_PORT = 30080;

@@ -53,7 +53,6 @@ record EntityVersion(Identifier id, Instant createdAt) {
     return id.toBuilder().setResourceType(type).build();
   }
 
-  /** The identifier without its version. */
   static Identifier nameOf(Identifier id) {
     return id.toBuilder().clearVersion().build();
   }

@@ -14,9 +14,7 @@ import java.util.TreeMap;
 import turboprop.cli.importer.ImportReport.CopyResult;
 import turboprop.cli.importer.ImportReport.ItemKind;
 
-/**
- * Copies projects. An archived project refuses registrations, so it is active during the import.
- */
+/** Copies projects. Archived ones refuse registrations, so they are active during the import. */
 final class ProjectCopy {
   private final FlyteBackend target;
   private final ImportReport report;
@@ -41,10 +39,7 @@ final class ProjectCopy {
     return projects;
   }
 
-  /**
-   * Returns the projects that the target now has. Their states are set later, by {@link
-   * #restoreStates}.
-   */
+  /** Returns the projects that the target now has. {@link #restoreStates} sets their states. */
   List<Project> copy(List<Project> projects) {
     Map<String, Project> present = list(target);
     for (Project project : projects) {

@@ -17,11 +17,7 @@ import java.util.stream.Stream;
 import turboprop.workflow.compiler.CalleeIds;
 import turboprop.workflow.compiler.Decompiler;
 
-/**
- * The request that registers a version in the target.
- *
- * @param needs the versions that must be registered first
- */
+/** The request that registers a version in the target, after the versions that it needs. */
 record RegistrationRequest(List<Identifier> needs, Consumer<FlyteBackend> sender) {
   static RegistrationRequest fetch(FlyteBackend source, Identifier id) {
     var get = ObjectGetRequest.newBuilder().setId(id).build();

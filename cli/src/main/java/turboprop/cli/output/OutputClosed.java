@@ -4,6 +4,4 @@ package turboprop.cli.output;
 public final class OutputClosed extends RuntimeException {
   /** What a shell reports for a program that SIGPIPE ended. */
   public static final int EXIT_CODE = 141;
-
-  private static final long serialVersionUID = 1L;
 }

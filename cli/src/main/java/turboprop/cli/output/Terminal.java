@@ -53,10 +53,7 @@ public final class Terminal {
     return screen;
   }
 
-  /**
-   * Line wrapping is off during the drawing, so that wide characters cannot upset the count of
-   * rows.
-   */
+  /** Turns line wrapping off meanwhile, so that wide characters cannot upset the row count. */
   public void draw(List<String> lines) {
     if (!lines.equals(drawn)) {
       var frame = new StringBuilder("\r\033[?7l");

@@ -49,7 +49,7 @@ public final class EmbeddedKafka implements EmbeddedServer {
     this.admits = admits;
   }
 
-  /** Starts one that serves every client. */
+  /** Starts a broker that serves every client. */
   public static EmbeddedKafka start(Path folder) {
     return start(folder, connection -> true);
   }

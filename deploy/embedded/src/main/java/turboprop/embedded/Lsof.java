@@ -16,10 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * Finds a client's user with lsof, for macOS. To an ordinary user, lsof shows only that user's own
- * processes.
- */
+/** Finds a client's user on macOS. To an ordinary user, lsof shows only their own processes. */
 final class Lsof implements PeerUsers.UserLookup {
   /** PATH often lacks this folder. */
   private static final Path ON_MACOS = Path.of("/usr/sbin/lsof");

@@ -9,11 +9,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
-/**
- * Asks the system which user is at the client's end of a connection within this machine.
- *
- * @param self the id of this process's user
- */
+/** Asks the system which user owns a local connection. {@code self} is this process's user id. */
 public record PeerUsers(UserLookup lookup, long self) {
   /** One way to ask the operating system. */
   public interface UserLookup {
@@ -42,9 +38,7 @@ public record PeerUsers(UserLookup lookup, long self) {
     }
   }
 
-  /**
-   * Blocks for some milliseconds. Empty if no process that this one may see holds the client's end.
-   */
+  /** Blocks for milliseconds. Empty if no process visible to this one holds the client's end. */
   public OptionalLong userOf(TcpConnection connection) throws IOException {
     return lookup.userOf(connection);
   }

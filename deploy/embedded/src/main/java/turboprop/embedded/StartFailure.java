@@ -2,7 +2,6 @@ package turboprop.embedded;
 
 /** An embedded server could not start. The message is one line, fit to show to a user. */
 public final class StartFailure extends RuntimeException {
-  private static final long serialVersionUID = 1L;
 
   StartFailure(String message) {
     super(message);

@@ -75,9 +75,7 @@ public final class Main {
     System.exit(commandLine().setOut(out).execute(arguments));
   }
 
-  /**
-   * Until Quarkus configures logging it keeps every record, and prints them all if it never does.
-   */
+  /** Until Quarkus configures logging it keeps every record, and prints all if it never does. */
   static void silenceLogging() {
     Logger.getLogger("").setLevel(Level.OFF);
   }

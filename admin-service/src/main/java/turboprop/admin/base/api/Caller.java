@@ -5,11 +5,7 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import turboprop.admin.base.error.Unauthenticated;
 
-/**
- * Who makes a call, and how they reached us.
- *
- * @param origin the scheme, host and port under which the caller knows this API
- */
+/** Who makes a call. The origin is the scheme, host and port that they reached admin under. */
 public record Caller(Identity identity, String origin) {
   private static final ThreadLocal<Caller> CURRENT = new ThreadLocal<>();
 

@@ -28,10 +28,7 @@ import turboprop.runtime.host.FullDisk;
 import turboprop.workflow.Protos;
 import turboprop.workflow.ValidationException;
 
-/**
- * The one place where a failure becomes a status. The code is never UNKNOWN, which flytekit takes
- * as a cue to start signing in.
- */
+/** Maps every failure to a status. Never to UNKNOWN, which makes flytekit start signing in. */
 public final class ErrorStatuses {
   private static final Logger LOG = Logger.getLogger(ErrorStatuses.class);
 

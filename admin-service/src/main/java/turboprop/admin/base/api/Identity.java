@@ -3,11 +3,7 @@ package turboprop.admin.base.api;
 import com.google.protobuf.Struct;
 import java.time.Instant;
 
-/**
- * What a verified token says of its bearer.
- *
- * @param subject empty when there is no token
- */
+/** What a verified token says of its bearer. The subject is empty when there is no token. */
 public record Identity(String subject, Permissions permissions, Instant expiry, Struct claims) {
   /** A caller without a token, where sign-in is on. */
   public static final Identity NOBODY =

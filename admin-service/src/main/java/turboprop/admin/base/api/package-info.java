@@ -1,5 +1,2 @@
-/**
- * What every area needs in order to answer a call: who the caller is and which roles they hold, the
- * limits on parsing a message, and the status that a failure becomes.
- */
+/** What answering any call needs: the caller and their roles, parsing limits, error statuses. */
 package turboprop.admin.base.api;

@@ -23,7 +23,6 @@ public final class BackgroundJob {
   private final AtomicInteger nudges = new AtomicInteger();
   private volatile boolean failing;
 
-  /** Made by {@link BackgroundJobs#every}. */
   BackgroundJob(String action, Supplier<Uni<Void>> work, BooleanSupplier stopped) {
     this.action = action;
     this.work = work;

@@ -12,10 +12,7 @@ import java.time.Duration;
 import java.util.UUID;
 import java.util.function.Supplier;
 
-/**
- * Runs jobs at intervals, from the end of start-up until the shutdown. A bean that has a job needs
- * {@code @Startup}.
- */
+/** Runs jobs at intervals between start-up and shutdown. A job's bean needs {@code @Startup}. */
 @Singleton
 public final class BackgroundJobs {
   private final Scheduler scheduler;

@@ -119,10 +119,7 @@ public final class ListQuery {
                 window.offset() + window.size() + 1));
   }
 
-  /**
-   * Reads the whole rows of the ids that another statement of this query has picked, which an index
-   * alone often can.
-   */
+  /** Reads the whole rows of the ids that another statement picked, often from an index alone. */
   public Sql rowsOf(Sql ids, String columns, String alias) {
     return new Sql(
         "select %s from %s where %s.id = any(array(select id from (%s) page)) order by %s"
@@ -172,4 +169,17 @@ public final class ListQuery {
     parameters.add(value);
     return "$" + parameters.size();
   }
+
+  /**
+   * Divides the rows of a list into groups, for {@link ListQuery#selectMerged}. Each row that the
+   * list may show must be in exactly one.
+   *
+   * @param alias what the listing calls its table
+   * @param query yields one row for each group. Each ? stands for the next of the values
+   * @param fields those that a group's rows share. The query yields their columns, and a filter on
+   *     them picks whole groups
+   * @param membership whether a row of the table belongs to the group called {@code grouped}
+   */
+  public record ListGroups(
+      String alias, String query, List<Object> values, Set<String> fields, String membership) {}
 }

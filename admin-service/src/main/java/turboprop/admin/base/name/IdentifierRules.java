@@ -8,7 +8,6 @@ import turboprop.admin.base.error.InvalidRequest;
 import turboprop.workflow.Identifiers;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 
-/** What the parts of an identifier may be, and how messages spell them. */
 public final class IdentifierRules {
   // Even in four-byte characters, a name and a version fit one entry of a PostgreSQL index.
   private static final int MAX_LENGTH = 255;

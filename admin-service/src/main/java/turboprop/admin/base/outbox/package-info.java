@@ -1,5 +1,2 @@
-/**
- * Makes a change to admin's tables and the events that announce it one transaction. Touches the
- * {@code outbox} table and Kafka. It knows no feature.
- */
+/** Commits a change to admin's tables with the Kafka events that announce it. Knows no feature. */
 package turboprop.admin.base.outbox;

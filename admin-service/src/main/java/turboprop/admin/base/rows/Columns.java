@@ -13,10 +13,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The parameters of a statement that takes a batch as one array per column, for {@code unnest}.
- * Each call adds the next parameter.
- */
+/** A batch as one array parameter per column, for {@code unnest}. Each call adds the next one. */
 public final class Columns<T> {
   /** One column's value in a row. Null is SQL's null. */
   @FunctionalInterface

@@ -6,7 +6,6 @@ import flyteidl.core.WorkflowExecution;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Transition;
 
-/** Which phases are final. */
 public final class Phases {
   private Phases() {}
 

@@ -16,10 +16,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Runs prepared statements. A value may also be an {@link Instant}, a message, or a collection,
- * which becomes an array.
- */
+/** Runs prepared statements. Also binds an {@link Instant}, a message or a collection (array). */
 public final class Statements {
   private Statements() {}
 

@@ -62,10 +62,7 @@ public final class Stored {
     }
   }
 
-  /**
-   * The identifier in the columns {@code project}, {@code domain}, {@code name} and {@code
-   * version}, each with this prefix.
-   */
+  /** Reads the columns project, domain, name and version, each with this prefix. */
   public static Identifier identifier(Row row, ResourceType type, String prefix) {
     return Identifier.newBuilder()
         .setResourceType(type)

@@ -1,5 +1,2 @@
-/**
- * Runs plain SQL, and moves messages, times and whole batches in and out of its rows. It owns no
- * table.
- */
+/** Runs plain SQL, and moves messages, times and batches in and out of rows. Owns no table. */
 package turboprop.admin.base.rows;

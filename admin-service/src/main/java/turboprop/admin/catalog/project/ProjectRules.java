@@ -5,7 +5,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
 import turboprop.admin.base.error.InvalidRequest;
 
-/** What a project may look like. */
 public final class ProjectRules {
   static final String ID_FORM = "up to 63 lower-case letters, digits and inner hyphens";
 

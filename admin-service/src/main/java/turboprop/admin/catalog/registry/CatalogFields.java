@@ -4,10 +4,7 @@ import flyteidl.admin.LaunchPlanState;
 import java.util.function.UnaryOperator;
 import turboprop.admin.base.listing.Fields;
 
-/**
- * The fields by which registered entities can be filtered. Each method takes the function that
- * gives the SQL for a column of the entity's table.
- */
+/** The filter fields of registered entities. Each method's argument gives the SQL of a column. */
 public final class CatalogFields {
   private CatalogFields() {}
 

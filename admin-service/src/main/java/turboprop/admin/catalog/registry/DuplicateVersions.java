@@ -26,10 +26,7 @@ final class DuplicateVersions {
 
   private DuplicateVersions() {}
 
-  /**
-   * Clients treat ALREADY_EXISTS as success, and look for "different structure" in the other
-   * refusal.
-   */
+  /** Clients take ALREADY_EXISTS for success, and look for "different structure" otherwise. */
   static ApiError refusal(Identifier id, Message stored, Message given) {
     var reason = CreateWorkflowFailureReason.newBuilder();
     if (stored.equals(given)) {

@@ -18,9 +18,7 @@ import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.base.orm.HibernateSessions;
 
-/**
- * Keeps at most one version of a launch plan active. Its schedule runs for as long as it is active.
- */
+/** Keeps at most one version of a launch plan active, and runs that version's schedule. */
 @Singleton
 final class LaunchPlanActivation {
   private final HibernateSessions sessions;
@@ -41,10 +39,7 @@ final class LaunchPlanActivation {
         .map(LaunchPlanRow::toLaunchPlan);
   }
 
-  /**
-   * Activating an active version makes its schedule run as the caller, and leaves its ticks as they
-   * are.
-   */
+  /** Activating an active version keeps its ticks, and makes its schedule run as the caller. */
   Uni<Void> set(Identifier given, LaunchPlanState state, Identity caller) {
     Identifier id = IdentifierRules.as(ResourceType.LAUNCH_PLAN, given);
     if (state == LaunchPlanState.UNRECOGNIZED) {

@@ -15,7 +15,6 @@ import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.v1.LaunchPlanInterfaces;
 
-/** Registers launch plans. */
 @Singleton
 final class LaunchPlanRegistry {
   private final ProjectStore projects;

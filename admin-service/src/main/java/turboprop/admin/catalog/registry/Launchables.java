@@ -5,10 +5,12 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import flyteidl.admin.LaunchPlan;
 import flyteidl.core.Identifier;
 import flyteidl.core.ResourceType;
+import flyteidl.core.WorkflowMetadata;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.Collection;
 import turboprop.admin.base.name.IdentifierRules;
+import turboprop.v1.BlobRef;
 import turboprop.v1.LaunchPlanInterfaces;
 import turboprop.workflow.compiler.SingleTaskWorkflow;
 
@@ -77,4 +79,13 @@ public final class Launchables {
                 new Launchable(
                     plan, row.identifier(), row.toOutline().getMetadata(), row.closure()));
   }
+
+  /**
+   * What a launch needs from the catalog. None of it ever changes.
+   *
+   * @param plan without its state and times
+   * @param closure a serialized CompiledWorkflowClosure
+   */
+  public record Launchable(
+      LaunchPlan plan, Identifier workflowId, WorkflowMetadata workflowMetadata, BlobRef closure) {}
 }

@@ -58,10 +58,7 @@ public final class NamedEntityStore {
     this.sessions = sessions;
   }
 
-  /**
-   * The names that contain the text, in any project: an execution may run what another project has
-   * registered.
-   */
+  /** The names that contain the text, in all projects, as executions can run another project's. */
   public Uni<List<String>> search(ResourceType type, String text, int limit) {
     return sessions.read(
         session ->

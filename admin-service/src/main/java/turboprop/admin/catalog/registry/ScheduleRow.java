@@ -31,9 +31,7 @@ class ScheduleRow {
 
   byte[] schedule;
 
-  /**
-   * A Struct of the activating user's token claims that decide roles. Null where sign-in is off.
-   */
+  /** A Struct of the activator's token claims that decide roles. Null where sign-in is off. */
   byte @Nullable [] activatorClaims;
 
   Instant nextTick;

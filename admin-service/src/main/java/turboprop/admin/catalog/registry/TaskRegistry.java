@@ -21,7 +21,6 @@ import turboprop.workflow.compiler.Quantity;
 import turboprop.workflow.compiler.ResourceCeilings;
 import turboprop.workflow.compiler.TaskCompiler;
 
-/** Registers tasks. */
 @Singleton
 final class TaskRegistry {
   private final ProjectStore projects;

@@ -7,9 +7,7 @@ import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.base.name.IdentifierRules;
 
-/**
- * The table, entity class and list fields of one kind of entity. Lists call the table {@code v}.
- */
+/** The table, class and list fields of one kind of entity. Lists call the table {@code v}. */
 record VersionKind<R extends VersionRow>(
     ResourceType type, Class<R> entity, String table, ListSchema listing) {
   static final VersionKind<TaskRow> TASKS =

@@ -25,7 +25,7 @@ import turboprop.admin.base.orm.HibernateSessions;
 @Singleton
 public final class VersionStore {
 
-  /** What retention searches a version for pointers in. */
+  /** A version's bytes, which retention searches for pointers to executions' data. */
   public record Content(long key, Instant createdAt, ByteString bytes) {}
 
   private final HibernateSessions sessions;

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** One of cron's five fields. */
 enum CronField {
   MINUTE(0, 59, ""),
   HOUR(0, 23, ""),
@@ -12,11 +11,7 @@ enum CronField {
   MONTH(1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
   DAY_OF_WEEK(0, 6, "sun mon tue wed thu fri sat");
 
-  /**
-   * The values that a field admits, as bits.
-   *
-   * @param open whether it was written as a wildcard
-   */
+  /** The values that a field admits, as bits. It is {@code open} if written as a wildcard. */
   record Values(long bits, boolean open) {
     boolean has(int value) {
       return (bits >> value & 1) == 1;

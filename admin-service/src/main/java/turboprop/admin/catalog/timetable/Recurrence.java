@@ -5,11 +5,7 @@ import java.time.Instant;
 
 /** An endless series of ticks, each on a whole second. */
 interface Recurrence {
-  /**
-   * The first tick after a moment.
-   *
-   * @param anchor any one tick, or the activation. A fixed rate counts from it
-   */
+  /** The first tick after a moment. A fixed rate counts from the anchor: a tick or activation. */
   Instant after(Instant moment, Instant anchor);
 
   static Recurrence every(Duration period) {

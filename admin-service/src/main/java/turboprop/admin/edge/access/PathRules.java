@@ -53,10 +53,7 @@ public record PathRules(RpcRules rules, boolean publicMetrics) {
     }
   }
 
-  /**
-   * The console's files hold no data. The console sends the browser to sign in when the API refuses
-   * it.
-   */
+  /** The console's files hold no data. It starts the sign-in itself when the API refuses it. */
   private static boolean isConsole(String path) {
     return path.equals("/") || path.equals("/console") || path.startsWith("/console/");
   }

@@ -9,11 +9,7 @@ import turboprop.admin.base.api.Role;
 import turboprop.admin.base.api.ScheduleGuard;
 import turboprop.admin.base.error.PermissionDenied;
 
-/**
- * Applies today's grants to the claims that a schedule's activator had.
- *
- * @param policy empty where sign-in is off
- */
+/** Applies today's grants to a schedule's activator. The policy is empty where sign-in is off. */
 public record ScheduleRoles(Optional<TokenPolicy> policy) implements ScheduleGuard {
   @Override
   public Optional<Struct> claimsToKeep(Identity activator) {

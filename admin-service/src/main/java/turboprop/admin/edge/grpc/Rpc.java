@@ -10,10 +10,7 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.api.RpcProvider;
 
-/**
- * One RPC and the bean method that answers it, whatever the transport. A unary method yields one
- * reply.
- */
+/** One RPC and the bean method that answers it, on any transport. A unary one yields one reply. */
 public record Rpc<Q extends Message, R extends Message>(
     MethodDescriptor<Q, R> method, RpcProvider bean, Method handler, RpcAuthorizer authorizer) {
 

@@ -33,7 +33,6 @@ import turboprop.workflow.Times;
  * null. No stored value makes it fail.
  */
 public final class JsonWriter {
-  /** How fields are spelled. */
   public enum Names {
     SNAKE_CASE,
     CAMEL_CASE

@@ -9,10 +9,7 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.TreeMap;
 
-/**
- * JSON Schemas of messages, as {@code JsonWriter} writes them. It collects every schema that it
- * refers to.
- */
+/** Collects the JSON Schemas of messages and their parts, as {@code JsonWriter} writes them. */
 final class OpenApiSchemas {
   private final JsonObject named = new JsonObject(new TreeMap<>());
 

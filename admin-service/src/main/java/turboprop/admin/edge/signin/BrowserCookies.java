@@ -12,11 +12,7 @@ import java.util.stream.IntStream;
 import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.ResourceExhausted;
 
-/**
- * The cookies of one request, and whether one of admin's own pages sent it.
- *
- * @param origin the origin under which the browser knows admin
- */
+/** A request's cookies, and whether admin's own page, at {@code origin}, sent the request. */
 record BrowserCookies(HttpServerRequest request, String origin) {
   /** A cookie holds 4,096 bytes with its name, so a session takes several. */
   private static final int PART_LENGTH = 3800;

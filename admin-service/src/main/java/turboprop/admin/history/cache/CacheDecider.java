@@ -165,4 +165,13 @@ final class CacheDecider {
         .answers()
         .add(ExecutionEvent.newBuilder().setExecution(to).setCacheAnswered(answer).build());
   }
+
+  /** A place in the queue for a key's lease. The lowest ticket holds the lease. */
+  record LeaseClaim(
+      String key, long ticket, long executionId, ExecutionRef execution, AttemptId requester) {
+
+    LeaseClaimant claimant() {
+      return LeaseClaimant.of(executionId, requester);
+    }
+  }
 }

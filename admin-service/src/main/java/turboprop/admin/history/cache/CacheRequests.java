@@ -41,10 +41,7 @@ public final class CacheRequests {
         .filter(key -> !key.isEmpty());
   }
 
-  /**
-   * Call this for an execution that may hold or await a lease. The ends of the others' nodes cost
-   * no query.
-   */
+  /** Call it if the execution may hold or await a lease. Other executions' ends cost no query. */
   public void mayHaveClaims(long executionId) {
     claiming.add(executionId);
   }

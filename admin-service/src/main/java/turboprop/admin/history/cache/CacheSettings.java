@@ -5,11 +5,7 @@ import java.util.Optional;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
-/**
- * How the task cache is configured.
- *
- * @param maxAge empty if entries never expire
- */
+/** The task cache's settings. Without a {@code maxAge}, entries never expire. */
 public record CacheSettings(Optional<Duration> maxAge) {
   public static CacheSettings read(Configuration configuration) {
     Section section = configuration.section("catalog-cache");

@@ -9,9 +9,7 @@ public final class CacheTables {
   static final String LOCK =
       "select pg_advisory_xact_lock(hashtext('admin.cache_claims'), n) from unnest($1::int[]) n";
 
-  /**
-   * The keys that finished nodes and elements ($1 to $4) and ended executions ($5) have claims on.
-   */
+  /** The keys claimed by finished nodes and elements ($1 to $4) and ended executions ($5). */
   static final String RELEASED_KEYS =
       """
       select c.key from unnest($1::bigint[], $2::text[], $3::int[], $4::int[]) f (id, node, lo, hi)
@@ -21,10 +19,7 @@ public final class CacheTables {
       union select key from admin.cache_claims where execution_id = any($5)
       """;
 
-  /**
-   * Stores entries. An existing entry is replaced only if its key is in $4, or if it is older than
-   * $5 seconds.
-   */
+  /** Stores entries. Replaces one only if its key is in $4 or it is older than $5 seconds. */
   static final String WRITE =
       """
       insert into admin.cache_entries as c (key, hit, writer_id, written_at)

@@ -2,11 +2,7 @@ package turboprop.admin.history.cache;
 
 import turboprop.v1.AttemptId;
 
-/**
- * Who holds or awaits a lease: a node or a map element, through all of its attempts.
- *
- * @param element -1 for a node
- */
+/** The node (element -1) or map element that holds or awaits a lease, across all its attempts. */
 record LeaseClaimant(long execution, String nodeId, int element) {
   static final int WHOLE_NODE = -1;
 

@@ -17,6 +17,7 @@ import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.history.cache.CacheDecider.LeaseClaim;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.AttemptId;
 import turboprop.v1.CacheAnswered;
@@ -90,7 +91,7 @@ public class TaskCache {
     return Columns.of(keys).texts(key -> key).write(sql, CacheTables.REMOVE);
   }
 
-  /** Answers with those that took effect. */
+  /** Returns the writes that took effect. */
   private Uni<List<CacheRequests.Write>> write(
       SqlClient sql, Collection<CacheRequests.Write> writes) {
     if (writes.isEmpty()) {

@@ -8,15 +8,10 @@ import java.util.Set;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
-/**
- * Flyte's {@code cloudEvents} section.
- *
- * @param brokers empty for Turboprop's own Kafka
- */
+/** Flyte's {@code cloudEvents} section. Empty {@code brokers} mean Turboprop's own Kafka. */
 public record CloudEventSettings(
     String topic, List<String> brokers, boolean isV2, Set<Subject> subjects) {
 
-  /** What an event is about. */
   public enum Subject {
     WORKFLOW,
     NODE,

@@ -33,11 +33,7 @@ final class CloudEventTopic implements AutoCloseable {
         new KafkaProducer<>(properties, new StringSerializer(), new ByteArraySerializer());
   }
 
-  /**
-   * Creates the topic if it is missing.
-   *
-   * @param ownKafka the settings of Turboprop's own Kafka, which are never used for other brokers
-   */
+  /** Creates the topic if it is missing. {@code ownKafka} is never applied to other brokers. */
   static CloudEventTopic open(
       CloudEventSettings settings, PlatformSettings platform, Map<String, Object> ownKafka)
       throws ExecutionException, InterruptedException {

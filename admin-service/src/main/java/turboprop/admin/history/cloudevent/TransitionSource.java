@@ -22,9 +22,7 @@ import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 
-/**
- * Reads the transitions topic for the relay. Admin's replicas share it through a consumer group.
- */
+/** Reads the transitions topic for the relay, in a consumer group of admin's replicas. */
 final class TransitionSource implements AutoCloseable {
   private static final String GROUP = "turboprop.admin.cloud-events";
   private static final Duration POLL = Duration.ofMillis(200);
@@ -33,10 +31,7 @@ final class TransitionSource implements AutoCloseable {
   private boolean hasJoined;
   private boolean hasUnsaved;
 
-  /**
-   * @param since where to begin in a partition with no saved offset, so that history is not
-   *     published
-   */
+  /** A partition with no saved offset starts at {@code since}, so the past is not published. */
   TransitionSource(Map<String, Object> kafka, PlatformSettings platform, Instant since) {
     int sessionMillis = (int) platform.sessionTimeout().toMillis();
     Map<String, Object> properties = new HashMap<>();

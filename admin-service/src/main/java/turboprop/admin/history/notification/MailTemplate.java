@@ -38,9 +38,7 @@ final class MailTemplate {
 
   private final Map<String, String> values = new HashMap<>();
 
-  /**
-   * @param url the execution's page, or empty
-   */
+  /** The URL is that of the execution's page, or empty. */
   MailTemplate(Transition outcome, String url) {
     WorkflowExecutionIdentifier id = outcome.getExecution().getRef().getId();
     ExecutionChanged end = outcome.getExecutionChanged();

@@ -25,16 +25,11 @@ import turboprop.v1.ExecutionInfo;
 import turboprop.v1.Transition;
 import turboprop.workflow.Text;
 
-/**
- * Decides who is notified of an outcome, and writes a notice for each. No user's text can make it
- * fail.
- */
+/** Decides who is notified of an outcome, and writes their notices. No user's text can fail it. */
 record NoticeComposer(NotificationSettings settings, Optional<String> publicUrl) {
   static final int MAX_MAILS = 100;
 
-  /**
-   * @param refused the recipients that the operator's settings or the limit leave out
-   */
+  /** {@code refused} lists the recipients that the operator's settings or the limit exclude. */
   record Composed(List<Notice> notices, List<String> refused) {}
 
   /** A recipient as it is written, and the notification's own template, which may be empty. */

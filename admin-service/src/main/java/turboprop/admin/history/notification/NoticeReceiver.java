@@ -9,7 +9,6 @@ interface NoticeReceiver {
 
   /** The receiver has said that it will never take this notice. */
   final class Rejected extends RuntimeException {
-    private static final long serialVersionUID = 1;
 
     Rejected(String message) {
       super(message);

@@ -6,11 +6,7 @@ import java.util.Optional;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
-/**
- * Where notifications may go, and how long they are tried.
- *
- * @param timeout for one attempt
- */
+/** Where notifications may go, and how long they are tried. The timeout is for one attempt. */
 public record NotificationSettings(
     Optional<MailSettings> mail,
     List<WebhookSettings> webhooks,

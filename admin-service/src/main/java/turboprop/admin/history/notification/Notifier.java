@@ -84,9 +84,7 @@ public class Notifier {
     }
   }
 
-  /**
-   * @param outcomes the last transitions of the executions that this transaction ends
-   */
+  /** Takes the last transitions of the executions that this transaction ends. */
   public Uni<Void> queue(Transaction transaction, List<Transition> outcomes) {
     if (settings.isOff() || outcomes.isEmpty()) {
       return Uni.createFrom().voidItem();

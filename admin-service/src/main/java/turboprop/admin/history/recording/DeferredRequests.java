@@ -42,9 +42,7 @@ class DeferredRequests {
   private static final String UNKNOWN_KIND = "It has a request that only a newer Turboprop knows";
 
   /** Rolls back the work on a request that is no longer wanted. */
-  private static final class Withdrawn extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-  }
+  private static final class Withdrawn extends RuntimeException {}
 
   private final Pool pool;
   private final AdminOutbox outbox;

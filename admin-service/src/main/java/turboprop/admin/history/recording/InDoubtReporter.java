@@ -45,9 +45,7 @@ final class InDoubtReporter {
     }
   }
 
-  /**
-   * Call it before admin ends an execution without its cluster, which leaves its attempts in doubt.
-   */
+  /** Call it before admin ends an execution without its cluster, leaving attempts in doubt. */
   Uni<Void> noteOpen(Transaction transaction, ExecutionRef execution) {
     return Statements.list(
             transaction.sql(),

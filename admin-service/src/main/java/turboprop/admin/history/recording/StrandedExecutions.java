@@ -49,9 +49,7 @@ class StrandedExecutions {
             });
   }
 
-  /**
-   * Without this, the transition would count as lost, and be sent and set aside again and again.
-   */
+  /** Otherwise the transition would count as lost, and be resent and set aside for ever. */
   private Uni<Void> passOver(Transition transition) {
     if (Phases.isOutcome(transition)) {
       return Uni.createFrom().voidItem();

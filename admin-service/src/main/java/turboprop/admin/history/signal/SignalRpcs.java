@@ -22,7 +22,6 @@ import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.store.ExecutionListings;
 
-/** SignalService. */
 @Singleton
 @Typed(RpcProvider.class)
 final class SignalRpcs extends SignalServiceImplBase implements RpcProvider {

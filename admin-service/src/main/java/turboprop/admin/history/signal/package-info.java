@@ -1,4 +1,2 @@
-/**
- * The signals that gates wait for. Owns the signals table, and tells propeller through the outbox.
- */
+/** The signals that gates wait for. Owns their table, and tells propeller through the outbox. */
 package turboprop.admin.history.signal;

@@ -3,10 +3,7 @@ package turboprop.admin.history.watch;
 import java.util.Optional;
 import turboprop.v1.Transition;
 
-/**
- * Removes inputs, outputs and most requests from transitions, for a watch that asks for {@code
- * brief}.
- */
+/** Removes inputs, outputs and most requests from the transitions of a {@code brief} watch. */
 final class BriefTransitions {
   private BriefTransitions() {}
 

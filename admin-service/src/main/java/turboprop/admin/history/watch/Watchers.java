@@ -55,11 +55,7 @@ public class Watchers {
     }
   }
 
-  /**
-   * Has the watches woken if the transaction commits.
-   *
-   * @param news for each execution, the transitions that the transaction stores
-   */
+  /** Wakes the watches on commit. {@code news} has each execution's newly stored transitions. */
   public Uni<Void> announce(Transaction transaction, List<List<Transition>> news) {
     transaction.afterCommit(
         () -> news.forEach(run -> watching(topic(run)).forEach(watch -> watch.offer(run))));

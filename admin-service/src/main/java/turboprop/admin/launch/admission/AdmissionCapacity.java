@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Candidate;
@@ -17,11 +18,7 @@ import turboprop.state.v1.Demand;
  * children of nodes, and this class limits those of eager tasks.
  */
 final class AdmissionCapacity {
-  /**
-   * What running executions have in common, as far as any limit cares.
-   *
-   * @param eagerParent 0 if there is none
-   */
+  /** A group of running executions, as limits count them. {@code eagerParent} is 0 if none. */
   record Occupant(
       String cluster,
       String project,
@@ -142,4 +139,12 @@ final class AdmissionCapacity {
   private static boolean hasRoom(long running, int limit) {
     return limit == 0 || running < limit;
   }
+
+  /**
+   * What keeps an execution from starting.
+   *
+   * @param waitingFor completes "Waiting for ..."
+   * @param holdsUp whether another demand queues for the same thing
+   */
+  record WaitReason(String waitingFor, Predicate<Demand> holdsUp) {}
 }

@@ -22,6 +22,7 @@ import turboprop.admin.base.job.BackgroundJobs;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.base.rows.Statements;
+import turboprop.admin.launch.admission.AdmissionCapacity.WaitReason;
 import turboprop.admin.launch.cluster.Clusters;
 import turboprop.admin.launch.placement.Candidates;
 import turboprop.admin.store.ExecutionQueueSql;
@@ -48,11 +49,7 @@ public class AdmissionQueue {
 
   private final BackgroundJob rounds;
 
-  /**
-   * Where an execution stands in the queue.
-   *
-   * @param position from 1, among those that wait for the same thing
-   */
+  /** An execution's position, from 1, among those that wait for the same thing. */
   public record QueuePosition(long position, String waitingFor, Candidates candidates) {}
 
   AdmissionQueue(
@@ -148,10 +145,7 @@ public class AdmissionQueue {
         .chain(rows -> settle(transaction, rows, round, capacity));
   }
 
-  /**
-   * Sends the admitted executions to their clusters, and gives each new waiting one a QUEUED
-   * transition.
-   */
+  /** Sends admitted executions to their clusters, and records new waiting ones as QUEUED. */
   private Uni<Void> settle(
       Transaction transaction,
       List<ExecutionRow> rows,

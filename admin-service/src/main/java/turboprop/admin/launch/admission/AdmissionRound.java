@@ -1,10 +1,12 @@
 package turboprop.admin.launch.admission;
 
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import turboprop.admin.launch.placement.Candidates;
 import turboprop.state.v1.Demand;
@@ -66,4 +68,19 @@ record AdmissionRound(Map<Long, Candidates> admitted, boolean cutShort) {
         .filter(demand -> capacity.planIsFull(demand).isPresent())
         .toList();
   }
+
+  /**
+   * An execution in the queue. Those with equal demands form a lane.
+   *
+   * @param key its project, domain and name
+   * @param plan empty for a single task
+   * @param lastFetched whether it is the last that was read of its lane, so more may wait behind it
+   */
+  record WaitingExecution(
+      long id,
+      String key,
+      Instant deadline,
+      Demand demand,
+      Optional<PlanName> plan,
+      boolean lastFetched) {}
 }

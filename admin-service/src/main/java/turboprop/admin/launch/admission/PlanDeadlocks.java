@@ -16,9 +16,7 @@ import turboprop.state.v1.Demand;
 final class PlanDeadlocks {
   private PlanDeadlocks() {}
 
-  /**
-   * Those demands that are part of a cycle. The launch plans of all the given ones must be full.
-   */
+  /** The demands that are part of a cycle. Every given demand's launch plan must be full. */
   static Set<Demand> among(Collection<Demand> blocked) {
     // For each plan, the full plans that descendants of its executions wait for.
     SetMultimap<Long, Long> waitsFor = HashMultimap.create();

@@ -10,6 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import turboprop.admin.base.rows.Statements;
 import turboprop.admin.base.rows.Stored;
+import turboprop.admin.launch.admission.AdmissionRound.WaitingExecution;
 import turboprop.admin.store.ExecutionQueueSql;
 import turboprop.state.v1.Demand;
 

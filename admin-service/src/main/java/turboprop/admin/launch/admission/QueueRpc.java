@@ -24,7 +24,6 @@ import turboprop.v1.ListQueueRequest;
 import turboprop.v1.ListQueueResponse;
 import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 
-/** ListQueue. */
 @Singleton
 @Typed(RpcProvider.class)
 final class QueueRpc extends TurbopropServiceImplBase implements RpcProvider {

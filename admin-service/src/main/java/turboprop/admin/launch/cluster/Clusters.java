@@ -34,9 +34,7 @@ import turboprop.v1.Stall;
  */
 @Singleton
 public class Clusters {
-  /**
-   * An SQL expression, for a query that has other things to read too. See {@link #availability}.
-   */
+  /** An SQL expression to embed in a larger query. Pass its value to {@link #availability}. */
   public static final String ORDERS =
       "array(select cluster || '=' || standing from admin.cluster_orders)";
 
@@ -85,9 +83,7 @@ public class Clusters {
         .map(row -> availability(row.getArrayOfStrings(0)));
   }
 
-  /**
-   * @param orders the value of {@link #ORDERS}
-   */
+  /** Takes the value of {@link #ORDERS}. */
   public Availability availability(String[] orders) {
     Instant now = Instant.now();
     Map<String, String> outages = new HashMap<>();
@@ -146,9 +142,7 @@ public class Clusters {
     return instances.lastHeard(cluster);
   }
 
-  /**
-   * @param state DRAINING or ABANDONED
-   */
+  /** The state is DRAINING or ABANDONED. */
   public Uni<Void> order(SqlClient sql, String cluster, Cluster.State state) {
     return Statements.run(sql, ORDER, cluster, state.name());
   }

@@ -37,9 +37,7 @@ final class HeartbeatReader {
   private volatile boolean caughtUp;
   private volatile boolean stopped;
 
-  /**
-   * @param onNews called when the backlog has been read, and whenever an instance comes alive
-   */
+  /** Runs {@code onNews} once the backlog is read, and whenever an instance comes alive. */
   HeartbeatReader(Map<String, Object> broker, LiveInstances instances, Runnable onNews) {
     this.consumer = PlainConsumers.open(broker, Map.of());
     this.instances = instances;

@@ -21,9 +21,7 @@ final class AttemptNotes {
 
   private AttemptNotes() {}
 
-  /**
-   * @param gateways those of the execution's cluster
-   */
+  /** The gateways are those of the execution's cluster. */
   static Uni<List<Note>> of(Pool pool, long execution, List<InstanceStatus> gateways) {
     return Statements.rows(pool, HistorySql.LATEST_REPORTS, execution)
         .map(rows -> distinct(gateways, rows));

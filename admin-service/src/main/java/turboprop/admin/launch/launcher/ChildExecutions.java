@@ -63,11 +63,7 @@ public class ChildExecutions {
     this.meters = meters;
   }
 
-  /**
-   * Tells the parent, if any, that the execution has ended, and has the queue use the freed place.
-   *
-   * @param replyTo the execution's column of that name
-   */
+  /** Tells the parent, if {@code replyTo} names one, of the end, and nudges the queue. */
   public void ended(Transaction transaction, @Nullable Buffer replyTo, Transition last) {
     if (replyTo != null) {
       transaction.announce(ChildAnswers.ended(Stored.parse(replyTo, ReplyTo.parser()), last));
@@ -94,10 +90,7 @@ public class ChildExecutions {
                         failure -> answerFailedLaunch(transaction, parent, request, failure)));
   }
 
-  /**
-   * Aborts the children of an execution that ended in doubt. Its cluster may have lost track of
-   * them.
-   */
+  /** Aborts the children of an execution that ended in doubt: its cluster may have lost them. */
   public Uni<Void> abortForgottenChildren(Transaction transaction, long parentId, Transition last) {
     if (!last.getExecutionChanged().getInDoubt() || last.getImposed()) {
       return Uni.createFrom().voidItem();
@@ -185,10 +178,7 @@ public class ChildExecutions {
         .build();
   }
 
-  /**
-   * Tells the node that the launch was refused, unless the request is a repeat and the child
-   * exists.
-   */
+  /** Tells the node that the launch was refused, unless it is a repeat and the child exists. */
   private static Uni<Void> answerFailedLaunch(
       Transaction transaction,
       ExecutionRow parent,

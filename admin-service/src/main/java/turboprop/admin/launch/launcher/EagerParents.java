@@ -15,9 +15,7 @@ import turboprop.runtime.blob.Blobs;
 import turboprop.v1.NodeChanged;
 import turboprop.v1.Transition;
 
-/**
- * Checks a launch's claim to come from an eager task, which is only a label that anyone can set.
- */
+/** Checks a launch's claim to come from an eager task, since anyone can set that label. */
 @Singleton
 final class EagerParents {
 

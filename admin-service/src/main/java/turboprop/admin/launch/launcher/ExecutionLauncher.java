@@ -228,7 +228,7 @@ public class ExecutionLauncher {
         .map(found -> found.orElseThrow(() -> ExecutionIds.missing(id)));
   }
 
-  /** The source's spec, without what tied it to its caller and its parent. */
+  /** The spec of the execution to run again, without its ties to its caller and its parent. */
   private static ExecutionSpec.Builder again(
       ExecutionRow source, ExecutionMetadata.ExecutionMode mode) {
     ExecutionSpec.Builder spec = source.spec().toBuilder();

@@ -6,7 +6,6 @@ import java.util.regex.Pattern;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.name.IdentifierRules;
 
-/** The names of executions. */
 final class ExecutionNames {
   private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9-]{0,62}");
   private static final int GENERATED_LENGTH = 20;

@@ -62,10 +62,7 @@ public class ExecutionTerminator {
     return Statements.inOrder(rows, row -> abort(transaction, row, cause, ""));
   }
 
-  /**
-   * The deadline is that of a parent's timeout. An execution that finished before it keeps its
-   * outcome.
-   */
+  /** The deadline is a parent's timeout. An execution that ended before it keeps its outcome. */
   Uni<Void> abort(
       Transaction transaction,
       ExecutionRow row,

@@ -6,12 +6,7 @@ import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.api.Permissions;
 import turboprop.v1.Access;
 
-/**
- * For whom an execution is launched.
- *
- * @param principal empty for a schedule, and where sign-in is off
- * @param permissions empty where sign-in is off
- */
+/** Who launches. Both parts are empty where sign-in is off, and a schedule has no principal. */
 public record Initiator(String principal, Optional<Permissions> permissions) {
   static Initiator of(Identity caller) {
     return new Initiator(

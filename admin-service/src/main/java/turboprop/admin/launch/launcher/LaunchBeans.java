@@ -9,7 +9,6 @@ import turboprop.admin.launch.placement.Topology;
 import turboprop.admin.launch.settings.SettingsResolver;
 import turboprop.runtime.config.Configuration;
 
-/** Makes beans of the pure parts. */
 @Singleton
 class LaunchBeans {
   private final LaunchConfig config;

@@ -13,13 +13,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.name.IdentifierRules;
-import turboprop.admin.catalog.registry.Launchable;
+import turboprop.admin.catalog.registry.Launchables.Launchable;
 import turboprop.admin.launch.admission.AdmissionLimits;
 import turboprop.admin.launch.admission.PlanName;
 import turboprop.admin.launch.admission.PlanRule;
-import turboprop.admin.launch.settings.ResolvedSettings;
 import turboprop.admin.launch.settings.SettingSources;
 import turboprop.admin.launch.settings.SettingsResolver;
+import turboprop.admin.launch.settings.SettingsResolver.ResolvedSettings;
 import turboprop.admin.store.ExecutionRow;
 import turboprop.admin.store.LaunchedExecution;
 import turboprop.state.v1.Launch;
@@ -196,4 +196,18 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
     spec.getTagsList().forEach(tag -> IdentifierRules.require("tag", tag));
     return tags;
   }
+
+  /**
+   * An execution with every choice made but that of its cluster.
+   *
+   * @param inputs with defaults and fixed inputs
+   * @param skipAt the limit at which the launch is refused rather than made to wait
+   */
+  record LaunchDraft(
+      Launch launch,
+      ExecutionSpec spec,
+      NotificationList notifications,
+      LiteralMap inputs,
+      Map<String, String> tags,
+      Optional<PlanRule> skipAt) {}
 }

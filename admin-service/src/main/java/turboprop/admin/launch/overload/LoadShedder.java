@@ -22,10 +22,7 @@ import turboprop.runtime.config.Configuration;
 import turboprop.runtime.host.FullDisk;
 import turboprop.runtime.machine.Records;
 
-/**
- * Refuses launches under overload. The children of running executions' nodes do not pass through
- * it.
- */
+/** Refuses launches under overload. Children that nodes launch do not pass through it. */
 @Singleton
 public final class LoadShedder {
   private static final String METRIC = "turboprop.admin.launches.shed";
@@ -49,10 +46,7 @@ public final class LoadShedder {
     List.of(OverloadLimit.values()).forEach(limit -> meters.counter(METRIC, "limit", limit.key));
   }
 
-  /**
-   * Fails with {@link ResourceExhausted} in place of the launch, if a limit is reached or the disk
-   * is full.
-   */
+  /** Launches, or fails with {@link ResourceExhausted} at a limit or when the disk is full. */
   public Uni<Void> admit(WorkflowExecutionIdentifier id, Supplier<Uni<Void>> launch) {
     Optional<String> fullDisk = FullDisk.cause();
     if (fullDisk.isPresent()) {

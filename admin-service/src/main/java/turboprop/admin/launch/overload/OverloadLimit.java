@@ -1,6 +1,5 @@
 package turboprop.admin.launch.overload;
 
-/** A reason to refuse a launch. */
 enum OverloadLimit {
   RATE("launchRate", "more than %d launches a second come for its project and domain"),
   IN_FLIGHT("maxInFlight", "%d launches are being stored right now"),

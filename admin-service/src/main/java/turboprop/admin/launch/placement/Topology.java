@@ -43,9 +43,7 @@ public final class Topology {
             .orElse("");
   }
 
-  /**
-   * @param soleCluster the one cluster that there is if none is configured
-   */
+  /** If no cluster is configured, {@code soleCluster} is the only one. */
   public static Topology read(Configuration configuration, String soleCluster) {
     return new Topology(configuration, soleCluster);
   }
@@ -228,5 +226,29 @@ public final class Topology {
   private static String unknown(String kind, String name, Collection<String> names) {
     String known = names.isEmpty() ? "none is configured" : "known: " + String.join(", ", names);
     return "there is no %s '%.100s' (%s)".formatted(kind, name, known);
+  }
+
+  /** A named set of clusters. Anybody may run on them unless they are reserved for tenants. */
+  private record ClusterPool(String name, Set<String> clusters, List<Tenant> reservedFor) {
+    /** An empty part matches anything. */
+    record Tenant(String project, String domain) {
+      boolean covers(String otherProject, String otherDomain) {
+        return (project.isEmpty() || project.equals(otherProject))
+            && (domain.isEmpty() || domain.equals(otherDomain));
+      }
+    }
+
+    ClusterPool {
+      clusters = Set.copyOf(clusters);
+      reservedFor = List.copyOf(reservedFor);
+    }
+
+    boolean reserves(String cluster) {
+      return !reservedFor.isEmpty() && clusters.contains(cluster);
+    }
+
+    boolean isFor(String project, String domain) {
+      return reservedFor.stream().anyMatch(tenant -> tenant.covers(project, domain));
+    }
   }
 }

@@ -155,10 +155,7 @@ final class ScheduleRunner {
         due, Duration.ofSeconds(1L << Math.min(due.failures(), MAX_DOUBLINGS)), error);
   }
 
-  /**
-   * Looks again at once for other due schedules, and after the pace for this one's next missed
-   * tick.
-   */
+  /** Looks at once for other due schedules, and after the pace for this one's next missed tick. */
   private void makeRoom() {
     inFlight.decrementAndGet();
     rounds.nudge();

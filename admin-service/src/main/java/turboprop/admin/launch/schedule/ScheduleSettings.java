@@ -2,7 +2,7 @@ package turboprop.admin.launch.schedule;
 
 import turboprop.runtime.config.Configuration;
 
-/** How many of the ticks that a schedule missed are made up. The latest ones are. */
+/** How many of a schedule's missed ticks are launched late. The most recent ones are chosen. */
 public record ScheduleSettings(int maxCatchUp) {
   public static ScheduleSettings read(Configuration configuration) {
     return new ScheduleSettings(

@@ -14,9 +14,7 @@ record Tick(Identifier plan, Instant time) {
   private static final long FNV_OFFSET = 0xcbf29ce484222325L;
   private static final long FNV_PRIME = 0x100000001b3L;
 
-  /**
-   * Derived as Flyte does. A second launch of the tick finds the name taken, and starts nothing.
-   */
+  /** Derived as in Flyte. A second launch of the tick finds the name taken and starts nothing. */
   String executionName() {
     String text =
         String.join(

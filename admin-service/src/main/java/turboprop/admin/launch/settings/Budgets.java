@@ -25,9 +25,7 @@ import turboprop.workflow.Times;
  */
 public record Budgets(
     Map<Tier, Duration> byTier, Map<String, Tier> tierByDomain, Tier unlistedTier) {
-  /**
-   * flytekit has no option for quality of service, so this label sets it, to a tier or a duration.
-   */
+  /** Sets quality of service to a tier or a duration, since flytekit has no option for it. */
   public static final String LABEL = "turboprop.io/qos";
 
   private static final Duration LONGEST = Duration.ofDays(365);

@@ -6,11 +6,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/**
- * The value of a setting, and where it came from.
- *
- * @param source completes "from ...", as in "the launch plan"
- */
+/** A setting's value and its source, which completes "from ...", as in "the launch plan". */
 public record Choice<T>(T value, String source) {
   static final String REQUEST = "the request";
   static final String PARENT = "the parent execution";

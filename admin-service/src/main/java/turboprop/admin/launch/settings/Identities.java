@@ -12,9 +12,7 @@ import java.util.function.Function;
 final class Identities {
   private Identities() {}
 
-  /**
-   * @param stated the security contexts of the request, the plan and the attributes, in that order
-   */
+  /** {@code stated} has the contexts of the request, the plan and the attributes, in order. */
   static SecurityContext choose(
       SettingSources sources,
       List<Choice<SecurityContext>> stated,

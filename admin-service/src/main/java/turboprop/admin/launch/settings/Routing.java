@@ -111,10 +111,7 @@ record Routing(Topology topology) {
                 new Choice<>(topology.poolOfDomain(domain), "the default of domain " + domain))));
   }
 
-  /**
-   * A child does not inherit the server's default label, which would override the child's
-   * attributes.
-   */
+  /** A child does not inherit the server's default label, which would override its attributes. */
   private static String labelHandedDown(Launch parent) {
     boolean fellBack =
         parent.getSettingsList().stream()

@@ -11,11 +11,7 @@ import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 import turboprop.workflow.compiler.Quantity;
 
-/**
- * The last entry of each precedence list.
- *
- * @param roleNameKey the annotation that carries the IAM role
- */
+/** The last entry of each precedence list. {@code roleNameKey} is the IAM role's annotation. */
 public record ServerDefaults(
     WorkflowExecutionConfig executionConfig,
     TaskResourceAttributes taskResources,

@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.state.v1.Demand;
+import turboprop.v1.ExplainExecutionResponse;
 import turboprop.v1.RunSettings;
 import turboprop.workflow.Times;
 
@@ -120,10 +121,7 @@ public final class SettingsResolver {
             MatchingAttributes::getWorkflowExecutionConfig));
   }
 
-  /**
-   * An execution's spec and a launch plan's have all the fields of the config, under the same
-   * names.
-   */
+  /** The specs of executions and launch plans have all the config's fields, by the same names. */
   private static WorkflowExecutionConfig config(Message spec) {
     var config = WorkflowExecutionConfig.newBuilder();
     for (var field : spec.getAllFields().entrySet()) {
@@ -280,4 +278,8 @@ public final class SettingsResolver {
             .collect(Collectors.joining(", "));
     return set.isEmpty() ? "none" : set;
   }
+
+  /** What was chosen for one execution. The route has its project, domain, label and pool. */
+  public record ResolvedSettings(
+      RunSettings run, Demand route, List<ExplainExecutionResponse.Setting> explained) {}
 }

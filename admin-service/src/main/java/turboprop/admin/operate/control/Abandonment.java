@@ -104,10 +104,7 @@ class Abandonment {
         .build();
   }
 
-  /**
-   * Aborts the children that run on other clusters, which their parents' propeller can no longer
-   * do.
-   */
+  /** Aborts children on other clusters, since their parents' propeller no longer can. */
   private Uni<Void> abortChildren(
       Transaction transaction, List<ExecutionRow> parents, List<String> abandoned) {
     List<Long> ids = parents.stream().map(ExecutionRow::id).toList();

@@ -79,10 +79,7 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
     return Uni.createFrom().item(this::compute);
   }
 
-  /**
-   * Clients may skip building an image only if every gateway of every cluster builds environments
-   * itself.
-   */
+  /** Clients may skip building an image only if all clusters' gateways build environments. */
   private GetComputeResponse compute() {
     List<InstanceStatus> gateways = clusters.alive(InstanceStatus.Service.GATEWAY);
     boolean allClustersSay =

@@ -19,10 +19,7 @@ import turboprop.admin.catalog.registry.VersionStore;
 final class CatalogScan {
   private static final int PAGE = 50;
 
-  /**
-   * A key is given out before its row is committed, so a lower key can appear until a row is this
-   * old.
-   */
+  /** Keys are given out before the commit, so a lower one can appear until a row is this old. */
   private static final Duration SETTLING_TIME = Duration.ofHours(1);
 
   private final VersionStore versions;
@@ -41,9 +38,7 @@ final class CatalogScan {
         .toList();
   }
 
-  /**
-   * @param keep stores the pointers before it returns
-   */
+  /** {@code keep} must store the pointers before it returns. */
   void advance(PointerTracer tracer, Consumer<Set<DataPointer>> keep) {
     Instant old = Instant.now().minus(SETTLING_TIME);
     for (var page = after(settled); !page.isEmpty(); page = after(page.get(page.size() - 1))) {

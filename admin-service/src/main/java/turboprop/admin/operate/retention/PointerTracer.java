@@ -20,9 +20,7 @@ final class PointerTracer {
     scanner = new UriScanner(store.root());
   }
 
-  /**
-   * @param opened the messages that need not be read again. This adds to it.
-   */
+  /** Skips the messages in {@code opened}, and adds those that it reads. */
   void trace(ByteString value, Set<String> opened, Consumer<DataPointer> found) {
     Deque<String> unread = new ArrayDeque<>();
     Consumer<String> messages =

@@ -13,7 +13,6 @@ import turboprop.v1.EvictCacheRequest;
 import turboprop.v1.EvictCacheResponse;
 import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 
-/** DeleteExecution and EvictCache. */
 @Singleton
 @Typed(RpcProvider.class)
 final class RetentionRpcs extends TurbopropServiceImplBase implements RpcProvider {

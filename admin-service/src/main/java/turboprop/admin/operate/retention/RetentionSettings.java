@@ -5,11 +5,7 @@ import java.util.Optional;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
-/**
- * When executions expire.
- *
- * @param maxAge empty if they never do
- */
+/** When executions expire. Without a {@code maxAge}, they never do. */
 public record RetentionSettings(Optional<Duration> maxAge, Duration interval) {
   private static final Duration LONGEST = Duration.ofDays(36_500);
 

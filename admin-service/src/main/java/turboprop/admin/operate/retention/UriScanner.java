@@ -14,9 +14,7 @@ final class UriScanner {
   /** The greatest length of a match. */
   static final int LONGEST = 8192;
 
-  /**
-   * Matches only the slash and looks ahead, because an execution's name may look like a uid too.
-   */
+  /** Matches only the slash and looks ahead, as an execution's name may look like a uid too. */
   private static final Pattern POINTER =
       Pattern.compile(
           "/(?=([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/([\\w.-]{1,80})[@/])?)");

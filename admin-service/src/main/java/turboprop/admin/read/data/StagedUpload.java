@@ -18,9 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 
-/**
- * An upload in a temporary file, which readers of the store cannot see yet. Every method blocks.
- */
+/** An upload in a temporary file, not yet visible in the store. Every method blocks. */
 record StagedUpload(Path file) {
   private static final String FOLDER = ".incoming";
   private static final Duration ABANDONED_AFTER = Duration.ofDays(1);

@@ -21,6 +21,7 @@ import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.read.data.Downloads;
+import turboprop.admin.read.execution.HistoryReader.InputsAndOutputs;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.machine.ContentNames;

@@ -7,6 +7,7 @@ import jakarta.inject.Singleton;
 import java.util.function.Consumer;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.read.data.Downloads;
+import turboprop.admin.read.execution.HistoryReader.InputsAndOutputs;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.Data;
 

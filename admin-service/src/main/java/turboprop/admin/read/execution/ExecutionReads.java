@@ -24,7 +24,6 @@ import turboprop.admin.base.rows.ExecutionIds;
 import turboprop.admin.store.ExecutionTable;
 import turboprop.admin.store.ExecutionViewSql;
 
-/** Getting, listing and archiving executions. */
 @Singleton
 @Typed(RpcProvider.class)
 final class ExecutionReads extends AdminServiceImplBase implements RpcProvider {

@@ -17,6 +17,7 @@ import turboprop.admin.store.ExecutionViewSql;
 import turboprop.admin.store.HistorySql;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.Data;
+import turboprop.v1.Transition;
 
 /** Finds one execution, node or attempt in the history. Each fails with {@link NotFound}. */
 @Singleton
@@ -99,5 +100,16 @@ class HistoryReader {
 
   private static Data data(Row row, String column) {
     return Stored.optional(row, column, Data.parser()).orElse(Data.getDefaultInstance());
+  }
+
+  /** The inputs and outputs of an execution, node or attempt. Those not known yet are empty. */
+  record InputsAndOutputs(Data inputs, Data outputs) {
+
+    static InputsAndOutputs ofNode(Row row, Data outputs) {
+      Transition withInputs =
+          Stored.optional(row, "with_inputs", Transition.parser())
+              .orElse(Transition.getDefaultInstance());
+      return new InputsAndOutputs(withInputs.getNodeChanged().getInputs(), outputs);
+    }
   }
 }

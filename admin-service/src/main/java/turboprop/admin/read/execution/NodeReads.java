@@ -31,7 +31,6 @@ import turboprop.admin.store.ExecutionViewSql;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.BlobRef;
 
-/** Getting and listing node executions, their data and their dynamic graphs. */
 @Singleton
 @Typed(RpcProvider.class)
 final class NodeReads extends AdminServiceImplBase implements RpcProvider {

@@ -30,9 +30,7 @@ final class Timeline {
   private final Map<String, List<AttemptTime>> attemptsByNode;
   private final Timestamp now;
 
-  /**
-   * @param now where the spans of unfinished work end
-   */
+  /** The spans of unfinished work end at {@code now}. */
   Timeline(List<NodeTime> nodes, List<AttemptTime> attempts, Timestamp now) {
     this.nodesByParent = nodes.stream().collect(Collectors.groupingBy(NodeTime::parentId));
     this.attemptsByNode =
@@ -41,9 +39,7 @@ final class Timeline {
     this.now = now;
   }
 
-  /**
-   * @param depth how many levels of spans lie under the execution's; all of them if negative
-   */
+  /** The execution's span with {@code depth} levels under it, or all levels if negative. */
   Span of(WorkflowExecutionIdentifier id, Closures.Lifetime life, int depth) {
     int levels = depth < 0 ? MAX_DEPTH : Math.min(depth, MAX_DEPTH);
     Span.Builder span = over(life).setWorkflowId(id);

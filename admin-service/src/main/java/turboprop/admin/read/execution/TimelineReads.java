@@ -25,7 +25,6 @@ import turboprop.admin.store.ExecutionViewSql;
 import turboprop.admin.store.HistorySql;
 import turboprop.workflow.Times;
 
-/** GetExecutionMetrics. */
 @Singleton
 @Typed(RpcProvider.class)
 final class TimelineReads extends AdminServiceImplBase implements RpcProvider {

@@ -14,10 +14,7 @@ import turboprop.v1.LogChunk;
 import turboprop.v1.MutinyTurbopropServiceGrpc.TurbopropServiceImplBase;
 import turboprop.v1.ReadLogRequest;
 
-/**
- * ReadLog. Streams that follow a log last long, so they have a limit apart from that of plain
- * reads.
- */
+/** Streams that follow a log last long, so they have a limit apart from that of plain reads. */
 @Singleton
 @Typed(RpcProvider.class)
 final class LogRpc extends TurbopropServiceImplBase implements RpcProvider {

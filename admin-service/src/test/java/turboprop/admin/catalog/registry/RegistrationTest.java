@@ -42,6 +42,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import turboprop.admin.catalog.registry.Launchables.Launchable;
 import turboprop.admin.testing.AdminClient;
 import turboprop.runtime.blob.Blobs;
 import turboprop.v1.LaunchPlanInterfaces;

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import turboprop.admin.launch.admission.AdmissionCapacity.WaitReason;
+import turboprop.admin.launch.admission.AdmissionRound.WaitingExecution;
 import turboprop.admin.launch.placement.Availability;
 import turboprop.admin.launch.placement.Topology;
 import turboprop.runtime.config.Configuration;

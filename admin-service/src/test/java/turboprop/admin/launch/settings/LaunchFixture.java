@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import turboprop.admin.launch.launcher.LaunchConfig;
+import turboprop.admin.launch.settings.SettingsResolver.ResolvedSettings;
 import turboprop.runtime.config.Configuration;
 import turboprop.state.v1.Launch;
 

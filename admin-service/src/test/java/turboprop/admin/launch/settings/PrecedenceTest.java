@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import turboprop.admin.launch.settings.SettingsResolver.ResolvedSettings;
 import turboprop.v1.ExplainExecutionResponse;
 
 /**

@@ -15,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.launch.settings.SettingsResolver.ResolvedSettings;
 import turboprop.runtime.config.ConfigException;
 import turboprop.state.v1.Demand;
 import turboprop.v1.RunSettings;

@@ -1,10 +1,6 @@
 package turboprop.sandbox.up;
 
-/**
- * The amounts of free space, in bytes, at which the sandbox acts.
- *
- * @param full below this the disk counts as full
- */
+/** The free bytes at which the sandbox acts. Below {@code full}, the disk counts as full. */
 record DiskLimits(long full) {
   static final long MIB = 1 << 20;
 
