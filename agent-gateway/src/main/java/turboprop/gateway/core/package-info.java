@@ -1,5 +1,2 @@
-/**
- * What the gateway does for every attempt, whatever runs it. Nothing here knows a particular
- * runner.
- */
+/** What the gateway does for every attempt. Nothing here knows a particular runner. */
 package turboprop.gateway.core;

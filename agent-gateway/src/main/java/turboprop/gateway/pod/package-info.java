@@ -1,4 +1,2 @@
-/**
- * Code about a task's pod that belongs to no runner: its manifest, and the program that runs in it.
- */
+/** What runners share about a task's pod: its manifest, and the program that runs in it. */
 package turboprop.gateway.pod;

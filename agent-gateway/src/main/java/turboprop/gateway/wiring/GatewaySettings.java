@@ -6,11 +6,7 @@ import turboprop.gateway.runners.pod.PodSettings;
 import turboprop.gateway.runners.process.ProcessSettings;
 import turboprop.runtime.config.Configuration;
 
-/**
- * How the gateway runs tasks, agents aside.
- *
- * @param stopTimeout how long a final status waits for its runner to confirm a stop
- */
+/** How the gateway runs tasks, agents aside. A final status waits at most {@code stopTimeout} for its runner to confirm a stop. */
 public record GatewaySettings(
     Duration stopTimeout,
     Compute compute,

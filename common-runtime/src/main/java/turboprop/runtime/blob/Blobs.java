@@ -57,9 +57,7 @@ public class Blobs {
         .invoke(ref -> remember(ref, content));
   }
 
-  /**
-   * Wraps values for an event: inline if they are small, otherwise as a reference to a new blob.
-   */
+  /** Wraps values for an event: inline if small, otherwise as a reference to a new blob. */
   public Uni<Data> carry(ExecutionRef owner, LiteralMap values) {
     if (Records.fitsInline(values)) {
       return Uni.createFrom().item(Data.newBuilder().setInline(values).build());

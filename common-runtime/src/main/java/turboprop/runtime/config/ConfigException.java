@@ -11,9 +11,7 @@ public final class ConfigException extends ConfigurationException {
 
   private final String key;
 
-  /**
-   * @param source the file, system property or environment variable that holds the setting
-   */
+  /** The {@code source} is the file, system property or variable that holds the setting. */
   public ConfigException(String source, String key, String cause) {
     super(oneLine(source + ": " + key + ": " + cause));
     this.key = key;

@@ -6,11 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * The TLS and SASL settings of every Kafka client in a service.
- *
- * @param properties as Kafka client properties
- */
+/** The TLS and SASL settings of every Kafka client in a service, as client properties. */
 public record KafkaSecurity(Map<String, String> properties) {
   private static final String PROTOCOL = "security.protocol";
   private static final List<String> MECHANISMS = List.of("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512");

@@ -39,7 +39,6 @@ public final class Section {
     return path;
   }
 
-  /** Whether anything is set here. */
   public boolean isPresent() {
     return !layers.isEmpty();
   }

@@ -66,10 +66,7 @@ public final class ValueParsers {
     return Duration.ofNanos(whole(nanos, "under 292 years", text));
   }
 
-  /**
-   * A count of bytes: {@code 10MB} and {@code 10M} are decimal, {@code 10MiB} and {@code 10Mi}
-   * binary.
-   */
+  /** In bytes. {@code 10MB} and {@code 10M} are decimal, {@code 10MiB} and {@code 10Mi} binary. */
   public static long bytes(String text) {
     Matcher size = SIZE.matcher(text.strip());
     if (!size.matches()) {

@@ -40,9 +40,7 @@ public final class Database {
     this(vertx, options, Duration.ofSeconds(1));
   }
 
-  /**
-   * @param tick the unit of every deadline
-   */
+  /** Every deadline is a number of these ticks. */
   Database(Vertx vertx, PgConnectOptions options, Duration tick) {
     this.vertx = (VertxInternal) vertx;
     this.options = options;
@@ -56,9 +54,7 @@ public final class Database {
     return pool(options, size);
   }
 
-  /**
-   * @param own options for the same server and user
-   */
+  /** The {@code own} options must name the same server and user. */
   @SuppressWarnings("deprecation") // Vert.x 4 has no other way to give a pool its connections.
   Pool pool(PgConnectOptions own, PoolOptions size) {
     return PgDriver.INSTANCE

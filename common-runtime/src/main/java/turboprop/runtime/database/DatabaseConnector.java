@@ -61,9 +61,7 @@ final class DatabaseConnector extends PgConnectionFactory {
             });
   }
 
-  /**
-   * The driver exposes its socket only after the login, so this proxy captures it on connecting.
-   */
+  /** The driver exposes its socket only after the login, so a proxy captures it on connecting. */
   @Override
   protected NetClient netClient(NetClientOptions options) {
     NetClient client = super.netClient(options);

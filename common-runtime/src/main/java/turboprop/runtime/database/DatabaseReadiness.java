@@ -7,9 +7,7 @@ import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.Readiness;
 import turboprop.runtime.health.Probe;
 
-/**
- * Probes PostgreSQL on a connection of its own, so that a busy pool does not count as an outage.
- */
+/** Probes PostgreSQL on its own connection, so that a busy pool does not count as an outage. */
 @Singleton
 class DatabaseReadiness {
   /** It fails as a write would, without making one. */

@@ -28,7 +28,7 @@ final class SessionChannel {
   private volatile @Nullable Channel channel;
   private long upload;
 
-  /** The login counts as a call. */
+  /** Starts watching the channel. The login counts as a call. */
   void attach(Channel connected, Duration tick, Runnable onTick) {
     channel = connected;
     session.callStarted();

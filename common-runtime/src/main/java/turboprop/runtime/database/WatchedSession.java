@@ -7,9 +7,7 @@ import java.util.UUID;
  * connection, so a pause of this process is not taken for the server's silence.
  */
 final class WatchedSession {
-  /**
-   * Its {@code application_name}. Unlike a process id, it cannot match a session on another server.
-   */
+  /** Its {@code application_name}, which unlike a process id cannot match on another server. */
   final String name = "turboprop " + UUID.randomUUID();
 
   private final Runnable disconnect;
@@ -17,9 +15,7 @@ final class WatchedSession {
   private int quietTicks;
   private int waitedTicks;
 
-  /**
-   * @param disconnect closes the socket without notifying the server. Any thread may call it
-   */
+  /** Any thread may call {@code disconnect}, which closes the socket without telling the server. */
   WatchedSession(Runnable disconnect) {
     this.disconnect = disconnect;
   }
@@ -37,7 +33,7 @@ final class WatchedSession {
     progressed();
   }
 
-  /** ByteTracker have arrived, or more of a large request has been taken. */
+  /** Bytes have arrived, or more of a large request has been sent. */
   synchronized void progressed() {
     quietTicks = 0;
     waitedTicks = 0;

@@ -98,9 +98,7 @@ public final class Decision<F> {
     effects.add(effect);
   }
 
-  /**
-   * Whether all stored rows and timers are deleted before {@link #rows} and {@link #timers} apply.
-   */
+  /** Whether all stored rows and timers are deleted before this decision's own are applied. */
   public boolean cleared() {
     return cleared;
   }

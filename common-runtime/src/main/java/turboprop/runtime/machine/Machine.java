@@ -4,7 +4,7 @@ import java.util.Optional;
 
 /**
  * The rules of one kind of entity. Each method changes {@code state} in place, and records in the
- * {@link Decision} the rows that would restore it. CallTracker for one entity never overlap.
+ * {@link Decision} the rows that would restore it. Calls for one entity never overlap.
  *
  * <p>A state whose decision was not committed is thrown away and restored from its rows, so there
  * is never anything to undo. Any event or timer can come twice, or late.

@@ -16,9 +16,7 @@ import turboprop.v1.TaskCommand;
 import turboprop.v1.TaskStatus;
 import turboprop.v1.Transition;
 
-/**
- * Gives each message its topic, key, type and id. Ids are derived, so a repeat has the same one.
- */
+/** Gives each message its topic, key, type and id. Ids are derived, so a repeat has the same. */
 public final class Records {
   /** Inputs, outputs and task templates above this size travel by reference. */
   public static final int INLINE_BYTES = 24 * 1024;

@@ -75,9 +75,7 @@ public final class PartitionHost
     owner = new PartitionOwner<>(name, machine, shell, store, context, thread, groupOffsets);
   }
 
-  /**
-   * Queues a poll for the next batch. Completes when there is room for another, and never fails.
-   */
+  /** Queues a poll for the next batch. Completes when there is room for more, and never fails. */
   public Uni<Void> accept(ConsumerRecords<String, byte[]> poll) {
     return Uni.createFrom()
         .deferred(() -> owner.receive(positions.admit(poll, pollingThread::seek)))

@@ -23,10 +23,7 @@ public final class ExecutionLog {
     about(Records.entity(execution), logging);
   }
 
-  /**
-   * @param entity as {@link Records#entity} gives it, or else a {@link Records#key}, which has no
-   *     trace
-   */
+  /** Takes a {@link Records#entity}, or a {@link Records#key}, which gives no trace id. */
   public static void about(String entity, Runnable logging) {
     String[] parts = entity.split("/", FIELDS.size());
     if (parts.length == FIELDS.size()) {

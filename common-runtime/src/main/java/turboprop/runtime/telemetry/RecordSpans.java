@@ -29,9 +29,7 @@ final class RecordSpans {
   private final Map<String, Timestamp> nodes = new LinkedHashMap<>();
   private final Map<String, Wait> waits = new LinkedHashMap<>();
 
-  /**
-   * @param capacity how many start times of each kind to remember; the oldest are dropped first
-   */
+  /** Remembers {@code capacity} start times of each kind, and drops the oldest first. */
   RecordSpans(int capacity) {
     this.capacity = capacity;
   }

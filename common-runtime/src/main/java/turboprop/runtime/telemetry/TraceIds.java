@@ -17,9 +17,7 @@ final class TraceIds {
     return digest(uid);
   }
 
-  /**
-   * @param part as in {@link FinishedSpan}
-   */
+  /** The id of the span with this {@linkplain FinishedSpan part}. */
   static String span(String uid, String part) {
     return digest(uid + "/" + part).substring(0, 16);
   }

@@ -45,9 +45,7 @@ public final class OwnerThread implements Executor {
     schedule(delay, work);
   }
 
-  /**
-   * Retries while the failure is one that may pass, and logs the outage. Completes on this thread.
-   */
+  /** Retries while the failure may be temporary, and logs the outage. Completes on this thread. */
   public <T> Uni<T> retryingOutages(
       Predicate<Throwable> passing, String what, Supplier<Uni<T>> call) {
     Uni<T> attempt = Uni.createFrom().deferred(call::get).emitOn(this);

@@ -4,9 +4,7 @@ import io.vertx.core.buffer.Buffer;
 import java.util.Objects;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/**
- * A record that cannot be decoded or applied. Its reader stores it for an operator and reads on.
- */
+/** A record that cannot be decoded or applied. Its reader stores it for operators and reads on. */
 public record BadRecord(ConsumerRecord<String, byte[]> record, String cause) {
   public static final int MAX_CAUSE_CHARS = 2000;
 

@@ -40,9 +40,7 @@ public class ConsumerLag {
     watch(service, List.of(topic), () -> offsetsOf(group));
   }
 
-  /**
-   * @param committed the next offset to read, for each partition that has one
-   */
+  /** {@code committed} gives the next offset to read, for each partition that has one. */
   public void watch(
       String service, List<String> topics, Supplier<Uni<Map<TopicPartition, Long>>> committed) {
     GaugeSource<Map<String, Long>> lags = new GaugeSource<>(() -> lags(topics, committed.get()));

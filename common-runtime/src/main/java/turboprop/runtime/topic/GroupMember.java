@@ -20,9 +20,7 @@ final class GroupMember {
   private final Runnable afterLeaving;
   private volatile CompletableFuture<Void> mayReturn = CompletableFuture.completedFuture(null);
 
-  /**
-   * @param afterLeaving removes a static member from the group, which unsubscribing does not do
-   */
+  /** {@code afterLeaving} removes a static member from the group, which unsubscribing does not. */
   GroupMember(
       Consumer<?, ?> consumer,
       Executor pollingThread,
@@ -34,11 +32,7 @@ final class GroupMember {
     this.afterLeaving = afterLeaving;
   }
 
-  /**
-   * Stays out until {@link #comeBack}.
-   *
-   * @param beforeJoining runs on the polling thread, once the absence is over
-   */
+  /** Stays out until {@link #comeBack}, then runs {@code beforeJoining} on the polling thread. */
   void leave(Runnable beforeJoining) {
     CompletableFuture<Void> absence = new CompletableFuture<>();
     mayReturn = absence;

@@ -62,7 +62,6 @@ public class Heartbeats {
     }
   }
 
-  /** The heartbeat of one service. */
   public final class ServiceHeartbeat {
     private final InstanceStatus.Service service;
     private final Consumer<InstanceStatus.Builder> details;

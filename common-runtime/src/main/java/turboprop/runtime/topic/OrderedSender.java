@@ -66,9 +66,7 @@ public final class OrderedSender {
   private final Consumer<Outgoing> onAcknowledged;
   private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-  /**
-   * @param onAcknowledged is called for each record that Kafka has stored, and must not block
-   */
+  /** {@code onAcknowledged} gets each record that Kafka has stored, and must not block. */
   public OrderedSender(RecordTransport transport, Consumer<Outgoing> onAcknowledged) {
     this.transport = transport;
     this.onAcknowledged = onAcknowledged;

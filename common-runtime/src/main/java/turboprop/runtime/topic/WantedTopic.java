@@ -24,9 +24,7 @@ public record WantedTopic(
     String name, int partitions, Optional<Short> replicas, List<TopicSetting> settings) {
   private static final Logger LOG = Logger.getLogger(WantedTopic.class);
 
-  /**
-   * @param values in order of preference
-   */
+  /** A setting, with its values in order of preference. */
   public record TopicSetting(String key, List<String> values) {
     public static TopicSetting of(String key, Object value) {
       return new TopicSetting(key, List.of(value.toString()));

@@ -5,10 +5,8 @@ import flyteidl.core.CatalogMetadata;
 import flyteidl.core.Identifier;
 
 /**
- * Identifies a cached result, in the two parts that clients show.
- *
- * @param dataset names the task, its cache version and its interface
- * @param tag names the input values
+ * Identifies a cached result, in the two parts that clients show. The dataset names the task, its
+ * cache version and its interface, and the tag names the input values.
  */
 public record CacheKey(Identifier dataset, String tag) {
   public static CacheKey from(CatalogMetadata metadata) {

@@ -42,7 +42,6 @@ final class ErrorReport {
   private final List<String> problems;
   private final String place;
 
-  /** Starts an empty report. */
   ErrorReport() {
     this(new ArrayList<>(), "");
   }

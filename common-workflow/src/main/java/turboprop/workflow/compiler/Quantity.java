@@ -6,11 +6,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import turboprop.workflow.Text;
 
-/**
- * An exact amount of a resource in Kubernetes' notation, such as {@code 500m} or {@code 2Gi}.
- *
- * @param amount in cores, bytes or devices
- */
+/** An exact number of cores, bytes or devices in Kubernetes' notation, such as {@code 500m}. */
 public record Quantity(String text, BigDecimal amount) implements Comparable<Quantity> {
   private static final Pattern SYNTAX =
       Pattern.compile(

@@ -146,10 +146,7 @@ public final class Literals {
     };
   }
 
-  /**
-   * The common type of the elements. Empty lists are ignored if another list has elements, and
-   * likewise for maps.
-   */
+  /** The elements' common type. Empty lists count only if all lists are empty. Likewise maps. */
   private static LiteralType elementType(Collection<Literal> elements) {
     boolean hasFilledList =
         elements.stream().anyMatch(e -> e.getCollection().getLiteralsCount() > 0);

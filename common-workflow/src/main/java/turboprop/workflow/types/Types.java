@@ -69,9 +69,7 @@ public final class Types {
     return type.hasSimple() && type.getSimple() == simple;
   }
 
-  /**
-   * Whether it is a union with a none variant, so that a variable of this type may stay unbound.
-   */
+  /** Whether it is a union with a none variant, so that such a variable may stay unbound. */
   public static boolean isOptional(LiteralType type) {
     return type.hasUnionType() && variants(type).stream().anyMatch(v -> is(v, SimpleType.NONE));
   }

@@ -9,9 +9,7 @@ import turboprop.v1.TaskStatus;
 
 /** The events that the engine handles, apart from timers. */
 public sealed interface EngineEvent {
-  /**
-   * @param plan the workflow of an accepted execution, if it is cached, which saves a job
-   */
+  /** The plan is an accepted execution's workflow if that is cached, which saves a job. */
   record FromAdmin(ExecutionEvent event, Optional<WorkflowPlan> plan) implements EngineEvent {}
 
   record FromGateway(TaskStatus status) implements EngineEvent {}

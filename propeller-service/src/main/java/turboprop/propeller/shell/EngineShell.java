@@ -81,10 +81,7 @@ final class EngineShell implements MachineShell<Execution, EngineEvent, BlobJob<
         || !NewerRelease.hasUnknownKind(input.event());
   }
 
-  /**
-   * An abort for a parent's deadline is no termination: the execution may still get its own
-   * outcome.
-   */
+  /** An abort for a parent's deadline is no termination: the execution may still end by itself. */
   @Override
   public boolean isTermination(EngineEvent input) {
     ExecutionEvent event = input.event();

@@ -13,7 +13,6 @@ public sealed interface AttemptEffect {
 
   void dispatch(Performer performer);
 
-  /** Carries out each kind of effect. */
   interface Performer {
     void await(Await effect);
 

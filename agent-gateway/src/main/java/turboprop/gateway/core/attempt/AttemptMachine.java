@@ -13,9 +13,7 @@ public final class AttemptMachine
   private final Duration stopTimeout;
   private final RecentResults results = new RecentResults();
 
-  /**
-   * @param stopTimeout how long a final status waits for its runner to confirm a stop
-   */
+  /** A final status waits at most {@code stopTimeout} for its runner to confirm a stop. */
   public AttemptMachine(Duration stopTimeout) {
     this.stopTimeout = stopTimeout;
   }

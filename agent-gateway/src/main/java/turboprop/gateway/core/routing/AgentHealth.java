@@ -5,11 +5,7 @@ import java.util.Optional;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.v1.AgentDeployment.State;
 
-/**
- * What is known of a deployment, and how each piece of news changes that.
- *
- * @param listing the last good one; empty if the deployment has never said what it serves
- */
+/** What is known of a deployment. The listing is its last good one, if it has ever given one. */
 public record AgentHealth(State state, Optional<AgentListing> listing, String lastError) {
   public static final AgentHealth UNKNOWN = new AgentHealth(State.UNKNOWN, Optional.empty(), "");
   private static final int MAX_ERROR_BYTES = 1024;

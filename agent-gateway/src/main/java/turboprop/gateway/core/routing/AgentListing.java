@@ -30,11 +30,7 @@ public record AgentListing(Map<String, List<TaskType>> byName, List<String> with
   static final int MAX_NAME_LENGTH = 128;
   private static final int FORMAT = 1;
 
-  /**
-   * The listing after this reply.
-   *
-   * @throws IllegalArgumentException if the reply is over the limits
-   */
+  /** The listing after this reply. Throws {@link IllegalArgumentException} if over the limits. */
   public AgentListing updatedBy(ListAgentsResponse reply) {
     List<TaskType> types = typesIn(reply);
     if (types.size() > MAX_TYPES

@@ -15,8 +15,6 @@ public sealed interface LocalOffer {
 
   record Served(AgentListing listing) implements LocalOffer {}
 
-  /**
-   * @param lasting whether only a change to that Python can help
-   */
+  /** The failure is {@code lasting} if only a change to that Python can help. */
   record Failed(String cause, boolean lasting) implements LocalOffer {}
 }

@@ -58,7 +58,7 @@ public final class TaskRouter implements Router {
         .chain(() -> settle(attempt, local));
   }
 
-  /** With no further wait for discovery. */
+  /** Chooses with what is known now, without waiting for discovery again. */
   private Uni<Placement> settle(Attempt attempt, LocalOffer local) {
     TaskRoute route = choose(attempt, local);
     return route instanceof TaskRoute.AskLocal

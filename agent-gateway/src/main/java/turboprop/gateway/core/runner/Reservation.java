@@ -2,9 +2,5 @@ package turboprop.gateway.core.runner;
 
 import turboprop.state.v1.Placement;
 
-/**
- * Room for one attempt.
- *
- * @param placement the router's choice, with whatever the runner needs to have stored as well
- */
+/** Room for one attempt. The placement is the router's, plus what the runner needs stored. */
 public record Reservation(Placement placement, Slot slot) {}

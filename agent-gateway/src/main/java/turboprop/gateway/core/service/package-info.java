@@ -1,5 +1,2 @@
-/**
- * Connects the attempt machine to Kafka, the router and the runners. It holds no rule about what
- * happens to an attempt.
- */
+/** Connects the attempt machine to Kafka, the router and the runners. It decides nothing itself. */
 package turboprop.gateway.core.service;

@@ -12,11 +12,7 @@ import turboprop.v1.LaunchAttempt;
 import turboprop.v1.RunSettings;
 import turboprop.workflow.Times;
 
-/**
- * One attempt, as a runner sees it.
- *
- * @param template the launch's template, also where that came by reference
- */
+/** One attempt, as a runner sees it. The template is loaded, even if it came by reference. */
 public record Attempt(
     ExecutionRef execution, AttemptId id, LaunchAttempt launch, TaskTemplate template) {
 

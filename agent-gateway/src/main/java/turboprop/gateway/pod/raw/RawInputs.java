@@ -29,9 +29,7 @@ import turboprop.runtime.blob.PodTransfer;
 import turboprop.workflow.Protos;
 import turboprop.workflow.types.Literals;
 
-/**
- * Lays a task's inputs out in a folder: a file for each value, and a folder for each list or map.
- */
+/** Lays a task's inputs out in a folder: a file per value, and a folder per list or map. */
 record RawInputs(Function<String, PodTransfer> stores) {
   private static final Pattern FILE_NAME = Pattern.compile("(?!\\.\\.?$)[^/\\x00]{1,255}");
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;

@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds the placeholders in the command lines of a pod, and puts values in their places. */
+/** Finds the placeholders in the command lines of a pod, and fills them in. */
 public final class CommandLines {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{[^{}]*+}}");
 

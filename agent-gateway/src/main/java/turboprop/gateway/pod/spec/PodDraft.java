@@ -19,11 +19,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import turboprop.gateway.core.task.Attempt;
 
-/**
- * The pod that a task asks for, before the platform adds to it.
- *
- * @param spec a copy, which the steps of {@link PodFactory} change in place
- */
+/** A task's pod before the platform adds to it. Its spec is a copy, which is changed in place. */
 record PodDraft(
     PodSpec spec, String primaryName, K8sObjectMetadata metadata, DataLoadingConfig data) {
   private static final String PRIMARY_NAME = "primary_container_name";

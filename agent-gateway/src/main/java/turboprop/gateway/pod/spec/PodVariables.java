@@ -11,11 +11,7 @@ import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.TaskEnvironment;
 import turboprop.runtime.config.Section;
 
-/**
- * The environment that the platform adds to a container.
- *
- * @param inherited copied from the gateway's own environment
- */
+/** The variables that the platform adds to a container. The inherited ones are the gateway's. */
 record PodVariables(
     TaskEnvironment common,
     Map<String, String> inherited,

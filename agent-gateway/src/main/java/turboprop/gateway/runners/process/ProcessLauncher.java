@@ -51,10 +51,7 @@ record ProcessLauncher(
   /** A fork server whose packages have changed exits on a request, so its successor is tried. */
   private static final int OFFERS = 2;
 
-  /**
-   * @param json what {@code turboprop_request.py} describes
-   * @param server the interpreter and variables of the fork server that suits the task
-   */
+  /** What {@code turboprop_request.py} describes, and the Python of the task's fork server. */
   record Request(String json, Interpreter server, ProcessNotes notes) {}
 
   /** Starts the fork server of the gateway's own interpreter, before a task has to wait for it. */

@@ -32,7 +32,6 @@ import turboprop.v1.AttemptReport;
  * file's lock, and reads the outcome. So starting and adopting an attempt are the same code.
  */
 final class ProcessRun implements AttemptRun {
-  /** What all runs share. */
   record Shared(ProcessLauncher launcher, TaskFiles files, DiskSpace disk, Executor threads) {}
 
   private final Shared shared;
@@ -158,9 +157,7 @@ final class ProcessRun implements AttemptRun {
     }
   }
 
-  /**
-   * Call it after the outputs are flushed, which would flush the log too, and before the report.
-   */
+  /** Call it before the report, but after flushing the outputs, which would flush the log too. */
   private void finishLog() {
     try {
       interruptibly(

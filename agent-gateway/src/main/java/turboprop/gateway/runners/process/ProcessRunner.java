@@ -58,10 +58,7 @@ public final class ProcessRunner implements ContainerRunner {
   /** Attempts that were still running when their watch ended, and so are ours to stop on exit. */
   private final Set<AttemptFolder> leftRunning = ConcurrentHashMap.newKeySet();
 
-  /**
-   * Sets up the work folder, finds out what the host offers, and starts the fork server in the
-   * background.
-   */
+  /** Sets up the work folder, probes the host, and starts the fork server in the background. */
   public ProcessRunner(
       ProcessSettings settings,
       TaskEnvironment environment,

@@ -25,10 +25,7 @@ final class FolderCalls implements AutoCloseable {
     this.timeout = timeout;
   }
 
-  /**
-   * Fails with {@link TimeoutException} or {@link RejectedExecutionException}, or what the call
-   * throws.
-   */
+  /** Fails as the call does, or with a {@link TimeoutException} or a rejection by the pool. */
   <T> CompletableFuture<T> run(Supplier<T> call) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Runnable task =

@@ -11,12 +11,7 @@ import java.util.function.Function;
 import turboprop.runtime.config.Section;
 import turboprop.runtime.config.ValueParsers;
 
-/**
- * The bucket that Flyte's {@code storage} section names.
- *
- * @param own how the services reach it
- * @param forClients how clients with signed URLs reach it
- */
+/** The bucket in Flyte's {@code storage} section, and how services and signed URLs reach it. */
 record S3Settings(String bucket, S3Access own, S3Access forClients) {
   private static final String ACCESS_KEY = "accesskey";
   private static final Function<String, String> REGION =
@@ -94,9 +89,7 @@ record S3Settings(String bucket, S3Access own, S3Access forClients) {
     }
   }
 
-  /**
-   * A constant's name is its key under {@code stow.config}; its argument, under {@code connection}.
-   */
+  /** Each name is a key in {@code stow.config}, and each argument the key in {@code connection}. */
   private enum Key {
     ENDPOINT("endpoint"),
     REGION("region"),

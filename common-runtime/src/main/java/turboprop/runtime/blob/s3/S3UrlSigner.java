@@ -63,9 +63,7 @@ record S3UrlSigner(S3BlobStore store, String bucket, S3Presigner presigner) impl
     return store.describe(uri).map(found -> found.map(S3UrlSigner::md5In));
   }
 
-  /**
-   * An ETag is the MD5 only if the object was uploaded in one part, without its own encryption key.
-   */
+  /** An ETag is the MD5 only for an object uploaded in one part, without its own encryption key. */
   private static ByteString md5In(HeadObjectResponse object) {
     String stated = object.metadata().getOrDefault(MD5_METADATA, "");
     if (stated.matches("[A-Za-z0-9+/]{22}==")) {

@@ -23,10 +23,7 @@ import turboprop.runtime.partition.store.WriteRejected;
 import turboprop.runtime.thread.OwnerThread;
 import turboprop.runtime.topic.BadRecord;
 
-/**
- * Runs one batch: decides it, writes its blobs, commits it, and only then publishes records and
- * starts effects.
- */
+/** Decides a batch, writes its blobs, commits it, and only then publishes and starts effects. */
 final class BatchRunner<S, E, F> {
   private static final Logger LOG = Logger.getLogger(BatchRunner.class);
   private static final int IDLE_STATES = 10_000;
@@ -104,9 +101,7 @@ final class BatchRunner<S, E, F> {
         .recoverWithUni(refusal -> isolate(parts, refusal, now, fenced));
   }
 
-  /**
-   * Finds the input that PostgreSQL rejects, by having the batch's inputs committed one at a time.
-   */
+  /** Finds the input that PostgreSQL rejects, by committing the batch's inputs one at a time. */
   private Uni<List<PartitionBatch<S, E, F>>> isolate(
       List<PartitionBatch<S, E, F>> parts, Throwable refusal, Instant now, Set<Integer> fenced) {
     List<PartitionBatch.TakenInput<S, E, F>> steps =

@@ -36,12 +36,7 @@ final class PartitionBatch<S, E, F> {
     RECORD
   }
 
-  /**
-   * One entry taken from a queue.
-   *
-   * @param work null for a record that cannot be decoded, or that is left to a later release
-   * @param pending null for deferred work that only needs its commit
-   */
+  /** One entry taken from a queue. It has no work if its record cannot be decoded or is left to a later release, and no pending input if it is deferred work that only needs its commit. */
   record TakenInput<S, E, F>(
       InputQueue queue, @Nullable EntityWork<S, E, F> work, @Nullable PendingInput<E> pending) {
     boolean isForLaterRelease() {
@@ -114,9 +109,7 @@ final class PartitionBatch<S, E, F> {
     return !steps.isEmpty();
   }
 
-  /**
-   * Leaves the inputs after the first {@code count}, which are still undecided, to a later batch.
-   */
+  /** Leaves the undecided inputs after the first {@code count} to a later batch. */
   void keepFirst(int count) {
     while (steps.size() > count) {
       TakenInput<S, E, F> last = steps.remove(steps.size() - 1);
@@ -347,9 +340,7 @@ final class PartitionBatch<S, E, F> {
     }
   }
 
-  /**
-   * True for an event of an unknown kind, and for the entity's later records except terminations.
-   */
+  /** True for an event of an unknown kind, and the entity's later records except terminations. */
   private boolean isForLaterRelease(PendingInput<E> pending, E event) {
     boolean isBehind =
         lease.deferrals.awaitsUpgrade(pending.entity) || forLaterRelease.contains(pending.entity);

@@ -31,7 +31,6 @@ final class PartitionLease<S, E, F> {
 
   final Deferrals<S, E, F> deferrals;
 
-  /** The results of effects. */
   final Deque<EffectResult<E>> results = new ArrayDeque<>();
 
   /** How many of the next inputs are committed one at a time, because their batch was rejected. */

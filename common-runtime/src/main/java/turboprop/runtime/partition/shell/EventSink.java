@@ -12,9 +12,7 @@ public interface EventSink<E> {
    */
   void send(E event);
 
-  /**
-   * @param ifLost runs on the owner's thread if the event is dropped without ever being committed
-   */
+  /** Runs {@code ifLost} on the owner's thread if the event is dropped and never committed. */
   default void send(E event, Runnable ifLost) {
     send(event);
   }

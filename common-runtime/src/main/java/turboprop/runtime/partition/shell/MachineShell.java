@@ -67,8 +67,6 @@ public interface MachineShell<S, E, F> {
     return Uni.createFrom().voidItem();
   }
 
-  /**
-   * Called after these partitions have moved. Stop tracking their effects, but do not stop them.
-   */
+  /** Called after these partitions have moved. Stop tracking their effects, but let them run. */
   default void released(Set<Integer> partitions) {}
 }

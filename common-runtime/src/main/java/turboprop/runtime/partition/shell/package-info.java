@@ -1,5 +1,2 @@
-/**
- * What a service implements to run its state machine on the partition runtime, and how its side
- * effects report their results.
- */
+/** What a service implements to run its state machine, and how its effects report their results. */
 package turboprop.runtime.partition.shell;

@@ -2,13 +2,7 @@ package turboprop.runtime.partition.store;
 
 import java.util.Map;
 
-/**
- * The last commit that a partition is known to have made.
- *
- * @param serial the commit's number
- * @param atMillis when its batch was taken
- * @param offsets the next offset to read, by topic
- */
+/** The last commit that a partition is known to have made: its number, when its batch was taken, and the next offset to read in each topic. */
 public record LastCommit(long serial, long atMillis, Map<String, Long> offsets) {
   public static final LastCommit NONE = new LastCommit(0, 0, Map.of());
 

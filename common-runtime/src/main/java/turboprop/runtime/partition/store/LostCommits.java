@@ -28,7 +28,7 @@ public record LostCommits(long untilMillis, Map<String, Long> offsets) {
     return new LostCommits(last.atMillis(), last.offsets());
   }
 
-  /** Removes this record's keys from the stored offsets, and returns what they held. */
+  /** Removes the keys about lost commits from the stored offsets, and returns what they held. */
   public static LostCommits takeFrom(Map<String, Long> stored) {
     Long untilMillis = stored.remove(TIME_KEY);
     Map<String, Long> offsets = new HashMap<>();

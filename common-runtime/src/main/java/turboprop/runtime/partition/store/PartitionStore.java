@@ -207,9 +207,7 @@ public final class PartitionStore {
         .replaceWithVoid();
   }
 
-  /**
-   * Deletes up to {@code limit} expired tombstones and names them. Old set-aside records go too.
-   */
+  /** Deletes and returns up to {@code limit} expired tombstones. Old set-aside records go too. */
   public Uni<List<String>> purge(Collection<Integer> partitions, long nowMillis, int limit) {
     String delete =
         """

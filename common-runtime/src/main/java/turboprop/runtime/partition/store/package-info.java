@@ -1,5 +1,2 @@
-/**
- * The partition runtime's tables in PostgreSQL: all of their SQL, and the values that are stored in
- * them.
- */
+/** The partition runtime's tables in PostgreSQL: all their SQL, and the values stored in them. */
 package turboprop.runtime.partition.store;

@@ -19,12 +19,7 @@ import turboprop.v1.Data;
 import turboprop.workflow.cache.CacheKeys;
 import turboprop.workflow.types.Literals;
 
-/**
- * A map's inputs, read into memory so that each element's inputs can be sliced from them.
- *
- * @param shared the inputs that go whole to every element
- * @param lists the inputs that hold one value for each element
- */
+/** A map's inputs, in memory so that each element's inputs can be sliced from them. Every element gets the {@code shared} ones whole, and one value from each of the {@code lists}. */
 record MapInputs(
     MapSpec spec, LiteralMap shared, SortedMap<String, List<Literal>> lists, int size) {
   /** The tasks whose inputs only flytekit's own entry point reads. */

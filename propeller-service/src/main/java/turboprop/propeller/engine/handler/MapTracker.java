@@ -89,10 +89,7 @@ final class MapTracker implements RunTracker {
     return next == outputs.length;
   }
 
-  /**
-   * The map's failure, once it cannot get enough successes. It is recoverable if every element's
-   * failure was.
-   */
+  /** The map's failure, once too few elements can succeed. Recoverable if each failure was. */
   Optional<RunFailure> failure() {
     if (outputs.length - failed >= needed) {
       return Optional.empty();

@@ -36,9 +36,7 @@ public record MapSpec(
   private static final String MAP_PROGRAM = "pyflyte-map-execute";
   private static final String BOUND_INPUTS = "vars";
 
-  /**
-   * @throws IllegalArgumentException if a legacy task's settings cannot be used
-   */
+  /** Throws {@link IllegalArgumentException} if a legacy task's settings cannot be used. */
   public static MapSpec of(PlanStep map) {
     PlanStep element = map.inner().get(0);
     return map.node().hasArrayNode() ? of(map.node().getArrayNode(), element) : legacy(element);

@@ -32,9 +32,7 @@ public final class ExecutionReconciler {
   /** A transition that admin still lacks after this long is probably lost, not just delayed. */
   private static final Duration IN_TRANSIT = Duration.ofSeconds(10);
 
-  /**
-   * A complete list with no attempts, which makes the gateway stop all the execution's attempts.
-   */
+  /** A complete but empty list, which makes the gateway stop all the execution's attempts. */
   static final CheckAttempts NONE_WANTED = CheckAttempts.getDefaultInstance();
 
   /** This many attempts fit into one record, even with the longest node ids. */
@@ -103,9 +101,7 @@ public final class ExecutionReconciler {
         .forEach(run -> ctx.schedule(next -> next.restating(() -> askAgain(run, next))));
   }
 
-  /**
-   * Admin has read every transition, so it has answered each request that it does not have open.
-   */
+  /** Admin has read every transition, so it has answered each request that is not open there. */
   private static boolean isUnanswered(NodeRun run, AdminView admin, EngineContext ctx) {
     return Caching.awaitsAnswer(run)
         ? run.stage() == RunStage.AWAITING_CACHE || admin.hasClosed(run)

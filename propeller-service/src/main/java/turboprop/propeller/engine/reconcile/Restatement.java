@@ -83,9 +83,7 @@ final class Restatement implements WorkQueue.Item {
     ExecutionReconciler.askAgain(run, ctx);
   }
 
-  /**
-   * Only RUNNING is restated: admin knows of its own abort, and the outcome will carry any error.
-   */
+  /** Only RUNNING is restated: admin knows of its own abort, and the outcome carries any error. */
   private static void restatePhase(NodeRun root, EngineContext ctx) {
     WorkflowExecution.Phase phase = ctx.execution().progress.getPhase();
     if (phase == WorkflowExecution.Phase.RUNNING && !root.isStopping()) {

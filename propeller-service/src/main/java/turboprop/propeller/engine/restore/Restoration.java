@@ -34,10 +34,7 @@ public final class Restoration {
   /** The rows of runs, by their parent's row. They stay serialized, which takes less memory. */
   private final Map<String, List<ByteString>> inside = new HashMap<>();
 
-  /**
-   * @param isToTerminate the execution is about to be aborted, and does without a graph that is
-   *     unavailable
-   */
+  /** An execution that is restored only to be aborted does without graphs that are unavailable. */
   public Restoration(Supplier<Execution> empty, EngineStore store, boolean isToTerminate) {
     this.empty = empty;
     execution = empty.get();

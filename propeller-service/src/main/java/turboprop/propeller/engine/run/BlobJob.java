@@ -15,8 +15,6 @@ import turboprop.v1.ExecutionRef;
  * job is not stored. After a restart its run is advanced again, and starts a new one.
  *
  * <p>The function may run on any thread, so it must capture immutable values only.
- *
- * @param <R> what the job computes
  */
 public final class BlobJob<R> {
 

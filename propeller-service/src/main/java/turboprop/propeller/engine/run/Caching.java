@@ -89,9 +89,7 @@ public final class Caching {
     }
   }
 
-  /**
-   * The request to fill the cache. It precedes the run's last transition, which frees the lease.
-   */
+  /** The request to fill the cache. It precedes the last transition, which frees the lease. */
   static CacheWriteRequested.Builder write(NodeRun run, EngineContext ctx) {
     CatalogMetadata key = run.state.getCatalogKey();
     TaskExecutionIdentifier.Builder source =

@@ -26,10 +26,7 @@ public final class EngineContext {
 
   private static final String CONTINUE_TIMER = "continue";
 
-  /**
-   * While a timer continues the queue, an event gets only a slice divided by this many steps, which
-   * keeps a batch bounded.
-   */
+  /** While a timer continues the queue, this many events share one slice, which bounds a batch. */
   private static final int EVENTS_PER_SLICE = 128;
 
   private final Execution execution;
@@ -103,10 +100,7 @@ public final class EngineContext {
     execution.queue.add(item);
   }
 
-  /**
-   * Stores the run's state as it will be when this event has been handled, and recounts the run's
-   * slots.
-   */
+  /** Stores the run's state as it will be at the end of this event, and recounts its slots. */
   public void save(NodeRun run) {
     execution.unsaved.add(run);
     execution.slots.recount(run, execution.queue);

@@ -35,9 +35,7 @@ final class RunFinalizer {
     return true;
   }
 
-  /**
-   * Finds the closing run that an answer is for. It is advanced after the caller has updated it.
-   */
+  /** Finds the closing run that an answer is for. It advances after the caller has updated it. */
   static @Nullable NodeRun answered(AttemptId requester, EngineContext ctx) {
     var found = ctx.execution().at(requester).filter(run -> run.attempt().hasClosing());
     found.ifPresent(ctx::saveAndSchedule);

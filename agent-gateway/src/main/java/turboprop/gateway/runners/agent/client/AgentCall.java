@@ -20,7 +20,7 @@ import turboprop.gateway.runners.agent.client.CallFailure.Reach;
  * delivers replies and their sizes on the deployment's thread.
  */
 final class AgentCall<R> extends ClientCall.Listener<R> {
-  /** Makes an endless stream of empty messages reach the limit too. */
+  /** Counted for each message, so that an endless stream of empty ones reaches the limit too. */
   private static final int OVERHEAD_BYTES = 64;
 
   private final AgentMethod call;

@@ -70,9 +70,7 @@ public final class AgentReplies {
     return failure.reach() == Reach.UNANSWERED || (failure.reach() == Reach.ANSWERED && timedOut);
   }
 
-  /**
-   * flytekit also answers NOT_FOUND for a type that it does not serve, whose job may well exist.
-   */
+  /** flytekit also answers NOT_FOUND for a type it no longer serves, whose job may still exist. */
   public static boolean saysJobIsGone(CallFailure failure, AgentListing listing, String taskType) {
     return failure.code() == Status.Code.NOT_FOUND && !listing.withdrawn().contains(taskType);
   }

@@ -21,9 +21,7 @@ import turboprop.v1.RunSettings;
 public final class AgentRequests {
   private AgentRequests() {}
 
-  /**
-   * @param arguments the container's arguments, with their placeholders filled in
-   */
+  /** The {@code arguments} are the container's, with their placeholders filled in. */
   public static CreateTaskRequest create(
       Attempt attempt, List<String> arguments, LiteralMap inputs, String outputPrefix) {
     TaskTemplate template = attempt.template();
@@ -64,9 +62,7 @@ public final class AgentRequests {
         .build();
   }
 
-  /**
-   * Only what it takes to poll a job and read its outcome, so that a long job holds little memory.
-   */
+  /** Keeps only what polling and reading the outcome need, so a long job holds little memory. */
   public static Attempt slimmed(Attempt attempt) {
     TaskTemplate full = attempt.template();
     var template =

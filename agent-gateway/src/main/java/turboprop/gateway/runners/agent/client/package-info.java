@@ -1,5 +1,2 @@
-/**
- * The gRPC client of one agent: its address, the requests, and what each reply means for an
- * attempt.
- */
+/** The gRPC client of one agent: its address, the requests, and what each reply means. */
 package turboprop.gateway.runners.agent.client;

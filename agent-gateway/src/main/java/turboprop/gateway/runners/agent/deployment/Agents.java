@@ -27,10 +27,7 @@ import turboprop.state.v1.Placement;
 import turboprop.v1.AgentDeployment;
 import turboprop.v1.AgentDeployment.TaskType;
 
-/**
- * Every configured deployment, and the local connectors. Starting it waits for none of them. Any
- * thread may use it.
- */
+/** Every configured deployment, and the local connectors. Thread-safe. Start-up waits for none. */
 @Startup
 @Singleton
 public final class Agents implements AgentDirectory, AutoCloseable {
@@ -109,7 +106,7 @@ public final class Agents implements AgentDirectory, AutoCloseable {
     local.ifPresent(LocalConnectors::close);
   }
 
-  /** They are polled as {@code plugins.connector-service} says. */
+  /** The local connectors are polled as {@code plugins.connector-service} says. */
   private LocalConnectors localConnectors(Configuration configuration, Deployment.Shared shared) {
     return new LocalConnectors(
         LocalConnectorSettings.read(configuration, System.getenv()),

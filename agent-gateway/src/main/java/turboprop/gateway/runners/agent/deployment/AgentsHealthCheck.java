@@ -8,9 +8,7 @@ import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 import org.eclipse.microprofile.health.Readiness;
 import turboprop.v1.AgentDeployment;
 
-/**
- * Shows each deployment on the health page. It is always up: the gateway is ready without agents.
- */
+/** Shows each deployment on the health page. Always up: the gateway is ready without agents. */
 @Readiness
 @Singleton
 public final class AgentsHealthCheck implements HealthCheck {

@@ -27,10 +27,7 @@ public final class CallQueue {
     this.maxInFlight = maxInFlight;
   }
 
-  /**
-   * @param call makes the call when its turn comes, and deals with its outcome
-   * @return gives up the place in the queue
-   */
+  /** Queues a call, which handles its own outcome. Cancelling gives up its place in the queue. */
   public Cancellable add(Supplier<Uni<?>> call) {
     waiting.add(call);
     serve();

@@ -36,12 +36,7 @@ final class ConnectorProcess {
   private static final int MAX_REPORT_BYTES = 1 << 20;
   private static final int MAX_LOG_LINE_BYTES = 4096;
 
-  /**
-   * The script's one line.
-   *
-   * @param problem why it serves nothing; empty if it serves
-   * @param folders where its packages lie, and when each had last changed
-   */
+  /** The line that the script prints: its listing or why it serves nothing, and when each of its package folders had last changed. */
   record Report(ListAgentsResponse listing, Optional<String> problem, Map<Path, Long> folders) {
     boolean isOutdated() {
       return folders.entrySet().stream()

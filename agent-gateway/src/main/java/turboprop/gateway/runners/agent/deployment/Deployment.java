@@ -30,13 +30,10 @@ import turboprop.v1.AgentDeployment;
 import turboprop.v1.AgentDeployment.TaskType;
 import turboprop.workflow.Times;
 
-/**
- * One agent endpoint, with the thread, connection, health and limits that it shares with no other.
- */
+/** One agent endpoint, with its own thread, connection, health and limits. */
 public final class Deployment {
   private static final Logger LOG = Logger.getLogger(Deployment.class);
 
-  /** What all deployments share. */
   record Shared(AgentSettings limits, BlobStore store, String cluster, AgentMetrics metrics) {}
 
   /** Its name, qualified with its plugin's if another deployment has the same. */

@@ -14,9 +14,7 @@ import turboprop.runtime.blob.Blobs;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.state.v1.StoredListing;
 
-/**
- * Keeps a deployment's listing, so that a gateway that starts during its outage knows its types.
- */
+/** Stores an agent's listing, so that a gateway that starts during its outage knows its types. */
 public final class ListingFile {
   private static final Logger LOG = Logger.getLogger(ListingFile.class);
 

@@ -134,9 +134,7 @@ public record AttemptFolder(Path path) {
     return Files.exists(path.resolve(SHIPPED)) || (isClaimed() && Files.notExists(cwd()));
   }
 
-  /**
-   * Leaves nothing that the task made or was given. An empty log stays for the sake of its link.
-   */
+  /** Deletes all that the task made or was given. An empty log stays, so that its link works. */
   public void deleteAllButClaim() {
     LocalFolders.delete(tmp());
     for (String name : requireNonNullElse(path.toFile().list(), new String[0])) {

@@ -29,9 +29,7 @@ public final class LocalFolders {
     Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(OWNER_ONLY));
   }
 
-  /**
-   * Follows no link, and gets into folders that a task made read-only. A failure is only logged.
-   */
+  /** Follows no link, and also deletes folders that a task made read-only. Only logs a failure. */
   public static void delete(Path root) {
     Deque<Path> toVisit = new ArrayDeque<>(Set.of(root));
     Deque<Path> emptied = new ArrayDeque<>();

@@ -20,11 +20,7 @@ import java.util.TreeMap;
 public record LocalLog(Path path) {
   private static final int TAIL_BYTES = 8 * 1024;
 
-  /**
-   * The log at one moment. A read fails if its segment has been deleted since.
-   *
-   * @param segments by the offset of their first byte
-   */
+  /** The segments at one moment, by start offset. A read fails if its segment was deleted since. */
   public record Contents(NavigableMap<Long, Path> segments, long end) {
     ByteString read(long from, long to) throws IOException {
       byte[] bytes = new byte[Math.toIntExact(to - from)];

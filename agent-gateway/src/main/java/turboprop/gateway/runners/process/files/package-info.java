@@ -1,5 +1,2 @@
-/**
- * The gateway's work folder on this host: each attempt's claim file, log and notes, and built
- * images.
- */
+/** The gateway's work folder: each attempt's claim file, log and notes, and built images. */
 package turboprop.gateway.runners.process.files;

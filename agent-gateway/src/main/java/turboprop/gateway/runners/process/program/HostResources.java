@@ -5,13 +5,7 @@ import java.math.RoundingMode;
 import java.util.Optional;
 import turboprop.gateway.pod.spec.DeclaredPod;
 
-/**
- * What a task itself asks for, with 0 for nothing. The platform's defaults are sized for pods, and
- * do not apply.
- *
- * @param memory the request, in bytes
- * @param memoryLimit in bytes
- */
+/** What a task itself asks for, with memory in bytes and 0 for nothing. The platform's defaults are sized for pods, and do not apply. */
 public record HostResources(long millicores, long memory, long gpus, long memoryLimit) {
   public static final HostResources NONE = new HostResources(0, 0, 0, 0);
 

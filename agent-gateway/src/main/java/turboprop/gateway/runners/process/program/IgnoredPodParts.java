@@ -77,7 +77,7 @@ public final class IgnoredPodParts {
     return names;
   }
 
-  /** Only Secrets have a stand-in. */
+  /** The variables that a process cannot get. It gets only those that come from a Secret. */
   private static List<String> variables(Container container) {
     Stream<String> single =
         container.getEnv().stream()

@@ -66,7 +66,7 @@ public record TaskProgram(List<String> arguments, HostResources resources, Decla
     return after("--resolver").stream().filter(word -> !word.equals("--")).toList();
   }
 
-  /** As a version does that was registered with {@code --copy none}. */
+  /** True of a task that was registered with {@code --copy none}, for example. */
   public boolean expectsCodeInImage() {
     return EXECUTE.contains(arguments.get(0))
         && resolver().stream().noneMatch(RESOLVERS_WITHOUT_CODE::contains);

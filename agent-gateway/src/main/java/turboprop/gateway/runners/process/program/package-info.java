@@ -1,4 +1,2 @@
-/**
- * Reads from a task's pod the command line, variables, secrets and resources that a process needs.
- */
+/** Reads a process's command line, variables, secrets and resources from the task's pod. */
 package turboprop.gateway.runners.process.program;

@@ -37,7 +37,6 @@ final class ImageBuild {
   private static final long MAX_LOG_BYTES = 4 << 20;
   private static final int MAX_PROGRESS_BYTES = 200;
 
-  /** What all builds share. */
   record Shared(
       WorkDir workDir,
       BlobStore store,

@@ -11,11 +11,7 @@ import java.util.stream.Stream;
 import turboprop.gateway.core.task.InheritedVariables;
 import turboprop.gateway.runners.process.files.WorkDir;
 
-/**
- * The interpreter that runs tasks.
- *
- * @param environment what tasks inherit from the gateway
- */
+/** A Python that runs tasks, and the variables that they inherit from the gateway. */
 public record Interpreter(String executable, Map<String, String> environment) {
   /** Links are not resolved: that would lead out of a virtual environment. */
   public static Interpreter of(String name, Map<String, String> gatewayEnvironment) {

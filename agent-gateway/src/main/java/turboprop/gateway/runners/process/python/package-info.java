@@ -1,4 +1,2 @@
-/**
- * Chooses the Python that stands in for a task's image, and builds one from an ImageSpec if needed.
- */
+/** Chooses the Python that stands in for a task's image, or builds one from an ImageSpec. */
 package turboprop.gateway.runners.process.python;
