@@ -6,7 +6,10 @@ import turboprop.gateway.runners.pod.PodSettings;
 import turboprop.gateway.runners.process.ProcessSettings;
 import turboprop.runtime.config.Configuration;
 
-/** How the gateway runs tasks, agents aside. A final status waits at most {@code stopTimeout} for its runner to confirm a stop. */
+/**
+ * How the gateway runs tasks, agents aside. A final status waits at most {@code stopTimeout} for
+ * its runner to confirm a stop.
+ */
 public record GatewaySettings(
     Duration stopTimeout,
     Compute compute,

@@ -2,8 +2,6 @@ package turboprop.runtime.blob;
 
 /** The store works, and has no such object. */
 public final class BlobNotFound extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   public BlobNotFound(String uri) {
     super("Cannot read " + uri + ": it does not exist");
   }

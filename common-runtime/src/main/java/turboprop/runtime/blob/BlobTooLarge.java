@@ -4,8 +4,6 @@ import turboprop.runtime.config.HeapLimits;
 
 /** The object cannot be read whole with this process's heap. */
 public final class BlobTooLarge extends IllegalArgumentException {
-  private static final long serialVersionUID = 1L;
-
   private BlobTooLarge(String uri, long size) {
     super(
         "Cannot read %s: it has %d bytes, and the service's heap allows %d MiB in one object"

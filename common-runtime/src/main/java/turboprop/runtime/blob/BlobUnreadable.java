@@ -2,8 +2,6 @@ package turboprop.runtime.blob;
 
 /** The object exists and is not the message that was expected. Reading again will not help. */
 public final class BlobUnreadable extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   public BlobUnreadable(String uri, Throwable cause) {
     super("Cannot read " + uri + ": " + cause.getMessage(), cause);
   }

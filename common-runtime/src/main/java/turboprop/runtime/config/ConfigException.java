@@ -7,8 +7,6 @@ import io.quarkus.runtime.configuration.ConfigurationException;
  * start as one line, without a stack trace, only if this is the root cause.
  */
 public final class ConfigException extends ConfigurationException {
-  private static final long serialVersionUID = 1L;
-
   private final String key;
 
   /** The {@code source} is the file, system property or variable that holds the setting. */

@@ -2,8 +2,6 @@ package turboprop.runtime.database;
 
 /** No connection to PostgreSQL could be made, for whatever reason. */
 final class DatabaseUnavailable extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   DatabaseUnavailable(Throwable cause) {
     super("Cannot connect to PostgreSQL: " + cause, cause);
   }

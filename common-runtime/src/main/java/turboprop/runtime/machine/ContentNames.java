@@ -7,7 +7,10 @@ import java.util.HexFormat;
 import turboprop.v1.BlobRef;
 import turboprop.v1.ExecutionRef;
 
-/** Names blobs after their content, so that a name is known before the write and writing twice is harmless. The root is the store's URI or a folder in it, without a trailing slash. */
+/**
+ * Names blobs after their content, so that a name is known before the write and writing twice is
+ * harmless. The root is the store's URI or a folder in it, without a trailing slash.
+ */
 public record ContentNames(String root) {
   /** For an execution's values. They lie in its folder, so that they are deleted with it. */
   public ContentNames within(ExecutionRef owner) {

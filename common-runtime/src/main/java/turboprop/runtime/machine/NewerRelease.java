@@ -4,8 +4,6 @@ import com.google.protobuf.Message;
 
 /** Stored state is in a format that only a later release knows. Its work is left to that one. */
 public final class NewerRelease extends IllegalStateException {
-  private static final long serialVersionUID = 1L;
-
   /** In every message on a topic, the fields of the oneof {@code kind} start at this number. */
   private static final int FIRST_KIND = 10;
 

@@ -7,7 +7,10 @@ import java.util.Optional;
 import org.apache.kafka.common.config.TopicConfig;
 import turboprop.runtime.config.PlatformSettings;
 
-/** Checks the settings that the broker reports for a topic. Turboprop never alters them. The config is empty if the broker does not allow reading it. */
+/**
+ * Checks the settings that the broker reports for a topic. Turboprop never alters them. The config
+ * is empty if the broker does not allow reading it.
+ */
 record ExistingTopic(String name, int partitions, int replicas, Map<String, String> config) {
   /** What Turboprop's own topics accept. */
   static final int MESSAGE_BYTES = 1 << 20;

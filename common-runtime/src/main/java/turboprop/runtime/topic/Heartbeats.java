@@ -1,6 +1,5 @@
 package turboprop.runtime.topic;
 
-import com.google.protobuf.Timestamp;
 import io.quarkus.runtime.ShutdownEvent;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
@@ -16,6 +15,7 @@ import org.jboss.logging.Logger;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.InstanceStatus;
+import turboprop.workflow.Times;
 
 /** Tells admin, through {@code cluster-status}, that a propeller or gateway is alive. */
 @Singleton
@@ -92,16 +92,13 @@ public class Heartbeats {
     }
 
     private InstanceStatus status() {
-      Instant now = Instant.now();
       InstanceStatus.Builder status =
           InstanceStatus.newBuilder()
               .setCluster(settings.cluster())
               .setService(service)
               .setInstance(settings.instance())
-              .setSentAt(
-                  Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()))
-              .setInterval(
-                  com.google.protobuf.Duration.newBuilder().setSeconds(INTERVAL.toSeconds()))
+              .setSentAt(Times.timestamp(Instant.now()))
+              .setInterval(Times.proto(INTERVAL))
               .setLeaving(leaving)
               .setTakesChecks(true);
       details.accept(status);

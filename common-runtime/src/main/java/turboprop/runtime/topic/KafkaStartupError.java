@@ -1,5 +1,6 @@
 package turboprop.runtime.topic;
 
+import com.google.common.base.Throwables;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
@@ -19,10 +20,7 @@ final class KafkaStartupError {
   }
 
   private static String explain(Throwable failure) {
-    Throwable root = failure;
-    while (root.getCause() != null) {
-      root = root.getCause();
-    }
+    Throwable root = Throwables.getRootCause(failure);
     String cause = String.valueOf(root.getMessage()).replaceFirst("\\.$", "");
     if (failure instanceof SslAuthenticationException) {
       return "the TLS handshake failed (%s). Check turboprop.kafka.tls".formatted(cause);

@@ -13,15 +13,9 @@ import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
 
 /** Follows keys and indexes into a value: through lists, maps and unions, then inside a struct. */
-final class AttributePaths {
+record AttributePaths(Function<String, Optional<Literal>> opened) {
   /** An offloaded value may point at another, and a broken one at itself. */
   private static final int MAX_INDIRECTIONS = 8;
-
-  private final Function<String, Optional<Literal>> opened;
-
-  AttributePaths(Function<String, Optional<Literal>> opened) {
-    this.opened = opened;
-  }
 
   /** How far a path leads through literals, and the steps that are left from there. */
   private record Reached(Literal value, List<PromiseAttribute> rest) {}

@@ -137,4 +137,11 @@ public final class Bindings {
         .outputs(promise.nodeId())
         .map(outputs -> outputs.getLiteralsMap().get(promise.output()));
   }
+
+  /** The outputs of the finished nodes of one graph, by the ids in its template. */
+  @FunctionalInterface
+  public interface UpstreamOutputs {
+    /** Empty if the node has none. The start node's outputs are the graph's inputs. */
+    Optional<LiteralMap> outputs(String nodeId);
+  }
 }

@@ -16,7 +16,7 @@ import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;
 
 /** Refuses a condition that could not be evaluated for any values of the branch's inputs. */
-final class ConditionChecks {
+record ConditionChecks(Map<String, LiteralType> inputs, ErrorReport report) {
   private static final Set<SimpleType> ORDERED =
       Set.of(
           SimpleType.INTEGER,
@@ -24,14 +24,6 @@ final class ConditionChecks {
           SimpleType.STRING,
           SimpleType.DATETIME,
           SimpleType.DURATION);
-
-  private final Map<String, LiteralType> inputs;
-  private final ErrorReport report;
-
-  ConditionChecks(Map<String, LiteralType> inputs, ErrorReport report) {
-    this.inputs = inputs;
-    this.report = report;
-  }
 
   void check(BooleanExpression expression) {
     if (expression.hasConjunction()) {

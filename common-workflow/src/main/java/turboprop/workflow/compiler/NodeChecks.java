@@ -20,17 +20,8 @@ import turboprop.workflow.compiler.ErrorReport.Code;
 import turboprop.workflow.types.Types;
 
 /** Checks a node of any kind, and works out the types of its outputs. */
-final class NodeChecks {
-  private final CalleeSignatures definitions;
-  private final BindingChecks bindings;
-  private final ErrorReport workflowReport;
-
-  NodeChecks(CalleeSignatures definitions, BindingChecks bindings, ErrorReport workflowReport) {
-    this.definitions = definitions;
-    this.bindings = bindings;
-    this.workflowReport = workflowReport;
-  }
-
+record NodeChecks(
+    CalleeSignatures definitions, BindingChecks bindings, ErrorReport workflowReport) {
   /** The outputs as other nodes see them. Empty if a reported problem leaves them unknown. */
   Optional<Map<String, LiteralType>> check(Node node) {
     ErrorReport report = workflowReport.at(node);

@@ -10,15 +10,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** Checks one container's requests and limits, against each other and against the platform's. */
-final class ResourceChecks {
-  private final ResourceCeilings ceilings;
-  private final Consumer<String> problems;
-
-  ResourceChecks(ResourceCeilings ceilings, Consumer<String> problems) {
-    this.ceilings = ceilings;
-    this.problems = problems;
-  }
-
+record ResourceChecks(ResourceCeilings ceilings, Consumer<String> problems) {
   void check(Resources resources) {
     Map<ResourceName, Quantity> requests = read("request", resources.getRequestsList());
     Map<ResourceName, Quantity> limits = read("limit", resources.getLimitsList());

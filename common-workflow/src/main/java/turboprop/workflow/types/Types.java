@@ -6,6 +6,7 @@ import flyteidl.core.LiteralType;
 import flyteidl.core.SimpleType;
 import flyteidl.core.StructuredDatasetType;
 import flyteidl.core.UnionType;
+import flyteidl.core.VariableMap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -53,6 +54,21 @@ public final class Types {
       case 1 -> distinct.get(0);
       default -> unionOf(distinct);
     };
+  }
+
+  /** The same variables, with each list type replaced by the type of its elements. */
+  public static VariableMap elementsOf(VariableMap lists) {
+    VariableMap.Builder elements = lists.toBuilder();
+    lists
+        .getVariablesMap()
+        .forEach(
+            (name, list) -> {
+              if (list.getType().hasCollectionType()) {
+                elements.putVariables(
+                    name, list.toBuilder().setType(list.getType().getCollectionType()).build());
+              }
+            });
+    return elements.build();
   }
 
   /** The alternatives that a type allows: those of a union, or else the type itself. */

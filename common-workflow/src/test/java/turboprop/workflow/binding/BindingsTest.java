@@ -34,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import turboprop.workflow.binding.Bindings.UpstreamOutputs;
 import turboprop.workflow.ids.Ids;
 import turboprop.workflow.types.Literals;
 import turboprop.workflow.types.Types;

@@ -6,7 +6,10 @@ import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 import turboprop.workflow.compiler.GraphLimits;
 
-/** The section {@code turboprop.engine}. {@code cacheBytes} limits the stored size of the workflows kept in memory, and separately that of the values. */
+/**
+ * The section {@code turboprop.engine}. {@code cacheBytes} limits the stored size of the workflows
+ * kept in memory, and separately that of the values.
+ */
 public record EngineSettings(EngineRules rules, int jobThreads, long cacheBytes) {
   /** Protobuf cannot hold 2 GiB, and gathering outputs takes several times their size. */
   private static final long LARGEST_MAP_OUTPUT = 1L << 30;

@@ -114,7 +114,10 @@ record RoutingRules(
                 .map(member -> TaskRoute.agent(view.plugin(), member.name())));
   }
 
-  /** The default deployment gets types configured for its plugin, and other versions of listed types. */
+  /**
+   * The default deployment gets types configured for its plugin, and other versions of listed
+   * types.
+   */
   private Optional<TaskRoute> presumed(List<PluginView> views) {
     return first(
         views,

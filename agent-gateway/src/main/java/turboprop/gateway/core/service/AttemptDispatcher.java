@@ -7,8 +7,10 @@ import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import turboprop.gateway.core.attempt.AttemptEffect;
 import turboprop.gateway.core.attempt.AttemptEvent;
@@ -118,5 +120,33 @@ final class AttemptDispatcher {
         .tag("runner", runner.name())
         .serviceLevelObjectives(WAIT_BUCKETS)
         .register(meters);
+  }
+
+  /** A run whose template may still be loading. Calls reach it in order, once it exists. */
+  private static final class DeferredRun implements AttemptRun {
+    private CompletionStage<AttemptRun> run;
+
+    DeferredRun(CompletionStage<AttemptRun> run) {
+      this.run = run;
+    }
+
+    @Override
+    public void stop() {
+      then(AttemptRun::stop);
+    }
+
+    @Override
+    public void detach() {
+      then(AttemptRun::detach);
+    }
+
+    @Override
+    public void release() {
+      then(AttemptRun::release);
+    }
+
+    private synchronized void then(Consumer<AttemptRun> call) {
+      run = run.whenComplete((found, never) -> call.accept(found));
+    }
   }
 }

@@ -4,8 +4,6 @@ import turboprop.v1.AttemptReport;
 
 /** Ends an attempt, of which no work is running, with a failure from {@link TaskReports}. */
 public final class AttemptFailure extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   private final AttemptReport report;
 
   public AttemptFailure(AttemptReport report) {

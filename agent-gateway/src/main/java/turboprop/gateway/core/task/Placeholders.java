@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -47,18 +49,13 @@ final class Placeholders {
 
   /** Throws {@link AttemptFailure} for an input that is missing or has no text form. */
   List<String> fill(Attempt attempt, AttemptPaths layout, LiteralMap inputs) {
-    return arguments.stream()
-        .map(
-            argument ->
-                PLACEHOLDER
-                    .matcher(argument)
-                    .replaceAll(
-                        match ->
-                            Matcher.quoteReplacement(
-                                input(match.group(1), inputs)
-                                    .or(() -> setting(match.group(1), attempt, layout))
-                                    .orElse(match.group()))))
-        .toList();
+    Function<MatchResult, String> value =
+        match ->
+            Matcher.quoteReplacement(
+                input(match.group(1), inputs)
+                    .or(() -> setting(match.group(1), attempt, layout))
+                    .orElse(match.group()));
+    return arguments.stream().map(text -> PLACEHOLDER.matcher(text).replaceAll(value)).toList();
   }
 
   private static Optional<String> setting(String name, Attempt attempt, AttemptPaths layout) {

@@ -6,8 +6,6 @@ import flyteidl.core.ExecutionError.ErrorKind;
 
 /** Something is wrong with the task or its values, and not with the store. */
 final class TaskFault extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   private final ContainerError error;
 
   private TaskFault(String code, String message, ContainerError.Kind kind) {

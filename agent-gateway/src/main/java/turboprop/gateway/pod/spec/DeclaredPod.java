@@ -3,7 +3,6 @@ package turboprop.gateway.pod.spec;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Optional;
@@ -22,18 +21,14 @@ public record DeclaredPod(PodSpec spec, Container primary, boolean isRawContaine
   }
 
   public Optional<BigDecimal> limit(String resource) {
-    return amount(resources().getLimits(), resource);
+    return amount(primary.getResources().getLimits(), resource);
   }
 
   /** As in Kubernetes, a limit alone is also the request. A request is never above the limit. */
   public Optional<BigDecimal> request(String resource) {
-    return amount(resources().getRequests(), resource)
+    return amount(primary.getResources().getRequests(), resource)
         .map(request -> request.min(limit(resource).orElse(request)))
         .or(() -> limit(resource));
-  }
-
-  private ResourceRequirements resources() {
-    return primary.getResources();
   }
 
   /** Zero means none. */

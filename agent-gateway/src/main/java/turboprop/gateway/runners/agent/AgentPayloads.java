@@ -15,6 +15,7 @@ import turboprop.gateway.core.task.TaskReports;
 import turboprop.gateway.runners.agent.client.AgentRequests;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.Data;
+import turboprop.workflow.types.Types;
 import turboprop.workflow.types.ValueChecks;
 
 /** Gathers what goes to an agent and stores what comes back. Small values touch no file. */
@@ -85,16 +86,6 @@ record AgentPayloads(TaskFiles files) {
 
   /** The template of a mapped Python task declares the lists that its elements add up to. */
   private static boolean fitAsElements(LiteralMap outputs, VariableMap lists) {
-    VariableMap.Builder elements = VariableMap.newBuilder();
-    lists
-        .getVariablesMap()
-        .forEach(
-            (name, list) ->
-                elements.putVariables(
-                    name,
-                    list.getType().hasCollectionType()
-                        ? list.toBuilder().setType(list.getType().getCollectionType()).build()
-                        : list));
-    return ValueChecks.checkOutputs(outputs, elements.build()).isEmpty();
+    return ValueChecks.checkOutputs(outputs, Types.elementsOf(lists)).isEmpty();
   }
 }

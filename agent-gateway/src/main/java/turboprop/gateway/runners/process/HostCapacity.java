@@ -9,7 +9,7 @@ import turboprop.gateway.core.runner.AttemptWait;
 import turboprop.gateway.core.runner.Slot;
 import turboprop.gateway.core.runner.SlotQueue;
 import turboprop.gateway.core.task.Attempt;
-import turboprop.gateway.runners.process.program.HostResources;
+import turboprop.gateway.runners.process.program.TaskProgram.HostResources;
 import turboprop.v1.SlotUsage;
 
 /**

@@ -31,8 +31,8 @@ import turboprop.gateway.runners.process.program.IgnoredPodParts;
 import turboprop.gateway.runners.process.program.SecretFiles;
 import turboprop.gateway.runners.process.program.TaskProgram;
 import turboprop.gateway.runners.process.python.Interpreter;
-import turboprop.gateway.runners.process.python.PythonEnvironment;
 import turboprop.gateway.runners.process.python.PythonEnvironments;
+import turboprop.gateway.runners.process.python.PythonEnvironments.PythonEnvironment;
 
 /** Starts an attempt's supervisor, warm or else cold. The claim file prevents two starts. */
 record ProcessLauncher(

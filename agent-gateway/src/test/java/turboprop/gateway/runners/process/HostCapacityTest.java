@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 import turboprop.gateway.core.runner.AttemptWait;
 import turboprop.gateway.core.runner.Slot;
 import turboprop.gateway.core.task.Samples;
-import turboprop.gateway.runners.process.program.HostResources;
+import turboprop.gateway.runners.process.program.TaskProgram.HostResources;
 import turboprop.v1.LaunchAttempt;
 
 class HostCapacityTest {

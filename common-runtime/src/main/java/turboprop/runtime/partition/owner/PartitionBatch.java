@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import turboprop.runtime.machine.Decision;
@@ -36,7 +37,10 @@ final class PartitionBatch<S, E, F> {
     RECORD
   }
 
-  /** One entry taken from a queue. It has no work if its record cannot be decoded or is left to a later release, and no pending input if it is deferred work that only needs its commit. */
+  /**
+   * One entry taken from a queue. It has no work if its record cannot be decoded or is left to a
+   * later release, and no pending input if it is deferred work that only needs its commit.
+   */
   record TakenInput<S, E, F>(
       InputQueue queue, @Nullable EntityWork<S, E, F> work, @Nullable PendingInput<E> pending) {
     boolean isForLaterRelease() {
@@ -168,13 +172,7 @@ final class PartitionBatch<S, E, F> {
 
   /** The rows that the commit deletes from it. */
   List<DeferredRecord.Id> noLongerDeferred() {
-    List<DeferredRecord.Id> ids = new ArrayList<>(0);
-    for (PendingInput<E> pending : doneWith()) {
-      if (pending.deferredAs != null) {
-        ids.add(pending.deferredAs);
-      }
-    }
-    return ids;
+    return doneWith().stream().flatMap(pending -> Stream.ofNullable(pending.deferredAs)).toList();
   }
 
   OutgoingBatch outgoing() {

@@ -2,7 +2,6 @@ package turboprop.runtime.partition.owner;
 
 import java.lang.ref.SoftReference;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -38,9 +37,8 @@ final class StateCache<S> {
       idle.put(entity, new SoftReference<>(cached));
     }
     if (idle.size() > capacity) {
-      Iterator<String> oldestFirst = idle.keySet().iterator();
-      oldestFirst.next();
-      oldestFirst.remove();
+      String oldest = idle.keySet().iterator().next();
+      idle.remove(oldest);
     }
   }
 

@@ -1,7 +1,6 @@
 package turboprop.runtime.partition.store;
 
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -69,14 +68,10 @@ public final class PartitionTimers {
 
   /** Does not remove the timers. The commit that handles them does. */
   public List<Timer> due(long nowMillis, int limit) {
-    List<Timer> due = new ArrayList<>();
-    for (Timer timer : byDueTime) {
-      if (timer.dueMillis() > nowMillis || due.size() == limit) {
-        break;
-      }
-      due.add(timer);
-    }
-    return due;
+    return byDueTime.stream()
+        .takeWhile(timer -> timer.dueMillis() <= nowMillis)
+        .limit(limit)
+        .toList();
   }
 
   public long nextDueMillis() {

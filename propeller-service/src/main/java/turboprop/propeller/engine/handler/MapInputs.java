@@ -19,7 +19,10 @@ import turboprop.v1.Data;
 import turboprop.workflow.cache.CacheKeys;
 import turboprop.workflow.types.Literals;
 
-/** A map's inputs, in memory so that each element's inputs can be sliced from them. Every element gets the {@code shared} ones whole, and one value from each of the {@code lists}. */
+/**
+ * A map's inputs, in memory so that each element's inputs can be sliced from them. Every element
+ * gets the {@code shared} ones whole, and one value from each of the {@code lists}.
+ */
 record MapInputs(
     MapSpec spec, LiteralMap shared, SortedMap<String, List<Literal>> lists, int size) {
   /** The tasks whose inputs only flytekit's own entry point reads. */

@@ -10,6 +10,7 @@ import java.math.RoundingMode;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import turboprop.workflow.types.Types;
 
 /**
  * How a map runs, whether it was written as an array node or as a {@code container_array} task.
@@ -44,18 +45,7 @@ public record MapSpec(
 
   /** The outputs of one element. A program that picks from lists declares the whole map's lists. */
   public VariableMap elementOutputs() {
-    VariableMap.Builder own = element.outputs().toBuilder();
-    element
-        .outputs()
-        .getVariablesMap()
-        .forEach(
-            (name, list) -> {
-              if (picksFromLists && list.getType().hasCollectionType()) {
-                own.putVariables(
-                    name, list.toBuilder().setType(list.getType().getCollectionType()).build());
-              }
-            });
-    return own.build();
+    return picksFromLists ? Types.elementsOf(element.outputs()) : element.outputs();
   }
 
   public long successesNeeded(int size) {

@@ -27,18 +27,9 @@ import turboprop.workflow.Protos;
 
 /**
  * Restores just enough of a damaged execution to end it: a failing workflow, with the runs whose
- * rows can be read, and without their graphs.
+ * rows can be read, and without their graphs. The given execution must be empty.
  */
-final class PartialRestoration {
-
-  private final Map<String, ByteString> rows;
-  private final Execution execution;
-
-  PartialRestoration(Execution empty, Map<String, ByteString> rows) {
-    execution = empty;
-    this.rows = rows;
-  }
-
+record PartialRestoration(Execution execution, Map<String, ByteString> rows) {
   Execution of(ExecutionRef ref, RuntimeException cause) {
     execution.progress.mergeFrom(
         read(Execution.PROGRESS_ROW, ExecutionProgress.parser()).orElseGet(this::guessProgress));

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.function.Function;
 import turboprop.v1.Data;
 import turboprop.workflow.binding.Bindings;
-import turboprop.workflow.binding.UpstreamOutputs;
+import turboprop.workflow.binding.Bindings.UpstreamOutputs;
 
 /** Bindings, with the outputs of the nodes that they mention. */
 public record BindingSources(List<Binding> bindings, Map<String, Produced> byNode) {

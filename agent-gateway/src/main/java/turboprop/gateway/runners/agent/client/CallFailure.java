@@ -5,7 +5,6 @@ import turboprop.gateway.core.task.TaskReports;
 
 /** A call to an agent that did not end in a reply. */
 public final class CallFailure extends RuntimeException {
-  private static final long serialVersionUID = 1L;
   private static final int MAX_DESCRIPTION_BYTES = 16 * 1024;
 
   /** How far the call got, which says whether the agent may have acted on it. */

@@ -36,7 +36,10 @@ final class ConnectorProcess {
   private static final int MAX_REPORT_BYTES = 1 << 20;
   private static final int MAX_LOG_LINE_BYTES = 4096;
 
-  /** The line that the script prints: its listing or why it serves nothing, and when each of its package folders had last changed. */
+  /**
+   * The line that the script prints: its listing or why it serves nothing, and when each of its
+   * package folders had last changed.
+   */
   record Report(ListAgentsResponse listing, Optional<String> problem, Map<Path, Long> folders) {
     boolean isOutdated() {
       return folders.entrySet().stream()

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** What a supervisor has written in its claim file, whose format it describes. */
 public record ClaimFile(Map<String, List<Long>> lines) {
@@ -32,16 +33,11 @@ public record ClaimFile(Map<String, List<Long>> lines) {
   /** The task's process, if it is still the one that the supervisor started. */
   public Optional<ProcessHandle> task() {
     Instant started = Instant.ofEpochSecond(number("task", 1).orElse(0L));
+    Predicate<Instant> isClose =
+        at -> Duration.between(started, at).abs().compareTo(START_TOLERANCE) < 0;
     return number("task", 0)
         .flatMap(ProcessHandle::of)
-        .filter(
-            process ->
-                process
-                    .info()
-                    .startInstant()
-                    .filter(
-                        at -> Duration.between(started, at).abs().compareTo(START_TOLERANCE) < 0)
-                    .isPresent());
+        .filter(process -> process.info().startInstant().filter(isClose).isPresent());
   }
 
   public Optional<Long> exitCode() {
