@@ -14,7 +14,7 @@ PACKAGE := dist/turboprop-$(VERSION)
 TOOLS := "$(abspath $(VENV))"/bin
 PYTHON_READY := $(if $(filter .venv,$(VENV)),.venv/installed)
 SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/assemble-sdk deploy/check-prerequisites \
-	system-tests/bench/run system-tests/rig/install-minio system-tests/rig/install-promtool
+	system-tests/bench/run system-tests/rig/install-minio system-tests/rig/install-promtool system-tests/rig/real-cluster
 WEBUI := admin-service/src/main/webui
 CONSOLE := npm --prefix $(WEBUI) --silent run
 FUZZ_TOOLS := com.code-intelligence:jazzer:0.30.0 com.code-intelligence:jazzer-api:0.30.0 org.assertj:assertj-core:3.27.7
@@ -72,7 +72,7 @@ test-package:
 
 test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods and S3
 	cd system-tests && $(TOOLS)/python -m rig --cluster
-	cd system-tests && $(TOOLS)/pytest -m 'cluster or pods' $(ARGS)
+	cd system-tests && $(TOOLS)/python -m rig.on_node $(TOOLS)/pytest -m 'cluster or pods' $(ARGS)
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)

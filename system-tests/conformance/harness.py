@@ -36,7 +36,7 @@ ENDPOINT = os.environ.get("FLYTE_ENDPOINT", "localhost:30080")
 TIMEOUT = float(os.environ.get("CONFORMANCE_TIMEOUT", "240"))
 PROJECT = "flytesnacks"
 DOMAIN = "development"
-IMAGE = "conformance.invalid/unused:1"
+IMAGE = os.environ.get("CONFORMANCE_IMAGE", "conformance.invalid/unused:1")
 POLL = 0.2
 FINAL_PHASES = {"SUCCEEDED", "FAILED", "ABORTED", "TIMED_OUT"}
 CHANNEL_OPTIONS = [
@@ -75,7 +75,7 @@ def refused(code, mentioning=""):
 class Backend:
     """One connection, one code upload and one fresh version for the whole run."""
 
-    def __init__(self, packages, endpoint=ENDPOINT):
+    def __init__(self, packages, endpoint=ENDPOINT, image=IMAGE):
         channel = grpc.insecure_channel(endpoint, CHANNEL_OPTIONS)
         try:
             grpc.channel_ready_future(channel).result(timeout=10)
@@ -86,6 +86,7 @@ class Backend:
         self.remote = FlyteRemote(config, PROJECT, DOMAIN)
         self.version = unique("v")
         self.runs = []
+        self._image = image
         self._packages = packages
         self._registered = set()
 
@@ -102,7 +103,7 @@ class Backend:
 
     def _settings(self, project, version):
         return SerializationSettings(
-            image_config=ImageConfig.from_images(IMAGE),
+            image_config=ImageConfig.from_images(self._image),
             project=project,
             domain=DOMAIN,
             version=version or self.version,

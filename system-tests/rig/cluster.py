@@ -6,6 +6,7 @@ from typing import Self
 
 from rig.installation import Installation, Service
 from rig.kube import Kubernetes
+from rig.kube_client import KubeApi
 from rig.package import JAVA, service_jar
 from rig.processes import Config
 from rig.s3 import S3
@@ -33,6 +34,22 @@ def helper_command() -> list[str]:
     path = ":".join(f"{app}/{part}/*" for part in ("app", "lib/main", "lib/boot"))
     options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", path]
     return [JAVA, *options, "turboprop.gateway.pod.raw.Helper"]
+
+
+def gateway_account(kube: KubeApi, name: str) -> Path:
+    """Make an account that has `RIGHTS`, and return its kubeconfig."""
+    named = {"metadata": {"name": name}}
+    rules = [
+        {"apiGroups": [""], "resources": [resource], "verbs": verbs.split()}
+        for resource, verbs in RIGHTS.items()
+    ]
+    account = {"kind": "ServiceAccount", "name": name, "namespace": "default"}
+    role = {"kind": "ClusterRole", "name": name}
+    binding = {**named, "subjects": [account], "roleRef": role}
+    kube.call("POST", "/api/v1/namespaces/default/serviceaccounts", named)
+    kube.call("POST", f"{RBAC}/clusterroles", {**named, "rules": rules})
+    kube.call("POST", f"{RBAC}/clusterrolebindings", binding)
+    return kube.kubeconfig_for("default", name)
 
 
 class Cluster:
@@ -70,7 +87,7 @@ class Cluster:
 
     def _settings(self) -> Config:
         pods = {
-            "kubeconfig": str(self._gateway_account()),
+            "kubeconfig": str(gateway_account(self.kube, "rig-gateway")),
             "slots": SLOTS,
             "helper": {"image": "turboprop/gateway", "command": helper_command()},
         }
@@ -81,21 +98,3 @@ class Cluster:
                 "templateData": {"projectQuotaCpu": {"value": "1000"}},
             },
         }
-
-    def _gateway_account(self) -> Path:
-        named = {"metadata": {"name": "rig-gateway"}}
-        rules = [
-            {"apiGroups": [""], "resources": [resource], "verbs": verbs.split()}
-            for resource, verbs in RIGHTS.items()
-        ]
-        account = {
-            "kind": "ServiceAccount",
-            "name": "rig-gateway",
-            "namespace": "default",
-        }
-        role = {"kind": "ClusterRole", "name": "rig-gateway"}
-        binding = {**named, "subjects": [account], "roleRef": role}
-        self.kube.call("POST", "/api/v1/namespaces/default/serviceaccounts", named)
-        self.kube.call("POST", f"{RBAC}/clusterroles", {**named, "rules": rules})
-        self.kube.call("POST", f"{RBAC}/clusterrolebindings", binding)
-        return self.kube.kubeconfig_for("default", "rig-gateway")

@@ -7,12 +7,10 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
-
-import yaml
+from typing import Self
 
 from rig import conda
-from rig.kube_client import Json, KubeClient
+from rig.kube_client import KubeApi, KubeClient
 from rig.package import ROOT
 from rig.processes import Server, free_port
 
@@ -44,33 +42,18 @@ class _Program(Server):
         return self._ready(self)
 
 
-class Kubernetes:
+class Kubernetes(KubeApi):
     """Validation, RBAC, quotas, watches, finalizers and deletion are the real thing.
 
     Pods are processes of this machine and this Python environment: see kube_node.py.
     """
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
         self.port = free_port()
         certificate = folder / "certs" / "apiserver.crt"
-        self.client = KubeClient(self.port, certificate, secrets.token_hex(16))
-        self.kubeconfig = self._write_kubeconfig("admin", self.client.token)
+        client = KubeClient(self.port, certificate, secrets.token_hex(16))
+        super().__init__(folder, client)
         self._running = ExitStack()
-
-    def call(self, method: str, path: str, body: Json | None = None) -> Any:
-        return self.client.call(method, path, body)
-
-    def pods(self, selector: str = "") -> list[Json]:
-        return list(self.call("GET", f"/api/v1/pods?labelSelector={selector}")["items"])
-
-    def kubeconfig_for(self, namespace: str, service_account: str) -> Path:
-        """Credentials with only the rights of that account."""
-        path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{service_account}/token"
-        answer = self.call("POST", path, {"spec": {"expirationSeconds": 86400}})
-        name = f"{namespace}.{service_account}"
-        return self._write_kubeconfig(name, answer["status"]["token"], namespace)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -148,23 +131,3 @@ class Kubernetes:
         except OSError:
             return False
         return True
-
-    def _write_kubeconfig(
-        self, name: str, token: str, namespace: str = "default"
-    ) -> Path:
-        cluster = {
-            "server": f"https://127.0.0.1:{self.port}",
-            "certificate-authority": str(self.client.certificate),
-        }
-        context = {"cluster": "rig", "user": name, "namespace": namespace}
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "rig",
-            "clusters": [{"name": "rig", "cluster": cluster}],
-            "users": [{"name": name, "user": {"token": token}}],
-            "contexts": [{"name": "rig", "context": context}],
-        }
-        path = self.folder / f"{name}.kubeconfig"
-        path.write_text(yaml.safe_dump(config))
-        return path

@@ -23,7 +23,7 @@ PATIENCE = 240.0
 _handed_out: set[int] = set()
 
 
-def free_port() -> int:
+def free_port(host: str = "127.0.0.1") -> int:
     """A port below those of outgoing connections, so it stays free over a restart."""
     # Each worker of pytest-xdist has ports of its own.
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
@@ -31,7 +31,7 @@ def free_port() -> int:
     ports = range(10_000 + worker, 20_000, workers)
     for port in random.SystemRandom().sample(ports, len(ports)):
         with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port))
+            probe.bind((host, port))
             if port not in _handed_out:
                 _handed_out.add(port)
                 return port
@@ -173,6 +173,7 @@ class Server(ABC):
 class HttpServer(Server):
     """A server with gRPC, health and metrics on one port."""
 
+    host = "127.0.0.1"
     port: int
 
     @property
@@ -180,7 +181,7 @@ class HttpServer(Server):
         return f"localhost:{self.port}"
 
     def get(self, path: str) -> tuple[int, str]:
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection = HTTPConnection(self.host, self.port, timeout=60)
         try:
             connection.request("GET", path)
             response = connection.getresponse()

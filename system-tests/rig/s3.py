@@ -28,7 +28,7 @@ def minio() -> str:
 class S3(HttpServer):
     """Give `config` to the services, and put `variables` in a client's environment."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, host: str = "127.0.0.1") -> None:
         self.key, self.secret = "rig", secrets.token_hex(16)
         own = {
             "MINIO_ROOT_USER": self.key,
@@ -38,8 +38,8 @@ class S3(HttpServer):
             "MINIO_CALLHOME_ENABLE": "off",
         }
         super().__init__(folder, own)
-        self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.host, self.port = host, free_port(host)
+        self.url = f"http://{host}:{self.port}"
         self.root = f"s3://{BUCKET}"
         self._program = minio()
         (folder / "data" / BUCKET).mkdir(parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ class S3(HttpServer):
     def command(self) -> Sequence[str | Path]:
         return [
             *(self._program, "server", "--quiet", self.folder / "data"),
-            *("--address", f"127.0.0.1:{self.port}"),
+            *("--address", f"{self.host}:{self.port}"),
             *("--certs-dir", self.folder / "certs"),
         ]
 

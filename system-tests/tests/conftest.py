@@ -61,7 +61,7 @@ def connect():
     """Makes a `Backend` for a sandbox or an admin, to run `workflows` and `flows` on."""
     from harness import Backend
 
-    return lambda server: Backend(PACKAGES, server.endpoint)
+    return lambda server, **options: Backend(PACKAGES, server.endpoint, **options)
 
 
 @pytest.fixture(scope="session")

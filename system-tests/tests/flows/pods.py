@@ -16,6 +16,7 @@ from flytekit.models.task import K8sObjectMetadata, K8sPod
 from flytekit.types.directory import FlyteDirectory
 from flytekit.types.file import FlyteFile
 
+BUSYBOX = "localhost/busybox:1"
 # Notes its start in the file $1, and then waits for the file $1.go.
 HOLD = 'echo at the gate; echo start >>"$1"; for _ in $(seq 4000); do [ -e "$1.go" ] && exit; sleep 0.1; done'
 
@@ -23,7 +24,7 @@ HOLD = 'echo at the gate; echo start >>"$1"; for _ in $(seq 4000); do [ -e "$1.g
 class Shell(ContainerTask):
     """Runs `script` with the input `arg` as $1, and has no input or output folders."""
 
-    def __init__(self, name, script, image="shell", retries=0, **more):
+    def __init__(self, name, script, image=BUSYBOX, retries=0, **more):
         super().__init__(
             name=f"pods.{name}",
             image=image,
@@ -44,7 +45,7 @@ class PodTask(Shell):
     def __init__(self, name, *sidecars, **spec):
         super().__init__(name, "true")
         self._task_type = "sidecar"
-        primary = {"name": "primary", "image": "shell", "command": ["true"]}
+        primary = {"name": "primary", "image": BUSYBOX, "command": ["true"]}
         self._spec = {"containers": [primary, *sidecars], **spec}
 
     def get_container(self, settings):
@@ -57,15 +58,15 @@ class PodTask(Shell):
         return {"primary_container_name": "primary"}
 
 
-hold = Shell("hold", HOLD, requests=Resources(cpu="1"))
+hold = Shell("hold", HOLD, requests=Resources(cpu="20m"), limits=Resources(cpu="1"))
 crash = Shell("crash", 'printf "%s\\n" "$1"; exit 3', retries=1)
 out_of_memory = Shell("out_of_memory", "exit 137")
-unpullable = Shell("unpullable", "true", image="no-such-image")
+unpullable = Shell("unpullable", "true", image="localhost:1/no-such-image:1")
 templated = Shell("templated", 'echo "$FROM_TEMPLATE" >"$1"', pod_template_name="base")
 unschedulable = PodTask("unschedulable", nodeSelector={"no": "such-node"})
 invalid = PodTask("invalid", hostname="Not A Host")
 with_sidecar = PodTask(
-    "with_sidecar", {"name": "proxy", "image": "proxy", "command": ["sleep", "400"]}
+    "with_sidecar", {"name": "proxy", "image": BUSYBOX, "command": ["sleep", "400"]}
 )
 
 
