@@ -25,6 +25,9 @@ BASE_IMAGE ?=
 IMAGE_PREFIX ?= turboprop
 IMAGE_OPTIONS ?=
 IMAGES := admin propeller gateway gateway-python sandbox
+TEST_BASE := localhost/turboprop-test/base
+ON_TEST_BASE := CONTAINER_TOOL=podman BASE_IMAGE=$(TEST_BASE) IMAGE_OPTIONS=--network=host
+ON_NODE := $(TOOLS)/python -m rig.on_node
 SCRIPTS += deploy/image/serve deploy/image/probe $(addprefix system-tests/images/,make-base with-podman start-*)
 
 export AWS_EC2_METADATA_DISABLED := true
@@ -37,8 +40,8 @@ endif
 SIDE_BY_SIDE := --no-print-directory --jobs=2 PARALLEL=yes
 IN_ORDER := --no-print-directory PARALLEL=
 
-.PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
-	system-tests chaos soak takeover fuzz fixture images test-images clean prerequisites \
+.PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-pods bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
+	system-tests chaos chaos-pods soak takeover fuzz fixture images test-images clean prerequisites \
 	test-build test-built test-compile test-scripts test-java test-package lint-python lint-console lint-java console-tests java-tests
 
 help: ## List the targets
@@ -70,15 +73,20 @@ test-java:
 test-package:
 	$(MAKE) $(IN_ORDER) archive wheel-file conformance system-tests
 
-test-cluster: services $(PYTHON_READY) ## Run the conformance suite and more on separate services, with pods and S3
-	cd system-tests && $(TOOLS)/python -m rig --cluster
-	cd system-tests && $(TOOLS)/python -m rig.on_node $(TOOLS)/pytest -m 'cluster or pods' $(ARGS)
+test-cluster: export CONTAINERS_CONF := $(abspath system-tests/images/containers.conf)
+test-cluster: $(PYTHON_READY) ## As root: install the chart on a real Kubernetes node, and run the conformance suite and the pod scenarios
+	system-tests/images/make-base $(TEST_BASE)
+	$(MAKE) images $(ON_TEST_BASE) IMAGES='admin propeller gateway'
+	cd system-tests && $(ON_NODE) --chart $(TOOLS)/pytest -m cluster $(ARGS)
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)
 
 chaos: services $(PYTHON_READY) ## Run replicas under load and faults for 30 minutes, and check the guarantees
 	cd system-tests && $(TOOLS)/python -m chaos run $(ARGS)
+
+chaos-pods: services $(PYTHON_READY) ## As root: the same with cold and warm pods on a real Kubernetes node, and faults of that node
+	cd system-tests && $(ON_NODE) $(TOOLS)/python -m chaos pods $(ARGS)
 
 soak: services $(PYTHON_READY) ## Run replicas under load for 30 minutes, and fail if anything grows
 	cd system-tests && $(TOOLS)/python -m chaos soak $(ARGS)
@@ -109,6 +117,9 @@ bench-scale: services $(PYTHON_READY) ## Measure large workflows, separate servi
 bench-python: package $(PYTHON_READY) ## Measure Python tasks warm and cold, and the sandbox's start
 	@cd system-tests && $(TOOLS)/python -m bench.python_tasks $(ARGS)
 
+bench-pods: package $(PYTHON_READY) ## As root: measure Python tasks in cold and warm pods, on a real Kubernetes node
+	@cd system-tests && $(ON_NODE) $(TOOLS)/python -m bench.pods $(ARGS)
+
 bench-reads: package $(PYTHON_READY) ## Time the lists and gets of clients at 10,000 and 1,000,000 executions
 	@cd system-tests && $(TOOLS)/python -m bench.reads $(ARGS)
 
@@ -120,8 +131,8 @@ images: services ## Build the images of the services and the sandbox
 
 test-images: export CONTAINERS_CONF := $(abspath system-tests/images/containers.conf)
 test-images: $(PYTHON_READY) ## As root: build the images on a local base, and run them and the compose file under podman
-	system-tests/images/make-base localhost/turboprop-test/base
-	$(MAKE) images CONTAINER_TOOL=podman BASE_IMAGE=localhost/turboprop-test/base IMAGE_OPTIONS=--network=host
+	system-tests/images/make-base $(TEST_BASE)
+	$(MAKE) images $(ON_TEST_BASE)
 	cd system-tests && $(TOOLS)/python -m rig.images
 	cd system-tests && images/with-podman $(TOOLS)/pytest -m images $(ARGS)
 	system-tests/images/with-podman $(filter-out -q,$(MVN)) -pl system-tests/containers test

@@ -19,6 +19,7 @@ from flyteidl.core.execution_pb2 import NodeExecution, TaskExecution, WorkflowEx
 from flyteidl.core.identifier_pb2 import WorkflowExecutionIdentifier
 from flyteidl.service.admin_pb2_grpc import AdminServiceStub
 from flytekit import FlyteRemote, LaunchPlan
+from flytekit.clients import auth_helper
 from flytekit.configuration import (
     Config,
     FastSerializationSettings,
@@ -33,6 +34,8 @@ from flytekit.remote.remote_fs import get_flyte_fs
 from workflows import agent_tasks
 
 ENDPOINT = os.environ.get("FLYTE_ENDPOINT", "localhost:30080")
+# Flyte's client configuration, for a backend with TLS or sign-in. It replaces ENDPOINT.
+CONFIG = os.environ.get("CONFORMANCE_CONFIG")
 TIMEOUT = float(os.environ.get("CONFORMANCE_TIMEOUT", "240"))
 PROJECT = "flytesnacks"
 DOMAIN = "development"
@@ -75,14 +78,22 @@ def refused(code, mentioning=""):
 class Backend:
     """One connection, one code upload and one fresh version for the whole run."""
 
-    def __init__(self, packages, endpoint=ENDPOINT, image=IMAGE):
-        channel = grpc.insecure_channel(endpoint, CHANNEL_OPTIONS)
+    def __init__(self, packages, endpoint=ENDPOINT, image=IMAGE, config_file=CONFIG):
+        if config_file:
+            config = Config.auto(str(config_file))
+            endpoint = config.platform.endpoint
+            channel = auth_helper.upgrade_channel_to_authenticated(
+                config.platform,
+                auth_helper.get_channel(config.platform, options=CHANNEL_OPTIONS),
+            )
+        else:
+            config = Config.for_endpoint(endpoint, insecure=True)
+            channel = grpc.insecure_channel(endpoint, CHANNEL_OPTIONS)
         try:
             grpc.channel_ready_future(channel).result(timeout=10)
         except grpc.FutureTimeoutError:
             pytest.fail(f"no backend at {endpoint}; set FLYTE_ENDPOINT", pytrace=False)
         self.admin = AdminServiceStub(channel)
-        config = Config.for_endpoint(endpoint, insecure=True)
         self.remote = FlyteRemote(config, PROJECT, DOMAIN)
         self.version = unique("v")
         self.runs = []

@@ -1,7 +1,7 @@
-"""`python -m rig [--cluster] [PYTEST ARGUMENTS]` runs the conformance suite.
+"""`python -m rig [PYTEST ARGUMENTS]` runs the conformance suite.
 
-It runs on a fresh sandbox or, with --cluster, on separate services with pods and S3.
-Then the event feed of that run is held against the API and the AsyncAPI file.
+It runs on a fresh sandbox. Then the event feed of that run is held against the API and
+the AsyncAPI file.
 """
 
 import os
@@ -15,7 +15,6 @@ from pathlib import Path
 
 from rig import feed
 from rig.agents import CONFORMANCE, Agents
-from rig.cluster import Cluster
 from rig.sandbox import Sandbox
 
 
@@ -25,29 +24,17 @@ def main(arguments: list[str]) -> int:
     agents = Agents(folder / "agents")
     with ExitStack() as stack:
         stack.callback(agents.close)
-        if arguments[:1] == ["--cluster"]:
-            arguments = arguments[1:]
-            cluster = Cluster(folder, agents.config)
-            # An agent may write its outputs into the blob store.
-            agents.env.update(cluster.s3.variables)
-            agents.spawn()
-            stack.enter_context(cluster)
-            backend = {"FLYTE_ENDPOINT": cluster.admin.endpoint, **cluster.s3.variables}
-            api, kafka = cluster.admin.api, cluster.installation.kafka
-        else:
-            agents.spawn()
-            sandbox = stack.enter_context(Sandbox(folder / "sandbox", agents.config))
-            backend = {"FLYTE_ENDPOINT": sandbox.endpoint}
-            api, kafka = sandbox.api, sandbox.kafka
+        agents.spawn()
+        sandbox = stack.enter_context(Sandbox(folder / "sandbox", agents.config))
         agents.wait_until_ready()
         status = subprocess.call(
             [sys.executable, "-B", "-m", "pytest", "-n", "3", *arguments],
             cwd=CONFORMANCE,
-            env={**os.environ, **agents.variables, **backend},
+            env={**os.environ, **agents.variables, "FLYTE_ENDPOINT": sandbox.endpoint},
         )
         if status == 0:
             try:
-                print(feed.audit(api, kafka))
+                print(feed.audit(sandbox.api, sandbox.kafka))
             except BaseException:
                 print(f"The servers' logs are under {folder}")
                 raise

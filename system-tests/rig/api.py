@@ -21,12 +21,15 @@ class Api:
     api.call("UpdateCluster", id="east", action="DRAIN").cluster.state
     """
 
-    def __init__(self, endpoint: str) -> None:
+    def __init__(self, endpoint: str, credentials: Any = None) -> None:
         options = [
             ("grpc.max_receive_message_length", -1),
             ("grpc.max_reconnect_backoff_ms", 1000),
         ]
-        self.channel = grpc.insecure_channel(endpoint, options)
+        if credentials:
+            self.channel = grpc.secure_channel(endpoint, credentials, options)
+        else:
+            self.channel = grpc.insecure_channel(endpoint, options)
         self._pool = DescriptorPool(ProtoReflectionDescriptorDatabase(self.channel))
         self._service = self._pool.FindServiceByName(SERVICE)
 

@@ -9,18 +9,20 @@ from pathlib import Path
 
 from rig import conda
 from rig.api import Api
-from rig.kube import Kubernetes
-from rig.kube_client import Json
+from rig.kube_client import Json, KubeApi
 from rig.package import JAVA, ROOT, service_jar
 from rig.processes import Config, HttpServer, free_port
 
 CHART = ROOT / "deploy" / "chart"
 
 
+def helm_program() -> Path:
+    return conda.program("helm", "helm", "kubernetes-helm=4.2")
+
+
 def helm(*arguments: str | Path, values: Config) -> subprocess.CompletedProcess[str]:
-    program = conda.program("helm", "helm", "kubernetes-helm=4.2")
     return subprocess.run(
-        [program, *arguments, CHART, "--values", "-"],
+        [helm_program(), *arguments, CHART, "--values", "-"],
         input=json.dumps(values),
         capture_output=True,
         text=True,
@@ -31,7 +33,7 @@ def helm(*arguments: str | Path, values: Config) -> subprocess.CompletedProcess[
 class Release:
     """Has a namespace of its name, which admits only pods of the `restricted` standard."""
 
-    def __init__(self, kube: Kubernetes, name: str) -> None:
+    def __init__(self, kube: KubeApi, name: str) -> None:
         self.kube, self.name = kube, name
         self.path = f"/api/v1/namespaces/{name}"
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}

@@ -1,10 +1,13 @@
-"""An installation as in production: three separate services, pods and S3."""
+"""Three separate services and S3, with tasks as pods of the stand-in node."""
 
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from rig.installation import Installation, Service
+import yaml
+
+from conformance.shared_folders import shared_folder
+from rig.installation import Installation
 from rig.kube import Kubernetes
 from rig.kube_client import KubeApi
 from rig.package import JAVA, service_jar
@@ -13,7 +16,6 @@ from rig.s3 import S3
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 CLUSTER_RESOURCES = Path(__file__).parent / "cluster-resources"
-# The node starts every pod at once.
 SLOTS = 8
 
 # What docs/operating/kubernetes.md says the gateway needs, and no more.
@@ -26,6 +28,41 @@ RIGHTS = {
     "namespaces": "get create patch",
     "serviceaccounts": "get create patch",
 }
+
+
+def default_template() -> str:
+    """Mounts the folder that tests share with tasks, at the same path."""
+    with shared_folder() as folder:
+        path = str(folder.parent)
+    # An image with no tag would give the template, and so every pod, the pull policy Always.
+    default = {
+        "name": "default",
+        "image": "unused:1",
+        "volumeMounts": [{"name": "shared", "mountPath": path}],
+        "resources": {"requests": {"cpu": "50m"}, "limits": {"cpu": "2"}},
+    }
+    spec = {
+        "containers": [default],
+        "initContainers": [{**default, "name": "default-init"}],
+        "volumes": [{"name": "shared", "hostPath": {"path": path}}],
+    }
+    template = {"metadata": {"labels": {"from-template": "usual"}}, "spec": spec}
+    about = {"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "usual"}}
+    return yaml.safe_dump({**about, "template": template})
+
+
+def templates() -> dict[str, str]:
+    """The `cluster_resources` templates, by file name."""
+    texts = {file.name: file.read_text() for file in CLUSTER_RESOURCES.iterdir()}
+    return texts | {"z-template.yaml": default_template()}
+
+
+def write_templates(parent: Path) -> Path:
+    folder = parent / "templates"
+    folder.mkdir(parents=True)
+    for name, text in templates().items():
+        (folder / name).write_text(text)
+    return folder
 
 
 def helper_command() -> list[str]:
@@ -53,16 +90,15 @@ def gateway_account(kube: KubeApi, name: str) -> Path:
 
 
 class Cluster:
+    namespace = "flytesnacks-development"
+    image = "unused:1"
+
     def __init__(self, folder: Path, *configs: Config) -> None:
         self.folder = folder
         self.s3 = S3(folder / "s3")
         self.configs = [self.s3.config, *configs]
         self.kube = Kubernetes(folder / "kubernetes")
         self._running = ExitStack()
-
-    def add_gateway(self, *configs: Config) -> Service:
-        """Start one more replica, without waiting."""
-        return self.installation.add("gateway", self._on_pods, *self.configs, *configs)
 
     def read(self, uri: str) -> str:
         """An object of the blob store."""
@@ -72,12 +108,11 @@ class Cluster:
         with ExitStack() as stack:
             stack.enter_context(self.s3)
             stack.enter_context(self.kube)
-            self._on_pods = self._settings()
             installation = Installation(self.folder / "turboprop", *self.configs)
-            self.installation = stack.enter_context(installation)
+            stack.enter_context(installation)
             self.admin = installation.add("admin")
             installation.add("propeller")
-            self.gateway = self.add_gateway()
+            installation.add("gateway", self._settings())
             installation.wait_for_services()
             self._running = stack.pop_all()
         return self
@@ -93,8 +128,9 @@ class Cluster:
         }
         return {
             "turboprop": {"compute": "pods", "pods": pods},
+            "plugins": {"k8s": {"default-pod-template-name": "usual"}},
             "cluster_resources": {
-                "templatePath": str(CLUSTER_RESOURCES),
+                "templatePath": str(write_templates(self.folder)),
                 "templateData": {"projectQuotaCpu": {"value": "1000"}},
             },
         }

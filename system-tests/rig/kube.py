@@ -59,7 +59,7 @@ class Kubernetes(KubeApi):
         with ExitStack() as stack:
             store = f"http://127.0.0.1:{free_port()}"
             stack.enter_context(self._etcd(store))
-            self.api_server = stack.enter_context(self._api_server(store))
+            stack.enter_context(self._api_server(store))
             stack.enter_context(self._node())
             self._running = stack.pop_all()
         return self

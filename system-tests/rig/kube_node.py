@@ -1,9 +1,10 @@
 """A stand-in for the scheduler and the kubelet, which runs containers as processes.
 
+It gives `make test` pods without root. What a kubelet really does is in tests/node.
+
 Usage: python -m rig.kube_node API_PORT OWN_PORT, in the cluster's folder.
 """
 
-import base64
 import os
 import re
 import signal
@@ -12,9 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from http.client import HTTPException
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def expand(text: str, variables: dict[str, str]) -> str:
 
 
 class Pod:
-    """Runs the init containers in turn and then the others together."""
+    """Runs the init containers in turn, and then the only other one."""
 
     def __init__(self, api: KubeClient, pod: Json) -> None:
         self.api = api
@@ -53,22 +52,14 @@ class Pod:
 
     def live(self) -> None:
         with suppress(KubeError):  # It may be removed at any moment.
-            if self.spec.get("nodeSelector"):
-                refusal = {"status": "False", "message": "no node matches"}
-                self.patch({"conditions": [{"type": "PodScheduled", **refusal}]})
-                return
             binding = {
                 "metadata": {"name": self.meta["name"]},
                 "target": {"name": NODE},
             }
             self.api.call("POST", f"{self.path}/binding", binding)
             self.home.mkdir(parents=True, exist_ok=True)
-            succeeded = all(map(self.run, self.spec.get("initContainers", [])))
-            if succeeded:
-                with ThreadPoolExecutor(len(self.spec["containers"])) as threads:
-                    succeeded = all(
-                        list(threads.map(self.run, self.spec["containers"]))
-                    )
+            (main,) = self.spec["containers"]
+            succeeded = all(map(self.run, [*self.spec.get("initContainers", []), main]))
             self.report("Succeeded" if succeeded else "Failed")
             self.deleted.wait()
             self.api.call("DELETE", self.path, {"gracePeriodSeconds": 0})
@@ -83,11 +74,7 @@ class Pod:
 
     def run(self, container: Json) -> bool:
         name = container["name"]
-        if "no-such-image" in container["image"]:
-            waiting = {"reason": "ImagePullBackOff", "message": "no such image"}
-            self.enter(name, {"waiting": waiting})
-            self.deleted.wait()
-        own = {each["name"]: self.value(each) for each in container.get("env", [])}
+        own = {each["name"]: each.get("value", "") for each in container.get("env", [])}
         words = container.get("command", []) + container.get("args", [])
         log = self.home.parent / f"{self.home.name}.{name}.log"
         with self.lock, log.open("wb") as output:
@@ -108,7 +95,7 @@ class Pod:
         code = status if status >= 0 else 128 - status
         end = {
             "exitCode": code,
-            "reason": {0: "Completed", 137: "OOMKilled"}.get(code, "Error"),
+            "reason": "Error" if code else "Completed",
             "message": log.read_text(errors="replace")[-2048:] if code else "",
             "startedAt": started,
             "finishedAt": now(),
@@ -116,18 +103,10 @@ class Pod:
         self.enter(name, {"terminated": end})
         return code == 0
 
-    def value(self, variable: Json) -> str:
-        if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
-            secrets = f"/api/v1/namespaces/{self.meta['namespace']}/secrets"
-            secret = self.api.call("GET", f"{secrets}/{reference['name']}")
-            return base64.b64decode(secret["data"][reference["key"]]).decode()
-        return str(variable.get("value", ""))
-
     def enter(self, name: str, state: Json) -> None:
         with self.lock:
             self.states[name] = state
-            main = (self.states.get(each["name"]) for each in self.spec["containers"])
-            started = all(each and "waiting" not in each for each in main)
+            started = name == self.spec["containers"][0]["name"]
             self.report("Running" if started else "Pending")
 
     def report(self, phase: str) -> None:
@@ -142,15 +121,11 @@ class Pod:
             ]
 
         unstarted = {"waiting": {"reason": "PodInitializing"}}
-        self.patch(
-            {
-                "phase": phase,
-                "initContainerStatuses": statuses("initContainers"),
-                "containerStatuses": statuses("containers"),
-            }
-        )
-
-    def patch(self, status: Json) -> None:
+        status = {
+            "phase": phase,
+            "initContainerStatuses": statuses("initContainers"),
+            "containerStatuses": statuses("containers"),
+        }
         self.api.call("PATCH", f"{self.path}/status", {"status": status})
 
 
@@ -203,12 +178,8 @@ def main(api_port: str, own_port: str) -> None:
     print("The node is ready", flush=True)
     pods: dict[str, Pod] = {}
     try:
-        while True:
-            try:
-                follow(api, pods)
-            except (OSError, HTTPException) as error:
-                print(f"The watch broke, and starts again: {error}", flush=True)
-                time.sleep(1)
+        while True:  # The server ends a watch after a while.
+            follow(api, pods)
     finally:
         for pod in pods.values():
             pod.stop()

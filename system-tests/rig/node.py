@@ -68,6 +68,30 @@ class Node(KubeApi):
         self.call("PATCH", NODE, {"spec": {"unschedulable": None, "taints": None}})
 
     @contextmanager
+    def exposed(self, port: int) -> Iterator[str]:
+        """Leads `NODE_IP` to a server that listens only on loopback. Gives that address."""
+        Path("/proc/sys/net/ipv4/conf/all/route_localnet").write_text("1")
+        rule = f"-p tcp -d {NODE_IP} --dport {port} -j DNAT --to 127.0.0.1:{port}"
+
+        def change(action: str) -> None:
+            for chain in ("PREROUTING", "OUTPUT"):
+                run("iptables", "--wait", "-t", "nat", action, chain, *rule.split())
+
+        change("--insert")
+        try:
+            yield f"{NODE_IP}:{port}"
+        finally:
+            change("--delete")
+
+    def containers(self, pod: Json) -> list[str]:
+        """The ids, as `ctr` knows them, of the pod's running containers."""
+        return [
+            each["containerID"].removeprefix("containerd://")
+            for each in pod["status"].get("containerStatuses", [])
+            if "running" in each["state"]
+        ]
+
+    @contextmanager
     def shared(self) -> Iterator[None]:
         """Nobody disturbs the node meanwhile."""
         with self._lock(fcntl.LOCK_SH):

@@ -1,16 +1,12 @@
 """Turboprop and MinIO as processes on the real node, with tasks as its pods."""
 
 import secrets
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-import yaml
-
-from conformance.shared_folders import shared_folder
 from rig import node_images
-from rig.cluster import CLUSTER_RESOURCES, SLOTS, gateway_account
+from rig.cluster import SLOTS, gateway_account, write_templates
 from rig.installation import Installation, Service
 from rig.node import NODE_IP, Node
 from rig.processes import Config
@@ -22,28 +18,6 @@ TASK_RESOURCES = {
     "defaults": {"cpu": "1", "memory": "512Mi"},
     "limits": {"cpu": "2", "memory": "2Gi"},
 }
-
-
-def default_template() -> str:
-    """Mounts the folder that tests share with tasks, at the same path."""
-    with shared_folder() as folder:
-        path = str(folder.parent)
-    # An image with no tag would give the template, and so every pod, the pull policy Always.
-    default = {
-        "name": "default",
-        "image": "unused:1",
-        "volumeMounts": [{"name": "shared", "mountPath": path}],
-    }
-    small = {"requests": {"cpu": "50m"}, "limits": {"cpu": "2"}}
-    primary = {"name": "primary", "image": "unused:1", "resources": small}
-    spec = {
-        "containers": [default, primary],
-        "initContainers": [{**default, "name": "default-init"}],
-        "volumes": [{"name": "shared", "hostPath": {"path": path}}],
-    }
-    template = {"metadata": {"labels": {"from-template": "usual"}}, "spec": spec}
-    about = {"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "usual"}}
-    return yaml.safe_dump({**about, "template": template})
 
 
 def task_settings(prefix: str) -> Config:
@@ -59,11 +33,31 @@ def task_settings(prefix: str) -> Config:
     }
 
 
+def process_settings(node: Node, folder: Path, name: str) -> list[Config]:
+    """For services that run as processes on the node, under a new account `name`."""
+    pods = {
+        "kubeconfig": str(gateway_account(node, name)),
+        "installation": name,
+        "helper": {"image": node_images.helper().name},
+    }
+    own = {
+        "turboprop": {
+            "compute": "pods",
+            "pods": pods,
+            # These are the addresses of the cluster's own network, which has no way in.
+            "http": {"host": "0.0.0.0"},
+            "auth": {"allowAnonymous": True},
+        },
+        "cluster_resources": {"templatePath": str(write_templates(folder))},
+    }
+    return [task_settings(name), own]
+
+
 class NodeCluster:
     """By default `admin` and `gateway` are one sandbox, which is the cheapest to start.
 
-    With `separate` there are three services, and `add_gateway` works. With `helper` the
-    node gets an image for raw containers.
+    With `separate` there are three services, and `add_gateway` works. `helper` calls
+    `load_helper` at once.
     """
 
     admin: Sandbox | Service
@@ -82,16 +76,23 @@ class NodeCluster:
         self.namespace = f"{self.name}-flytesnacks-development"
         self.image = node.load(node_images.task())
         self.s3 = S3(folder / "s3", NODE_IP)
-        self.configs = [self.s3.config, task_settings(self.name), self._own(), *configs]
+        self.configs = [
+            self.s3.config,
+            *process_settings(node, folder, self.name),
+            *configs,
+        ]
         if helper:
-            image = {"image": node.load(node_images.helper())}
-            self.configs.append({"turboprop": {"pods": {"helper": image}}})
+            self.load_helper()
         self._separate = separate
         self._running = ExitStack()
 
     def add_gateway(self, *configs: Config) -> Service:
         """Start one more replica, without waiting."""
         return self.installation.add("gateway", *configs)
+
+    def load_helper(self) -> None:
+        """Give the node the image that raw containers need."""
+        self.kube.load(node_images.helper())
 
     def read(self, uri: str) -> str:
         """An object of the blob store."""
@@ -117,18 +118,3 @@ class NodeCluster:
 
     def __exit__(self, *_: object) -> None:
         self._running.close()
-
-    def _own(self) -> Config:
-        templates = shutil.copytree(CLUSTER_RESOURCES, self.folder / "templates")
-        (templates / "z-template.yaml").write_text(default_template())
-        kubeconfig = gateway_account(self.kube, self.name)
-        return {
-            "turboprop": {
-                "compute": "pods",
-                "pods": {"kubeconfig": str(kubeconfig), "installation": self.name},
-                # These are the addresses of the cluster's own network, which has no way in.
-                "http": {"host": "0.0.0.0"},
-                "auth": {"allowAnonymous": True},
-            },
-            "cluster_resources": {"templatePath": str(templates)},
-        }

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rig import conda
@@ -52,7 +52,12 @@ class Image:
 
 def task() -> Image:
     """Python, flytekit and busybox's commands."""
-    return Image("task", _add_flytekit, PINS.read_text())
+    return _python("task", "flytekit")
+
+
+def task_with_frames() -> Image:
+    """Also has what dataframes need, which makes it nearly three times as large."""
+    return _python("frames", "flytekit", "pandas", "pyarrow")
 
 
 def helper() -> Image:
@@ -72,7 +77,12 @@ def helper() -> Image:
     return Image("helper", fill, f"{app} {os.path.getmtime(app / 'quarkus-run.jar')}")
 
 
-def _add_flytekit(root: Path) -> None:
+def _python(kind: str, *names: str) -> Image:
+    recipe = inspect.getsource(_install), PINS.read_text(), *names
+    return Image(kind, lambda root: _install(root, names), *recipe)
+
+
+def _install(root: Path, names: Sequence[str]) -> None:
     python = (root / "usr/bin/python3").resolve().name
     packages = root / "usr/local/lib" / python / "dist-packages"
     pins = root.with_name("pins.txt")
@@ -81,7 +91,7 @@ def _add_flytekit(root: Path) -> None:
         *(Path(sys.executable).with_name("uv"), "pip", "install", "--quiet"),
         *("--python", sys.executable, "--link-mode=copy", "--target", packages),
         f"--python-version={python.removeprefix('python')}",
-        *("--constraint", pins, "flytekit"),
+        *("--constraint", pins, *names),
     )
     for command in (packages / "bin").iterdir():
         script = root / "usr/local/bin" / command.name

@@ -1,7 +1,10 @@
-"""`python -m rig.on_node COMMAND...` runs a command inside a cluster with a real node.
+"""`python -m rig.on_node [--chart] COMMAND...` runs a command on a real node.
 
 The cluster is a new one, which ends with the command. If REAL_CLUSTER names a folder,
 it is the one in that folder, which is started if need be and left running.
+
+With --chart the node gets the images that `make images` has built with podman, and the
+tests install Turboprop with the Helm chart.
 """
 
 import fcntl
@@ -15,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rig import conda, node_images, s3
+from rig import chart_cluster, conda, node_images, s3
 from rig.node_images import SCRIPT
 
 
@@ -45,7 +48,13 @@ def main(command: Sequence[str]) -> None:
     # Nothing can be downloaded inside.
     s3.minio()
     node_images.task().archive()
+    if with_chart := command[0] == "--chart":
+        command = command[1:]
+        chart_cluster.download()
     with cluster() as home:
+        if with_chart:
+            chart_cluster.load_images(home)
+            os.environ[chart_cluster.SWITCH] = "true"
         if status := subprocess.call([SCRIPT, "run", home, *command]):
             sys.exit(status)
 

@@ -45,9 +45,14 @@ def archive_options(service: str) -> list[str]:
     return [f"-XX:SharedArchiveFile={archive}"] if archive.exists() else []
 
 
-def turboprop(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+def turboprop(*arguments: str | Path, **env: str) -> subprocess.CompletedProcess[str]:
     """Run a command that ends by itself."""
     command = [built(LAUNCHER, "package"), *arguments]
     return subprocess.run(
-        command, capture_output=True, text=True, timeout=120, check=False
+        command,
+        env=os.environ | env,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
     )

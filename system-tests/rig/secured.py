@@ -23,9 +23,10 @@ PEM = serialization.Encoding.PEM
 
 
 class Authority:
-    """Its certificates are for the address 127.0.0.1, and not for the name localhost."""
+    """Its certificates are for the address `host`, and for no name, not even localhost."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, host: str = "127.0.0.1") -> None:
+        self.host = host
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self._key = ec.generate_private_key(ec.SECP256R1())
@@ -36,7 +37,7 @@ class Authority:
     def issue(self, name: str) -> tuple[Path, Path]:
         """The files of a new certificate and of its key."""
         key = ec.generate_private_key(ec.SECP256R1())
-        address = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+        address = x509.IPAddress(ipaddress.ip_address(self.host))
         certificate = self.folder / f"{name}.pem"
         certificate.write_bytes(
             self._sign(name, key, x509.SubjectAlternativeName([address]))
@@ -76,7 +77,9 @@ class SecuredKafka(Server):
     def __init__(self, folder: Path, authority: Authority) -> None:
         super().__init__(folder)
         self.authority = authority
-        self.port = free_port()
+        self.address = f"{authority.host}:{free_port(authority.host)}"
+        # Here it asks for neither.
+        self.plain_address = f"{authority.host}:{free_port(authority.host)}"
         self._client = authority.issue("kafka-client")
         self._passwords = {
             "PLAIN": 'a "quote", a \\, a ${dollar}; ' + secrets.token_hex(),
@@ -89,7 +92,7 @@ class SecuredKafka(Server):
         password = self.folder / f"{mechanism}.password"
         password.write_text(self._passwords[mechanism] + "\n")
         kafka = {
-            "bootstrapServers": f"127.0.0.1:{self.port}",
+            "bootstrapServers": self.address,
             "tls": {
                 "caFile": str(self.authority.file),
                 "certFile": str(self._client[0]),
@@ -119,8 +122,9 @@ class SecuredKafka(Server):
         return [*java, "kafka.Kafka", settings]
 
     def is_ready(self) -> bool:
+        host, port = self.address.split(":")
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+            return probe.connect_ex((host, int(port))) == 0
 
     def _write_settings(self) -> Path:
         identity = self.folder / "broker.pem"
@@ -145,8 +149,8 @@ class SecuredKafka(Server):
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,
-            "listeners": f"SASL_SSL://127.0.0.1:{self.port},CONTROLLER://{controller}"
-            f",PLAINTEXT://127.0.0.1:{free_port()}",
+            "listeners": f"SASL_SSL://{self.address},CONTROLLER://{controller}"
+            f",PLAINTEXT://{self.plain_address}",
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"1@{controller}",
             "listener.security.protocol.map": "SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT"
@@ -175,7 +179,7 @@ def demand_tls(installation: Installation, authority: Authority) -> Path:
         (data / name).chmod(0o600)
         os.chown(data / name, owner.st_uid, owner.st_gid)
     (data / "postgresql.auto.conf").write_text("ssl=on\nlog_statement=all\n")
-    (data / "pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 scram-sha-256\n")
+    (data / "pg_hba.conf").write_text("hostssl all all all scram-sha-256\n")
     pid, _, _, port, *_ = (data / "postmaster.pid").read_text().splitlines()
     os.kill(int(pid), signal.SIGHUP)
 

@@ -29,20 +29,25 @@ def new_key() -> rsa.RSAPrivateKey:
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
-class Certificate:
-    """Self-signed, for localhost."""
+def install_issuer() -> None:
+    install = "npm ci --ignore-scripts --no-audit --no-fund --prefer-offline"
+    if not (PROVIDER / "node_modules").exists():
+        subprocess.run(install.split(), cwd=PROVIDER, check=True, timeout=PATIENCE)
 
-    def __init__(self, folder: Path) -> None:
+
+class Certificate:
+    """Self-signed, for localhost and for `others`."""
+
+    def __init__(self, folder: Path, *others: x509.GeneralName) -> None:
         key = new_key()
+        hosts = x509.SubjectAlternativeName([x509.DNSName("localhost"), *others])
         name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "localhost")])
         now = datetime.now(timezone.utc)
         signed = (
             x509.CertificateBuilder(name, name, key.public_key(), serial_number=1)
             .not_valid_before(now - timedelta(days=1))
             .not_valid_after(now + timedelta(days=1))
-            .add_extension(
-                x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False
-            )
+            .add_extension(hosts, critical=False)
             .sign(key, hashes.SHA256())
         )
         pem = serialization.Encoding.PEM
@@ -65,7 +70,8 @@ class Issuer(Server):
         super().__init__(folder)
         self.certificate = certificate
         self.claims = claims
-        self.url = f"https://localhost:{free_port()}"
+        self.port = free_port()
+        self.url = f"https://localhost:{self.port}"
         self.redirect_uri = f"http://localhost:{free_port()}/callback"
         self.robot_secret = secrets.token_hex() + " +&:"
         self.console_port = free_port()
@@ -79,9 +85,7 @@ class Issuer(Server):
         self.key_id = secrets.token_hex(4)
 
     def command(self) -> Sequence[str | Path]:
-        install = "npm ci --ignore-scripts --no-audit --no-fund --prefer-offline"
-        if not (PROVIDER / "node_modules").exists():
-            subprocess.run(install.split(), cwd=PROVIDER, check=True, timeout=PATIENCE)
+        install_issuer()
         key = RSAAlgorithm.to_jwk(self.key, as_dict=True)
         key.pop("key_ops")
         settings = {

@@ -61,7 +61,11 @@ def connect():
     """Makes a `Backend` for a sandbox or an admin, to run `workflows` and `flows` on."""
     from harness import Backend
 
-    return lambda server, **options: Backend(PACKAGES, server.endpoint, **options)
+    def connect(server, **options):
+        config_file = getattr(server, "client_config", None)
+        return Backend(PACKAGES, server.endpoint, config_file=config_file, **options)
+
+    return connect
 
 
 @pytest.fixture(scope="session")

@@ -1,43 +1,14 @@
-"""Three separate services, S3 and a real API server, for every test in this folder."""
-
-import shutil
+"""Three separate services, S3, a real API server and the stand-in node."""
 
 import pytest
 
-from cluster.tools import (
-    Gate,
-)
-from flows import pods
+from cluster.tools import SETTINGS, Gate, set_up_namespace
 from rig import Cluster
-from rig.cluster import CLUSTER_RESOURCES
-
-SETTINGS = {
-    "turboprop": {"pods": {"sweepInterval": "1s"}},
-    "plugins": {
-        "k8s": {
-            "image-pull-backoff-grace-period": "2s",
-            "default-pod-template-name": "usual",
-        },
-        "logs": {"templates": [{"templateUris": "https://logs.invalid/{{.podName}}"}]},
-    },
-}
-USUAL_TEMPLATE = """
-apiVersion: v1
-kind: PodTemplate
-metadata: {name: usual}
-template:
-  metadata: {labels: {from-template: usual}}
-  spec: {containers: [{name: default, image: none}]}
-"""
 
 
 @pytest.fixture(scope="package")
 def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cluster")
-    templates = shutil.copytree(CLUSTER_RESOURCES, folder / "templates")
-    (templates / "z-template.yaml").write_text(USUAL_TEMPLATE)
-    resources = {"cluster_resources": {"templatePath": str(templates)}}
-    with Cluster(folder, SETTINGS, resources) as running:
+    with Cluster(tmp_path_factory.mktemp("cluster"), SETTINGS) as running:
         yield running
 
 
@@ -47,13 +18,13 @@ def kube(cluster):
 
 
 @pytest.fixture(scope="package")
-def connection(connect, cluster, tmp_path_factory):
-    """Its first task has the namespace set up."""
-    backend = connect(cluster.admin)
-    gate = Gate(tmp_path_factory.mktemp("first") / "gate")
-    gate.open()
-    assert backend.start(pods.hold, arg=gate.arg).wait() == "SUCCEEDED"
-    return backend
+def connection(connect, cluster):
+    return connect(cluster.admin)
+
+
+@pytest.fixture(scope="package")
+def namespace(connection, cluster):
+    return set_up_namespace(connection, cluster)
 
 
 @pytest.fixture

@@ -1,36 +1,26 @@
-"""Templates and quotas."""
+"""Templates. tests/node runs these too, on a real node."""
 
 from flyteidl.admin.matchable_resource_pb2 import MatchingAttributes
 from flyteidl.admin.project_domain_attributes_pb2 import (
     ProjectDomainAttributes,
     ProjectDomainAttributesUpdateRequest,
 )
-from flytekit import Labels, Options
 
-from cluster.tools import (
-    MARKS,
-    NAMESPACE,
-    QUOTA,
-    Gate,
-    errors,
-    pods_of,
-    quota,
-    reason,
-    running_pod,
-)
+from cluster.tools import MARKS, running_pod
 from flows import pods
 
 pytestmark = MARKS
 
 
-def test_base_template(backend, kube, gate):
+def test_base_template(backend, kube, namespace, gate):
     missing = backend.start(pods.templated, arg=gate.arg).failure()
     assert "there is no PodTemplate 'base'" in missing.message
 
     variable = {"name": "FROM_TEMPLATE", "value": "inherited"}
-    spec = {"containers": [{"name": "default", "image": "none", "env": [variable]}]}
-    template = {"metadata": {"name": "base"}, "template": {"spec": spec}}
-    kube.call("POST", f"{NAMESPACE}/podtemplates", template)
+    template = kube.call("GET", f"{namespace}/podtemplates/usual")
+    template["metadata"] = {"name": "base"}
+    template["template"]["spec"]["containers"][0]["env"] = [variable]
+    kube.call("POST", f"{namespace}/podtemplates", template)
     assert backend.start(pods.templated, arg=gate.arg).wait() == "SUCCEEDED"
     assert gate.path.read_text() == "inherited\n"
 
@@ -40,42 +30,11 @@ def test_default_template_comes_with_the_namespace(backend, kube, gate):
     assert pod["metadata"]["labels"]["from-template"] == "usual"
 
 
-def test_full_quota_is_waited_out_by_deadline(backend, kube, tmp_path):
-    def launch(tier):
-        gate = Gate(tmp_path / tier)
-        options = Options(labels=Labels({"turboprop.io/qos": tier}))
-        run = backend.launch(pods.hold, {"arg": gate.arg}, options=options)
-        run.until(lambda: "resource quota" in reason(run), "reason for waiting")
-        return run, gate
-
-    with quota(kube, hard="1", used="1") as set_used:
-        patient, patient_gate = launch("low")
-        aborted, _ = launch("medium")
-        urgent, urgent_gate = launch("high")
-        aborted.terminate("enough")
-        assert aborted.wait() == "ABORTED"
-
-        set_used("0")
-        urgent_gate.open()
-        assert urgent.wait() == "SUCCEEDED"
-        assert patient_gate.starts() == 0
-        set_used("0")
-        patient_gate.open()
-        assert patient.wait() == "SUCCEEDED"
-    assert errors(patient) == []
-    assert pods_of(kube, aborted) == []
-
-
-def test_pod_that_can_never_fit_its_quota(backend, kube, gate):
-    with quota(kube, hard="500m", used="0"):
-        run = backend.start(pods.hold, arg=gate.arg)
-        assert run.failure().code == "ResourceRequestsExceedLimits"
-
-
-def test_attribute_changes_the_namespaces_quota(backend, kube, gate):
-    account = kube.call("GET", f"{NAMESPACE}/serviceaccounts/default")["metadata"]
+def test_attribute_changes_the_namespaces_quota(backend, kube, namespace, gate):
+    quota = f"{namespace}/resourcequotas/project-quota"
+    account = kube.call("GET", f"{namespace}/serviceaccounts/default")["metadata"]
     assert account["annotations"]["example.com/role"] == "flytesnacks-development"
-    assert kube.call("GET", QUOTA)["spec"]["hard"] == {"limits.cpu": "1k"}
+    assert kube.call("GET", quota)["spec"]["hard"] == {"limits.cpu": "1k"}
 
     values = {"attributes": {"projectQuotaCpu": "64"}}
     attributes = ProjectDomainAttributes(
@@ -87,4 +46,4 @@ def test_attribute_changes_the_namespaces_quota(backend, kube, gate):
     backend.admin.UpdateProjectDomainAttributes(update)
     gate.open()
     assert backend.start(pods.hold, arg=gate.arg).wait() == "SUCCEEDED"
-    assert kube.call("GET", QUOTA)["spec"]["hard"] == {"limits.cpu": "64"}
+    assert kube.call("GET", quota)["spec"]["hard"] == {"limits.cpu": "64"}

@@ -1,16 +1,14 @@
-"""How each state of a pod ends its attempt."""
+"""How a pod's end ends its attempt. tests/node runs these too, on a real node."""
 
 import pytest
 
 from cluster.tools import (
     MARKS,
-    NAMESPACE,
     attempts,
     delete,
     errors,
     evict,
     pods_of,
-    reason,
     running_pod,
     saved_evidence,
     until_no_pods,
@@ -18,17 +16,16 @@ from cluster.tools import (
 from flows import pods
 from rig import eventually
 from rig.kube_client import pod_path
+from workflows import basics
 
 pytestmark = MARKS
 
 
-def test_python_task_gets_its_secret_and_leaves_no_pod(backend, kube):
-    secret = {"metadata": {"name": "db"}, "stringData": {"word": "sesame"}}
-    kube.call("POST", f"{NAMESPACE}/secrets", secret)
-    run = backend.start(pods.reveal, prefix="open")
-    assert run.result() == "open sesame development"
-    (link,) = attempts(run)[0].closure.logs
-    assert link.uri.startswith(f"https://logs.invalid/{run.name}-")
+def test_python_task_gets_its_code_and_leaves_no_pod(backend, kube):
+    run = backend.start(basics.scale, n=6, by=7)
+    assert run.result() == 42
+    links = [link.uri for link in attempts(run)[0].closure.logs]
+    assert any(link.startswith(f"https://logs.invalid/{run.name}-") for link in links)
     until_no_pods(kube, run)
 
 
@@ -49,19 +46,6 @@ def test_crash_spends_the_users_retries_and_leaves_evidence(backend, kube, clust
     assert words in saved_evidence(cluster, run)
 
 
-def test_image_that_cannot_be_pulled(backend, kube):
-    run = backend.start(pods.unpullable, arg="")
-    assert "no such image" in run.failure().message
-    assert errors(run) == [("USER", "ContainersNotReady|ImagePullBackOff")]
-    until_no_pods(kube, run)
-
-
-def test_out_of_memory(backend):
-    run = backend.start(pods.out_of_memory, arg="")
-    assert "ran out of memory" in run.failure().message
-    assert errors(run) == [("USER", "OOMKilled")]
-
-
 def test_pod_that_kubernetes_finds_invalid(backend):
     run = backend.start(pods.invalid, arg="")
     assert "spec.hostname" in run.failure().message
@@ -76,7 +60,11 @@ def test_lost_pod_is_retried_by_the_system(backend, kube, cluster, gate, remove,
     pod = running_pod(kube, run, gate)
     about = {key: pod["metadata"][key] for key in ("name", "namespace", "uid")}
     event = {"metadata": {"generateName": "e"}, "message": "the node was drained"}
-    kube.call("POST", f"{NAMESPACE}/events", {**event, "involvedObject": about})
+    kube.call(
+        "POST",
+        f"/api/v1/namespaces/{cluster.namespace}/events",
+        {**event, "involvedObject": about},
+    )
     remove(kube, pod)
     run.until(lambda: gate.starts() == 2, "second start")
     gate.open()
@@ -87,29 +75,12 @@ def test_lost_pod_is_retried_by_the_system(backend, kube, cluster, gate, remove,
     until_no_pods(kube, run)
 
 
-@pytest.mark.parametrize("pending", [True, False])
-def test_abort_leaves_no_pod(backend, kube, gate, pending):
-    run = backend.start(pods.unschedulable if pending else pods.hold, arg=gate.arg)
-    if pending:
-        run.until(lambda: "no node matches" in reason(run), "reason for waiting")
-    else:
-        running_pod(kube, run, gate)
-    run.terminate("enough")
-    assert run.wait() == "ABORTED"
-    assert all("deletionTimestamp" in pod["metadata"] for pod in pods_of(kube, run))
-    until_no_pods(kube, run)
-
-
-def test_sidecar_is_stopped_when_the_primary_ends(backend, kube):
-    run = backend.start(pods.with_sidecar, arg="")
-    assert run.wait() == "SUCCEEDED"
-    until_no_pods(kube, run)
-
-
-def test_stopped_task_leaves_its_log(backend, kube, cluster, gate):
+def test_stopped_task_leaves_its_log_and_no_pod(backend, kube, cluster, gate):
     """A timeout stops a task in the same way."""
     run = backend.start(pods.hold, arg=gate.arg)
     running_pod(kube, run, gate)
     run.terminate("it hangs")
     assert run.wait() == "ABORTED"
+    assert all("deletionTimestamp" in pod["metadata"] for pod in pods_of(kube, run))
     assert "at the gate" in saved_evidence(cluster, run)
+    until_no_pods(kube, run)

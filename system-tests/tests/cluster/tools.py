@@ -1,12 +1,12 @@
 """Ways to watch and disturb the pods of an execution."""
 
 import shutil
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from flyteidl.core.execution_pb2 import ExecutionError
 
+from flows import pods
 from rig import eventually
 from rig.kube_client import pod_path
 
@@ -17,10 +17,12 @@ MARKS = [
         reason="an API server needs micromamba and openssl",
     ),
 ]
-slow = pytest.mark.cluster
-
-NAMESPACE = "/api/v1/namespaces/flytesnacks-development"
-QUOTA = f"{NAMESPACE}/resourcequotas/project-quota"
+SETTINGS = {
+    "turboprop": {"pods": {"sweepInterval": "1s"}},
+    "plugins": {
+        "logs": {"templates": [{"templateUris": "https://logs.invalid/{{.podName}}"}]}
+    },
+}
 
 
 class Gate:
@@ -34,6 +36,12 @@ class Gate:
 
     def open(self):
         Path(f"{self.path}.go").touch()
+
+
+def set_up_namespace(backend, cluster):
+    """A first task has the gateway apply the templates. Returns the namespace's path."""
+    assert backend.start(pods.nothing, arg="").wait() == "SUCCEEDED"
+    return f"/api/v1/namespaces/{cluster.namespace}"
 
 
 def pods_of(kube, run):
@@ -79,16 +87,18 @@ def delete(kube, pod):
     kube.call("DELETE", pod_path(pod))
 
 
-@contextmanager
-def quota(kube, hard, used):
-    """No controller counts what is used, so the test does. Admission adds to it."""
+def start_raw(backend, scratch, script, **options):
+    (scratch / "poem.txt").write_text("a rose")
+    inputs = {"n": 21, "text": str(scratch / "poem.txt")}
+    return backend.launch(pods.raw(scratch.name, script, **options), inputs)
 
-    def set_status(hard, used):
-        status = {"hard": {"limits.cpu": hard}, "used": {"limits.cpu": used}}
-        kube.call("PATCH", f"{QUOTA}/status", {"status": status})
 
-    set_status(hard, used)
-    try:
-        yield lambda used: set_status(hard, used)
-    finally:
-        set_status(None, None)
+def check_raw_files(backend, cluster, scratch, **options):
+    script = (
+        "expr 2 '*' `cat in/n` >out/twice; mkdir -p out/tree/a; cp in/text out/tree/a"
+    )
+    run = start_raw(backend, scratch, script, **options)
+    assert run.wait() == "SUCCEEDED", run.execution.closure.error
+    outputs = run.synced().outputs.literals
+    assert outputs["twice"].scalar.primitive.integer == 42
+    assert cluster.read(f"{outputs['tree'].scalar.blob.uri}/a/text") == "a rose"

@@ -17,8 +17,15 @@ from flytekit.types.directory import FlyteDirectory
 from flytekit.types.file import FlyteFile
 
 BUSYBOX = "localhost/busybox:1"
+SLEEPER = {
+    "name": "sleeper",
+    "image": BUSYBOX,
+    "command": ["sleep", "400"],
+    "resources": {"requests": {"cpu": "1m"}, "limits": {"cpu": "1"}},
+}
 # Notes its start in the file $1, and then waits for the file $1.go.
-HOLD = 'echo at the gate; echo start >>"$1"; for _ in $(seq 4000); do [ -e "$1.go" ] && exit; sleep 0.1; done'
+# As process 1 it would ignore SIGTERM without the trap.
+HOLD = 'trap "exit 143" TERM; echo at the gate; echo start >>"$1"; for _ in $(seq 4000); do [ -e "$1.go" ] && exit; sleep 0.1; done'
 
 
 class Shell(ContainerTask):
@@ -59,14 +66,19 @@ class PodTask(Shell):
 
 
 hold = Shell("hold", HOLD, requests=Resources(cpu="20m"), limits=Resources(cpu="1"))
+nothing = Shell("nothing", "true")
 crash = Shell("crash", 'printf "%s\\n" "$1"; exit 3', retries=1)
-out_of_memory = Shell("out_of_memory", "exit 137")
+out_of_memory = Shell(
+    "out_of_memory", "exec tail /dev/zero", limits=Resources(mem="32Mi")
+)
 unpullable = Shell("unpullable", "true", image="localhost:1/no-such-image:1")
 templated = Shell("templated", 'echo "$FROM_TEMPLATE" >"$1"', pod_template_name="base")
 unschedulable = PodTask("unschedulable", nodeSelector={"no": "such-node"})
 invalid = PodTask("invalid", hostname="Not A Host")
 with_sidecar = PodTask(
-    "with_sidecar", {"name": "proxy", "image": BUSYBOX, "command": ["sleep", "400"]}
+    "with_sidecar",
+    {"name": "proxy", "image": BUSYBOX, "command": ["sleep", "400"]},
+    terminationGracePeriodSeconds=1,
 )
 
 
@@ -76,6 +88,12 @@ with_sidecar = PodTask(
 def reveal(prefix: str) -> str:
     secret = current_context().secrets.get("db", "word")
     return f"{prefix} {secret} {os.environ['FLYTE_INTERNAL_EXECUTION_DOMAIN']}"
+
+
+@task(secret_requests=[Secret("db", "word", mount_requirement=Secret.MountType.FILE)])
+def reveal_file() -> str:
+    with open(current_context().secrets.get_secrets_file("db", "word")) as file:
+        return file.read()
 
 
 @task
@@ -96,27 +114,26 @@ def wide(paths: list[str]):
     NoteEach(element)(path=paths)
 
 
-def raw(folder, script):
-    """The stand-in node mounts nothing, so the folders are made here."""
-    (folder / "out").mkdir()
+def raw(name, script, folder="/var/data"):
+    """`script` runs in `folder`, which has the input folder `in` and the output folder `out`."""
     return ContainerTask(
-        name=f"pods.raw.{folder.name}",
-        image="shell",
+        name=f"pods.raw.{name}",
+        image=BUSYBOX,
         command=["sh", "-c", f"cd {folder}; {script}"],
-        input_data_dir=str(folder / "in"),
-        output_data_dir=str(folder / "out"),
+        input_data_dir=f"{folder}/in",
+        output_data_dir=f"{folder}/out",
         inputs={"n": int, "text": FlyteFile},
         outputs={"twice": int, "tree": FlyteDirectory},
     )
 
 
 def raw_copy(folder):
-    """Does nothing, so its input folder is all that it leaves."""
+    """Copies its input to `folder`."""
     return ContainerTask(
         name="pods.raw_copy",
-        image="shell",
-        command=["true"],
-        input_data_dir=str(folder),
-        output_data_dir=str(folder),
+        image=BUSYBOX,
+        command=["cp", "-r", "/var/in/tree", str(folder)],
+        input_data_dir="/var/in",
+        output_data_dir="/var/out",
         inputs={"tree": FlyteDirectory},
     )

@@ -1,15 +1,18 @@
 """A real node, for every test in this folder. Run them under `python -m rig.on_node`."""
 
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from cluster.tools import Gate
+from cluster import tools
+from flows import pods
+from rig import chart_cluster, eventually
+from rig.kube_client import KubeError
 from rig.node import Node
 from rig.node_cluster import NodeCluster
 
 SETTINGS = {
-    "turboprop": {"pods": {"sweepInterval": "1s"}},
     "plugins": {"k8s": {"image-pull-backoff-grace-period": "2s"}},
 }
 
@@ -41,7 +44,10 @@ def turn_on_node(request, node):
 
 @pytest.fixture(scope="package")
 def cluster(node, tmp_path_factory):
-    with NodeCluster(node, tmp_path_factory.mktemp("cluster"), SETTINGS) as running:
+    """The chart's installation under `rig.on_node --chart`, and otherwise a sandbox."""
+    kind = chart_cluster.ChartCluster if chart_cluster.is_wanted() else NodeCluster
+    folder = tmp_path_factory.mktemp("cluster")
+    with kind(node, folder, tools.SETTINGS, SETTINGS) as running:
         yield running
 
 
@@ -50,6 +56,37 @@ def connection(connect, cluster):
     return connect(cluster.admin, image=cluster.image)
 
 
+@pytest.fixture(scope="module")
+def namespace(connection, cluster):
+    return tools.set_up_namespace(connection, cluster)
+
+
 @pytest.fixture
 def gate(shared_path):
-    return Gate(shared_path / "gate")
+    return tools.Gate(shared_path / "gate")
+
+
+@pytest.fixture
+def full_quota(kube, namespace):
+    """A quota with room for one `pods.hold`, and a pod in that room, which can be removed."""
+    quota, filler = f"{namespace}/resourcequotas/small", f"{namespace}/pods/filler"
+    named = {"metadata": {"name": "filler"}}
+    spec = {"containers": [pods.SLEEPER], "terminationGracePeriodSeconds": 0}
+
+    def used():
+        return kube.call("GET", quota)["status"].get("used", {}).get("limits.cpu")
+
+    @contextmanager
+    def full_quota():
+        small = {"metadata": {"name": "small"}, "spec": {"hard": {"limits.cpu": "1"}}}
+        kube.call("POST", f"{namespace}/resourcequotas", small)
+        try:
+            eventually(lambda: used() == "0", "earlier pods to go")
+            kube.call("POST", f"{namespace}/pods", {**named, "spec": spec})
+            yield lambda: kube.call("DELETE", filler)
+        finally:
+            kube.call("DELETE", quota)
+            with suppress(KubeError):
+                kube.call("DELETE", filler)
+
+    return full_quota
