@@ -1,4 +1,4 @@
-"""python -m chaos [run|soak|takeover]: see docs/internals/fault-testing.md."""
+"""python -m chaos [run|pods|soak|takeover]: see docs/internals/fault-testing.md."""
 
 import argparse
 import pickle
@@ -8,8 +8,8 @@ import signal
 import sys
 from pathlib import Path
 
-from chaos import release, soak, takeover
-from chaos.run import KINDS, Plan, kinds_for, run
+from chaos import pods, release, soak, takeover
+from chaos.run import KINDS, Plan, Result, kinds_for, run
 from chaos.stack import Stack
 from conformance.shared_folders import make_shared_folder
 
@@ -21,7 +21,7 @@ def arguments() -> argparse.Namespace:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
-    add("mode", choices=["run", "soak", "takeover"])
+    add("mode", choices=["run", "pods", "soak", "takeover"])
     add("--seed", type=int, default=random.randrange(10**6), help="for load and faults")
     add("--minutes", type=float, default=30, help="at least this long")
     add("--executions", type=int, default=4000, help="at least this many")
@@ -29,7 +29,7 @@ def arguments() -> argparse.Namespace:
     add(
         "--kinds",
         nargs="+",
-        choices=KINDS,
+        choices=[*KINDS, *pods.KINDS],
         metavar="KIND",
         help="faults, if not all that suit the store",
     )
@@ -38,16 +38,27 @@ def arguments() -> argparse.Namespace:
     add("--rate", type=float, default=Plan.rate, help="launches a second")
     add("--calm", type=float, default=Plan.calm, help="mean seconds between faults")
     add("--keep", action="store_true", help="keep the folder of a run that passes")
+    if on_pods := parser.parse_args().mode == "pods":
+        parser.set_defaults(**pods.DEFAULTS)
     given = parser.parse_args()
-    fitting = kinds_for(given.store)
+    if on_pods and given.store != "s3":
+        parser.error("pods need --store s3")
+    fitting = pods.KINDS if on_pods else kinds_for(given.store)
     if unfit := set(given.kinds or ()) - set(fitting):
-        parser.error(f"another --store is needed for {', '.join(sorted(unfit))}")
-    given.kinds = (given.kinds or fitting) if given.mode == "run" else []
+        parser.error(
+            f"another mode or --store is needed for {', '.join(sorted(unfit))}"
+        )
+    given.kinds = (given.kinds or fitting) if given.mode in ("run", "pods") else []
     if "upgrade" not in given.kinds:
         given.release = None
     elif given.release is None:
         given.release = release.build()
     return given
+
+
+def publish(result: Result, folder: Path) -> None:
+    (folder / "evidence.pickle").write_bytes(pickle.dumps(result.evidence))
+    print(result.report())
 
 
 def passes(given: argparse.Namespace, folder: Path) -> bool:
@@ -64,12 +75,15 @@ def passes(given: argparse.Namespace, folder: Path) -> bool:
         rate=given.rate,
         calm=given.calm,
     )
+    if given.mode == "pods":
+        result = pods.run_on_node(folder, plan)
+        publish(result, folder)
+        return not result.violations
     old = given.release and given.release.resolve()
     with Stack(folder, 10 if soaking else 6, given.store, old) as stack:
         sampler = soak.Sampler(stack, plan.seconds)
         result = run(stack, plan, sampler.sample_if_due if soaking else None)
-    (folder / "evidence.pickle").write_bytes(pickle.dumps(result.evidence))
-    print(result.report())
+    publish(result, folder)
     grown = soak.grown(sampler.series)
     if soaking:
         print(soak.table(sampler.series), *grown, sep="\n")

@@ -34,7 +34,7 @@ def check(evidence: Evidence) -> list[Violation]:
     endings, excuses = attempt_endings(evidence), Excuses(evidence)
     checks = [
         (1, _outcomes(evidence, excuses)),
-        (1, _attempt_errors(endings, excuses)),
+        (1, _attempt_errors(evidence, endings, excuses)),
         (1, _ticks(evidence)),
         (2, _repeats(evidence, endings, excuses)),
         (3, _left_open(evidence, excuses)),
@@ -107,12 +107,13 @@ def _outcomes(evidence: Evidence, excuses: Excuses) -> Iterator[str]:
                 yield f"{launch.name} is {found.phase} with {result}, not {launch.expected}"
 
 
-def _attempt_errors(endings: Endings, excuses: Excuses) -> Iterator[str]:
+def _attempt_errors(
+    evidence: Evidence, endings: Endings, excuses: Excuses
+) -> Iterator[str]:
     for attempt, ending in endings.items():
         name = attempt.execution
-        if ending.phase == "FAILED" and ending.code not in SCRIPTED | excuses.errors(
-            name
-        ):
+        allowed = SCRIPTED | excuses.errors(name) | evidence.retried_errors
+        if ending.phase == "FAILED" and ending.code not in allowed:
             yield f"{attempt} failed with {ending.code}"
         elif ending.stop_unconfirmed and not excuses.is_harsh_on(name):
             yield f"{attempt} ended with its stop unconfirmed"

@@ -15,6 +15,7 @@ from flyteidl.service.signal_pb2_grpc import SignalServiceStub
 
 from chaos import workflows
 from chaos.stack import Stack
+from chaos.workflows import Flow, Message
 from rig.api import SERVICE
 from rig.processes import PATIENCE
 
@@ -70,10 +71,13 @@ class Client:
             time.sleep(0.1)
         raise TimeoutError(f"no admin answered {method}")
 
-    def launch(self, name: str, flow: str, x: int) -> None:
+    def launch(
+        self, name: str, flow: str, x: int, labels: Message | None = None
+    ) -> None:
+        plan = workflows.identifier("LAUNCH_PLAN", flow)
         request = execution_pb2.ExecutionCreateRequest(
             **execution_id(name),
-            spec={"launch_plan": workflows.identifier("LAUNCH_PLAN", flow)},
+            spec={"launch_plan": plan, "labels": labels and {"values": labels}},
             inputs=workflows.values(x),
         )
         self.call("CreateExecution", request, fine=[Code.ALREADY_EXISTS])
@@ -91,27 +95,28 @@ class Client:
         return [stall.cause for stall in response.FromString(answer or b"").stalls]
 
     def register(self) -> None:
-        def create(method: str, request: Any) -> None:
-            self.call(method, request, fine=[Code.ALREADY_EXISTS])
+        code = self.upload_code("python_task")
+        self.register_flows(workflows.tasks(self._stack.journal, code), workflows.FLOWS)
+        request = launch_plan_pb2.LaunchPlanCreateRequest(
+            id=SCHEDULED_PLAN, spec=workflows.scheduled_plan()
+        )
+        self._create("CreateLaunchPlan", request)
 
-        for task in workflows.tasks(self._stack.journal, self._upload_code()):
+    def register_flows(self, tasks: list[Message], flows: list[Flow]) -> None:
+        for task in tasks:
             request = task_pb2.TaskCreateRequest(id=task["id"], spec={"template": task})
-            create("CreateTask", request)
-        for flow in workflows.FLOWS:
+            self._create("CreateTask", request)
+        for flow in flows:
             request = workflow_pb2.WorkflowCreateRequest(
                 id=workflows.identifier("WORKFLOW", flow.name),
                 spec=workflows.workflow(flow),
             )
-            create("CreateWorkflow", request)
+            self._create("CreateWorkflow", request)
             request = launch_plan_pb2.LaunchPlanCreateRequest(
                 id=workflows.identifier("LAUNCH_PLAN", flow.name),
                 spec=workflows.launch_plan(flow),
             )
-            create("CreateLaunchPlan", request)
-        request = launch_plan_pb2.LaunchPlanCreateRequest(
-            id=SCHEDULED_PLAN, spec=workflows.scheduled_plan()
-        )
-        create("CreateLaunchPlan", request)
+            self._create("CreateLaunchPlan", request)
 
     def switch_schedule(self, state: str) -> None:
         request = launch_plan_pb2.LaunchPlanUpdateRequest(
@@ -119,10 +124,14 @@ class Client:
         )
         self.call("UpdateLaunchPlan", request)
 
-    def _upload_code(self) -> str:
+    def upload_code(self, *modules: str) -> str:
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-            archive.add(Path(__file__).with_name("python_task.py"), "python_task.py")
-        uri = f"{self._stack.store.root}/uploads/chaos/code.tar.gz"
+            for module in modules:
+                archive.add(Path(__file__).with_name(f"{module}.py"), f"{module}.py")
+        uri = f"{self._stack.store.root}/uploads/chaos/{modules[0]}.tar.gz"
         self._stack.store.write(uri, packed.getvalue())
         return uri
+
+    def _create(self, method: str, request: Any) -> None:
+        self.call(method, request, fine=[Code.ALREADY_EXISTS])

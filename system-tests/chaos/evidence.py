@@ -123,5 +123,7 @@ class Evidence:
     harsh: bool = True
     # The executions that had ended before the first such fault.
     spared: frozenset[str] = frozenset()
+    # Further errors with which a fault may end an attempt, but never its execution.
+    retried_errors: frozenset[str] = frozenset()
     # The fewest executions that count as progress.
     wanted: int = 0

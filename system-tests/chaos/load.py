@@ -32,7 +32,14 @@ _OVER = [Code.FAILED_PRECONDITION, Code.NOT_FOUND]
 class Load:
     """Begins with no flows, and launches those that it is offered."""
 
-    def __init__(self, stack: Stack, client: Client, seed: int, rate: float) -> None:
+    def __init__(
+        self,
+        stack: Stack,
+        client: Client,
+        seed: int,
+        rate: float,
+        most_unfinished: int = BACKLOG,
+    ) -> None:
         self.launches: list[Launch] = []
         self.signals: dict[str, Signal] = {}
         self.errors: list[str] = []
@@ -41,6 +48,7 @@ class Load:
         self._random = random.Random(f"{seed}/load")
         self._seed = seed
         self._rate = rate
+        self._most_unfinished = most_unfinished
         self._flows: list[Flow] = []
         self._untried: deque[Flow] = deque()
         self._names = itertools.count()
@@ -82,7 +90,7 @@ class Load:
         return f"e{self._seed}-f{next(self._names)}-{label}"
 
     def launch(self, name: str, flow: Flow, x: int, terminated: bool = False) -> None:
-        self._client.launch(name, flow.name, x)
+        self._client.launch(name, flow.name, x, flow.labels)
         self.launches.append(Launch(name, flow.ends(x), terminated, time.time()))
 
     def probe(self) -> list[str]:
@@ -118,7 +126,7 @@ class Load:
             time.sleep(max(0, due - time.monotonic()))
             while self._launching and (
                 not self._flows
-                or self._backlog > BACKLOG
+                or self._backlog > self._most_unfinished
                 or not self._room.acquire(timeout=0.2)
             ):
                 time.sleep(0.2)

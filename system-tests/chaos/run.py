@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -13,15 +13,15 @@ from chaos import checker, excuses, witnesses
 from chaos.client import Client
 from chaos.evidence import Evidence, Schedule
 from chaos.faults import Faults
-from chaos.injector import Scene, deal
-from chaos.load import Load, ended, unfinished
+from chaos.injector import Injector, Scene, deal
+from chaos.load import BACKLOG, Load, ended, unfinished
 from chaos.losses import Losses
 from chaos.stack import Stack, StoreKind
 from chaos.stalls import Stalls
 from chaos.stores import Bucket
 from chaos.topics import Archive
 from chaos.upgrade import Upgrade
-from chaos.workflows import BY_NAME, FLOWS, TICK_SECONDS
+from chaos.workflows import BY_NAME, FLOWS, TICK_SECONDS, Flow
 from rig import eventually
 from rig.processes import PATIENCE
 
@@ -74,6 +74,18 @@ class _Injectors(Upgrade, Faults, Stalls, Losses):
 
 
 @dataclass(frozen=True)
+class Mode:
+    """Which faults and which load a run draws from."""
+
+    lanes: Mapping[str, dict[str, int]]
+    injectors: type[Injector]
+    # If empty, all of `FLOWS` that suit the store.
+    flows: Sequence[Flow] = ()
+    most_unfinished: int = BACKLOG
+    retried_errors: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class Plan:
     """The run goes on until it has all three minimums, and each of `kinds` once."""
 
@@ -85,6 +97,7 @@ class Plan:
     rate: float = 3.5
     # The mean pause between two faults of one lane.
     calm: float = 3
+    mode: Mode = field(default_factory=lambda: Mode(LANES, _Injectors))
 
 
 @dataclass
@@ -103,7 +116,7 @@ class Result:
         harmed = sum(
             not checker.is_unharmed(launch, evidence) for launch in evidence.launches
         )
-        codes = excuses.COMMON | excuses.LOST
+        codes = excuses.COMMON | excuses.LOST | evidence.retried_errors
         excused = Counter(e.code for e in endings if e.code in codes)
         excused["stop unconfirmed"] = sum(e.stop_unconfirmed for e in endings)
         phases = Counter(e.phase for e in evidence.executions.values())
@@ -156,13 +169,16 @@ def run(
     """For an upgrade, `stack` must have been started on the last release."""
     evidence = Evidence(harsh=not GENTLE.issuperset(plan.kinds))
     evidence.wanted = plan.executions
+    evidence.retried_errors = plan.mode.retried_errors
     result = Result(plan, evidence)
     archive = Archive(stack)
     with closing(Client(stack)) as client:
         client.register()
         client.switch_schedule("ACTIVE")
         ((first_tick,),) = stack.sql(_NEXT_TICK)
-        with closing(Load(stack, client, plan.seed, plan.rate)) as load:
+        with closing(
+            Load(stack, client, plan.seed, plan.rate, plan.mode.most_unfinished)
+        ) as load:
             _disturb(Scene(stack, client, load, archive, evidence), result, each_second)
             load.stop_launching()
             evidence.incidents += _revive(stack)
@@ -182,7 +198,7 @@ def _disturb(
     plan, began, enough = result.plan, time.monotonic(), threading.Event()
     stack, load, incidents = scene.stack, scene.load, scene.evidence.incidents
 
-    def inject(injectors: _Injectors, kind: str) -> bool:
+    def inject(injectors: Injector, kind: str) -> bool:
         start = time.strftime("%T")
         hit = getattr(injectors, kind)()
         with (stack.folder / "faults.log").open("a") as log:
@@ -193,8 +209,10 @@ def _disturb(
 
     def lane(name: str) -> None:
         chance = random.Random(f"{plan.seed}/{name}")
-        injectors = _Injectors(scene, chance)
-        deck = {kind: n for kind, n in LANES[name].items() if kind in plan.kinds}
+        injectors = plan.mode.injectors(scene, chance)
+        deck = {
+            kind: n for kind, n in plan.mode.lanes[name].items() if kind in plan.kinds
+        }
         for kind in deal(deck, chance):
             late = time.monotonic() > began + plan.seconds - _RECONCILE_SECONDS
             if (
@@ -228,18 +246,19 @@ def _disturb(
         )
 
     # The last release can time out a gate whose signal came in time.
-    later = [BY_NAME["deadline"]]
+    later = [] if plan.mode.flows else [BY_NAME["deadline"]]
     # A Python task would meet a folder's faults itself, and fail as it pleases.
     unfit = [] if isinstance(stack.store, Bucket) else [BY_NAME["python"]]
-    load.offer([flow for flow in FLOWS if flow.weight and flow not in later + unfit])
+    flows = plan.mode.flows or FLOWS
+    load.offer([flow for flow in flows if flow.weight and flow not in later + unfit])
     if "upgrade" in plan.kinds:
         inject(_Injectors(scene, random.Random(f"{plan.seed}/upgrade")), "upgrade")
     scene.evidence.spared = ended(stack)
     scene.client.learn_api()
     load.offer(later)
 
-    with ThreadPoolExecutor(len(LANES)) as pool:
-        lanes = [pool.submit(lane, name) for name in LANES]
+    with ThreadPoolExecutor(len(plan.mode.lanes)) as pool:
+        lanes = [pool.submit(lane, name) for name in plan.mode.lanes]
         accepted, accepted_at = 0, time.monotonic()
         try:
             while not has_enough() and not any(
@@ -290,7 +309,9 @@ def _settle(stack: Stack, load: Load, evidence: Evidence) -> None:
     forgotten = excuses.Excuses(evidence).may_have_lost_handle
 
     def is_all_stopped() -> bool:
-        return all(map(forgotten, stack.jobs().values())) and not stack.tasks()
+        return (
+            all(map(forgotten, stack.jobs().values())) and not stack.running_attempts()
+        )
 
     with suppress(TimeoutError):
         eventually(is_all_stopped, "jobs and processes to end", 90)

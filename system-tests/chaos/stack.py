@@ -239,6 +239,10 @@ class Stack:
         """By output prefix, the start of each job that goes on and that a gateway has polled."""
         return {p: at for agent in self.agents for p, at in agent.known_jobs().items()}
 
+    def running_attempts(self) -> list[str]:
+        """The output prefixes of those that run as processes."""
+        return [task.info["cmdline"][-2] for task in self.tasks()]
+
     def tasks(self) -> list[psutil.Process]:
         """This stack's task processes. They outlive the gateway that started them."""
         return [

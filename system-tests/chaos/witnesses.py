@@ -61,7 +61,7 @@ def gather(
         # An abort can kill a task's `date`. Its line still came after the one before.
         at = stamp or at
         evidence.journal.append(Entry(float(at), event, attempt(prefix)))
-    evidence.processes = [attempt(task.info["cmdline"][-2]) for task in stack.tasks()]
+    evidence.processes = [attempt(prefix) for prefix in stack.running_attempts()]
     evidence.jobs = {attempt(prefix): at for prefix, at in stack.jobs().items()}
 
 

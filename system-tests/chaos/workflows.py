@@ -49,6 +49,8 @@ class Flow:
     signalled: bool = False
     terminated: bool = False
     takes: Message | None = None
+    # The labels of its executions.
+    labels: Message | None = None
 
 
 def identifier(kind: str, name: str) -> Message:
@@ -69,39 +71,40 @@ def number(literal: Any) -> int:
     return int(literal.scalar.primitive.integer)
 
 
-def _interface(given: Message = INTEGER, result: Message = INTEGER) -> Message:
+def interface(given: Message = INTEGER, result: Message = INTEGER) -> Message:
     return {
         "inputs": {"variables": {"x": {"type": given}}},
         "outputs": {"variables": {"x": {"type": result}}},
     }
 
 
-def _task(name: str, kind: str, types: Message | None = None, **more: Any) -> Message:
+def task_template(
+    name: str, kind: str, types: Message | None = None, **more: Any
+) -> Message:
     return {
         "id": identifier("TASK", name),
         "type": kind,
-        "interface": types or _interface(),
+        "interface": types or interface(),
         "metadata": {"retries": {"retries": 4}, **more},
     }
 
 
-def _python(journal: Path, code: str) -> Message:
-    """What flytekit registers for python_task.py."""
+def python_container(journal: Path, code: str, module: str, function: str) -> Message:
+    """What flytekit registers for a task."""
     arguments = (
         "-- pyflyte-execute --inputs {{.input}} --output-prefix {{.outputPrefix}}"
         " --raw-output-data-prefix {{.rawOutputDataPrefix}}"
         " --checkpoint-path {{.checkpointOutputPrefix}}"
         " --prev-checkpoint {{.prevCheckpointPrefix}}"
         " --resolver flytekit.core.python_auto_container.default_task_resolver"
-        " -- task-module python_task task-name add_one"
+        f" -- task-module {module} task-name {function}"
     )
     unpack = ["pyflyte-fast-execute", "--additional-distribution", code]
-    container = {
+    return {
         "image": "unused",
         "args": [*unpack, "--dest-dir", ".", *arguments.split()],
         "env": [{"key": "CHAOS_JOURNAL", "value": str(journal)}],
     }
-    return _task("python", "python-task") | {"container": container}
 
 
 def tasks(journal: Path, code: str) -> list[Message]:
@@ -109,27 +112,31 @@ def tasks(journal: Path, code: str) -> list[Message]:
         arguments = [str(journal), "{{.outputPrefix}}", seconds]
         command = ["/bin/sh", "-c", _SCRIPT, "sh", *arguments]
         container = {"image": "unused", "command": command}
-        types = {"inputs": _interface()["inputs"]}
-        return _task(name, "container", types) | {"container": container}
+        types = {"inputs": interface()["inputs"]}
+        return task_template(name, "container", types) | {"container": container}
 
+    python = python_container(journal, code, "python_task", "add_one")
     cache: Message = {
         "discoverable": True,
         "discovery_version": "1",
         "cache_serializable": True,
     }
     return [
-        _task("step", SYNC),
-        _task("slow", SYNC),
-        _task("total", SYNC, _interface(given={"collection_type": INTEGER})),
-        _task("inflate", SYNC, _interface(result=STRING)),
-        _task("measure", SYNC, _interface(given=STRING)),
-        _task("echo", "echo"),
-        *(_task(name, ASYNC) for name in ("job", "flaky", "hold", "broken", "expand")),
-        _task("once", ASYNC, retries={"retries": 0}),
-        _task("overdue", ASYNC, retries={"retries": 0}, timeout={"seconds": 2}),
-        _task("cached", ASYNC, **cache),
-        _task("far", FAR),
-        _python(journal, code),
+        task_template("step", SYNC),
+        task_template("slow", SYNC),
+        task_template("total", SYNC, interface(given={"collection_type": INTEGER})),
+        task_template("inflate", SYNC, interface(result=STRING)),
+        task_template("measure", SYNC, interface(given=STRING)),
+        task_template("echo", "echo"),
+        *(
+            task_template(name, ASYNC)
+            for name in ("job", "flaky", "hold", "broken", "expand")
+        ),
+        task_template("once", ASYNC, retries={"retries": 0}),
+        task_template("overdue", ASYNC, retries={"retries": 0}, timeout={"seconds": 2}),
+        task_template("cached", ASYNC, **cache),
+        task_template("far", FAR),
+        task_template("python", "python-task") | {"container": python},
         shell("shell", "0.5"),
         shell("shell_hold", "3600"),
     ]
@@ -144,13 +151,13 @@ def _node(id: str, source: str | Message, **kind: Any) -> Message:
     return {"id": id, "inputs": [{"var": "x", "binding": binding}], **kind}
 
 
-def _run(task: str, id: str, source: str | Message = INPUT) -> Message:
+def run_task(task: str, id: str, source: str | Message = INPUT) -> Message:
     return _node(id, source, task_node={"reference_id": identifier("TASK", task)})
 
 
-def _chain(*names: str) -> list[Message]:
+def chain(*names: str) -> list[Message]:
     sources = [INPUT, *(f"n{i}" for i in range(len(names)))]
-    return [_run(name, f"n{i}", sources[i]) for i, name in enumerate(names)]
+    return [run_task(name, f"n{i}", sources[i]) for i, name in enumerate(names)]
 
 
 def _child(flow: str, id: str, source: str | Message = INPUT) -> Message:
@@ -165,27 +172,30 @@ def _branch() -> Message:
         "right_value": {"primitive": {"integer": 50}},
     }
     choice = {
-        "case": {"condition": {"comparison": below}, "then_node": _run("step", "low")},
-        "else_node": _run("echo", "high"),
+        "case": {
+            "condition": {"comparison": below},
+            "then_node": run_task("step", "low"),
+        },
+        "else_node": run_task("echo", "high"),
     }
     return _node("n0", INPUT, branch_node={"if_else": choice})
 
 
-def _map(task: str) -> list[Message]:
+def mapped(task: str) -> list[Message]:
     elements = {"collection": {"bindings": [_of(INPUT), scalar(1), scalar(2)]}}
     array = {
-        "node": _run(task, "element", elements),
+        "node": run_task(task, "element", elements),
         "is_original_sub_node_interface": {"value": True},
         "data_mode": "INDIVIDUAL_INPUT_FILES",
     }
-    return [_node("n0", elements, array_node=array), _run("total", "n1", "n0")]
+    return [_node("n0", elements, array_node=array), run_task("total", "n1", "n0")]
 
 
 def futures(x: int) -> bytes:
     """The graph that the task `expand` leaves: a step, and a child after it."""
     spec = DynamicJobSpec(
-        nodes=[_run("step", "d0", scalar(x)), _child("single", "d1", "d0")],
-        tasks=[_task("step", SYNC)],
+        nodes=[run_task("step", "d0", scalar(x)), _child("single", "d1", "d0")],
+        tasks=[task_template("step", SYNC)],
         outputs=[{"var": "x", "binding": _of("d1")}],
         min_successes=2,
     )
@@ -206,63 +216,78 @@ _HURRY = _ASK | {"metadata": {"timeout": {"seconds": GATE_SECONDS}}}
 # The last node gives the output. A flow comes after those that it refers to.
 # The load itself launches none that has no weight.
 FLOWS = [
-    Flow("single", 30, _chain("step"), lambda x: x + 1),
-    Flow("chain", 12, _chain("step", "step", "step"), lambda x: x + 3),
-    Flow("job", 8, _chain("job"), lambda x: x + 1),
-    Flow("once", 3, _chain("once"), lambda x: x + 1),
-    Flow("retry", 3, _chain("flaky", "step"), lambda x: x + 2),
+    Flow("single", 30, chain("step"), lambda x: x + 1),
+    Flow("chain", 12, chain("step", "step", "step"), lambda x: x + 3),
+    Flow("job", 8, chain("job"), lambda x: x + 1),
+    Flow("once", 3, chain("once"), lambda x: x + 1),
+    Flow("retry", 3, chain("flaky", "step"), lambda x: x + 2),
     Flow("branch", 4, [_branch()], lambda x: x + 1 if x < 50 else x),
     Flow("sub", 4, [_node("n0", INPUT, workflow_node=_SINGLE)], lambda x: x + 1),
-    Flow("child", 4, [_child("job", "n0"), _run("step", "n1", "n0")], lambda x: x + 2),
-    Flow("map", 2, _map("step"), lambda x: x + 6),
-    Flow("jobs", 2, _map("job"), lambda x: x + 6),
-    Flow("dynamic", 3, _chain("expand"), lambda x: x + 2),
-    Flow("cached", 4, _chain("cached"), lambda x: x + 1),
-    Flow("large", 3, _chain("inflate", "measure"), lambda x: x + LARGE),
-    Flow("length", 0, _chain("measure"), lambda x: None, takes=STRING),
+    Flow(
+        "child", 4, [_child("job", "n0"), run_task("step", "n1", "n0")], lambda x: x + 2
+    ),
+    Flow("map", 2, mapped("step"), lambda x: x + 6),
+    Flow("jobs", 2, mapped("job"), lambda x: x + 6),
+    Flow("dynamic", 3, chain("expand"), lambda x: x + 2),
+    Flow("cached", 4, chain("cached"), lambda x: x + 1),
+    Flow("large", 3, chain("inflate", "measure"), lambda x: x + LARGE),
+    Flow("length", 0, chain("measure"), lambda x: None, takes=STRING),
     Flow(
         "bulky",
         1,
-        [_run("inflate", "n0"), _child("length", "n1", "n0")],
+        [run_task("inflate", "n0"), _child("length", "n1", "n0")],
         lambda x: x + LARGE,
     ),
-    Flow("slow", 3, _chain("slow"), lambda x: x + 1),
-    Flow("python", 1, _chain("python", "step"), lambda x: x + 2),
+    Flow("slow", 3, chain("slow"), lambda x: x + 1),
+    Flow("python", 1, chain("python", "step"), lambda x: x + 2),
     Flow(
         "process",
         2,
-        [_run("shell", "n0"), _run("step", "n1") | {"upstream_node_ids": ["n0"]}],
+        [
+            run_task("shell", "n0"),
+            run_task("step", "n1") | {"upstream_node_ids": ["n0"]},
+        ],
         lambda x: x + 1,
     ),
     Flow(
         "sleep",
         3,
-        [_NAP, _run("step", "n0") | {"upstream_node_ids": ["nap"]}],
+        [_NAP, run_task("step", "n0") | {"upstream_node_ids": ["nap"]}],
         lambda x: x + 1,
     ),
     Flow(
         "signal",
         3,
-        [_ASK, _run("step", "n0", GATE)],
+        [_ASK, run_task("step", "n0", GATE)],
         lambda x: SIGNAL_VALUE + 1,
         signalled=True,
     ),
-    Flow("deadline", 3, [_HURRY, _run("step", "n0", GATE)], lambda x: SIGNAL_VALUE + 1),
-    Flow("far", 0, _chain("far"), lambda x: None),
-    Flow("fail", 2, [_run("hold", "held"), _run("broken", "n0")], lambda x: "Broken"),
-    Flow("timeout", 2, _chain("overdue"), lambda x: "TimeoutExpired"),
-    Flow("held", 2, _chain("hold"), lambda x: None, terminated=True),
+    Flow(
+        "deadline",
+        3,
+        [_HURRY, run_task("step", "n0", GATE)],
+        lambda x: SIGNAL_VALUE + 1,
+    ),
+    Flow("far", 0, chain("far"), lambda x: None),
+    Flow(
+        "fail",
+        2,
+        [run_task("hold", "held"), run_task("broken", "n0")],
+        lambda x: "Broken",
+    ),
+    Flow("timeout", 2, chain("overdue"), lambda x: "TimeoutExpired"),
+    Flow("held", 2, chain("hold"), lambda x: None, terminated=True),
     Flow(
         "abort",
         1,
-        [_child("held", "child"), _run("shell_hold", "shell"), *_map("hold")],
+        [_child("held", "child"), run_task("shell_hold", "shell"), *mapped("hold")],
         lambda x: None,
         terminated=True,
     ),
     Flow(
         "race",
         3,
-        [_run("job", "n0"), _child("job", "n1", "n0")],
+        [run_task("job", "n0"), _child("job", "n1", "n0")],
         lambda x: x + 2,
         terminated=True,
     ),
@@ -273,7 +298,7 @@ BY_NAME = {flow.name: flow for flow in FLOWS}
 def _template(flow: Flow) -> Message:
     return {
         "id": identifier("WORKFLOW", flow.name),
-        "interface": _interface(given=flow.takes or INTEGER),
+        "interface": interface(given=flow.takes or INTEGER),
         "nodes": flow.nodes,
         "outputs": [{"var": "x", "binding": _of(flow.nodes[-1]["id"])}],
     }

@@ -33,7 +33,7 @@ class Api:
         self._pool = DescriptorPool(ProtoReflectionDescriptorDatabase(self.channel))
         self._service = self._pool.FindServiceByName(SERVICE)
 
-    def call(self, method: str, /, **fields: Any) -> Any:
+    def call(self, method: str, /, timeout: float = PATIENCE, **fields: Any) -> Any:
         """The answer or, for a method that streams, an iterator with `cancel()`."""
         descriptor = self._service.methods_by_name[method]
         request = GetMessageClass(descriptor.input_type)()
@@ -47,7 +47,7 @@ class Api:
             request_serializer=type(request).SerializeToString,
             response_deserializer=GetMessageClass(descriptor.output_type).FromString,
         )
-        return stub(request, timeout=PATIENCE, wait_for_ready=True)
+        return stub(request, timeout=timeout, wait_for_ready=True)
 
     def message(self, full_name: str) -> Any:
         """The class of a message that the API refers to, such as a Kafka record's."""

@@ -91,7 +91,7 @@ def _install(root: Path, names: Sequence[str]) -> None:
         *(Path(sys.executable).with_name("uv"), "pip", "install", "--quiet"),
         *("--python", sys.executable, "--link-mode=copy", "--target", packages),
         f"--python-version={python.removeprefix('python')}",
-        *("--constraint", pins, *names),
+        *(f"--constraint={pins}", *names),
     )
     for command in (packages / "bin").iterdir():
         script = root / "usr/local/bin" / command.name
