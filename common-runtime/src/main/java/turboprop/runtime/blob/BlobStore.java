@@ -52,6 +52,9 @@ public interface BlobStore {
   /** Makes what a task wrote under this prefix durable, and read-only where the store can. */
   Uni<Void> seal(String prefix);
 
+  /** Copies the objects under one prefix to another, without taking them through the heap. */
+  Uni<Void> copyUnder(String prefix, String target);
+
   /**
    * Deletes the objects under this prefix.
    *

@@ -73,6 +73,28 @@ public abstract class BlobStoreContract {
         .containsExactly("e/a/0/x", "e/a/1/x", "e/b/0/x", "ef/a/x");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {0, 7_000_000})
+  void aCopyOfAPrefixKeepsWhatWasThere(int tens) {
+    String root = store().root();
+    ByteString content = copyFromUtf8("0123456789".repeat(tens));
+    await(store().write(root + "/from/a b/c+d", content));
+    await(store().write(root + "/from2/other", ByteString.EMPTY));
+    await(store().copyUnder(root + "/from", root + "/to"));
+    await(store().copyUnder(root + "/absent", root + "/none"));
+    await(store().write(root + "/from/a b/c+d", copyFromUtf8("later")));
+
+    int tail = Math.min(content.size(), 3_000_003);
+    assertThat(await(store().find(root + "/to/a b/c+d")).map(BlobRef::getSize))
+        .contains((long) content.size());
+    assertThat(
+            await(store().read(root + "/to/a b/c+d", content.size() - tail, tail + 1))
+                .equals(content.substring(content.size() - tail)))
+        .isTrue();
+    assertThat(await(store().hasAnyUnder(root + "/to2"))).isFalse();
+    assertThat(await(store().hasAnyUnder(root + "/none"))).isFalse();
+  }
+
   @Test
   void namesAreTakenLiterally() {
     List<String> names = List.of("a b", "a+b", "a%20b", "a@1", "a?b=c&d#e", "AB==/..c");

@@ -112,6 +112,12 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
   }
 
   @Override
+  public Uni<Void> copyUnder(String prefix, String target) {
+    return run("copy to", target, path -> path)
+        .chain(to -> change("copy", prefix, from -> folder.copyUnder(from, to)));
+  }
+
+  @Override
   public Uni<Void> deleteUnder(String prefix, Predicate<String> keep) {
     return change("delete", prefix, path -> FolderFiles.deleteUnder(path, keep));
   }

@@ -137,6 +137,25 @@ final class FolderFiles {
     }
   }
 
+  /** A link is left out, never followed. */
+  void copyUnder(Path prefix, Path target) throws IOException {
+    if (!Files.isDirectory(prefix, LinkOption.NOFOLLOW_LINKS)) {
+      return;
+    }
+    requireInside(target);
+    Files.createDirectories(target);
+    try (var children = Files.newDirectoryStream(prefix)) {
+      for (Path child : children) {
+        Path copy = target.resolve(child.getFileName());
+        if (Files.isRegularFile(child, LinkOption.NOFOLLOW_LINKS)) {
+          Files.copy(child, copy, StandardCopyOption.REPLACE_EXISTING, LinkOption.NOFOLLOW_LINKS);
+        } else {
+          copyUnder(child, copy);
+        }
+      }
+    }
+  }
+
   /** A link is deleted, never followed. The folder goes too if it is left empty. */
   static void deleteUnder(Path prefix, Predicate<String> keep) throws IOException {
     if (Files.isDirectory(prefix, LinkOption.NOFOLLOW_LINKS)) {

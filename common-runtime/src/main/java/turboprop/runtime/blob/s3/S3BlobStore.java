@@ -170,6 +170,14 @@ final class S3BlobStore implements BlobStore, AutoCloseable {
   }
 
   @Override
+  public Uni<Void> copyUnder(String prefix, String target) {
+    var copier = new S3Copier(client, bucket, starters);
+    return contains(target)
+        ? run("copy", prefix, key -> copier.copyFolder(asFolder(key), asFolder(keyOf(target))))
+        : outside("copy to", target);
+  }
+
+  @Override
   public Uni<Void> deleteUnder(String prefix, Predicate<String> keep) {
     return run("delete", prefix, key -> deleteFolder(asFolder(key), keep));
   }
