@@ -138,6 +138,18 @@ class TasksTest {
   }
 
   @Test
+  void anAttemptOnALostNodeIsRetriedThoughItsStopIsUnconfirmed() {
+    world.gateway.hold("a");
+    History run = world.launch(Flow.of("w", Call.task("a").retries(1)), 1);
+    world.settle();
+    world.gateway.attemptAt("a").end(lost().setStopUnconfirmed(true).setPresumedStopped(true));
+    world.settle();
+
+    assertThat(world.gateway.launched()).containsExactly("a", "a");
+    assertThat(run.phase()).isEqualTo(WorkflowExecution.Phase.RUNNING);
+  }
+
+  @Test
   void noEnclosingRetryStartsBesideAnAttemptThatMayStillRun() {
     world.gateway.hold("a", "b");
     Flow inner = Flow.of("inner", Call.task("a"), Call.task("b"));

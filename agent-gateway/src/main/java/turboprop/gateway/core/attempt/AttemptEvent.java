@@ -1,6 +1,7 @@
 package turboprop.gateway.core.attempt;
 
 import com.google.protobuf.ByteString;
+import java.time.Instant;
 import java.util.Optional;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AttemptId;
@@ -52,6 +53,14 @@ public sealed interface AttemptEvent {
     @Override
     public void dispatch(AttemptLifecycle lifecycle) {
       lifecycle.onReported(attempt, report);
+    }
+  }
+
+  /** The work is being stopped, and its runner needs until {@code due}. */
+  record StopDelayed(AttemptId attempt, String reason, Instant due) implements AttemptEvent {
+    @Override
+    public void dispatch(AttemptLifecycle lifecycle) {
+      lifecycle.onStopDelayed(attempt, reason, due);
     }
   }
 

@@ -23,6 +23,7 @@ import turboprop.v1.AttemptReport;
 import turboprop.v1.LaunchAttempt;
 import turboprop.v1.TaskCommand;
 import turboprop.v1.TaskStatus;
+import turboprop.workflow.Times;
 
 /**
  * Moves attempts through their stages, within one decision.
@@ -110,6 +111,31 @@ public final class AttemptLifecycle {
     inStage(id, HANDED_OVER).ifPresent(attempt -> stop(attempt, failure));
   }
 
+  void onStopDelayed(AttemptId id, String reason, Instant due) {
+    inStage(id, HANDED_OVER)
+        .or(() -> inStage(id, STOPPING))
+        .ifPresent(attempt -> delayStop(attempt, reason, due));
+  }
+
+  private void delayStop(LiveAttempt attempt, String reason, Instant due) {
+    AttemptReport known = attempt.getReport();
+    Phase phase = known.getPhase() == Phase.UNDEFINED ? Phase.INITIALIZING : known.getPhase();
+    LiveAttempt.Builder next =
+        known.getReason().equals(reason)
+            ? attempt.toBuilder()
+            : announce(attempt, known.toBuilder().setPhase(phase).setReason(reason).build());
+    save(next.setStopDue(Times.timestamp(due)));
+    if (attempt.getStage() == STOPPING) {
+      startStopTimeout(next.build());
+    }
+  }
+
+  private void startStopTimeout(LiveAttempt attempt) {
+    Instant due = Times.instant(attempt.getStopDue());
+    Instant from = due.isAfter(decision.now()) ? due : decision.now();
+    decision.setTimer(Records.name(attempt.getId()), from.plus(stopTimeout));
+  }
+
   void onTimer(LiveAttempt attempt) {
     AttemptId id = attempt.getId();
     if (attempt.getStage() == WAITING) {
@@ -138,7 +164,7 @@ public final class AttemptLifecycle {
       if (attempt.getStage() == STOPPING) {
         // The work may have stopped while no gateway owned the partition.
         save(attempt.toBuilder().setStopInherited(true));
-        decision.setTimer(Records.name(id), decision.now().plus(stopTimeout));
+        startStopTimeout(attempt);
       }
       find(attempt, attempts.takeRestoredLaunch(id));
     } else if (attempt.getStage() == HANDED_OVER) {
@@ -259,7 +285,7 @@ public final class AttemptLifecycle {
           attempt.toBuilder()
               .setStage(STOPPING)
               .setVerdict(StatusReports.bounded(verdict, attempts.execution(), decision)));
-      decision.setTimer(Records.name(attempt.getId()), decision.now().plus(stopTimeout));
+      startStopTimeout(attempt);
       decision.perform(new AttemptEffect.Stop(attempt.getId()));
     }
   }
@@ -267,8 +293,7 @@ public final class AttemptLifecycle {
   /** Ends an attempt. If it was stopped because of a failure, that failure is its result. */
   private void end(LiveAttempt attempt, AttemptReport report) {
     if (attempt.getStage() != ABANDONED) {
-      AttemptReport verdict =
-          report.getStopUnconfirmed() ? unconfirmed(attempt.getVerdict()) : attempt.getVerdict();
+      AttemptReport verdict = StatusReports.afterStop(attempt.getVerdict(), report);
       boolean failedByStop = attempt.getStopInherited() && report.getPhase() == Phase.FAILED;
       announce(attempt, verdict.getPhase() == Phase.FAILED || failedByStop ? verdict : report);
     }
@@ -317,8 +342,7 @@ public final class AttemptLifecycle {
   }
 
   private Timestamp now() {
-    Instant now = decision.now();
-    return Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()).build();
+    return Times.timestamp(decision.now());
   }
 
   private static AttemptReport unconfirmed(AttemptReport verdict) {

@@ -43,6 +43,25 @@ final class StatusReports {
     return report.build();
   }
 
+  /** The verdict for which work was stopped, plus what its final report knows of the stop. */
+  static AttemptReport afterStop(AttemptReport verdict, AttemptReport last) {
+    AttemptReport.Builder report = verdict.toBuilder();
+    if (last.getStopUnconfirmed()) {
+      report.setStopUnconfirmed(true);
+    }
+    if (last.getPresumedStopped()) {
+      // Work that may still run can change the verdict's checkpoint.
+      report.setPresumedStopped(true).setReason(last.getReason()).clearCheckpointUri();
+    }
+    if (!last.getCheckpointUri().isEmpty()) {
+      report.setCheckpointUri(last.getCheckpointUri());
+    }
+    if (!last.getDeckUri().isEmpty()) {
+      report.setDeckUri(last.getDeckUri());
+    }
+    return report.build();
+  }
+
   /**
    * Gives a final report an end between its start and now, since a runner may have another clock.
    */

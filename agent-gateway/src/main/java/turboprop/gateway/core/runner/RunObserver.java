@@ -1,6 +1,7 @@
 package turboprop.gateway.core.runner;
 
 import com.google.protobuf.ByteString;
+import java.time.Instant;
 import turboprop.v1.AttemptReport;
 
 /** Where a runner sends news of one attempt. No method blocks, and any thread may call it. */
@@ -20,6 +21,13 @@ public interface RunObserver {
   /**
    * The attempt has failed, but its work may still exist. The gateway calls {@link
    * AttemptRun#stop}, and publishes this failure once the stop is confirmed or has taken too long.
+   * The checkpoint and the deck of the final report are added to it.
    */
   void giveUp(AttemptReport failure);
+
+  /**
+   * The work is taking its time to stop, and the final report will come by {@code due}. The gateway
+   * shows the reason, and starts the stop's timeout no earlier than that.
+   */
+  void stopDelayed(String reason, Instant due);
 }

@@ -90,6 +90,14 @@ final class AttemptReporter implements RunObserver {
     send(new AttemptEvent.GaveUp(id, failure));
   }
 
+  @Override
+  public void stopDelayed(String reason, Instant due) {
+    synchronized (this) {
+      lastProgress = null;
+    }
+    send(new AttemptEvent.StopDelayed(id, reason, due));
+  }
+
   void close() {
     cancelQuietTime();
     traceable.complete(null);

@@ -52,4 +52,9 @@ public record AttemptPaths(String folder, String outputPrefix, String rawOutputP
   public String checkpoints() {
     return rawOutputPrefix + "/_flytecheckpoints";
   }
+
+  /** For a copy of the checkpoints of an attempt that may still be writing them. */
+  public String copiedCheckpoints() {
+    return checkpoints() + "-copy";
+  }
 }

@@ -14,6 +14,7 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import turboprop.runtime.blob.BlobNotFound;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.LogPage;
@@ -34,6 +35,10 @@ import turboprop.v1.LaunchAttempt;
  */
 @Singleton
 public final class TaskFiles {
+  /** The longest that {@link #presumedStopped} takes. */
+  public static final Duration COPY_TIMEOUT = Duration.ofMinutes(10);
+
+  private static final int COPY_RETRIES = 5;
   private static final Duration FIRST_RETRY = Duration.ofMillis(100);
   private static final Duration LONGEST_RETRY = Duration.ofSeconds(5);
   private static final Duration LOOKUP_TIMEOUT = Duration.ofSeconds(15);
@@ -132,6 +137,41 @@ public final class TaskFiles {
         .recoverWithItem(report);
   }
 
+  /**
+   * The final report of work that may still run, and is to be retried all the same. Its checkpoint
+   * is the only file that another attempt reads, so the report names a copy, which the work's later
+   * writes do not reach. If no copy can be made, it names none, and an earlier attempt's stands.
+   */
+  public Uni<AttemptReport> presumedStopped(Attempt attempt, AttemptReport report, String reason) {
+    AttemptReport.Builder result =
+        report.toBuilder()
+            .setStopUnconfirmed(true)
+            .setPresumedStopped(true)
+            .setReason(reason)
+            .clearCheckpointUri();
+    AttemptPaths layout = layout(attempt);
+    String copy = layout.copiedCheckpoints();
+    if (report.getCheckpointUri().isEmpty() || !store.contains(copy)) {
+      return Uni.createFrom().item(result.build());
+    }
+    return store
+        .copyUnder(layout.checkpoints(), copy)
+        .chain(() -> store.seal(copy))
+        .onFailure(BlobStoreUnavailable.class)
+        .retry()
+        .withBackOff(Duration.ofSeconds(1), LONGEST_RETRY)
+        .atMost(COPY_RETRIES)
+        .ifNoItem()
+        .after(COPY_TIMEOUT)
+        .fail()
+        .onItemOrFailure()
+        .transform(
+            (done, failure) ->
+                failure == null
+                    ? result.setCheckpointUri(copy).build()
+                    : result.setReason(reason + " Its checkpoint could not be copied.").build());
+  }
+
   /** The deck of a task that says it has one, which it may publish while it runs. */
   public Optional<String> liveDeck(Attempt attempt) {
     return attempt.template().getMetadata().getGeneratesDeck().getValue()
@@ -151,6 +191,20 @@ public final class TaskFiles {
     List<Uni<Void>> writes =
         pages.stream().map(page -> store.writeUnflushed(page.uri(folder), page.encode())).toList();
     return Uni.join().all(writes).andFailFast().replaceWithVoid();
+  }
+
+  /** One of the objects in which a log is stored, if it exists. It waits out no outage. */
+  public Uni<Optional<ByteString>> readLogPart(String uri, int maxBytes) {
+    return store
+        .read(uri, 0, maxBytes)
+        .map(Optional::of)
+        .onFailure(BlobNotFound.class)
+        .recoverWithItem(Optional.empty());
+  }
+
+  /** Stores an object beside a log's pages, also with no flush and no retries. */
+  public Uni<Void> storeLogPart(String uri, ByteString content) {
+    return store.writeUnflushed(uri, content);
   }
 
   /** Stores a finished log as plain text, also with no flush and no retries. */

@@ -122,6 +122,57 @@ class AttemptMachineTest {
   }
 
   @Test
+  void aStopsTimeoutStartsWhenItsRunnerSaysAlsoAfterATakeover() {
+    launch(Optional.of(PROCESS));
+    bench.decide(new AttemptEvent.GaveUp(ID, TaskReports.retryableSystemFailure("Evicted", "")));
+    bench.decide(new AttemptEvent.StopDelayed(ID, "grace", Instant.EPOCH.plusSeconds(150)));
+    bench.advance(Duration.ofSeconds(70));
+    bench.takeOver();
+    bench.advance(Duration.ofSeconds(139));
+    assertThat(phases()).containsExactly(Phase.INITIALIZING);
+    assertThat(last().getReason()).isEqualTo("grace");
+
+    bench.advance(Duration.ofSeconds(1));
+    assertThat(last().getStopUnconfirmed()).isTrue();
+    assertThat(last().getPresumedStopped()).isFalse();
+  }
+
+  @Test
+  void aDelayThatCameBeforeTheAbortCounts() {
+    launch(Optional.of(PROCESS));
+    bench.decide(new AttemptEvent.StopDelayed(ID, "grace", Instant.EPOCH.plusSeconds(150)));
+    abort();
+    bench.advance(Duration.ofSeconds(200));
+    report(SUCCESS);
+    assertThat(phases()).containsExactly(Phase.INITIALIZING, Phase.SUCCEEDED);
+  }
+
+  @Test
+  void aVerdictGetsTheCheckpointThatWasSavedDuringTheStop() {
+    launch(Optional.of(PROCESS));
+    bench.decide(new AttemptEvent.GaveUp(ID, TaskReports.retryableSystemFailure("Evicted", "")));
+    report(TaskReports.aborted().toBuilder().setCheckpointUri("/saved").build());
+    assertThat(last().getError().getCode()).isEqualTo("Evicted");
+    assertThat(last().getCheckpointUri()).isEqualTo("/saved");
+  }
+
+  @Test
+  void workThatMayStillRunDoesNotPassOnItsOwnCheckpoint() {
+    launch(Optional.of(PROCESS));
+    AttemptReport evicted = TaskReports.retryableSystemFailure("Evicted", "");
+    bench.decide(new AttemptEvent.GaveUp(ID, evicted.toBuilder().setCheckpointUri("/own").build()));
+    report(
+        TaskReports.aborted().toBuilder()
+            .setStopUnconfirmed(true)
+            .setPresumedStopped(true)
+            .setReason("Its node is gone.")
+            .build());
+    assertThat(last().getCheckpointUri()).isEqualTo("/earlier");
+    assertThat(last().getPresumedStopped()).isTrue();
+    assertThat(last().getReason()).startsWith("Stop unconfirmed").endsWith("Its node is gone.");
+  }
+
+  @Test
   void aResultThatBeatsTheStopStands() {
     launch(Optional.of(PROCESS));
     assertThat(abort()).containsExactly(new Stop(ID));

@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.Random;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.workflow.Protos;
+import turboprop.workflow.Times;
 
 @AnalyzeClasses(
     packages = "turboprop.gateway.core.attempt",
@@ -36,6 +37,7 @@ class PurityTest {
                       "turboprop.runtime.machine",
                       "turboprop.gateway.core.attempt")
                   .or(equivalentTo(TaskReports.class))
+                  .or(equivalentTo(Times.class))
                   .or(equivalentTo(Protos.class)));
 
   @ArchTest

@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.ByteString;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -95,6 +96,11 @@ final class Trial implements AttemptWait, RunObserver {
       progress.add(report);
       reasons.add(report.getReason());
     }
+  }
+
+  @Override
+  public void stopDelayed(String reason, Instant due) {
+    throw new AssertionError("An agent's job has no reason to delay its stop: " + reason);
   }
 
   @Override

@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -172,6 +173,11 @@ final class Rig implements AutoCloseable {
     @Override
     public void created(ByteString handle) {
       end.completeExceptionally(new AssertionError("A process needs no handle"));
+    }
+
+    @Override
+    public void stopDelayed(String reason, Instant due) {
+      throw new AssertionError("A process has no reason to delay its stop: " + reason);
     }
 
     @Override

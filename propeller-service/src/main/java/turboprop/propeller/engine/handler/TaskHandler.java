@@ -134,7 +134,7 @@ public final class TaskHandler extends NodeHandler {
     }
     if (isFinal(report)) {
       attempt.setOutstanding(false);
-      if (report.getStopUnconfirmed()) {
+      if (report.getStopUnconfirmed() && !report.getPresumedStopped()) {
         Stopping.unconfirmed(run, ctx);
       }
       run.noteDone(
