@@ -23,6 +23,7 @@ RIGHTS = {
     "pods": "get list watch create patch delete",
     "pods/log": "get",
     "events": "list",
+    "nodes": "get list watch",
     "podtemplates": "get list watch create patch",
     "resourcequotas": "list watch get create patch",
     "namespaces": "get create patch",

@@ -39,6 +39,10 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [podtemplates], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  {{- if not $only }}
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
+  {{- end }}
   {{- range $applied }}
   - {apiGroups: [{{ first . | quote }}], resources: [{{ last . }}], verbs: [get, create, patch]}
   {{- end }}

@@ -113,7 +113,7 @@ def rights(release, service, namespace):
     """What the API server lets the service's account do there, by resource."""
     resources = (
         "pods pods/log pods/exec events podtemplates resourcequotas namespaces secrets"
-        " configmaps serviceaccounts serviceaccounts/token"
+        " configmaps serviceaccounts serviceaccounts/token nodes"
     )
     verbs = ["get", "list", "watch", "create", "update", "patch", "delete"]
     user = f"system:serviceaccount:{release.name}:{release.name}-{service}"
@@ -134,6 +134,7 @@ FOR_PODS = {
     "events": "list",
     "podtemplates": "get list watch",
     "resourcequotas": "list watch",
+    "namespaces": "get",
 }
 
 
@@ -142,6 +143,7 @@ def test_only_the_gateway_has_rights(together):
     assert rights(together, "propeller", "together") == {}
     assert rights(together, "gateway", "any") == FOR_PODS | {
         "namespaces": "get create patch",
+        "nodes": "get list watch",
         "resourcequotas": "get list watch create patch",
     }
 

@@ -17,7 +17,7 @@ export function Logs({ run }: { run: Run }) {
   if (!attempt) return null;
   const logs = attempt.logs.filter((log) => !(log.HideOnceFinished && isOver(attempt.status)));
   const links = logs.filter(({ uri }) => !STORED.test(uri));
-  const isStored = links.length < logs.length;
+  const isStored = attempt.plugin === 'container' || links.length < logs.length;
   return (
     <>
       {run.attempts.length > 1 && (
@@ -44,7 +44,7 @@ export function Logs({ run }: { run: Run }) {
         </ul>
       )}
       {isStored && <LiveLog key={attempt.number} run={run} attempt={attempt.number} />}
-      {logs.length === 0 && (
+      {logs.length === 0 && !isStored && (
         <Empty icon={ScrollText} title={isOver(attempt.status) ? 'No logs' : 'No logs yet'}>
           <p>
             {attempt.status === 'queued'

@@ -29,6 +29,8 @@ export interface Timed {
 export interface Attempt extends Timed {
   number: number;
   reason: string;
+  /** Flyte's name for what runs it, once that is known. */
+  plugin?: string;
   logs: TaskLog[];
   customInfo?: JsonObject;
 }
@@ -141,6 +143,7 @@ function applyReport(run: Run, number: number, report: AttemptReport, at: number
   if (report.startedAt) attempt.startedAt ??= Math.min(at, Math.max(attempt.queuedAt, millis(report.startedAt)));
   advance(attempt, attemptStatus(report.phase), at);
   attempt.reason = report.reason;
+  if (report.plugin) attempt.plugin = report.plugin;
   attempt.customInfo = report.customInfo ?? attempt.customInfo;
   if (report.logs.length > 0) attempt.logs = report.logs;
   if (report.result.case === 'error') attempt.error = report.result.value;

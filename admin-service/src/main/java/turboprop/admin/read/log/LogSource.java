@@ -2,7 +2,6 @@ package turboprop.admin.read.log;
 
 import static java.util.stream.Collectors.joining;
 
-import flyteidl.core.TaskExecution;
 import turboprop.admin.base.error.FailedPrecondition;
 import turboprop.v1.AttemptReport;
 
@@ -22,20 +21,21 @@ record LogSource(String name, String folder, AttemptReport report, boolean ended
     return report.getPlugin().isEmpty() || report.getPlugin().equals(CONTAINER);
   }
 
-  /** Whether finding nothing in the store means that nothing was printed, or nothing yet. */
+  /**
+   * Whether finding nothing in the store means that nothing was printed, or nothing yet. A pod that
+   * ended in silence leaves an empty page.
+   */
   boolean mayBeSilent() {
     boolean isProcess =
         report.getLogsList().stream().anyMatch(link -> link.getUri().startsWith("file:"));
-    boolean hasRun =
-        ended ? report.hasStartedAt() : report.getPhase() == TaskExecution.Phase.RUNNING;
-    return isProcess || !hasRun;
+    return isProcess || !ended || !report.hasStartedAt();
   }
 
   /** The refusal that tells the client where else to look for the log. */
   FailedPrecondition elsewhere() {
     String why =
         mayHaveLog()
-            ? "it is a pod, whose log is saved only if it fails"
+            ? "no log of its pod was stored"
             : "it is a task of the plugin '%s'".formatted(report.getPlugin());
     String links =
         report.getLogsList().stream()

@@ -114,14 +114,24 @@ class LogCursorTest {
   }
 
   @Test
-  void aPodHasOnlyItsLinksUnlessItFailed() {
+  void aPodHasItsLogOrElseItsEventsOrElseItsLinks() {
     report.setLogs(0, TaskLog.newBuilder().setName("Kibana").setUri("https://logs/pod"));
     assertThatThrownBy(() -> read(0))
         .isInstanceOf(FailedPrecondition.class)
-        .hasMessageContainingAll("saved only if it fails", "Kibana: https://logs/pod");
+        .hasMessageContainingAll("no log of its pod was stored", "Kibana: https://logs/pod");
 
     write(ExecutionFolders.podEvidence(folder), ByteString.copyFromUtf8("Pod p/x\nOOM"));
     assertThat(text(0)).isEqualTo("Pod p/x\nOOM");
+
+    put(new LogPage(0, ByteString.copyFromUtf8("printed")));
+    assertThat(text(0)).isEqualTo("printed");
+  }
+
+  @Test
+  void aPodThatRunsHasPrintedNothingYet() {
+    report.clearLogs().setPhase(flyteidl.core.TaskExecution.Phase.RUNNING);
+    ended = false;
+    assertThat(read(0)).isEmpty();
   }
 
   @Test

@@ -1,10 +1,12 @@
 package turboprop.gateway.pod.spec;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import flyteidl.core.ExtendedResources;
 import flyteidl.core.SharedMemory;
 import flyteidl.core.WorkflowExecutionIdentifier;
+import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -32,6 +34,7 @@ public final class PodFactory {
   private final ResourceRules resources;
   private final PodScheduling scheduling;
   private final RawContainers rawContainers;
+  private final SecretMounts secrets;
 
   public PodFactory(
       Configuration configuration,
@@ -44,6 +47,7 @@ public final class PodFactory {
     resources = ResourceRules.read(k8s);
     scheduling = PodScheduling.read(k8s, own);
     rawContainers = RawContainers.read(k8s, own);
+    secrets = new SecretMounts(own.bool("optionalSecrets").orElse(false));
   }
 
   /**
@@ -96,7 +100,7 @@ public final class PodFactory {
     ExtendedResources extended = extendedResources(attempt);
     defaults.apply(spec);
     draft.containers().forEach(container -> variables.apply(container, attempt));
-    SecretMounts.apply(spec, attempt.template().getSecurityContext().getSecretsList());
+    secrets.apply(spec, attempt.template().getSecurityContext().getSecretsList());
     resources.apply(draft, attempt);
     scheduling.apply(spec, attempt, extended.getGpuAccelerator(), resources.gpu());
     if (extended.hasSharedMemory()) {
@@ -185,6 +189,12 @@ public final class PodFactory {
                     PodMetadata.PRIMARY, draft.primaryName(),
                     PodMetadata.PRIMARY_DECIDES, String.valueOf(primaryDecides))));
     annotations.remove(PodMetadata.KEEP_UNTIL);
+    annotations.remove(PodMetadata.AWAITED);
+    if (!primaryDecides) {
+      annotations.put(
+          PodMetadata.AWAITED,
+          draft.spec().getContainers().stream().map(Container::getName).collect(joining(",")));
+    }
     return annotations;
   }
 

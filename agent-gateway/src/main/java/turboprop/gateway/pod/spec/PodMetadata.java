@@ -29,6 +29,12 @@ public final class PodMetadata {
   /** Whether the primary container's end is the task's end, whatever else is still running. */
   public static final String PRIMARY_DECIDES = "turboprop.io/primary-decides";
 
+  /** Otherwise, the containers that must end, between commas. A webhook may add others. */
+  public static final String AWAITED = "turboprop.io/awaited";
+
+  /** What the names of the volumes for a task's secrets begin with. */
+  public static final String SECRET_VOLUME = "turboprop-secret-";
+
   public static final String DOWNLOADER = "turboprop-download";
   public static final String UPLOADER = "turboprop-upload";
 

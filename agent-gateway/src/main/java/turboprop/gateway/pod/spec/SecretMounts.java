@@ -17,15 +17,16 @@ import java.util.TreeMap;
 
 /**
  * Gives containers the secrets that their task asks for, as references that the kubelet resolves.
- * The gateway never reads a secret. As in Flyte, a missing one fails the task only if it is read.
+ * The gateway never reads a secret.
+ *
+ * @param optional whether a task starts without a secret that is missing. Otherwise the kubelet
+ *     holds the pod back, and says which it is
  */
-final class SecretMounts {
+record SecretMounts(boolean optional) {
   private static final String VARIABLE_PREFIX = "_FSEC_";
   private static final String FOLDER = "/etc/flyte/secrets";
 
-  private SecretMounts() {}
-
-  static void apply(PodSpec spec, List<Secret> secrets) {
+  void apply(PodSpec spec, List<Secret> secrets) {
     if (secrets.isEmpty()) {
       return;
     }
@@ -59,8 +60,8 @@ final class SecretMounts {
         .forEach(container -> variables.forEach(variable -> PodVariables.set(container, variable)));
   }
 
-  private static void mount(PodSpec spec, String group, Map<String, String> keysByPath) {
-    String volume = "turboprop-secret-" + spec.getVolumes().size();
+  private void mount(PodSpec spec, String group, Map<String, String> keysByPath) {
+    String volume = PodMetadata.SECRET_VOLUME + spec.getVolumes().size();
     List<KeyToPath> items =
         keysByPath.entrySet().stream()
             .map(item -> new KeyToPath(item.getValue(), null, item.getKey()))
@@ -72,7 +73,7 @@ final class SecretMounts {
                 .withNewSecret()
                 .withSecretName(group)
                 .withItems(items)
-                .withOptional(true)
+                .withOptional(optional)
                 .endSecret()
                 .build());
     VolumeMount mount =
@@ -84,11 +85,11 @@ final class SecretMounts {
     PodDraft.containers(spec).forEach(container -> container.getVolumeMounts().add(mount));
   }
 
-  private static EnvVar reference(String name, Secret secret) {
+  private EnvVar reference(String name, Secret secret) {
     return new EnvVarBuilder()
         .withName(name)
         .withNewValueFrom()
-        .withNewSecretKeyRef(secret.getKey(), secret.getGroup(), true)
+        .withNewSecretKeyRef(secret.getKey(), secret.getGroup(), optional)
         .endValueFrom()
         .build();
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.Status;
@@ -35,8 +36,11 @@ import turboprop.gateway.core.task.AttemptFailure;
 import turboprop.gateway.pod.spec.PodMetadata;
 import turboprop.gateway.runners.pod.http.TimedClients;
 import turboprop.gateway.runners.pod.kind.ResourceKind;
+import turboprop.gateway.runners.pod.log.HttpKubeletLogs;
+import turboprop.gateway.runners.pod.log.KubeletLogs;
 import turboprop.gateway.runners.pod.namespace.Namespaces;
 import turboprop.gateway.runners.pod.state.CreateRefusal;
+import turboprop.gateway.runners.pod.state.NodeHealth;
 import turboprop.runtime.thread.Threads;
 
 /** The gateway's requests to Kubernetes. They run on their own threads, and answer on the loop. */
@@ -52,6 +56,7 @@ final class ApiServer implements Namespaces.Applier {
 
   private final KubernetesClient client;
   private final RunnerLoop loop;
+  private final NamespaceOwners owners;
   private final ExecutorService threads = Threads.pool("kubernetes-api", THREADS);
 
   /** The log of a pod on a lost node never comes, and must not hold up other pods' requests. */
@@ -60,6 +65,7 @@ final class ApiServer implements Namespaces.Applier {
   ApiServer(KubernetesClient client, RunnerLoop loop) {
     this.client = client;
     this.loop = loop;
+    this.owners = new NamespaceOwners(client);
   }
 
   /** Never guesses at a cluster: it is the one in the named file, or the one the gateway is in. */
@@ -104,7 +110,49 @@ final class ApiServer implements Namespaces.Applier {
   }
 
   <T extends HasMetadata> Uni<T> create(T resource) {
-    return call(() -> client.resource(resource).create());
+    return call(
+        () -> {
+          owners.setOwnerOf(resource);
+          return client.resource(resource).create();
+        });
+  }
+
+  /** Retries during an outage. */
+  Uni<NodeHealth> nodeHealth(String name) {
+    return retrying(() -> Optional.ofNullable(client.nodes().withName(name).get()))
+        .map(found -> found.map(NodeHealth::of).orElse(NodeHealth.DELETED))
+        .onFailure(ApiServer::isForbidden)
+        .recoverWithItem(NodeHealth.PRESUMED_WELL);
+  }
+
+  /** Fails if the gateway may not list nodes. Retries during an outage. */
+  Uni<Void> checkNodeRights() {
+    return retrying(() -> client.nodes().list(new ListOptionsBuilder().withLimit(1L).build()))
+        .replaceWithVoid();
+  }
+
+  static boolean isForbidden(Throwable failure) {
+    return failure instanceof KubernetesClientException refused && refused.getCode() == 403;
+  }
+
+  KubeletLogs logs(RunnerLoop answerOn) {
+    return new HttpKubeletLogs(client, threads, answerOn);
+  }
+
+  /** Leaves out the scheduler's, which a pod's own status repeats, and those that stop nothing. */
+  Uni<List<Event>> podWarnings(String namespace) {
+    return forDiagnostics(
+        () ->
+            client
+                .v1()
+                .events()
+                .inNamespace(namespace)
+                .withFields(Map.of("type", "Warning", "involvedObject.kind", "Pod"))
+                .withoutField("reason", "FailedScheduling")
+                .withoutField("reason", "MissingClusterDNS")
+                .withoutField("reason", "DNSConfigForming")
+                .list()
+                .getItems());
   }
 
   /** Retries during an outage. */

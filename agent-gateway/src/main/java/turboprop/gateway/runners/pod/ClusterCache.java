@@ -1,18 +1,20 @@
 package turboprop.gateway.runners.pod;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Store;
 import io.smallrye.mutiny.Uni;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jboss.logging.Logger;
 import turboprop.gateway.core.runner.RunnerLoop;
@@ -20,6 +22,7 @@ import turboprop.gateway.core.runner.RunnerLoop;
 /** The informers, which keep the gateway's pods, the pod templates and the quotas in memory. */
 final class ClusterCache {
   private static final Logger LOG = Logger.getLogger(ClusterCache.class);
+  private static final long NODES_PER_PAGE = 200;
 
   /** The gateway's resources of one kind. {@code ready} completes once the caches are filled. */
   record Watch<T>(Store<T> store, CompletableFuture<Void> ready) {}
@@ -28,7 +31,7 @@ final class ClusterCache {
   private final Optional<String> onlyNamespace;
   private final Map<String, String> ownership;
   private final RunnerLoop loop;
-  private final List<SharedIndexInformer<?>> informers = new ArrayList<>();
+  private final List<SharedIndexInformer<?>> informers = new CopyOnWriteArrayList<>();
   private final SharedIndexInformer<PodTemplate> templates;
   private CompletableFuture<Void> sharedReady = new CompletableFuture<>();
   private volatile String obstacle = "it has not answered yet";
@@ -59,6 +62,18 @@ final class ClusterCache {
     SharedIndexInformer<T> informer = informer(type, ownership);
     informer.addEventHandler(onLoop(changed, removed));
     return new Watch<>(informer.getStore(), CompletableFuture.allOf(sharedReady, run(informer)));
+  }
+
+  /** Completes once every node has been listed. A node's object is large, so none is kept. */
+  Uni<Void> watchNodes(Consumer<Node> changed, Consumer<Node> removed) {
+    var names =
+        new ReducedStateItemStore<>(
+            ReducedStateItemStore.NAME_KEY_STATE, Node.class, client.getKubernetesSerialization());
+    SharedIndexInformer<Node> informer =
+        client.nodes().withLimit(NODES_PER_PAGE).runnableInformer(0).itemStore(names);
+    informers.add(informer);
+    informer.addEventHandler(onLoop(changed, removed));
+    return Uni.createFrom().completionStage(run(informer));
   }
 
   /** Completes once the caches have been filled, and during subscription if they have. */

@@ -3,6 +3,7 @@ package turboprop.gateway.runners.pod;
 import java.time.InstantSource;
 import turboprop.gateway.core.runner.RunnerLoop;
 import turboprop.gateway.core.task.TaskFiles;
+import turboprop.gateway.runners.pod.log.KubeletLogs;
 
 /** What all runs share. */
 record PodContext(
@@ -10,6 +11,10 @@ record PodContext(
     RunnerLoop loop,
     ApiServer api,
     ClusterCache cache,
+    NodeCache nodes,
+    PodWarnings warnings,
+    RunnerLoop logLoop,
+    KubeletLogs logs,
     PodPreparer preparer,
     PodCapacity capacity,
     QuotaQueues quotas,

@@ -88,7 +88,7 @@ final class PodDiagnostics {
         .collect(Collectors.joining("\n"));
   }
 
-  private static String time(Event event) {
+  static String time(Event event) {
     return requireNonNullElse(event.getLastTimestamp(), event.getMetadata().getCreationTimestamp());
   }
 }

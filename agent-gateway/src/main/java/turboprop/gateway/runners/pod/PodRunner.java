@@ -71,8 +71,26 @@ public final class PodRunner implements ContainerRunner {
             loop::after,
             clock);
     var quotas = new QuotaQueues(loop::after);
-    context = new PodContext(settings, loop, api, cache, preparer, capacity, quotas, files, clock);
+    var nodes = new NodeCache(api, cache, loop);
+    var warnings = new PodWarnings(api, loop);
+    var logLoop = new RunnerLoop("pod-logs");
+    context =
+        new PodContext(
+            settings,
+            loop,
+            api,
+            cache,
+            nodes,
+            warnings,
+            logLoop,
+            api.logs(logLoop),
+            preparer,
+            capacity,
+            quotas,
+            files,
+            clock);
     cache.start(quotas::quotaChanged);
+    nodes.start();
     for (ResourceKind<?> kind : kinds) {
       byPlugin.put(kind.plugin().id(), new ResourceController<>(context, kind, live));
     }
@@ -126,6 +144,7 @@ public final class PodRunner implements ContainerRunner {
   public void close() {
     context.cache().close();
     context.loop().close();
+    context.logLoop().close();
     context.api().close();
   }
 

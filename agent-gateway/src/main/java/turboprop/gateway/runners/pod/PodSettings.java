@@ -20,6 +20,7 @@ import turboprop.runtime.config.Section;
  * @param installation tells ours from the pods of another installation on the same blob store
  * @param onlyNamespace the one namespace to which the gateway's rights are limited
  * @param creationRate pods per second, once a burst is used up
+ * @param lostNodeTimeout how long a node may be away, or a pod may outlast its grace period
  */
 public record PodSettings(
     Optional<Path> kubeconfig,
@@ -30,6 +31,7 @@ public record PodSettings(
     int creationBurst,
     ResourceRetention retention,
     Duration sweepInterval,
+    Duration lostNodeTimeout,
     Optional<String> defaultTemplate,
     PodFactory factory,
     PodStates states,
@@ -56,6 +58,7 @@ public record PodSettings(
             own.duration("keepFailed", Duration.ofHours(1)),
             own.duration("keepSucceeded", Duration.ZERO)),
         own.positiveDuration("sweepInterval", Duration.ofMinutes(1)),
+        own.positiveDuration("lostNodeTimeout", Duration.ofMinutes(5)),
         configuration.section("plugins.k8s").nonEmptyString("default-pod-template-name"),
         new PodFactory(configuration, environment, gatewayEnvironment),
         PodStates.read(configuration),

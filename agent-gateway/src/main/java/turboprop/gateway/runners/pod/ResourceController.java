@@ -44,11 +44,13 @@ final class ResourceController<T extends HasMetadata> {
 
   AttemptRun find(Attempt attempt, Optional<ByteString> handle, RunObserver observer) {
     Consumer<ResourceRun<T>> adopt =
-        run ->
-            synced(reason -> {})
-                .emitOn(context.loop())
-                .subscribe()
-                .with(synced -> run.adopt(cached(run.key()), handle));
+        run -> {
+          run.inherit(handle);
+          synced(reason -> {})
+              .emitOn(context.loop())
+              .subscribe()
+              .with(synced -> run.adopt(cached(run.key())));
+        };
     return open(attempt, context.capacity().occupy(attempt), observer, adopt);
   }
 

@@ -3,8 +3,6 @@ package turboprop.gateway.runners.pod;
 import com.google.protobuf.ByteString;
 import flyteidl.core.TaskExecution.Phase;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,10 +18,8 @@ import turboprop.gateway.core.runner.RunObserver;
 import turboprop.gateway.core.runner.RunnerLoop;
 import turboprop.gateway.core.runner.Slot;
 import turboprop.gateway.core.task.Attempt;
-import turboprop.gateway.core.task.AttemptFailure;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.gateway.runners.pod.kind.ResourceKind;
-import turboprop.gateway.runners.pod.state.ContainerStates;
 import turboprop.gateway.runners.pod.state.ResourceState;
 import turboprop.runtime.telemetry.ExecutionLog;
 import turboprop.v1.AttemptReport;
@@ -44,7 +40,8 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
     CONCLUDING,
     /** The result is known, and waits for the pod to stop. */
     CONCLUDED,
-    REPORTED,
+    /** The final report is being made, or has been. */
+    REPORTING,
     CLOSED
   }
 
@@ -56,7 +53,8 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
   private final Consumer<ResourceRun<T>> onClosed;
   private final HeldSlots heldSlots = new HeldSlots();
   private final ResourceCreation<T> creation;
-  private final PodDiagnostics diagnostics;
+  private final ResourceReporter reporter;
+  private final PodMonitor monitor;
 
   private Stage stage = Stage.FOLLOWING;
   private AttemptReport result = TaskReports.aborted();
@@ -83,7 +81,8 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
     this.observer = observer;
     this.onClosed = onClosed;
     this.creation = new ResourceCreation<>(context, kind, attempt, heldSlots, this);
-    this.diagnostics = new PodDiagnostics(context, attempt);
+    this.reporter = new ResourceReporter(context, attempt, observer);
+    this.monitor = new PodMonitor(context, this::review);
     heldSlots.hold(slot);
   }
 
@@ -98,8 +97,13 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
   /**
    * A resource that is missing and has no handle was never created: the finalizer would keep it.
    */
-  void adopt(Optional<T> cached, Optional<ByteString> handle) {
-    knownToExist |= handle.isPresent();
+  void inherit(Optional<ByteString> handle) {
+    knownToExist = handle.isPresent();
+    reporter.adopt();
+  }
+
+  /** Follows {@link #inherit}, once the cache is filled. */
+  void adopt(Optional<T> cached) {
     if (stage == Stage.FOLLOWING && resource == null) {
       cached.ifPresentOrElse(this::onChanged, this::lookUp);
     }
@@ -129,7 +133,7 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
   public void failed(AttemptReport failure) {
     if (stage == Stage.FOLLOWING) {
       gone = resource == null;
-      conclude(Uni.createFrom().item(failure));
+      conclude(new ResourceState.Failed(failure));
     }
   }
 
@@ -222,50 +226,66 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
       observer.created(ByteString.copyFromUtf8(current.getMetadata().getUid()));
     }
     resource = current;
+    if (stage != Stage.REPORTING && stage != Stage.CLOSED) {
+      kind.pod(current).ifPresent(monitor::observe);
+      kind.pod(current).ifPresent(reporter::observe);
+    }
     review();
   }
 
   /** Takes whatever step the stage and the pod's latest state call for. */
   private void review() {
     timer.cancel();
-    if (hasStopped()) {
+    if (isOver()) {
       heldSlots.close();
     }
     if (stage == Stage.FOLLOWING) {
       follow();
     }
-    if (stage == Stage.CONCLUDED && hasStopped()) {
-      stage = Stage.REPORTED;
-      observer.report(result);
+    if (stage == Stage.CONCLUDED && isOver()) {
+      stage = Stage.REPORTING;
+      monitor.close();
+      reading = reporter.finish(result, doubt()).subscribe().with(done -> {});
     }
-    boolean mustStop = stopping || (stage == Stage.CONCLUDED && result.getPhase() != Phase.FAILED);
-    if (mustStop && stage != Stage.CLOSED && !hasStopped()) {
+    if (isOver() || stage == Stage.REPORTING || stage == Stage.CLOSED) {
+      return;
+    }
+    if (stopping || stage == Stage.CONCLUDED) {
+      reporter.stopping(monitor.outlook());
+    }
+    if (stopping || (stage == Stage.CONCLUDED && result.getPhase() != Phase.FAILED)) {
       delete();
     }
   }
 
   private void follow() {
     Instant now = context.clock().instant();
-    ResourceState state = resource == null ? vanished() : kind.state(resource, now);
+    ResourceState state =
+        resource == null ? vanished() : kind.state(resource, monitor.warning(), now);
+    if (state instanceof ResourceState.Settling settling) {
+      if (!stopping && !gone) {
+        timer = context.loop().after(Duration.between(now, settling.until()), this::review);
+        return;
+      }
+      state = settling.likely();
+    }
     if (stopping && !hasEndedByItself(state)) {
       // The log of a task that timed out says where it hung, and goes with the deletion.
       if (resource != null && !resource.isMarkedForDeletion()) {
-        taskPod().ifPresent(diagnostics::gather);
+        reporter.gatherDiagnostics();
       }
-      if (hasStopped()) {
-        conclude(context.files().withArtifacts(attempt, TaskReports.aborted()));
+      if (isOver()) {
+        conclude(new ResourceState.Failed(TaskReports.aborted()));
       }
-    } else if (state instanceof ResourceState.Unfinished unfinished && !gone) {
-      AttemptReport.Builder progress = withLinks(unfinished.progress()).toBuilder();
-      if (progress.getPhase() == Phase.RUNNING) {
-        context.files().liveDeck(attempt).ifPresent(progress::setDeckUri);
-      }
-      observer.report(progress.build());
+    } else if (!(state instanceof ResourceState.Unfinished unfinished)) {
+      conclude(state);
+    } else if (gone || doubt().isPresent()) {
+      conclude(gone ? vanished() : lost(doubt().orElseThrow()));
+    } else {
+      reporter.progress(unfinished.progress(), monitor.outlook());
       unfinished
           .reviewAt()
           .ifPresent(at -> timer = context.loop().after(Duration.between(now, at), this::review));
-    } else {
-      conclude(outcome(state instanceof ResourceState.Unfinished ? vanished() : state));
     }
   }
 
@@ -277,41 +297,13 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
             || (untouched && hasStopped() && !(state instanceof ResourceState.Unfinished)));
   }
 
-  private Uni<AttemptReport> outcome(ResourceState state) {
-    if (state instanceof ResourceState.Crashed crashed) {
-      return context.files().outcomeOfCrash(attempt, crashed.failure());
-    }
-    return state instanceof ResourceState.Failed failed
-        ? context.files().withArtifacts(attempt, failed.failure())
-        : context.files().outcome(attempt);
-  }
-
-  private void conclude(Uni<AttemptReport> outcome) {
+  private void conclude(ResourceState state) {
     stage = Stage.CONCLUDING;
     creation.cancel();
-    Instant endedBy = taskPod().flatMap(ContainerStates::endedBy).orElse(context.clock().instant());
-    reading =
-        outcome
-            .onFailure()
-            .recoverWithItem(AttemptFailure::reportOf)
-            .map(report -> TaskReports.endedBy(report, endedBy))
-            .emitOn(context.loop())
-            .map(this::withLinks)
-            .invoke(
-                report -> {
-                  if (report.getPhase() == Phase.FAILED) {
-                    taskPod().ifPresent(diagnostics::gather);
-                  }
-                })
-            .chain(diagnostics::attachTo)
-            .onFailure()
-            .recoverWithItem(AttemptFailure::reportOf)
-            .emitOn(context.loop())
-            .subscribe()
-            .with(this::concluded);
+    reading = reporter.result(state, hasStopped()).subscribe().with(this::concluded);
   }
 
-  /** A failure is recorded before its pod is deleted, since the deletion would hide its cause. */
+  /** A failure is recorded before its pod has stopped, since a deletion's end hides its cause. */
   private void concluded(AttemptReport report) {
     stage = Stage.CONCLUDED;
     result = report;
@@ -350,26 +342,35 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
         TaskReports.retryableSystemFailure("ResourceDeletedExternally", message));
   }
 
-  private AttemptReport withLinks(AttemptReport report) {
-    var linked = report.toBuilder();
-    taskPod()
-        .map(it -> context.settings().links().of(attempt, it, context.clock().instant()))
-        .ifPresent(linked::addAllLogs);
-    return linked.build();
+  private ResourceState lost(String cause) {
+    return new ResourceState.Failed(
+        TaskReports.retryableSystemFailure("NodeLost", "Pod %s is lost. %s".formatted(key, cause)));
   }
 
-  private Optional<Pod> taskPod() {
-    return Optional.ofNullable(resource).flatMap(kind::pod);
-  }
-
+  /** Whether the work is known to have stopped, or never began. */
   private boolean hasStopped() {
-    return gone || (resource != null && kind.hasStopped(resource));
+    return resource == null ? gone && !knownToExist : kind.hasStopped(resource);
+  }
+
+  /** Why nobody waits any longer for the work to stop, if so. */
+  private Optional<String> doubt() {
+    if (hasStopped()) {
+      return Optional.empty();
+    }
+    String removed = "The pod was removed before its node had confirmed its end.";
+    return monitor.lost().or(() -> gone ? Optional.of(removed) : Optional.empty());
+  }
+
+  private boolean isOver() {
+    return hasStopped() || doubt().isPresent();
   }
 
   private void close() {
     stage = Stage.CLOSED;
     creation.cancel();
     Stream.of(timer, lookUp, reading).forEach(Cancellable::cancel);
+    monitor.close();
+    reporter.close();
     heldSlots.close();
     onClosed.accept(this);
   }

@@ -250,13 +250,13 @@ class PodFactoryTest {
       has(
           variables,
           "/" + name + "/valueFrom/secretKeyRef",
-          "{name: db, key: pass-word, optional: true}");
+          "{name: db, key: pass-word, optional: false}");
     }
     has(variables, "/KEY_FILE/value", "/etc/flyte/secrets/tls/key");
     has(
         pod,
         "/spec/volumes/0/secret",
-        "{secretName: tls, optional: true, items: [{key: cert, path: cert}, {key: Key, path: key}]}");
+        "{secretName: tls, optional: false, items: [{key: cert, path: cert}, {key: Key, path: key}]}");
     has(
         pod,
         "/spec/containers/0/volumeMounts",

@@ -25,6 +25,9 @@ import javax.net.ssl.SSLParameters;
  * after one has, the idle ones are dropped too, along with the client that pools them.
  */
 final class TimedClient extends HttpClient {
+  /** A log can be silent for any time, and cannot be pinged. Its reader asks again. */
+  private static final Duration LOG_TIMEOUT = Duration.ofMinutes(2);
+
   private final HttpClient.Builder builder;
   private final Duration timeout;
   private volatile HttpClient client;
@@ -44,8 +47,13 @@ final class TimedClient extends HttpClient {
         HttpRequest.newBuilder(request, (name, value) -> true)
             .timeout(request.timeout().orElse(timeout))
             .build();
+    boolean followsLog = String.valueOf(request.uri().getQuery()).contains("follow=true");
     return used.<T>sendAsync(
-            timed, head -> new TimedBody<>(handler.apply(head), timeout, () -> replace(used)))
+            timed,
+            head ->
+                followsLog
+                    ? new TimedBody<>(handler.apply(head), LOG_TIMEOUT, () -> {})
+                    : new TimedBody<>(handler.apply(head), timeout, () -> replace(used)))
         .whenComplete(
             (response, failure) -> {
               if (failure != null && failure.getCause() instanceof HttpTimeoutException) {

@@ -1,6 +1,7 @@
 package turboprop.gateway.runners.pod.kind;
 
 import io.fabric8.kubernetes.api.model.DeletionPropagation;
+import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
 import java.util.Optional;
@@ -28,8 +29,8 @@ public record PodKind(PodStates states) implements ResourceKind<Pod> {
   }
 
   @Override
-  public ResourceState state(Pod pod, Instant now) {
-    return states.judge(pod, now);
+  public ResourceState state(Pod pod, Optional<Event> warning, Instant now) {
+    return states.judge(pod, warning, now);
   }
 
   @Override

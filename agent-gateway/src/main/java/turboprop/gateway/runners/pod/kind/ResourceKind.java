@@ -1,6 +1,7 @@
 package turboprop.gateway.runners.pod.kind;
 
 import io.fabric8.kubernetes.api.model.DeletionPropagation;
+import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
@@ -25,7 +26,10 @@ public interface ResourceKind<T extends HasMetadata> {
    */
   T build(Attempt attempt, Pod pod);
 
-  ResourceState state(T resource, Instant now);
+  /**
+   * @param warning the latest warning about the resource's {@link #pod}, while that is being set up
+   */
+  ResourceState state(T resource, Optional<Event> warning, Instant now);
 
   /** Whether nothing of the resource runs, and nothing more will. */
   boolean hasStopped(T resource);

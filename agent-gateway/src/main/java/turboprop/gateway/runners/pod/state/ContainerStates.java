@@ -11,7 +11,6 @@ import io.fabric8.kubernetes.api.model.PodStatus;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -27,19 +26,30 @@ public final class ContainerStates {
 
   private ContainerStates() {}
 
-  /** Whether nothing in the pod runs, and nothing more will. */
+  /**
+   * Whether the kubelet has said that nothing in the pod runs, and nothing more will. A deletion
+   * with no grace period proves nothing, since anyone can ask for one.
+   */
   public static boolean haveStopped(Pod pod) {
-    if (isOver(pod) || Objects.equals(pod.getMetadata().getDeletionGracePeriodSeconds(), 0L)) {
+    if (statuses(pod).anyMatch(ContainerStates::isRunning)) {
+      return false;
+    }
+    if (text(pod.getSpec().getNodeName()).isEmpty() && pod.isMarkedForDeletion()) {
       return true;
     }
+    // The garbage collector also fails pods, for nodes that it has not heard from.
+    boolean collected =
+        condition(pod, "DisruptionTarget", "True")
+            .filter(cause -> "DeletionByPodGC".equals(cause.getReason()))
+            .isPresent();
     Set<String> exited = exits(pod).stream().map(Exit::container).collect(Collectors.toSet());
     boolean initFailed =
         exits(pod).stream().anyMatch(exit -> exit.code() != 0 && isInit(pod, exit.container()));
-    return statuses(pod).noneMatch(ContainerStates::isRunning)
-        && (initFailed
-            || pod.getSpec().getContainers().stream()
-                .map(Container::getName)
-                .allMatch(exited::contains));
+    return (isOver(pod) && !collected)
+        || initFailed
+        || pod.getSpec().getContainers().stream()
+            .map(Container::getName)
+            .allMatch(exited::contains);
   }
 
   /**
@@ -86,6 +96,11 @@ public final class ContainerStates {
       return List.of(PodMetadata.primary(pod));
     }
     List<String> all = pod.getSpec().getContainers().stream().map(Container::getName).toList();
+    List<String> own =
+        List.of(PodMetadata.annotation(pod, PodMetadata.AWAITED).orElse("").split(","));
+    if (all.containsAll(own)) {
+      return own;
+    }
     // Anything beside a raw container's uploader was added by a webhook, and may never end.
     return all.contains(PodMetadata.UPLOADER) ? List.of(PodMetadata.UPLOADER) : all;
   }
@@ -107,10 +122,24 @@ public final class ContainerStates {
         .findFirst();
   }
 
-  static boolean primaryHasStarted(Pod pod) {
+  public static boolean primaryHasStarted(Pod pod) {
     return primary(pod)
-        .filter(status -> isRunning(status) || status.getState().getTerminated() != null)
+        .filter(
+            status ->
+                status.getState().getWaiting() == null
+                    || requireNonNullElse(status.getRestartCount(), 0) > 0)
         .isPresent();
+  }
+
+  public static boolean primaryIsRunning(Pod pod) {
+    return primary(pod).filter(ContainerStates::isRunning).isPresent();
+  }
+
+  /** Whether the pod has a node, and none of its containers has got anywhere yet. */
+  public static boolean isBeingSetUp(Pod pod) {
+    return !text(pod.getSpec().getNodeName()).isEmpty()
+        && !isOver(pod)
+        && statuses(pod).allMatch(status -> status.getState().getWaiting() != null);
   }
 
   static Stream<ContainerStatus> statuses(Pod pod) {
@@ -135,10 +164,17 @@ public final class ContainerStates {
     return Set.of("Succeeded", "Failed").contains(text(status(pod).getPhase()));
   }
 
-  /** The deletion timestamp itself is the end of the grace period. */
+  /**
+   * The deletion timestamp itself is the end of the grace period, and the kubelet's own final
+   * delete request moves it. The time of an eviction or a preemption stays.
+   */
   static Optional<Instant> deletionAskedAt(Pod pod) {
     long grace = requireNonNullElse(pod.getMetadata().getDeletionGracePeriodSeconds(), 0L);
-    return time(pod.getMetadata().getDeletionTimestamp()).map(end -> end.minusSeconds(grace));
+    Optional<Instant> disrupted =
+        condition(pod, "DisruptionTarget", "True").flatMap(it -> time(it.getLastTransitionTime()));
+    return time(pod.getMetadata().getDeletionTimestamp())
+        .map(end -> end.minusSeconds(grace))
+        .map(asked -> disrupted.filter(asked::isAfter).orElse(asked));
   }
 
   static Optional<Instant> time(@Nullable String timestamp) {
@@ -149,7 +185,7 @@ public final class ContainerStates {
     return requireNonNullElse(text, "");
   }
 
-  private static boolean isRunning(ContainerStatus status) {
+  static boolean isRunning(ContainerStatus status) {
     return status.getState().getRunning() != null;
   }
 
@@ -163,11 +199,11 @@ public final class ContainerStates {
         time(end.getFinishedAt()));
   }
 
-  private static boolean isInit(Pod pod, String name) {
+  static boolean isInit(Pod pod, String name) {
     return pod.getSpec().getInitContainers().stream().anyMatch(init -> name.equals(init.getName()));
   }
 
-  private static boolean isNativeSidecar(Pod pod, String name) {
+  static boolean isNativeSidecar(Pod pod, String name) {
     return pod.getSpec().getInitContainers().stream()
         .anyMatch(init -> name.equals(init.getName()) && "Always".equals(init.getRestartPolicy()));
   }

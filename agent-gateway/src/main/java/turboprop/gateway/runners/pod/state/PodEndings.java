@@ -3,11 +3,15 @@ package turboprop.gateway.runners.pod.state;
 import static turboprop.gateway.runners.pod.state.ContainerStates.text;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.gateway.pod.spec.PodMetadata;
 import turboprop.gateway.runners.pod.state.ContainerStates.Exit;
@@ -29,9 +33,59 @@ final class PodEndings {
       Pattern.compile(
           "local storage usage exceeds|exceeded its local ephemeral storage limit|Usage of EmptyDir volume");
 
+  /** The container runtime's and the kubelet's words for a container whose end nobody saw. */
+  private static final Set<String> UNSEEN_END = Set.of("Unknown", "ContainerStatusUnknown");
+
+  /** How long the kubelet gets to give its reason, if it is ending the pod and if it is not. */
+  private static final Duration FINAL_STATUS_TIMEOUT = Duration.ofSeconds(30);
+
+  private static final Duration SIDECARS_TIMEOUT = Duration.ofSeconds(5);
+
   private PodEndings() {}
 
-  static Optional<ResourceState> of(Pod pod) {
+  /** The kubelet reports an exit code first, and an eviction or a shutdown with the final phase. */
+  static Optional<ResourceState> of(Pod pod, Instant now) {
+    Optional<ResourceState> end = asReported(pod);
+    boolean failing =
+        ContainerStates.condition(pod, "Ready", "False")
+            .filter(ready -> "PodFailed".equals(ready.getReason()))
+            .isPresent();
+    boolean mayChange =
+        !ContainerStates.isOver(pod)
+            && !pod.isMarkedForDeletion()
+            && end.filter(
+                    state ->
+                        state instanceof ResourceState.Crashed
+                            || (failing && state instanceof ResourceState.Completed))
+                .isPresent();
+    if (!mayChange) {
+      return end;
+    }
+    boolean ending = failing || ContainerStates.haveStopped(pod);
+    Instant until = lastChange(pod).plus(ending ? FINAL_STATUS_TIMEOUT : SIDECARS_TIMEOUT);
+    if (now.isBefore(until)) {
+      return Optional.of(new ResourceState.Settling(end.orElseThrow(), until));
+    }
+    // A kubelet that falls silent just after a SIGTERM has been shut down.
+    return ContainerStates.deciding(pod).stream()
+        .filter(exit -> ending && TERMINATED.contains(exit.code()))
+        .findFirst()
+        .<ResourceState>map(exit -> new ResourceState.Failed(killed(exit)))
+        .or(() -> end);
+  }
+
+  private static Instant lastChange(Pod pod) {
+    return Stream.concat(
+            ContainerStates.deciding(pod).stream().map(Exit::at),
+            ContainerStates.status(pod).getConditions().stream()
+                .map(PodCondition::getLastTransitionTime)
+                .map(ContainerStates::time))
+        .flatMap(Optional::stream)
+        .max(Comparator.naturalOrder())
+        .orElse(Instant.EPOCH);
+  }
+
+  private static Optional<ResourceState> asReported(Pod pod) {
     List<Exit> exits = ContainerStates.deciding(pod);
     Optional<Exit> crash = exits.stream().filter(exit -> exit.code() != 0).findFirst();
     boolean allExited =
@@ -49,6 +103,9 @@ final class PodEndings {
         outOfMemory(exits)
             .or(() -> endedByKubelet(pod))
             .or(() -> crash.flatMap(exit -> disruption(pod)))
+            .or(
+                () ->
+                    crash.filter(exit -> UNSEEN_END.contains(exit.reason())).map(PodEndings::lost))
             .or(() -> crash.filter(exit -> KILLED.contains(exit.code())).map(PodEndings::killed))
             .map(ResourceState.Failed::new);
     boolean succeeded = allExited || "Succeeded".equals(ContainerStates.status(pod).getPhase());
@@ -120,6 +177,11 @@ final class PodEndings {
 
   private static AttemptReport killed(Exit exit) {
     return TaskReports.retryableSystemFailure("Interrupted", describe(exit, "was killed"));
+  }
+
+  private static AttemptReport lost(Exit exit) {
+    return TaskReports.retryableSystemFailure(
+        "Interrupted", describe(exit, "was lost when its node or container runtime restarted"));
   }
 
   private static AttemptReport unexplained(Pod pod) {

@@ -4,6 +4,7 @@ import static turboprop.gateway.runners.pod.state.ContainerStates.text;
 
 import flyteidl.core.TaskExecution.Phase;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import java.time.Duration;
@@ -12,55 +13,70 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import turboprop.gateway.core.task.TaskReports;
+import turboprop.gateway.pod.spec.PodMetadata;
+import turboprop.gateway.runners.pod.state.PodObstacle.Kind;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
-/**
- * Maps a pod's state to a verdict.
- *
- * @param graces how long a container may wait for each reason that can pass, but may never
- * @param pendingTimeout how long after its creation a pod's task must have started
- */
-public record PodStates(Map<String, Duration> graces, Optional<Duration> pendingTimeout) {
-  private static final String PULL_BACK_OFF = "ImagePullBackOff";
-  private static final Set<String> STARTING =
-      Set.of("", "ContainerCreating", "PodInitializing", "ErrImagePull");
+/** Maps a pod's state to a verdict. */
+public final class PodStates {
+  private static final Duration USUAL_GRACE = Duration.ofMinutes(3);
+
+  /** How long each kind of obstacle may last. Any other fails the attempt at once. */
+  private final Map<Kind, Duration> graces;
+
+  /** How long after its creation a pod's task must have started. */
+  private final Optional<Duration> pendingTimeout;
+
+  private PodStates(Map<Kind, Duration> graces, Optional<Duration> pendingTimeout) {
+    this.graces = graces;
+    this.pendingTimeout = pendingTimeout;
+  }
 
   public static PodStates read(Configuration configuration) {
     Section k8s = configuration.section("plugins.k8s");
-    Duration usual = Duration.ofMinutes(3);
+    Duration creation = k8s.duration("create-container-error-grace-period", USUAL_GRACE);
+    Duration config = k8s.duration("create-container-config-error-grace-period", Duration.ZERO);
+    Duration secret =
+        configuration.section("turboprop.pods").duration("secretTimeout", Duration.ofMinutes(1));
     return new PodStates(
         Map.of(
-            PULL_BACK_OFF,
-            k8s.duration("image-pull-backoff-grace-period", usual),
-            "CreateContainerError",
-            k8s.duration("create-container-error-grace-period", usual),
-            "CreateContainerConfigError",
-            k8s.duration("create-container-config-error-grace-period", Duration.ZERO),
-            "InvalidImageName",
-            Duration.ZERO),
+            Kind.IMAGE_PULL, k8s.duration("image-pull-backoff-grace-period", USUAL_GRACE),
+            Kind.CREATION, creation,
+            Kind.CRASHING_SIDECAR, creation,
+            Kind.SLOW_KUBELET, creation,
+            Kind.CONFIGURATION, config,
+            Kind.MISSING_SECRET, secret.compareTo(config) > 0 ? secret : config),
         k8s.duration("pod-pending-timeout").filter(timeout -> !timeout.isZero()));
   }
 
   public ResourceState judge(Pod pod, Instant now) {
-    return PodEndings.of(pod).orElseGet(() -> withinPendingTimeout(pod, now, unfinished(pod, now)));
+    return judge(pod, Optional.empty(), now);
   }
 
-  private ResourceState unfinished(Pod pod, Instant now) {
-    List<ContainerStatus> waiting =
+  /**
+   * @param warning the latest of a pod that {@linkplain ContainerStates#isBeingSetUp is being set
+   *     up}. Only an event says that a volume or the network is missing
+   */
+  public ResourceState judge(Pod pod, Optional<Event> warning, Instant now) {
+    return PodEndings.of(pod, now)
+        .orElseGet(() -> withinPendingTimeout(pod, now, unfinished(pod, warning, now)));
+  }
+
+  private ResourceState unfinished(Pod pod, Optional<Event> warning, Instant now) {
+    Optional<PodObstacle> obstacle =
         ContainerStates.statuses(pod)
-            .filter(status -> status.getState().getWaiting() != null)
-            .toList();
-    Optional<ContainerStatus> stuck =
-        waiting.stream().filter(status -> !STARTING.contains(reason(status))).findFirst();
-    if (stuck.isPresent()) {
-      return stuck(pod, stuck.get(), now);
+            .filter(container -> decides(pod, container.getName()))
+            .flatMap(container -> PodObstacle.of(pod, container).stream())
+            .findFirst()
+            .or(() -> warning.flatMap(event -> PodObstacle.of(pod, event)));
+    if (obstacle.isPresent()) {
+      return stuck(pod, obstacle.get(), now);
     }
     if (ContainerStates.primaryHasStarted(pod)) {
-      return progress(Phase.RUNNING, "");
+      return progress(Phase.RUNNING, whileRunning(pod));
     }
     if (text(pod.getSpec().getNodeName()).isEmpty()) {
       return progress(
@@ -69,19 +85,58 @@ public record PodStates(Map<String, Duration> graces, Optional<Duration> pending
               .map(condition -> "Waiting for a node: " + text(condition.getMessage()))
               .orElse("Waiting for a node"));
     }
-    return progress(
-        Phase.INITIALIZING, waiting.stream().findFirst().map(PodStates::describe).orElse(""));
+    return progress(Phase.INITIALIZING, whileStarting(pod, warning));
   }
 
-  private ResourceState stuck(Pod pod, ContainerStatus container, Instant now) {
-    String reason = reason(container);
-    Optional<PodCondition> unready = ContainerStates.condition(pod, "Ready", "False");
-    String code = unready.map(PodCondition::getReason).orElse("ContainersNotReady") + "|" + reason;
-    Duration grace = graces.get(reason);
-    if (grace == null) {
-      return new ResourceState.Failed(
-          TaskReports.retryableSystemFailure(code, describe(container)));
+  /** Init containers can keep a task from starting. Once it has started, only its own count. */
+  private static boolean decides(Pod pod, String container) {
+    return container.equals(PodMetadata.primary(pod))
+        || ContainerStates.awaited(pod).contains(container)
+        || (ContainerStates.isInit(pod, container) && !ContainerStates.primaryHasStarted(pod));
+  }
+
+  private static String whileStarting(Pod pod, Optional<Event> warning) {
+    Optional<ContainerStatus> init =
+        ContainerStates.statuses(pod)
+            .filter(ContainerStates::isRunning)
+            .filter(container -> ContainerStates.isInit(pod, container.getName()))
+            .filter(
+                container ->
+                    !Boolean.TRUE.equals(container.getStarted())
+                        || !ContainerStates.isNativeSidecar(pod, container.getName()))
+            .reduce((earlier, later) -> later);
+    Optional<ContainerStatus> waiting =
+        ContainerStates.statuses(pod)
+            .filter(container -> container.getState().getWaiting() != null)
+            .findFirst();
+    return init.map(container -> "Waiting for the init container " + container.getName())
+        .or(() -> warning.map(PodStates::describe))
+        .or(() -> waiting.map(PodObstacle::describeWait))
+        .orElse("");
+  }
+
+  private static String describe(Event warning) {
+    return "The pod is waiting (%s). %s".formatted(warning.getReason(), warning.getMessage());
+  }
+
+  private static String whileRunning(Pod pod) {
+    List<String> exited =
+        ContainerStates.exits(pod).stream().map(ContainerStates.Exit::container).toList();
+    List<String> left =
+        ContainerStates.awaited(pod).stream().filter(name -> !exited.contains(name)).toList();
+    if (exited.contains(PodMetadata.primary(pod)) && !left.contains(PodMetadata.UPLOADER)) {
+      return "The primary container has ended. Waiting for the pod's other containers to exit: "
+          + String.join(", ", left);
     }
+    return ContainerStates.statuses(pod)
+        .flatMap(container -> PodObstacle.of(pod, container).stream())
+        .findFirst()
+        .map(PodObstacle::message)
+        .orElse("");
+  }
+
+  private ResourceState stuck(Pod pod, PodObstacle obstacle, Instant now) {
+    Optional<PodCondition> unready = ContainerStates.condition(pod, "Ready", "False");
     // A container has waited only since the init container before it ended.
     Instant since =
         Stream.concat(
@@ -93,15 +148,14 @@ public record PodStates(Map<String, Duration> graces, Optional<Duration> pending
             .flatMap(Optional::stream)
             .max(Comparator.naturalOrder())
             .orElse(now);
+    Duration grace = graces.getOrDefault(obstacle.kind(), Duration.ZERO);
     if (!grace.isZero() && now.isBefore(since.plus(grace))) {
       Phase phase = ContainerStates.primaryHasStarted(pod) ? Phase.RUNNING : Phase.INITIALIZING;
       return new ResourceState.Unfinished(
-          TaskReports.progress(phase, describe(container)), Optional.of(since.plus(grace)));
+          TaskReports.progress(phase, obstacle.message()), Optional.of(since.plus(grace)));
     }
-    return new ResourceState.Failed(
-        reason.equals(PULL_BACK_OFF)
-            ? TaskReports.retryableUserFailure(code, describe(container))
-            : TaskReports.permanentUserFailure(code, describe(container)));
+    String prefix = unready.map(PodCondition::getReason).orElse("ContainersNotReady");
+    return new ResourceState.Failed(obstacle.failure(prefix + "|" + obstacle.reason()));
   }
 
   private ResourceState withinPendingTimeout(Pod pod, Instant now, ResourceState verdict) {
@@ -131,16 +185,5 @@ public record PodStates(Map<String, Duration> graces, Optional<Duration> pending
 
   private static Optional<Instant> created(Pod pod) {
     return ContainerStates.time(pod.getMetadata().getCreationTimestamp());
-  }
-
-  private static String reason(ContainerStatus status) {
-    return text(status.getState().getWaiting().getReason());
-  }
-
-  private static String describe(ContainerStatus status) {
-    String message = text(status.getState().getWaiting().getMessage());
-    return "Container %s is waiting (%s). %s"
-        .formatted(status.getName(), reason(status), message)
-        .strip();
   }
 }

@@ -13,6 +13,13 @@ public sealed interface ResourceState {
    */
   record Unfinished(AttemptReport progress, Optional<Instant> reviewAt) implements ResourceState {}
 
+  /**
+   * The task has exited, and the kubelet may yet say that it caused that.
+   *
+   * @param likely what the state means if it stays as it is {@code until} then
+   */
+  record Settling(ResourceState likely, Instant until) implements ResourceState {}
+
   /** The task exited with 0, so its files say how it went. */
   record Completed() implements ResourceState {}
 

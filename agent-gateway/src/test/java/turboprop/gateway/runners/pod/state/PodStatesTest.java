@@ -11,7 +11,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -245,11 +244,7 @@ class PodStatesTest {
   void keepsOnlyFailedPodsThatHaveStopped(String state, Phase end, boolean kept) {
     assertThat(
             new ResourceRetention(Duration.ofHours(1), Duration.ZERO)
-                .keepUntil(
-                    new PodKind(new PodStates(Map.of(), Optional.empty())),
-                    pod("single", state),
-                    end,
-                    START))
+                .keepUntil(new PodKind(STATES), pod("single", state), end, START))
         .isEqualTo(kept ? Optional.of(START.plusSeconds(3600)) : Optional.empty());
   }
 
