@@ -28,6 +28,8 @@ IMAGES := admin propeller gateway gateway-python sandbox
 TEST_BASE := localhost/turboprop-test/base
 ON_TEST_BASE := CONTAINER_TOOL=podman BASE_IMAGE=$(TEST_BASE) IMAGE_OPTIONS=--network=host
 ON_NODE := $(TOOLS)/python -m rig.on_node
+# ARGS may leave one of two pytest runs without a test.
+OR_NONE_SELECTED := $(if $(ARGS),|| test $$? = 5)
 SCRIPTS += deploy/image/serve deploy/image/probe $(addprefix system-tests/images/,make-base with-podman start-*)
 
 export AWS_EC2_METADATA_DISABLED := true
@@ -73,11 +75,13 @@ test-java:
 test-package:
 	$(MAKE) $(IN_ORDER) archive wheel-file conformance system-tests
 
+# A fault of the only node would hit the chart's own pods too, so those tests run on a sandbox beside the node.
 test-cluster: export CONTAINERS_CONF := $(abspath system-tests/images/containers.conf)
 test-cluster: $(PYTHON_READY) ## As root: install the chart on a real Kubernetes node, and run the conformance suite and the pod scenarios
 	system-tests/images/make-base $(TEST_BASE)
 	$(MAKE) images $(ON_TEST_BASE) IMAGES='admin propeller gateway'
-	cd system-tests && $(ON_NODE) --chart $(TOOLS)/pytest -m cluster $(ARGS)
+	cd system-tests && $(ON_NODE) --chart $(TOOLS)/pytest -m 'cluster and not disturbs_node' $(ARGS) $(OR_NONE_SELECTED)
+	cd system-tests && $(ON_NODE) $(TOOLS)/pytest -m disturbs_node $(ARGS) $(OR_NONE_SELECTED)
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)

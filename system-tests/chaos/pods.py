@@ -31,7 +31,13 @@ KINDS = [kind for deck in LANES.values() for kind in deck]
 DEFAULTS = {"minutes": 10, "executions": 150, "faults": 40, "rate": 0.4, "calm": 20}
 # The system's errors for an attempt whose pod or node was taken away.
 ERRORS = frozenset(
-    {"Evicted", "Interrupted", "ResourceDeletedExternally", "UnexpectedObjectDeletion"}
+    {
+        "Evicted",
+        "Interrupted",
+        "NodeLost",
+        "ResourceDeletedExternally",
+        "UnexpectedObjectDeletion",
+    }
 )
 OUT_OF_SERVICE = {"key": "node.kubernetes.io/out-of-service", "effect": "NoExecute"}
 
@@ -147,7 +153,9 @@ class PodFaults(Injector):
         return None
 
 
-MODE = Mode(LANES, PodFaults, pod_flows.FLOWS, 30, ERRORS)
+MODE = Mode(
+    LANES, PodFaults, pod_flows.FLOWS, most_unfinished=12, retried_errors=ERRORS
+)
 
 
 def run_on_node(folder: Path, plan: Plan) -> Result:

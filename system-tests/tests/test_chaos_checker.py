@@ -107,6 +107,11 @@ def with_lost_launch(evidence, phase="ABORTED"):
     evidence.transitions["lost~uid"] = [Transition(1, 1, 4, "execution", phase)]
 
 
+def evicted_for_good(evidence):
+    evidence.retried_errors = frozenset({"Evicted"})
+    failed(evidence, "Evicted")
+
+
 SPOILERS = [
     (1, "is lost", lambda e: e.launches.append(Launch("other", 1))),
     (1, "stuck in ABORTING", lambda e: shown(e, phase="ABORTING")),
@@ -114,6 +119,8 @@ SPOILERS = [
     (1, "is ABORTED", lambda e: shown(e, phase="ABORTED")),
     (1, "InternalError", lambda e: shown(e, phase="FAILED", code="InternalError")),
     (1, "failed with GatewayError", lambda e: told(e, 3, code="GatewayError")),
+    (1, "failed with Evicted", lambda e: told(e, 3, code="Evicted")),
+    (1, "is FAILED with Evicted", evicted_for_good),
     (1, "failed with OutcomeUnknown", without_faults),
     (1, "with ProcessLost", lambda e: before_harsh_faults(e, code="ProcessLost")),
     (1, "stop unconfirmed", lambda e: before_harsh_faults(e, stop_unconfirmed=True)),
@@ -252,3 +259,12 @@ def test_a_soak_allows_a_warm_up_and_a_spike_but_no_steady_rise():
         ("admin-0", "open files"): list(range(100, 190, 10)),
     }
     assert soak.grown(series) == ["admin-0: open files grew from 140 to 170"]
+
+
+def test_a_lost_pod_may_run_beside_its_retry_only_in_doubt(evidence):
+    evidence.retried_errors = frozenset({"NodeLost"})
+    told(evidence, 3, code="NodeLost")
+    assert check(evidence) == []
+    evidence.journal.append(Entry(3.5, "stop", FIRST))
+    assert [violation.guarantee for violation in check(evidence)] == [2]
+    assert check(unconfirmed(evidence)) == []
