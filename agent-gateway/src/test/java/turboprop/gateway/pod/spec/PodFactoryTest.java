@@ -236,6 +236,23 @@ class PodFactoryTest {
   }
 
   @Test
+  void secretsCanBeOptional() {
+    Pod pod =
+        build(
+            "turboprop: {pods: {optionalSecrets: true}}",
+            "template: {securityContext: {secrets: [{group: tls, key: cert}]}}");
+    has(pod, "/spec/volumes/0/secret/optional", "true");
+  }
+
+  @Test
+  void aPodNamesTheContainersThatMustEnd() {
+    Pod pod = build("{}", "{template: {" + TWO_CONTAINERS + "}}");
+    assertThat(pod.getMetadata().getAnnotations().get(PodMetadata.AWAITED).split(",", -1))
+        .containsExactlyElementsOf(
+            pod.getSpec().getContainers().stream().map(Container::getName).toList());
+  }
+
+  @Test
   void secretsAreReferences() {
     Pod pod =
         build(

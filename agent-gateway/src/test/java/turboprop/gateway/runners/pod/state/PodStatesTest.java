@@ -7,8 +7,11 @@ import static turboprop.gateway.runners.pod.Manifests.parse;
 import flyteidl.core.TaskExecution.Phase;
 import flyteidl.core.TaskLog;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.Volume;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -23,6 +26,7 @@ import turboprop.gateway.runners.pod.kind.ResourceRetention;
 import turboprop.runtime.config.Configuration;
 import turboprop.v1.AttemptReport;
 
+/** Made-up states, for the rules that no history of {@link KubeletHistoriesTest} reaches. */
 class PodStatesTest {
   private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
   private static final PodStates STATES = PodStates.read(Configuration.parse("test.yaml", "{}"));
@@ -95,7 +99,10 @@ class PodStatesTest {
     return pod;
   }
 
-  private static String text(ResourceState verdict) {
+  static String text(ResourceState verdict) {
+    if (verdict instanceof ResourceState.Settling) {
+      return "settling";
+    }
     if (verdict instanceof ResourceState.Unfinished unfinished) {
       return unfinished.progress().getPhase()
           + unfinished
@@ -138,7 +145,10 @@ class PodStatesTest {
       single; Succeeded main=0/Completed@5; 9; completed; true
       single; Succeeded main=0/OOMKilled@5; 9; USER OOMKilled; true
       single; Failed main=137/OOMKilled@5; 9; USER OOMKilled; true
-      single; Running main=1/Error@5; 9; crash USER Error; true
+      single; Running main=1/Error@5; 34; settling; true
+      single; Running main=1/Error@5; 35; crash USER Error; true
+      single; Failed/Terminated main=1/Error@5; 9; SYSTEM Interrupted; true
+      single; main=RegistryUnavailable; 10; INITIALIZING until 180; false
       single; Failed main=1/Error@5; 9; crash USER Error; true
       single; Failed main=137/Error@5; 9; SYSTEM Interrupted; true
       single; Failed main=247/Error@5; 9; SYSTEM Interrupted; true
@@ -162,7 +172,9 @@ class PodStatesTest {
       sidecar; Running main=running side=1/Error@5; 9; RUNNING; false
       sidecar; Failed main=0/Completed@5 side=137/Error@36 deleted@6; 40; completed; true
       both; Running main=0/Completed@5 side=running; 9; RUNNING; false
-      both; Running main=running side=2/Error@5; 9; crash USER Error; false
+      both; Running main=running side=2/Error@5; 9; settling; false
+      both; Running main=running side=2/Error@5; 10; crash USER Error; false
+      both; main=running side=ImagePullBackOff; 180; USER ContainersNotReady|ImagePullBackOff; false
       both; Succeeded main=0/Completed@5 side=0/Completed@6; 9; completed; true
       raw; turboprop-download=running main=PodInitializing; 9; INITIALIZING; false
       raw; turboprop-download=1/Error@5 main=PodInitializing; 9; crash SYSTEM DownloadFailed; true
@@ -185,6 +197,84 @@ class PodStatesTest {
     pod.getStatus()
         .setMessage("Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.");
     assertThat(text(STATES.judge(pod, START))).isEqualTo("USER Evicted");
+  }
+
+  @Test
+  void aContainerThatAWebhookAddedIsNotWaitedFor() {
+    Pod pod = pod("both", "Running main=0/Completed@5 side=running");
+    assertThat(((ResourceState.Unfinished) STATES.judge(pod, START)).progress().getReason())
+        .endsWith("to exit: side");
+    pod.getMetadata().getAnnotations().put(PodMetadata.AWAITED, "main");
+    assertThat(text(STATES.judge(pod, START))).isEqualTo("completed");
+  }
+
+  @Test
+  void aKubeletThatIsSlowToLoadASecretIsNotTheUsersFault() {
+    Pod pod = pod("single", "main=CreateContainerConfigError");
+    var waiting = pod.getStatus().getContainerStatuses().get(0).getState().getWaiting();
+    waiting.setMessage("failed to sync secret cache: timed out waiting for the condition");
+    assertThat(text(STATES.judge(pod, START))).isEqualTo("INITIALIZING until 180");
+    assertThat(text(STATES.judge(pod, START.plusSeconds(180)))).startsWith("SYSTEM");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "turboprop-secret-0, permanent USER ContainersNotReady|FailedMount",
+    "the-pods-own, INITIALIZING"
+  })
+  void onlyATasksOwnSecretMustBeMountedInTime(String volume, String verdict) {
+    Pod pod = pod("single", "main=ContainerCreating");
+    pod.getSpec()
+        .getVolumes()
+        .add(parse("{name: %s, secret: {secretName: db}}".formatted(volume), Volume.class));
+    var warning = new Event();
+    warning.setReason("FailedMount");
+    warning.setMessage(
+        "MountVolume.SetUp failed for volume \"%s\" : references non-existent secret key: word"
+            .formatted(volume));
+    assertThat(text(STATES.judge(pod, Optional.of(warning), START.plusSeconds(60))))
+        .isEqualTo(verdict);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+      # pod; its node's Ready since second 100; out of service; the second at which it is given up
+      Running main=running; True; false; never
+      Running main=running; True; true; never
+      Running main=running; Unknown; false; 400
+      Running main=running; False; false; 400
+      Running main=running; Unknown; true; now
+      main=ContainerCreating; Unknown; false; 400
+      Running main=running deleted@5; True; false; 335
+      Running main=running deleted@200; Unknown; false; 400
+      Running main=0/Completed@5; Unknown; true; never
+      """)
+  void givesAPodUp(String state, String ready, boolean outOfService, String second) {
+    Node node =
+        parse(
+            "{spec: {taints: [{key: node.kubernetes.io/%s}]}, status: {conditions: [{type: Ready, status: '%s', lastTransitionTime: '%s'}]}}"
+                .formatted(
+                    outOfService ? "out-of-service" : "unreachable", ready, START.plusSeconds(100)),
+            Node.class);
+    assertThat(
+            PodLoss.of(pod("single", state), NodeHealth.of(node), Duration.ofMinutes(5))
+                .map(
+                    it ->
+                        it.isDue(START) ? "now" : "" + Duration.between(START, it.at()).toSeconds())
+                .orElse("never"))
+        .isEqualTo(second);
+  }
+
+  @Test
+  void aPodWithNoGracePeriodOfItsOwnIsNotDeletedByForce() {
+    Pod pod = pod("single", "Running main=running deleted@5");
+    pod.getMetadata().setDeletionGracePeriodSeconds(0L);
+    pod.getSpec().setTerminationGracePeriodSeconds(0L);
+    assertThat(PodLoss.of(pod, NodeHealth.PRESUMED_WELL, Duration.ofMinutes(5)).map(PodLoss::at))
+        .contains(START.plusSeconds(335));
   }
 
   @Test
