@@ -157,9 +157,11 @@ class Recorder:
             self._take(name, step)
 
     def save(self, name: str) -> None:
-        if "deletionTimestamp" in self._pod(name)["metadata"]:
+        _, steps = {**HISTORIES, **DISASTERS}[name]
+        if {"delete", "evict", "force", "remove"} & set(steps.split()):
+            grace = "deletionGracePeriodSeconds"
             eventually(
-                lambda: self._pod(name)["metadata"]["deletionGracePeriodSeconds"] == 0,
+                lambda: self._pod(name)["metadata"].get(grace) == 0,
                 f"the final deletion of {name}",
             )
         lines = (json.dumps(each, separators=(",", ":")) for each in self.states[name])

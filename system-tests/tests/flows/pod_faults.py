@@ -64,7 +64,8 @@ unmountable = Scripted(
 )
 COUNT = 'i=0; until [ -e "$1.go" ]; do i=$((i+1)); echo "line $i"; echo $i >"$1"; sleep 0.1; done; printf "the end"'
 counts = Shell("counts", COUNT)
-floods = Shell("floods", 'seq -w 1 "$1"')
+# It waits before it exits, because a busy containerd drops what it has not read by then.
+floods = Shell("floods", f"printf '%099d\\n' $(seq 7000); {HOLD}")
 
 
 @task

@@ -34,10 +34,13 @@ def test_log_is_live_and_whole(backend, node, cluster, gate, fault):
     assert cluster.admin.cli("logs", run.name).stdout.rstrip("\n") == printed
 
 
-def test_long_log(backend, cluster):
-    run = backend.start(pod_faults.floods, arg="100000")
+def test_long_log(backend, cluster, gate):
+    run = backend.start(pod_faults.floods, arg=gate.arg)
+    run.until(lambda: gate.starts() and "at the gate" in log(cluster, run), "log's end")
+    gate.open()
     assert run.wait() == "SUCCEEDED"
-    assert log(cluster, run) == "".join(f"{n + 1:06}\n" for n in range(100_000))
+    printed = "".join(f"{n + 1:099}\n" for n in range(7000))
+    assert log(cluster, run) == f"{printed}at the gate\n"
 
 
 def test_silent_pod(backend, cluster):

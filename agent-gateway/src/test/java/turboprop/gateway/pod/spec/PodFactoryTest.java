@@ -247,9 +247,8 @@ class PodFactoryTest {
   @Test
   void aPodNamesTheContainersThatMustEnd() {
     Pod pod = build("{}", "{template: {" + TWO_CONTAINERS + "}}");
-    assertThat(pod.getMetadata().getAnnotations().get(PodMetadata.AWAITED).split(",", -1))
-        .containsExactlyElementsOf(
-            pod.getSpec().getContainers().stream().map(Container::getName).toList());
+    List<String> names = pod.getSpec().getContainers().stream().map(Container::getName).toList();
+    assertThat(PodMetadata.annotation(pod, PodMetadata.AWAITED)).contains(String.join(",", names));
   }
 
   @Test

@@ -56,7 +56,10 @@ final class TimedClient extends HttpClient {
                     : new TimedBody<>(handler.apply(head), timeout, () -> replace(used)))
         .whenComplete(
             (response, failure) -> {
-              if (failure != null && failure.getCause() instanceof HttpTimeoutException) {
+              // A log's silence is that of its node.
+              if (!followsLog
+                  && failure != null
+                  && failure.getCause() instanceof HttpTimeoutException) {
                 replace(used);
               }
             });

@@ -65,7 +65,10 @@ public final class PodLog {
   private long bookmarkedAt = System.nanoTime();
   private long lastPieceAt = System.nanoTime() - DRAINED.toNanos();
   private boolean backedUp;
-  private boolean followFailed;
+
+  /** Whether the latest request has delivered something or ended well, and has not failed. */
+  private boolean upToDate;
+
   private Duration retryDelay = FIRST_RETRY;
   private boolean closed;
 
@@ -95,16 +98,16 @@ public final class PodLog {
   }
 
   public void observe(Pod current) {
-    if (ContainerStates.primaryHasStarted(current)) {
-      loop.execute(
-          () -> {
-            boolean first = pod == null;
+    loop.execute(
+        () -> {
+          boolean first = pod == null;
+          if (!first || ContainerStates.primaryHasLog(current)) {
             pod = current;
             if (first || ContainerStates.primaryIsRunning(current)) {
               follow();
             }
-          });
-    }
+          }
+        });
   }
 
   /**
@@ -151,7 +154,7 @@ public final class PodLog {
   /** An answer also ends when the kubelet or the API server restarts, or after a long silence. */
   private void onEnd(long openedAt, boolean failed) {
     request = null;
-    followFailed = failed;
+    upToDate = !failed;
     if (hasPassed(LONGEST_RETRY, openedAt)) {
       retryDelay = FIRST_RETRY;
     } else if (retryDelay.compareTo(LONGEST_RETRY) < 0) {
@@ -179,6 +182,7 @@ public final class PodLog {
 
   private Uni<Void> take(byte[] piece) {
     lastPieceAt = System.nanoTime();
+    upToDate = true;
     ByteString text = lines.take(piece);
     int repeated = (int) Math.min(storedAlready, text.size());
     storedAlready -= repeated;
@@ -258,7 +262,7 @@ public final class PodLog {
                     .retry()
                     .withBackOff(FIRST_RETRY)
                     .atMost(2)
-                    .onFailure(failure -> failure instanceof KubeletLogs.Refused && !followFailed)
+                    .onFailure(failure -> failure instanceof KubeletLogs.Refused && upToDate)
                     .recoverWithNull())
         .ifNoItem()
         .after(FINISH_TIMEOUT)

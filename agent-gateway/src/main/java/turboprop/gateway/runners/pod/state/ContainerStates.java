@@ -122,17 +122,27 @@ public final class ContainerStates {
         .findFirst();
   }
 
-  public static boolean primaryHasStarted(Pod pod) {
+  static boolean primaryHasStarted(Pod pod) {
     return primary(pod)
         .filter(
             status ->
-                status.getState().getWaiting() == null
+                isRunning(status)
+                    || status.getState().getTerminated() != null
                     || requireNonNullElse(status.getRestartCount(), 0) > 0)
         .isPresent();
   }
 
   public static boolean primaryIsRunning(Pod pod) {
     return primary(pod).filter(ContainerStates::isRunning).isPresent();
+  }
+
+  /** The kubelet also reports an exit for a container that it never created. */
+  public static boolean primaryHasLog(Pod pod) {
+    return primaryHasStarted(pod)
+        && primary(pod)
+            .map(status -> status.getState().getTerminated())
+            .filter(end -> "ContainerStatusUnknown".equals(end.getReason()))
+            .isEmpty();
   }
 
   /** Whether the pod has a node, and none of its containers has got anywhere yet. */

@@ -63,8 +63,8 @@ class KubeletHistoriesTest {
       raw-deleted-early; SYSTEM UnexpectedObjectDeletion > SYSTEM UnexpectedObjectDeletion, stopped
       reboot; SYSTEM Interrupted, stopped
       raw-reboot; SYSTEM Interrupted, stopped
-      kubelet-returns; SYSTEM UnexpectedObjectDeletion > SYSTEM UnexpectedObjectDeletion, stopped
-      out-of-service; SYSTEM UnexpectedObjectDeletion > SYSTEM UnexpectedObjectDeletion, given up
+      kubelet-returns; SYSTEM UnexpectedObjectDeletion > SYSTEM UnexpectedObjectDeletion, stopped > SYSTEM Interrupted, stopped
+      out-of-service; SYSTEM UnexpectedObjectDeletion > SYSTEM Interrupted > SYSTEM Interrupted, given up
       unpullable-node-deleted; SYSTEM Interrupted > SYSTEM Interrupted, given up
       """)
   void judgesEveryState(String history, String expected) throws IOException {

@@ -177,7 +177,7 @@ class PodStatesTest {
       both; main=running side=ImagePullBackOff; 180; USER ContainersNotReady|ImagePullBackOff; false
       both; Succeeded main=0/Completed@5 side=0/Completed@6; 9; completed; true
       raw; turboprop-download=running main=PodInitializing; 9; INITIALIZING; false
-      raw; turboprop-download=1/Error@5 main=PodInitializing; 9; crash SYSTEM DownloadFailed; true
+      raw; turboprop-download=1/Error@5 main=PodInitializing; 35; crash SYSTEM DownloadFailed; true
       raw; turboprop-download=0/Completed@500 main=ImagePullBackOff; 501; INITIALIZING until 680; false
       raw; turboprop-download=0/Completed@5 side=1/Error@6 main=running; 9; RUNNING; false
       raw; main=0/Completed@5 turboprop-upload=running; 9; RUNNING; false
