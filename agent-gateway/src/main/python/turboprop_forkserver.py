@@ -35,14 +35,18 @@ def main(address: str, *deferred_plugins: str) -> NoReturn:
     interpreter = _preload(listener, deferred_plugins)
     connection = _serve(listener)
     with connection.makefile("rb") as stream:
-        request = Request.parse(stream.read())
+        text = stream.read()
+    if not text:
+        # The caller only waits for the import to end.
+        os._exit(0)
+    request = Request.parse(text)
     supervise(request, acknowledge=connection.close)
     if is_flytekit_command(request.argv):
         cause = (
             interpreter if isinstance(interpreter, str) else interpreter.run(request)
         )
         request.note(f"The task had no warm start, because {cause}.")
-    execute(request.argv, request.env)
+    execute(request.argv, request.task_env())
 
 
 def _bind(path: str) -> socket.socket:

@@ -7,6 +7,7 @@ place in all that the task has printed. The first and the last two are kept.
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 
 # More than the blob store keeps, so that the last two segments hold all of that.
@@ -15,6 +16,33 @@ SEGMENT_BYTES = 9 << 20
 
 def open_segment(path: str) -> int:
     return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+def length(path: str) -> int:
+    """Of all that the task has printed."""
+    for start, segment in _segments(path):
+        with contextlib.suppress(OSError):
+            return start + os.path.getsize(segment)
+    return 0
+
+
+def read(path: str, offset: int, count: int) -> bytes:
+    """Gives fewer bytes if a segment has been deleted meanwhile."""
+    data = b""
+    for start, segment in reversed(_segments(path)):
+        at = offset + len(data) - start
+        if at >= 0 and len(data) < count:
+            with contextlib.suppress(OSError), open(segment, "rb") as file:
+                file.seek(at)
+                data += file.read(count - len(data))
+    return data
+
+
+def _segments(path: str) -> list[tuple[int, str]]:
+    """With the offsets of their first bytes, the last one first."""
+    later = glob.glob(f"{glob.escape(path)}.*")
+    starts = [(int(name.rpartition(".")[2]), name) for name in later]
+    return sorted([(0, path), *starts], reverse=True)
 
 
 class Log:

@@ -141,6 +141,14 @@ def limit(name: str, size: int, descendants: Descendants) -> Limit:
         return Sampler(size, descendants)
 
 
+def container_oom_kills() -> int:
+    """How many processes the kernel has killed at the limit of the container that this one is in."""
+    for path in (_VERSION_2.events, f"memory/{_VERSION_1.events}"):
+        with contextlib.suppress(OSError, KeyError):
+            return _numbers(f"/sys/fs/cgroup/{path}")["oom_kill"]
+    return 0
+
+
 def _parent_cgroup() -> tuple[str, _Files]:
     with open("/proc/self/cgroup") as file:
         rows = [line.rstrip("\n").split(":", 2) for line in file]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -31,6 +32,8 @@ class Request(NamedTuple):
     protected: list[str]
     # Folders in which all of the task's changes are kept.
     outputs: list[str]
+    # In a warm pod: the image's folders that the working folder stands in for.
+    replaced: Sequence[str] = ()
 
     @staticmethod
     def parse(text: bytes) -> Request:
@@ -38,6 +41,25 @@ class Request(NamedTuple):
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
+
+    def relocated(self, search_path: Iterable[str]) -> list[str]:
+        """Puts the task's own code before any older copy of it in the image."""
+        result = []
+        for entry in search_path:
+            if "site-packages" not in entry and "dist-packages" not in entry:
+                result += [
+                    self.cwd + entry.removeprefix(folder)
+                    for folder in set(self.replaced)
+                    if f"{entry}/".startswith(f"{folder}/")
+                ]
+            result.append(entry)
+        return result
+
+    def task_env(self) -> dict[str, str]:
+        if "PYTHONPATH" not in self.env:
+            return self.env
+        path = self.relocated(self.env["PYTHONPATH"].split(os.pathsep))
+        return {**self.env, "PYTHONPATH": os.pathsep.join(path)}
 
     def note(self, sentence: str) -> None:
         """Adds to the attempt's reason."""

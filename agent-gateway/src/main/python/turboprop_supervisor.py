@@ -287,7 +287,7 @@ def _become_task(request: Request, claim: int, limit: memory.Limit | None) -> No
 def main() -> NoReturn:
     request = Request.parse(sys.stdin.buffer.read())
     supervise(request, lambda: _write_output_to(os.open(os.devnull, os.O_WRONLY)))
-    execute(request.argv, request.env)
+    execute(request.argv, request.task_env())
 
 
 if __name__ == "__main__":

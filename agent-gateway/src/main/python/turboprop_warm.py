@@ -22,6 +22,7 @@ import types
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
+import turboprop_stores as stores
 from turboprop_plugins import has_threads, loading_plugins
 from turboprop_request import Request
 
@@ -104,6 +105,8 @@ class WarmInterpreter:
             sys.modules[
                 "flytekit.core.type_engine"
             ].TypeEngine.lazy_import_transformers()
+        if stores.STORE_VARIABLE in os.environ:
+            stores.preload(os.environ[stores.STORE_VARIABLE])
         self._set_at_import = dict(os.environ.items() - self._env.items())
         if has_threads():
             names = ", ".join(thread.name for thread in threading.enumerate()[1:])
@@ -125,7 +128,8 @@ class WarmInterpreter:
         if early := self._read_too_early(request.env):
             return f"it sets {', '.join(early)}, which Python or flytekit reads as it starts"
         try:
-            _set_environment({**request.env, **self._set_at_import})
+            _set_environment({**request.task_env(), **self._set_at_import})
+            sys.path[1:] = request.relocated(sys.path[1:])
             _renew_flytekit()
             if archive is not None:
                 _unpack(archive)
@@ -298,9 +302,12 @@ def _pose_as(script: str, arguments: list[str]) -> None:
 
 
 def _unpack(archive: str) -> None:
-    if os.path.isabs(archive) and archive.endswith(".tar.gz"):
-        # The copy must not be read-only as the stored file is: a cold start may yet replace it.
-        with tarfile.open(shutil.copyfile(archive, os.path.basename(archive))) as code:
+    if archive.endswith(".tar.gz"):
+        with tarfile.open(_download(archive)) as code:
+            # In a warm pod, a link may stand in for a large folder of the image.
+            for name in {name.partition("/")[0] for name in code.getnames()}:
+                if os.path.islink(name):
+                    os.unlink(name)
             # Debian 12's Python has no filters, and ignores this.
             code.extraction_filter = getattr(tarfile, "tar_filter", None)
             code.extractall()
@@ -314,6 +321,16 @@ def _unpack(archive: str) -> None:
     )
     os.environ["PYTHONPATH"] = os.pathsep.join([*inherited, folder])
     sys.path.insert(1 + len(set(inherited)), folder)
+
+
+def _download(uri: str) -> str:
+    name = os.path.basename(uri)
+    if os.path.isabs(uri):
+        # The copy must not be read-only as the stored file is: a cold start may yet replace it.
+        return shutil.copyfile(uri, name)
+    contexts = sys.modules["flytekit.core.context_manager"].FlyteContextManager
+    contexts.current_context().file_access.get_data(uri, os.path.abspath(name))
+    return name
 
 
 def _exit_code(command: Callable[[], object]) -> int:

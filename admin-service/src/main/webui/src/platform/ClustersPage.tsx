@@ -10,6 +10,7 @@ import { Loaded } from '@/ui/states';
 import { StatusLabel, Usage } from '@/ui/status';
 import { type Column, Table } from '@/ui/Table';
 import { Time } from '@/ui/Time';
+import { WarmPools } from './WarmPools';
 
 const LOOKS: Partial<Record<State, Status>> = {
   [State.HEALTHY]: 'succeeded',
@@ -89,7 +90,12 @@ export function ClustersPage() {
       <PageHeader title="Clusters" />
       <div className="scroll">
         <Loaded query={query}>
-          {({ clusters }) => <Table columns={COLUMNS} rows={clusters} keyOf={({ id }) => id} />}
+          {({ clusters }) => (
+            <>
+              <Table columns={COLUMNS} rows={clusters} keyOf={({ id }) => id} />
+              <WarmPools clusters={clusters} />
+            </>
+          )}
         </Loaded>
       </div>
     </>

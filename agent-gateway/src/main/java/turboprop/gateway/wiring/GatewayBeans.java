@@ -5,6 +5,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.arc.Unremovable;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.quarkus.runtime.ShutdownEvent;
+import io.vertx.core.Vertx;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Produces;
@@ -45,6 +46,7 @@ class GatewayBeans {
       BlobStore store,
       @ReactiveDataSource("gateway") Pool pool,
       TaskFiles files,
+      Vertx vertx,
       MeterRegistry meters) {
     ContainerRunner runner =
         switch (settings.compute()) {
@@ -57,7 +59,9 @@ class GatewayBeans {
                   platform.cluster(),
                   store.root(),
                   files,
-                  new StoredAttempts(new StoredRows(pool, "gateway", platform.cluster())));
+                  new StoredAttempts(new StoredRows(pool, "gateway", platform.cluster())),
+                  vertx,
+                  meters);
         };
     Map.<String, Supplier<Number>>of(
             "limit", () -> runner.usage().getTotal(),

@@ -11,10 +11,11 @@ import turboprop.v1.ListClustersRequest;
 import turboprop.v1.UpdateClusterRequest;
 import turboprop.v1.UpdateClusterRequest.Action;
 import turboprop.v1.UpdateClusterResponse;
+import turboprop.v1.WarmPool;
 
 @Command(
     name = "clusters",
-    description = "Show the clusters with their health and load, or change one.")
+    description = "Show the clusters with their health, load and warm pods, or change one.")
 public final class ClustersCommand extends ClientCommand implements Runnable {
 
   @Override
@@ -71,6 +72,42 @@ public final class ClustersCommand extends ClientCommand implements Runnable {
           DisplayText.ago(cluster.getLastHeartbeat(), now),
           String.join(", ", cluster.getLabelsList()),
           String.join(", ", cluster.getPoolsList()));
+    }
+    boolean hasWarmPods = clusters.stream().anyMatch(cluster -> cluster.getWarmPoolsCount() > 0);
+    return table + (hasWarmPods ? "\n\n" + renderWarmPools(clusters) : "");
+  }
+
+  private static String renderWarmPools(List<Cluster> clusters) {
+    var table =
+        new TextTable()
+            .row(
+                "WARM POOL",
+                "CLUSTER",
+                "PROJECT",
+                "DOMAIN",
+                "BUSY",
+                "IDLE",
+                "STARTING",
+                "WAITING TASKS",
+                "HIT RATE",
+                "IMAGE",
+                "PROBLEM");
+    for (Cluster cluster : clusters) {
+      for (WarmPool pool : cluster.getWarmPoolsList()) {
+        long served = pool.getHits() + pool.getMisses();
+        table.row(
+            pool.getId(),
+            cluster.getId(),
+            pool.getProject(),
+            pool.getDomain(),
+            Integer.toString(pool.getBusy()),
+            Integer.toString(pool.getIdle()),
+            Integer.toString(pool.getStarting()),
+            Integer.toString(pool.getWaiting()),
+            served == 0 ? "" : 100 * pool.getHits() / served + "%",
+            pool.getImage(),
+            pool.getProblem());
+      }
     }
     return table.toString();
   }

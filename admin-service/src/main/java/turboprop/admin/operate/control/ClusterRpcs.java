@@ -155,6 +155,7 @@ final class ClusterRpcs extends TurbopropServiceImplBase implements RpcProvider 
             .setPropellers(clusters.alive(InstanceStatus.Service.PROPELLER, id).size())
             .setGateways(gateways.size())
             .setRunningExecutions(load.getOrDefault(id, 0L))
+            .addAllWarmPools(WarmPoolTotals.of(gateways))
             .setExecutionLimit(limits.ofCluster(id))
             .setSlots(
                 SlotUsage.newBuilder()

@@ -19,6 +19,11 @@ public final class PodMetadata {
   /** Tells apart installations that share a Kubernetes cluster and a cluster name. */
   public static final String INSTALLATION = "turboprop.io/installation";
 
+  /** What a warm pod has in place of {@link #INSTALLATION}, since it belongs to no attempt. */
+  public static final String WARM_INSTALLATION = "turboprop.io/warm-installation";
+
+  public static final String WARM_POOL = "turboprop.io/warm-pool";
+
   public static final String EXECUTION = "turboprop.io/execution";
   public static final String ATTEMPT = "turboprop.io/attempt";
   public static final String KEEP_UNTIL = "turboprop.io/keep-until";
@@ -71,7 +76,7 @@ public final class PodMetadata {
   }
 
   /** Valid as a label's value, and as a container's or volume's name. */
-  static String plain(String text) {
+  public static String plain(String text) {
     return plain(text, LONGEST_NAME);
   }
 

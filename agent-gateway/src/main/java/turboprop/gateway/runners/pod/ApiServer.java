@@ -229,6 +229,13 @@ final class ApiServer implements Namespaces.Applier {
         .transform(refused -> new IllegalStateException(message(refused), refused));
   }
 
+  Uni<Void> annotate(Pod pod, String key, String value) {
+    var change = Map.of("metadata", Map.of("annotations", Map.of(key, value)));
+    String patch = client.getKubernetesSerialization().asJson(change);
+    return call(() -> client.resource(pod).patch(PatchContext.of(PatchType.JSON_MERGE), patch))
+        .replaceWithVoid();
+  }
+
   void close() {
     threads.shutdownNow();
     diagnosticThreads.shutdownNow();

@@ -59,7 +59,12 @@ final class ClusterCache {
 
   /** Returns at once. The two consumers are called on the loop, in the order of the changes. */
   <T extends HasMetadata> Watch<T> watch(Class<T> type, Consumer<T> changed, Consumer<T> removed) {
-    SharedIndexInformer<T> informer = informer(type, ownership);
+    return watch(type, ownership, changed, removed);
+  }
+
+  <T extends HasMetadata> Watch<T> watch(
+      Class<T> type, Map<String, String> labels, Consumer<T> changed, Consumer<T> removed) {
+    SharedIndexInformer<T> informer = informer(type, labels);
     informer.addEventHandler(onLoop(changed, removed));
     return new Watch<>(informer.getStore(), CompletableFuture.allOf(sharedReady, run(informer)));
   }

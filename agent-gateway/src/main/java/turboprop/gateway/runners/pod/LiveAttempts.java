@@ -11,4 +11,7 @@ public interface LiveAttempts {
 
   /** Those of the attempts that have been recorded and have not ended. */
   Uni<Set<Address>> among(List<Address> attempts);
+
+  /** Those of the warm pods, by name, that such an attempt is placed in. */
+  Uni<Set<String>> podsInUse(List<String> names);
 }

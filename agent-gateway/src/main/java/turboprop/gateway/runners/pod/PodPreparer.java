@@ -25,17 +25,22 @@ record PodPreparer(
 
   /** Call this on the loop. It fails with {@link AttemptFailure}. */
   Uni<Pod> prepare(Attempt attempt) {
-    return namespaces
-        .prepare(attempt)
-        .chain(written -> baseTemplate(attempt, written))
-        .map(
-            base ->
-                settings.factory().build(attempt, base.map(PodTemplate::getTemplate), ownership))
+    return describe(attempt)
         .chain(
             pod ->
                 files
                     .render(attempt, CommandLines.placeholders(pod))
                     .map(values -> CommandLines.filled(pod, values)));
+  }
+
+  /** Like {@link #prepare}, but it writes no file, and the placeholders stay. */
+  Uni<Pod> describe(Attempt attempt) {
+    return namespaces
+        .prepare(attempt)
+        .chain(written -> baseTemplate(attempt, written))
+        .map(
+            base ->
+                settings.factory().build(attempt, base.map(PodTemplate::getTemplate), ownership));
   }
 
   private Uni<Optional<PodTemplate>> baseTemplate(Attempt attempt, List<PodTemplate> written) {

@@ -6,13 +6,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.protobuf.ByteString;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Function;
 import turboprop.gateway.core.runner.AttemptRun;
 import turboprop.gateway.core.runner.AttemptWait;
 import turboprop.gateway.core.runner.ContainerRunner;
@@ -28,7 +31,11 @@ import turboprop.gateway.runners.pod.kind.PodKind;
 import turboprop.gateway.runners.pod.kind.ResourceKind;
 import turboprop.gateway.runners.pod.namespace.NamespaceTemplates;
 import turboprop.gateway.runners.pod.namespace.Namespaces;
+import turboprop.gateway.runners.pod.warm.WarmContext;
+import turboprop.gateway.runners.pod.warm.WarmPods;
+import turboprop.gateway.runners.pod.warm.worker.WorkerProgram;
 import turboprop.state.v1.Placement;
+import turboprop.v1.InstanceStatus;
 import turboprop.v1.SlotUsage;
 
 /**
@@ -37,12 +44,19 @@ import turboprop.v1.SlotUsage;
  */
 public final class PodRunner implements ContainerRunner {
   private final PodContext context;
+  private final WarmPods warm;
   private final List<ResourceKind<?>> kinds;
   private final Map<String, ResourceController<?>> byPlugin = new HashMap<>();
 
   /** Connects in the background. Attempts wait until the API server has answered. */
   public PodRunner(
-      PodSettings settings, String cluster, String storeRoot, TaskFiles files, LiveAttempts live) {
+      PodSettings settings,
+      String cluster,
+      String storeRoot,
+      TaskFiles files,
+      LiveAttempts live,
+      Vertx vertx,
+      MeterRegistry meters) {
     settings.templates().ifPresent(NamespaceTemplates::files); // A wrong path stops the start.
     kinds = List.of(new PodKind(settings.states()));
     KubernetesClient client = ApiServer.connect(settings.kubeconfig());
@@ -94,6 +108,11 @@ public final class PodRunner implements ContainerRunner {
     for (ResourceKind<?> kind : kinds) {
       byPlugin.put(kind.plugin().id(), new ResourceController<>(context, kind, live));
     }
+    var workers = new WarmCluster(context, live, cluster, installation);
+    var program = WorkerProgram.of(storeRoot, settings.warm().pools().concurrency());
+    warm =
+        new WarmPods(
+            new WarmContext(settings.warm(), workers, program, loop, vertx, files, clock), meters);
   }
 
   @Override
@@ -118,21 +137,36 @@ public final class PodRunner implements ContainerRunner {
           "its namespace, %s, is not the one in propeller.limit-namespace".formatted(namespace));
     }
     Placement claimed = placement.toBuilder().setClaims(true).build();
+    Function<Placement, Uni<Reservation>> ownPod =
+        own -> context.capacity().reserve(attempt, wait).map(slot -> new Reservation(own, slot));
+    boolean isWarm =
+        placement.getPlugin().equals(TaskPlugin.CONTAINER.id()) && warm.isWanted(attempt);
     return controller(placement)
         .synced(wait::because)
-        .chain(() -> context.capacity().reserve(attempt, wait))
-        .map(slot -> new Reservation(claimed, slot));
+        .chain(() -> isWarm ? warm.reserve(attempt, claimed, wait, ownPod) : ownPod.apply(claimed));
   }
 
   @Override
   public AttemptRun start(Attempt attempt, Reservation reservation, RunObserver observer) {
-    return controller(reservation.placement()).start(attempt, reservation.slot(), observer);
+    Placement placement = reservation.placement();
+    return placement.hasWorker()
+        ? warm.start(attempt, reservation, observer)
+        : controller(placement)
+            .start(attempt, reservation.slot(), NotingObserver.of(placement, observer));
   }
 
   @Override
   public AttemptRun find(
       Attempt attempt, Placement placement, Optional<ByteString> handle, RunObserver observer) {
-    return controller(placement).find(attempt, handle, observer);
+    return placement.hasWorker()
+        ? warm.find(attempt, placement.getWorker(), observer)
+        : controller(placement).find(attempt, handle, NotingObserver.of(placement, observer));
+  }
+
+  @Override
+  public void describe(InstanceStatus.Builder heartbeat) {
+    ContainerRunner.super.describe(heartbeat);
+    heartbeat.addAllWarmPools(warm.describe());
   }
 
   @Override

@@ -10,6 +10,7 @@ import turboprop.gateway.runners.pod.kind.ResourceRetention;
 import turboprop.gateway.runners.pod.namespace.NamespaceTemplates;
 import turboprop.gateway.runners.pod.state.LogLinks;
 import turboprop.gateway.runners.pod.state.PodStates;
+import turboprop.gateway.runners.pod.warm.rules.WarmSettings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
@@ -36,7 +37,8 @@ public record PodSettings(
     PodFactory factory,
     PodStates states,
     LogLinks links,
-    Optional<NamespaceTemplates> templates) {
+    Optional<NamespaceTemplates> templates,
+    WarmSettings warm) {
   private static final int MOST = 100_000;
 
   public static PodSettings read(
@@ -63,6 +65,7 @@ public record PodSettings(
         new PodFactory(configuration, environment, gatewayEnvironment),
         PodStates.read(configuration),
         LogLinks.read(configuration),
-        NamespaceTemplates.read(configuration, gatewayEnvironment));
+        NamespaceTemplates.read(configuration, gatewayEnvironment),
+        WarmSettings.read(own.section("warm")));
   }
 }

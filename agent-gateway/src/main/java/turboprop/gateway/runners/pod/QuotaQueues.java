@@ -128,6 +128,14 @@ final class QuotaQueues {
     return place;
   }
 
+  /** How many pods wait, for each namespace in which any does. */
+  Map<String, Integer> waiting() {
+    Map<String, Integer> counts = new HashMap<>();
+    lines.forEach(
+        (demand, line) -> counts.merge(demand.namespace(), line.waiting.size(), Integer::sum));
+    return counts;
+  }
+
   void quotaChanged(String namespace) {
     lines.values().stream()
         .filter(line -> line.demand.namespace().equals(namespace))

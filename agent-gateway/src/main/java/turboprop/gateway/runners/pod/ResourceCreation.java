@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import turboprop.gateway.core.runner.AttemptWait;
 import turboprop.gateway.core.runner.HeldSlots;
@@ -49,6 +50,7 @@ final class ResourceCreation<T extends HasMetadata> {
   private final Attempt attempt;
   private final HeldSlots heldSlots;
   private final Listener<T> listener;
+  private final Supplier<Uni<Pod>> preparation;
 
   private Cancellable step = RunnerLoop.NOTHING;
   private QuotaQueues.@Nullable Place place;
@@ -65,6 +67,18 @@ final class ResourceCreation<T extends HasMetadata> {
       Attempt attempt,
       HeldSlots heldSlots,
       Listener<T> listener) {
+    this(context, kind, attempt, heldSlots, listener, () -> context.preparer().prepare(attempt));
+  }
+
+  /** For a pod that is not the attempt's own, but queues with its deadline. */
+  ResourceCreation(
+      PodContext context,
+      ResourceKind<T> kind,
+      Attempt attempt,
+      HeldSlots heldSlots,
+      Listener<T> listener,
+      Supplier<Uni<Pod>> preparation) {
+    this.preparation = preparation;
     this.context = context;
     this.kind = kind;
     this.attempt = attempt;
@@ -77,12 +91,7 @@ final class ResourceCreation<T extends HasMetadata> {
       Cancellable slow = context.loop().after(USUAL_PREPARATION, () -> listener.waiting(PREPARING));
       step =
           then(
-              context
-                  .preparer()
-                  .prepare(attempt)
-                  .map(this::build)
-                  .onTermination()
-                  .invoke(slow::cancel),
+              preparation.get().map(this::build).onTermination().invoke(slow::cancel),
               this::submitUnlessOthersWait);
     }
   }

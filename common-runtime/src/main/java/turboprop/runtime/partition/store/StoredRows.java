@@ -19,6 +19,7 @@ public final class StoredRows {
   private final Pool pool;
   private final String query;
   private final String offsetsQuery;
+  private final String mentionsQuery;
 
   /** Reads the schema {@code <service>_<cluster>}. */
   public StoredRows(Pool pool, String service, String cluster) {
@@ -28,6 +29,11 @@ public final class StoredRows {
         """
         select entity, name from "%s".entity_rows
         where (entity, name) in (select * from unnest($1::text[], $2::text[]))"""
+            .formatted(schema);
+    this.mentionsQuery =
+        """
+        select distinct text from "%s".entity_rows, unnest($2::text[]) as text
+        where starts_with(name, $1) and position(convert_to(text, 'UTF8') in value) > 0"""
             .formatted(schema);
     this.offsetsQuery =
         """
@@ -54,6 +60,16 @@ public final class StoredRows {
         .after(TIMEOUT)
         .fail()
         .map(found -> Set.copyOf(PartitionStore.list(found, StoredRows::rowName)));
+  }
+
+  /** Those of the texts that occur in a row whose name has this prefix. It scans the table. */
+  public Uni<Set<String>> mentioned(String namePrefix, List<String> texts) {
+    return pool.preparedQuery(mentionsQuery)
+        .execute(Tuple.of(namePrefix).addArrayOfString(texts.toArray(String[]::new)))
+        .ifNoItem()
+        .after(TIMEOUT)
+        .fail()
+        .map(found -> Set.copyOf(PartitionStore.list(found, row -> row.getString(0))));
   }
 
   private static TopicPartition partition(Row row) {

@@ -122,7 +122,7 @@ public final class ContainerStates {
         .findFirst();
   }
 
-  static boolean primaryHasStarted(Pod pod) {
+  public static boolean primaryHasStarted(Pod pod) {
     return primary(pod)
         .filter(
             status ->

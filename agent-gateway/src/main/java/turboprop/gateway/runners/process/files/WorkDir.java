@@ -48,6 +48,7 @@ public record WorkDir(Path path, String id, Path modules) {
           "turboprop_mounts.py",
           "turboprop_plugins.py",
           "turboprop_request.py",
+          "turboprop_stores.py",
           "turboprop_supervisor.py",
           "turboprop_warm.py");
 
