@@ -24,6 +24,7 @@ import turboprop.gateway.runners.pod.state.PodLoss;
 import turboprop.gateway.runners.pod.warm.WorkerCluster.WatchedPod;
 import turboprop.gateway.runners.pod.warm.rules.PoolKey;
 import turboprop.gateway.runners.pod.warm.rules.PoolRules.PodLoad;
+import turboprop.gateway.runners.pod.warm.rules.TaskEnding;
 import turboprop.gateway.runners.pod.warm.worker.WorkerClient;
 import turboprop.gateway.runners.pod.warm.worker.WorkerCredentials;
 import turboprop.gateway.runners.pod.warm.worker.WorkerProgram;
@@ -134,8 +135,11 @@ final class WarmWorker {
     return closed;
   }
 
-  boolean hasAnsweredLately() {
-    return readyAt != null && !hasPassed(TRUSTED_SILENCE, heardAt);
+  /** A worker that has exited has no failure yet while the kubelet may still give a cause. */
+  boolean isAlive() {
+    return readyAt != null
+        && !hasPassed(TRUSTED_SILENCE, heardAt)
+        && status().pod().flatMap(TaskEnding::termination).isEmpty();
   }
 
   /** Why it is of no more use to its pool, if so. */

@@ -176,7 +176,7 @@ final class WorkerPool {
   }
 
   private void assign() {
-    List<WarmWorker> usable = inService().stream().filter(WarmWorker::hasAnsweredLately).toList();
+    List<WarmWorker> usable = inService().stream().filter(WarmWorker::isAlive).toList();
     while (queue.size() > 0) {
       Optional<WarmWorker> chosen = rules.choose(usable, WarmWorker::load);
       if (chosen.isEmpty()) {

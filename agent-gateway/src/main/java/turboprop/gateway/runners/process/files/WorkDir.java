@@ -50,7 +50,11 @@ public record WorkDir(Path path, String id, Path modules) {
           "turboprop_request.py",
           "turboprop_stores.py",
           "turboprop_supervisor.py",
-          "turboprop_warm.py");
+          "turboprop_warm.py",
+          "turboprop_worker.py",
+          "turboprop_worker_attempt.py",
+          "turboprop_worker_launcher.py",
+          "turboprop_worker_server.py");
 
   public static WorkDir open(Path path) throws IOException {
     for (String folder : List.of("attempts", "environments", "gpus", "images", "modules")) {
