@@ -1,10 +1,17 @@
 """What a pod prints can be read while it runs, and after it has gone."""
 
+import re
+
 import pytest
 
 from cluster.tools import running_pod, until_no_pods
+from console.parts import tab
 from flows import pod_faults, pods
+from harness import DOMAIN, PROJECT
 from node.faults import log
+from rig.browser import chromium
+from rig.node_cluster import NodeCluster
+from rig.processes import PATIENCE
 
 
 @pytest.mark.parametrize(
@@ -47,3 +54,19 @@ def test_silent_pod(backend, cluster):
     run = backend.start(pods.nothing, arg="")
     assert run.wait() == "SUCCEEDED"
     assert log(cluster, run) == ""
+
+
+def test_console_follows_a_pods_log(node, connect, tmp_path, gate):
+    """The browser may only reach this host, so it gets an installation of its own."""
+    with NodeCluster(node, tmp_path) as own, chromium() as browser:
+        run = connect(own.admin, image=own.image).start(pod_faults.counts, arg=gate.arg)
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        scope = f"console/projects/{PROJECT}/domains/{DOMAIN}"
+        page.goto(f"http://localhost:{own.admin.port}/{scope}/executions/{run.name}")
+        page.get_by_role("button", name=re.compile(", Running$")).first.click()
+        tab(page, "Logs").click()
+        page.get_by_role("log").get_by_text("line 3").wait_for()
+        gate.open()
+        page.get_by_role("log").get_by_text("the end").wait_for()
+        assert run.wait() == "SUCCEEDED"
