@@ -198,7 +198,7 @@ final class SharedPod implements WatchedPod, ResourceCreation.Listener<Pod> {
         exited && failure.isPresent(),
         monitor.outlook(),
         doubt,
-        pod != null && WarmCluster.isQuotaWanted(pod, now));
+        Optional.ofNullable(pod).flatMap(it -> PodMetadata.time(it, WarmCluster.QUOTA_WANTED)));
   }
 
   /** Also sets the timer for when the same pod would come to mean something else. */
@@ -210,12 +210,11 @@ final class SharedPod implements WatchedPod, ResourceCreation.Listener<Pod> {
           .orElse(new ResourceState.Unfinished(waiting, Optional.empty()));
     }
     ResourceState state = kind.state(pod, monitor.warning(), now);
-    Optional<Instant> reviewAt =
-        PodMetadata.time(pod, WarmCluster.QUOTA_WANTED).filter(now::isBefore);
+    Optional<Instant> reviewAt = Optional.empty();
     if (state instanceof ResourceState.Settling settling) {
       reviewAt = Optional.of(settling.until());
       state = gone ? settling.likely() : state;
-    } else if (state instanceof ResourceState.Unfinished unfinished && reviewAt.isEmpty()) {
+    } else if (state instanceof ResourceState.Unfinished unfinished) {
       reviewAt = unfinished.reviewAt();
     }
     reviewAt.ifPresent(at -> timer = context.loop().after(Duration.between(now, at), this::review));

@@ -64,7 +64,7 @@ final class WarmCluster implements WorkerCluster {
     context.loop().after(QUOTA_REQUEST_INTERVAL, this::requestQuotas);
   }
 
-  static boolean isQuotaWanted(Pod pod, Instant now) {
+  private static boolean isQuotaWanted(Pod pod, Instant now) {
     return PodMetadata.time(pod, QUOTA_WANTED).filter(now::isBefore).isPresent();
   }
 

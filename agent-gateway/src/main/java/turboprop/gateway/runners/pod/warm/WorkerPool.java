@@ -159,7 +159,8 @@ final class WorkerPool {
   private void shrink() {
     Instant now = context.clock().instant();
     for (WarmWorker worker : inService()) {
-      boolean othersWait = othersWait() || worker.status().quotaWanted();
+      boolean othersWait =
+          othersWait() || worker.status().quotaWantedUntil().filter(now::isBefore).isPresent();
       if (rules.retires(worker.load(), new PoolDemand(queue.size(), othersWait, resizedAt), now)) {
         retire(worker);
         resizedAt = now;

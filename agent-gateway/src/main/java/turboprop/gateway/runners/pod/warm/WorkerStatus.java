@@ -1,6 +1,7 @@
 package turboprop.gateway.runners.pod.warm;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Instant;
 import java.util.Optional;
 import turboprop.gateway.runners.pod.state.ContainerStates;
 import turboprop.gateway.runners.pod.state.PodLoss;
@@ -15,7 +16,7 @@ import turboprop.v1.AttemptReport;
  * @param stopped nothing runs in it, and nothing more will
  * @param outlook when it will be given up, if its node is away or it is being deleted
  * @param doubt why it has been given up, although it may still run
- * @param quotaWanted another replica waits for room in the namespace's quota
+ * @param quotaWantedUntil until when another replica asks for room in the namespace's quota
  */
 public record WorkerStatus(
     Optional<Pod> pod,
@@ -25,7 +26,7 @@ public record WorkerStatus(
     boolean stopped,
     Optional<PodLoss> outlook,
     Optional<String> doubt,
-    boolean quotaWanted) {
+    Optional<Instant> quotaWantedUntil) {
 
   /** Where a pod waits that does not exist yet. */
   public enum Queue {
