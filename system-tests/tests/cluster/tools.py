@@ -72,7 +72,9 @@ def saved_evidence(cluster, run):
 
 
 def running_pod(kube, run, gate):
+    """The kubelet serves no log of a container until it has reported it as running."""
     run.until(gate.starts, "start")
+    run.until(lambda: "'running'" in str(pods_of(kube, run)), "running container")
     (pod,) = pods_of(kube, run)
     return pod
 
