@@ -32,8 +32,8 @@ import turboprop.runtime.machine.Decision;
 import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Fault;
 import turboprop.runtime.machine.Machine;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunStop;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AbortRequested;
@@ -163,7 +163,7 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
       RunReports.execution(
           ExecutionChanged.newBuilder().setPhase(WorkflowExecution.Phase.QUEUED), ctx);
     }
-    var state = RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.RESOLVING);
+    var state = RunState.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.RESOLVING);
     NodeRun root = execution.newRoot(state);
     execution.runs.put(root.row(), root);
     ctx.save(root);

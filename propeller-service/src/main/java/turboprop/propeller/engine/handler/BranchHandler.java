@@ -15,7 +15,7 @@ import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunLifecycle;
 import turboprop.propeller.engine.run.RunTracker;
 import turboprop.propeller.engine.run.WorkQueue;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.v1.Data;
 import turboprop.v1.NodeChanged;
 import turboprop.workflow.binding.Bindings;
@@ -28,7 +28,7 @@ final class BranchHandler extends NodeHandler {
     private final List<PlanStep> arms;
     private int dependenciesMet;
     private boolean begun;
-    private Optional<RunRecord> ended = Optional.empty();
+    private Optional<RunState> ended = Optional.empty();
 
     ArmTracker(PlanStep branch) {
       arms = branch.inner();
@@ -45,7 +45,7 @@ final class BranchHandler extends NodeHandler {
     }
 
     @Override
-    public void ended(RunRecord arm, WorkQueue queue) {
+    public void ended(RunState arm, WorkQueue queue) {
       ended = Optional.of(arm);
     }
 
@@ -108,7 +108,7 @@ final class BranchHandler extends NodeHandler {
     RunLifecycle.spawn(run, arm, ctx);
   }
 
-  private static void conclude(NodeRun run, RunRecord arm, EngineContext ctx) {
+  private static void conclude(NodeRun run, RunState arm, EngineContext ctx) {
     if (arm.hasFailure()) {
       RunLifecycle.fail(run, arm.getFailure(), ctx);
     } else if (!arm.hasOutputs()) {

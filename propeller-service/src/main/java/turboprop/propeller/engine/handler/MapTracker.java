@@ -17,7 +17,7 @@ import turboprop.propeller.engine.run.RunFailures;
 import turboprop.propeller.engine.run.RunTracker;
 import turboprop.propeller.engine.run.WorkQueue;
 import turboprop.state.v1.RunFailure;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.v1.Data;
 import turboprop.workflow.Protos;
 import turboprop.workflow.Text;
@@ -63,7 +63,7 @@ final class MapTracker implements RunTracker {
   }
 
   @Override
-  public void ended(RunRecord element, WorkQueue queue) {
+  public void ended(RunState element, WorkQueue queue) {
     if (element.hasOutputs()) {
       succeeded++;
       Data values = element.getOutputs();

@@ -12,8 +12,8 @@ import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunReports;
 import turboprop.propeller.engine.run.WorkQueue;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.v1.ExecutionChanged;
 import turboprop.v1.SequenceRange;
 
@@ -93,10 +93,10 @@ final class Restatement implements WorkQueue.Item {
 
   /** Rebuilds just enough of an ended run to report it. */
   private static NodeRun revive(ByteString row, Execution execution) {
-    RunRecord.Builder state = Execution.parseRow(RunRecord.parser(), row).toBuilder();
+    RunState.Builder state = Execution.parseRow(RunState.parser(), row).toBuilder();
     state.getAttemptBuilder().setDoneAt(state.getEndedAt());
-    RunRecord.Builder around =
-        RunRecord.newBuilder()
+    RunState.Builder around =
+        RunState.newBuilder()
             .setNodeId(NodeRun.nodeIdIn(state.getParentRow()))
             .setAttemptNumber(state.getParentAttempt());
     return execution.newRun(execution.newRoot(around), PlanStep.NONE, state);

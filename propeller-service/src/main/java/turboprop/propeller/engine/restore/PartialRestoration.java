@@ -17,8 +17,8 @@ import turboprop.propeller.engine.run.Execution;
 import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.state.v1.ExecutionProgress;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionInfo;
@@ -43,10 +43,10 @@ record PartialRestoration(Execution execution, Map<String, ByteString> rows) {
                 ExecutionAccepted.newBuilder()
                     .setInfo(ExecutionInfo.newBuilder().setRef(ref))
                     .build());
-    RunRecord.Builder state =
-        read(NodeRun.ROOT_ROW, RunRecord.parser())
-            .map(RunRecord::toBuilder)
-            .orElse(RunRecord.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.WORKING));
+    RunState.Builder state =
+        read(NodeRun.ROOT_ROW, RunState.parser())
+            .map(RunState::toBuilder)
+            .orElse(RunState.newBuilder().setWork(RunWork.WORKFLOW).setStage(RunStage.WORKING));
     NodeRun root = execution.newRoot(state.setInDoubt(true));
     if (!root.isStopping()) {
       String message =
@@ -70,24 +70,24 @@ record PartialRestoration(Execution execution, Map<String, ByteString> rows) {
   }
 
   /** A run whose parent's row is lost becomes a child of the workflow. */
-  private Map<String, List<RunRecord>> openRunsByParent() {
-    Map<String, RunRecord> open = new TreeMap<>();
+  private Map<String, List<RunState>> openRunsByParent() {
+    Map<String, RunState> open = new TreeMap<>();
     for (String row : rows.keySet()) {
       if (NodeRun.isInnerRow(row)) {
-        read(row, RunRecord.parser())
+        read(row, RunState.parser())
             .filter(run -> run.getStage() != RunStage.ENDED)
             .ifPresent(run -> open.put(row, run));
       }
     }
-    Map<String, List<RunRecord>> byParent = new HashMap<>();
-    for (RunRecord run : open.values()) {
+    Map<String, List<RunState>> byParent = new HashMap<>();
+    for (RunState run : open.values()) {
       String parent = open.containsKey(run.getParentRow()) ? run.getParentRow() : NodeRun.ROOT_ROW;
       byParent.computeIfAbsent(parent, unused -> new ArrayList<>()).add(run);
     }
     return byParent;
   }
 
-  private void revive(NodeRun root, Map<String, List<RunRecord>> byParent) {
+  private void revive(NodeRun root, Map<String, List<RunState>> byParent) {
     Queue<NodeRun> runs = new ArrayDeque<>(List.of(root));
     while (!runs.isEmpty()) {
       NodeRun run = runs.remove();
@@ -96,7 +96,7 @@ record PartialRestoration(Execution execution, Map<String, ByteString> rows) {
         continue;
       }
       execution.restore(run);
-      for (RunRecord inner : byParent.getOrDefault(run.row(), List.of())) {
+      for (RunState inner : byParent.getOrDefault(run.row(), List.of())) {
         run.open.add(execution.newRun(run, PlanStep.NONE, inner.toBuilder()));
       }
       runs.addAll(run.open);

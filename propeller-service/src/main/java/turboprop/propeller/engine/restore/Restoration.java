@@ -17,8 +17,8 @@ import turboprop.propeller.engine.run.NodeRun;
 import turboprop.propeller.engine.run.RunFailures;
 import turboprop.runtime.machine.NewerRelease;
 import turboprop.state.v1.ExecutionProgress;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.ExecutionAccepted;
 import turboprop.v1.ExecutionRef;
@@ -65,7 +65,7 @@ public final class Restoration {
     ByteString root = rows.get(NodeRun.ROOT_ROW);
     if (root != null) {
       Queue<NodeRun> runs = new ArrayDeque<>();
-      runs.add(execution.newRoot(Execution.parseRow(RunRecord.parser(), root).toBuilder()));
+      runs.add(execution.newRoot(Execution.parseRow(RunState.parser(), root).toBuilder()));
       while (!runs.isEmpty()) {
         NodeRun run = runs.remove();
         resume(run);
@@ -81,7 +81,7 @@ public final class Restoration {
     } else if (row.startsWith(GateSignals.ROW_PREFIX)) {
       execution.signals.restore(Execution.parseRow(SignalSet.parser(), value));
     } else if (!row.equals(Execution.PROGRESS_ROW)) {
-      RunRecord state = Execution.parseRow(RunRecord.parser(), value);
+      RunState state = Execution.parseRow(RunState.parser(), value);
       if (state.getStage() == RunStage.ENDED) {
         execution.ended.add(state.getEndedIn(), value);
       }
@@ -99,9 +99,9 @@ public final class Restoration {
     if (run.isRoot() || run.parent().tracker != null) {
       restoreTracker(run);
     }
-    List<RunRecord> open = new ArrayList<>();
+    List<RunState> open = new ArrayList<>();
     for (ByteString row : inside.getOrDefault(run.row(), List.of())) {
-      RunRecord inner = Execution.parseRow(RunRecord.parser(), row);
+      RunState inner = Execution.parseRow(RunState.parser(), row);
       if (inner.getParentAttempt() != run.state.getAttemptNumber()) {
         continue;
       }
@@ -120,11 +120,11 @@ public final class Restoration {
         run.tracker.ended(inner, execution.queue);
       }
     }
-    open.sort(Comparator.comparingInt(RunRecord::getPosition));
+    open.sort(Comparator.comparingInt(RunState::getPosition));
     open.forEach(inner -> run.open.add(revive(run, inner.toBuilder())));
   }
 
-  private NodeRun revive(NodeRun parent, RunRecord.Builder state) {
+  private NodeRun revive(NodeRun parent, RunState.Builder state) {
     PlanStep step =
         parent.tracker == null ? PlanStep.NONE : parent.tracker.stepAt(state.getPosition());
     if (step.work() == RunWork.MAP && state.getWork() != RunWork.MAP) {

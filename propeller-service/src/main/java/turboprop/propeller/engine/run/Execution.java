@@ -17,7 +17,7 @@ import java.util.function.Function;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.runtime.machine.EntityActivity;
 import turboprop.state.v1.ExecutionProgress;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptId;
 import turboprop.v1.BlobRef;
@@ -86,12 +86,12 @@ public final class Execution {
   }
 
   /** Creates a run without a parent. The caller adds it to the execution. */
-  public NodeRun newRoot(RunRecord.Builder state) {
+  public NodeRun newRoot(RunState.Builder state) {
     return new NodeRun(handlers, null, PlanStep.NONE, state);
   }
 
   /** Creates an inner run, matched with its node in the execution that is being recovered. */
-  public NodeRun newRun(NodeRun parent, PlanStep step, RunRecord.Builder state) {
+  public NodeRun newRun(NodeRun parent, PlanStep step, RunState.Builder state) {
     NodeRun run = new NodeRun(handlers, parent, step, state);
     run.prior = recovery.priorOf(parent, state);
     return run;

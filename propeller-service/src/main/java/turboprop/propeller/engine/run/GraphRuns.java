@@ -6,7 +6,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import turboprop.propeller.engine.plan.PlanGraph;
 import turboprop.propeller.engine.plan.WorkflowPlan;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
 import turboprop.workflow.ids.Ids;
@@ -99,8 +99,8 @@ public final class GraphRuns {
     if (nodes.graph.hasFailureHandler() && nodes.handled().isEmpty()) {
       RunLifecycle.spawn(owner, nodes.graph.size(), ctx);
     } else {
-      RunRecord failed =
-          nodes.handled().filter(RunRecord::hasFailure).or(nodes::firstFailed).orElseThrow();
+      RunState failed =
+          nodes.handled().filter(RunState::hasFailure).or(nodes::firstFailed).orElseThrow();
       RunLifecycle.fail(owner, failed.getFailure(), ctx);
     }
   }

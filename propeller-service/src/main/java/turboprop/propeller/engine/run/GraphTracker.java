@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import turboprop.propeller.engine.plan.PlanGraph;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.propeller.engine.plan.WorkflowPlan;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.v1.Data;
 import turboprop.workflow.binding.Bindings;
 import turboprop.workflow.ids.Ids;
@@ -34,8 +34,8 @@ public final class GraphTracker implements RunTracker {
   private final BitSet blocked = new BitSet();
   private final Queue<Integer> ready = new ArrayDeque<>();
   private final Map<Integer, List<NodeRun>> watchers = new HashMap<>();
-  private Optional<RunRecord> firstFailed = Optional.empty();
-  private Optional<RunRecord> handled = Optional.empty();
+  private Optional<RunState> firstFailed = Optional.empty();
+  private Optional<RunState> handled = Optional.empty();
   private boolean failureNoticed;
   private boolean anyAborted;
 
@@ -64,7 +64,7 @@ public final class GraphTracker implements RunTracker {
   }
 
   @Override
-  public void ended(RunRecord node, WorkQueue queue) {
+  public void ended(RunState node, WorkQueue queue) {
     int position = node.getPosition();
     if (isFailureHandler(position)) {
       handled = Optional.of(node);
@@ -143,7 +143,7 @@ public final class GraphTracker implements RunTracker {
     watchers.computeIfAbsent(position, unused -> new ArrayList<>()).add(run);
   }
 
-  Optional<RunRecord> firstFailed() {
+  Optional<RunState> firstFailed() {
     return firstFailed;
   }
 
@@ -169,7 +169,7 @@ public final class GraphTracker implements RunTracker {
   }
 
   /** The failure handler's state, once it has ended. */
-  Optional<RunRecord> handled() {
+  Optional<RunState> handled() {
     return handled;
   }
 

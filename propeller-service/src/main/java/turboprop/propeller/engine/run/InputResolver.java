@@ -8,7 +8,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.v1.Data;
 import turboprop.workflow.cache.CacheKey;
 import turboprop.workflow.cache.CacheKeys;
@@ -73,7 +73,7 @@ public final class InputResolver {
         || !run.step.callee().getInterface().getInputs().containsVariables(ERROR_INPUT)) {
       return Optional.empty();
     }
-    RunRecord failed = nodes.firstFailed().orElseThrow();
+    RunState failed = nodes.firstFailed().orElseThrow();
     return Optional.of(
         Literals.failure(failed.getFailure().getError().getMessage(), failed.getNodeId()));
   }

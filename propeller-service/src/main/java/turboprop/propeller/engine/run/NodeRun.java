@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.state.v1.RunAttempt;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunStop;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptId;
@@ -27,7 +27,7 @@ public final class NodeRun implements WorkQueue.Item {
   public static final String ROOT_ROW = "workflow";
 
   public final PlanStep step;
-  public final RunRecord.Builder state;
+  public final RunState.Builder state;
 
   /** The runs inside this one that have not ended, oldest first. */
   public final Set<NodeRun> open = new LinkedHashSet<>();
@@ -59,7 +59,7 @@ public final class NodeRun implements WorkQueue.Item {
       Function<RunWork, NodeHandler> handlers,
       @Nullable NodeRun parent,
       PlanStep step,
-      RunRecord.Builder state) {
+      RunState.Builder state) {
     this.handlers = handlers;
     this.parent = parent;
     this.step = step;

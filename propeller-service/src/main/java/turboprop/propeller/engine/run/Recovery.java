@@ -5,7 +5,7 @@ import flyteidl.core.TaskExecution;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
@@ -80,7 +80,7 @@ public final class Recovery {
     return runs.isEmpty() ? Optional.empty() : Optional.of(NodeChanged.getDefaultInstance());
   }
 
-  Optional<NodeChanged> priorOf(NodeRun parent, RunRecord.Builder inner) {
+  Optional<NodeChanged> priorOf(NodeRun parent, RunState.Builder inner) {
     int index = inner.hasElement() ? inner.getElement() : -1;
     return parent
         .prior

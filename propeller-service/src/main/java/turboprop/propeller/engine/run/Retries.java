@@ -2,7 +2,7 @@ package turboprop.propeller.engine.run;
 
 import flyteidl.core.ExecutionError.ErrorKind;
 import turboprop.state.v1.RunFailure;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 
 /** A run's two retry budgets: one for user errors, and one for system errors. */
@@ -11,7 +11,7 @@ public final class Retries {
 
   /** Takes a retry out of the budget that this failure belongs to, if one is left. */
   static boolean spendOne(NodeRun run, RunFailure failure, EngineRules rules) {
-    RunRecord.Builder state = run.state;
+    RunState.Builder state = run.state;
     if (run.isRoot() || run.work() == RunWork.MAP) {
       // A map's elements are retried, not the map.
       return false;

@@ -4,8 +4,8 @@ import com.google.protobuf.Timestamp;
 import flyteidl.core.NodeExecution;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.state.v1.RunFailure;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
 
@@ -141,7 +141,7 @@ public final class RunLifecycle {
       NodeRun parent = run.parent();
       parent.open.remove(run);
       parent.noteDone(run.state.getEndedAt());
-      RunRecord state = run.state.build();
+      RunState state = run.state.build();
       execution.ended.add(state.getEndedIn(), state.toByteString());
       if (parent.tracker != null) {
         parent.tracker.ended(state, execution.queue);
@@ -152,8 +152,8 @@ public final class RunLifecycle {
 
   private static NodeRun create(NodeRun parent, int position, EngineContext ctx) {
     PlanStep step = parent.tracker().stepAt(position);
-    RunRecord.Builder state =
-        RunRecord.newBuilder()
+    RunState.Builder state =
+        RunState.newBuilder()
             .setWork(step.work())
             .setParentRow(parent.row())
             .setParentAttempt(parent.state.getAttemptNumber())

@@ -6,7 +6,7 @@ import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
 import turboprop.state.v1.RunAttempt;
 import turboprop.state.v1.RunFailure;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptChanged;
 import turboprop.v1.AttemptReport;
@@ -166,7 +166,7 @@ public final class RunReports {
   }
 
   public static void node(NodeRun run, Timestamp at, EngineContext ctx) {
-    RunRecord.Builder state = run.state;
+    RunState.Builder state = run.state;
     RunAttempt.Builder attempt = run.attempt();
     NodeChanged.Builder node =
         inside(run.parent(), state.getNodeId(), state.getSpecNodeId())
@@ -234,7 +234,7 @@ public final class RunReports {
     return run.attempt().hasChild() ? element.setChild(run.attempt().getChild()) : element;
   }
 
-  private static ExecutionChanged.Builder outcomeOfExecution(RunRecord.Builder root) {
+  private static ExecutionChanged.Builder outcomeOfExecution(RunState.Builder root) {
     ExecutionChanged.Builder change = ExecutionChanged.newBuilder();
     if (root.hasOutputs()) {
       return change.setPhase(WorkflowExecution.Phase.SUCCEEDED).setOutputs(root.getOutputs());

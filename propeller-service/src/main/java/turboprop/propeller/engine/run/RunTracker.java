@@ -1,7 +1,7 @@
 package turboprop.propeller.engine.run;
 
 import turboprop.propeller.engine.plan.PlanStep;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 
 /**
  * What a graph, map or branch knows about the runs inside it. After a restart it is told of their
@@ -12,7 +12,7 @@ public interface RunTracker {
 
   void begun(int position);
 
-  void ended(RunRecord inner, WorkQueue queue);
+  void ended(RunState inner, WorkQueue queue);
 
   /** Whether the ended runs decide the outcome, with none aborted and none left to begin. */
   boolean isComplete();

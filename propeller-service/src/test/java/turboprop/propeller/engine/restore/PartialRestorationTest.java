@@ -25,8 +25,8 @@ import turboprop.runtime.machine.EntityActivity;
 import turboprop.runtime.machine.Records;
 import turboprop.state.v1.Outgoing;
 import turboprop.state.v1.RunAttempt;
-import turboprop.state.v1.RunRecord;
 import turboprop.state.v1.RunStage;
+import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
@@ -64,8 +64,8 @@ class PartialRestorationTest {
   @Test
   void withOnlyATaskLeftThatIsStoppedUnderNumbersThatAreNoRepeats()
       throws InvalidProtocolBufferException {
-    RunRecord task =
-        RunRecord.newBuilder()
+    RunState task =
+        RunState.newBuilder()
             .setNodeId("a")
             .setParentRow("node/sub")
             .setWork(RunWork.TASK)

@@ -8,7 +8,7 @@ import java.lang.management.ManagementFactory;
 import org.junit.jupiter.api.Test;
 import turboprop.propeller.engine.handler.NodeHandlers;
 import turboprop.propeller.sim.Tuning;
-import turboprop.state.v1.RunRecord;
+import turboprop.state.v1.RunState;
 import turboprop.v1.Data;
 import turboprop.v1.ExecutionRef;
 import turboprop.workflow.types.Literals;
@@ -20,7 +20,7 @@ class BlobJobTest {
   void aLargeValueIsNotSerializedOnThePartitionsThread() {
     LiteralMap values =
         LiteralMap.newBuilder().putLiterals("x", Literals.of("x".repeat(LARGE))).build();
-    NodeRun run = new Execution(Tuning.DEFAULT, NodeHandlers::of).newRoot(RunRecord.newBuilder());
+    NodeRun run = new Execution(Tuning.DEFAULT, NodeHandlers::of).newRoot(RunState.newBuilder());
     BlobJob<Data> job =
         new BlobJob<>(
             ExecutionRef.getDefaultInstance(),
