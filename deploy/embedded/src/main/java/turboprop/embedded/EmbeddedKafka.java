@@ -8,6 +8,7 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
@@ -35,6 +36,8 @@ public final class EmbeddedKafka implements EmbeddedServer {
 
   /** Without this file, the next start checks the end of every log. */
   private static final String CLEAN_STOP = ".kafka_cleanshutdown";
+
+  private static final String METADATA_LOG = "__cluster_metadata-0";
 
   private final Path data;
   private final Predicate<TcpConnection> admits;
@@ -158,6 +161,17 @@ public final class EmbeddedKafka implements EmbeddedServer {
         .run();
   }
 
+  /**
+   * The broker drops its connection if a heartbeat takes half of this time. On a starved machine
+   * the check of each new connection can take seconds, so a short session never recovers. But after
+   * a crash the controller refuses the new broker until the old one's session has expired.
+   */
+  private static Duration sessionTimeout(Path data) {
+    boolean hasRun = Files.exists(data.resolve(METADATA_LOG));
+    boolean crashed = hasRun && !Files.exists(data.resolve(CLEAN_STOP));
+    return Duration.ofSeconds(crashed ? 3 : 30);
+  }
+
   private static Properties settings(Path data, int port, int controllerPort) {
     String controller = Loopback.HOST + ":" + controllerPort;
     var settings = new Properties();
@@ -178,8 +192,7 @@ public final class EmbeddedKafka implements EmbeddedServer {
     settings.put("transaction.state.log.replication.factor", "1");
     settings.put("transaction.state.log.min.isr", "1");
 
-    // After a crash the controller refuses the new broker until the old one's session has expired.
-    settings.put("broker.session.timeout.ms", "3000");
+    settings.put("broker.session.timeout.ms", Long.toString(sessionTimeout(data).toMillis()));
     settings.put("broker.heartbeat.interval.ms", "250");
     settings.put("initial.broker.registration.timeout.ms", "180000");
     settings.put("group.initial.rebalance.delay.ms", "0");
