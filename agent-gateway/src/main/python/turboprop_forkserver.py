@@ -18,6 +18,7 @@ import sys
 import traceback
 from typing import NoReturn
 
+import turboprop_links as links
 from turboprop_plugins import StartsThread
 from turboprop_request import Request
 from turboprop_supervisor import execute, supervise
@@ -42,10 +43,12 @@ def main(address: str, *deferred_plugins: str) -> NoReturn:
     request = Request.parse(text)
     supervise(request, acknowledge=connection.close)
     if is_flytekit_command(request.argv):
+        linked = links.in_working_folder()
         cause = (
             interpreter if isinstance(interpreter, str) else interpreter.run(request)
         )
         request.note(f"The task had no warm start, because {cause}.")
+        links.open_all(linked)
     execute(request.argv, request.task_env())
 
 

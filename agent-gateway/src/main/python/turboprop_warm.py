@@ -22,6 +22,7 @@ import types
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
+import turboprop_links as links
 import turboprop_stores as stores
 from turboprop_plugins import has_threads, loading_plugins
 from turboprop_request import Request
@@ -304,10 +305,7 @@ def _pose_as(script: str, arguments: list[str]) -> None:
 def _unpack(archive: str) -> None:
     if archive.endswith(".tar.gz"):
         with tarfile.open(_download(archive)) as code:
-            # In a warm pod, a link may stand in for a large folder of the image.
-            for name in {name.partition("/")[0] for name in code.getnames()}:
-                if os.path.islink(name):
-                    os.unlink(name)
+            links.make_room_for(code.getnames())
             # Debian 12's Python has no filters, and ignores this.
             code.extraction_filter = getattr(tarfile, "tar_filter", None)
             code.extractall()

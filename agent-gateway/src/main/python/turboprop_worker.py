@@ -74,6 +74,7 @@ class Worker:
             _reap_orphans()
             with self._lock:
                 if self._is_unwanted():
+                    self._save_results()
                     os._exit(0)
         with self._lock:
             attempts = list(self._attempts.values())

@@ -168,8 +168,10 @@ def _snapshot(folder: str, copy: str) -> None:
             else:
                 shutil.copy2(entry.path, target)
         except OSError:
-            # The image's user cannot read it, and neither could the task.
+            # Through a link, the task can read whatever of it the image's user can.
             shutil.rmtree(target, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                os.symlink(entry.path, target)
 
 
 def _is_worth_copying(path: str) -> bool:

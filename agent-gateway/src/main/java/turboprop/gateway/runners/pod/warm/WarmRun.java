@@ -313,6 +313,8 @@ final class WarmRun implements AttemptRun {
     Uni<AttemptReport> report =
         result.onFailure().recoverWithItem(AttemptFailure::reportOf).map(this::completed);
     if (doubt.isPresent()) {
+      // If its node returns, the kubelet must stop the task, whichever replica created the pod.
+      worker().deletePod();
       observer.stopDelayed(doubt.get(), context.clock().instant().plus(TaskFiles.COPY_TIMEOUT));
       report = report.chain(it -> context.files().presumedStopped(attempt, it, doubt.get()));
     }

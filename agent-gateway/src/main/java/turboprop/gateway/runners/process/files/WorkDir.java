@@ -42,6 +42,7 @@ public record WorkDir(Path path, String id, Path modules) {
           "turboprop_imagespec/__init__.py",
           "turboprop_imagespec/plugin.py",
           "turboprop_imagespec/recipe.py",
+          "turboprop_links.py",
           "turboprop_linux.py",
           "turboprop_log.py",
           "turboprop_memory.py",

@@ -33,7 +33,7 @@ public record WorkerProgram(String store, int concurrency) {
   private static final String RESOURCES = "/turboprop/gateway/process/python/";
 
   private static final String MODULES =
-      "additions descendants forkserver linux log memory mounts plugins request stores supervisor"
+      "additions descendants forkserver links linux log memory mounts plugins request stores supervisor"
           + " warm worker worker_attempt worker_launcher worker_server";
 
   private static final String BOOTSTRAP =
