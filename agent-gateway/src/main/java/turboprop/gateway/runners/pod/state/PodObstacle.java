@@ -5,6 +5,7 @@ import static turboprop.gateway.runners.pod.state.ContainerStates.text;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -16,8 +17,14 @@ import turboprop.v1.AttemptReport;
  * What keeps a container from running, and may never pass.
  *
  * @param reason the kubelet's word for it
+ * @param lastSeen when the kubelet last met it, if only an event tells of it. No event says that it
+ *     has passed
  */
-record PodObstacle(Kind kind, String reason, String message) {
+record PodObstacle(Kind kind, String reason, String message, Optional<Instant> lastSeen) {
+  PodObstacle(Kind kind, String reason, String message) {
+    this(kind, reason, message, Optional.empty());
+  }
+
   enum Kind {
     IMAGE_PULL,
     IMAGE_NAME,
@@ -73,7 +80,8 @@ record PodObstacle(Kind kind, String reason, String message) {
                     Kind.MISSING_SECRET,
                     text(warning.getReason()),
                     "Waiting for the Secret %s. %s"
-                        .formatted(volume.getSecret().getSecretName(), message)));
+                        .formatted(volume.getSecret().getSecretName(), message),
+                    ContainerStates.time(warning.getLastTimestamp())));
   }
 
   static String describeWait(ContainerStatus container) {

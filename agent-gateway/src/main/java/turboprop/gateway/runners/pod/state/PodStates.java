@@ -149,10 +149,12 @@ public final class PodStates {
             .max(Comparator.naturalOrder())
             .orElse(now);
     Duration grace = graces.getOrDefault(obstacle.kind(), Duration.ZERO);
-    if (!grace.isZero() && now.isBefore(since.plus(grace))) {
+    Instant deadline = since.plus(grace);
+    if (!grace.isZero() && obstacle.lastSeen().orElse(now).isBefore(deadline)) {
       Phase phase = ContainerStates.primaryHasStarted(pod) ? Phase.RUNNING : Phase.INITIALIZING;
       return new ResourceState.Unfinished(
-          TaskReports.progress(phase, obstacle.message()), Optional.of(since.plus(grace)));
+          TaskReports.progress(phase, obstacle.message()),
+          Optional.of(deadline).filter(now::isBefore));
     }
     String prefix = unready.map(PodCondition::getReason).orElse("ContainersNotReady");
     return new ResourceState.Failed(obstacle.failure(prefix + "|" + obstacle.reason()));

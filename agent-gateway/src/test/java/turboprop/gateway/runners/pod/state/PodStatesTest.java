@@ -219,16 +219,19 @@ class PodStatesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "turboprop-secret-0, permanent USER ContainersNotReady|FailedMount",
-    "the-pods-own, INITIALIZING"
+    "turboprop-secret-0, 60, permanent USER ContainersNotReady|FailedMount",
+    // The Secret may have come since, and the image may be slow to pull.
+    "turboprop-secret-0, 32, INITIALIZING",
+    "the-pods-own, 60, INITIALIZING"
   })
-  void onlyATasksOwnSecretMustBeMountedInTime(String volume, String verdict) {
+  void onlyATasksOwnSecretMustBeMountedInTime(String volume, int lastSeen, String verdict) {
     Pod pod = pod("single", "main=ContainerCreating");
     pod.getSpec()
         .getVolumes()
         .add(parse("{name: %s, secret: {secretName: db}}".formatted(volume), Volume.class));
     var warning = new Event();
     warning.setReason("FailedMount");
+    warning.setLastTimestamp(START.plusSeconds(lastSeen).toString());
     warning.setMessage(
         "MountVolume.SetUp failed for volume \"%s\" : references non-existent secret key: word"
             .formatted(volume));
