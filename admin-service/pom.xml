@@ -9,7 +9,7 @@
     <relativePath>../pom.xml</relativePath>
   </parent>
   <artifactId>admin-service</artifactId>
-  <description>The API: catalog, launching, and the record that clients read</description>
+  <description>The API: catalog, launching, and the history that clients read</description>
 
   <dependencies>
     <dependency>

@@ -102,7 +102,7 @@ groups:
           or sum(increase(turboprop_admin_transitions_unknown_total[15m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Kafka or PostgreSQL has lost part of an execution's record"
+          summary: "Kafka or PostgreSQL has lost part of an execution's history"
 
       - alert: TurbopropAttemptsInDoubt
         expr: sum(increase(turboprop_admin_attempts_in_doubt_total[15m])) > 0

@@ -25,7 +25,7 @@ from bench.size
   cross join generate_series(0, workflows - 1) k
   join bench.names on i = case when k < size.names then k else floor(size.names * bench.chance(k, 1) ^ 3)::int end;
 
--- One execution every 30 seconds. What is unfinished or very rare does not grow with the record.
+-- One execution every 30 seconds. What is unfinished or very rare does not grow with the history.
 create table bench.runs as
 with drawn as (
   select n, executions, floor(names * bench.chance(n, 2) ^ 4)::int as pick,

@@ -72,14 +72,14 @@ final class Host {
   Runnable backUp() {
     Map<String, ByteString> oldRows = Map.copyOf(rows);
     Map<String, Instant> oldTimers = Map.copyOf(timers);
-    EntityActivity oldStanding = activity;
+    EntityActivity oldActivity = activity;
     sinceBackUp.clear();
     return () -> {
       rows.clear();
       rows.putAll(oldRows);
       timers.clear();
       timers.putAll(oldTimers);
-      activity = oldStanding;
+      activity = oldActivity;
       restart();
     };
   }
@@ -114,7 +114,7 @@ final class Host {
         Execution restored =
             world.store.unreliably(
                 world::storeIsAway, () -> engine.restore(() -> ref, rows, world.store));
-        check(engine.activity(restored) == activity, "The standing does not follow from the rows");
+        check(engine.activity(restored) == activity, "The activity does not follow from the rows");
         return restored;
       } catch (EngineStore.Unavailable e) {
         // The runtime tries again.

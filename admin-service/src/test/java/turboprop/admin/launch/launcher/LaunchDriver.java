@@ -238,12 +238,12 @@ public class LaunchDriver {
     reported.merge(id, accepted(id).getNextSequence(), (last, first) -> last + 1);
   }
 
-  /** Returns once the record shows an eager task that the registered graph does not have. */
+  /** Returns once the history shows an eager task that the registered graph does not have. */
   public void startEagerNode(WorkflowExecutionIdentifier id) {
     start(id, TransitionScript.task("eager", NodeExecution.Phase.RUNNING).setIsEager(true));
   }
 
-  /** Returns once the record has the node. */
+  /** Returns once the history has the node. */
   public void start(WorkflowExecutionIdentifier id, NodeChanged.Builder node) {
     report(id, Transition.newBuilder().setNodeChanged(node));
     var request = NodeExecutionGetRequest.newBuilder();

@@ -10,7 +10,8 @@ public interface RunObserver {
   void created(ByteString handle);
 
   /**
-   * Progress, or a {@linkplain Reports#isFinal final} report, which says that the work has stopped.
+   * Progress, or a {@linkplain TaskReports#isFinal final} report, which says that the work has
+   * stopped.
    *
    * <p>The gateway drops repeats and whatever follows a final report. It fills in the plugin and
    * the start time, keeps earlier log links and custom info where a report has none, and shortens

@@ -185,7 +185,7 @@ class AttemptMachineTest {
   void anUnconfirmedStopEndsTheAttemptAndIsStillPursued() {
     launch(Optional.of(PROCESS));
     abort();
-    bench.advance(Bench.STOP_PATIENCE);
+    bench.advance(Bench.STOP_TIMEOUT);
     assertThat(last().getStopUnconfirmed()).isTrue();
 
     assertThat(bench.takeOver()).endsWith(new Stop(ID));
@@ -277,7 +277,7 @@ class AttemptMachineTest {
   void aNewOwnerLooksAtAStopBeforeItCallsItUnconfirmed() {
     launch(Optional.of(PROCESS));
     abort();
-    bench.takeOverAfter(Bench.STOP_PATIENCE.multipliedBy(2));
+    bench.takeOverAfter(Bench.STOP_TIMEOUT.multipliedBy(2));
     report(TaskReports.permanentUserFailure("Cancelled", "by the stop"));
 
     assertThat(phases()).containsExactly(Phase.ABORTED);

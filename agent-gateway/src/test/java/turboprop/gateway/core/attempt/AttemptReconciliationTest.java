@@ -103,7 +103,7 @@ class AttemptReconciliationTest {
   void aLostAbortIsMadeUpForAndSoIsTheNewsThatItWasNotConfirmed() {
     launch(1, "a");
     assertThat(check(2, awaited("a", 1).setStopping(true))).containsExactly(new Stop(id("a")));
-    bench.advance(Bench.STOP_PATIENCE);
+    bench.advance(Bench.STOP_TIMEOUT);
     bench.takeOver();
     check(2, awaited("a", 1).setStopping(true));
 

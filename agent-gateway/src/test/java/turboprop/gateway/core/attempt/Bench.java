@@ -20,9 +20,9 @@ import turboprop.v1.TaskStatus;
 
 /** Stands in for the partition runtime, for one execution. Each method gives the effects. */
 public final class Bench {
-  static final Duration STOP_PATIENCE = Duration.ofMinutes(1);
+  static final Duration STOP_TIMEOUT = Duration.ofMinutes(1);
 
-  private AttemptMachine machine = new AttemptMachine(STOP_PATIENCE);
+  private AttemptMachine machine = new AttemptMachine(STOP_TIMEOUT);
   private final Map<String, ByteString> rows = new TreeMap<>();
   private final Map<String, Instant> timers = new TreeMap<>();
   private final List<TaskStatus> statuses = new ArrayList<>();
@@ -41,7 +41,7 @@ public final class Bench {
 
   /** The takeover, and then the timers that are due. */
   public List<AttemptEffect> takeOver() {
-    machine = new AttemptMachine(STOP_PATIENCE);
+    machine = new AttemptMachine(STOP_TIMEOUT);
     state = ExecutionAttempts.salvage(Samples.EXECUTION, rows);
     var effects = new ArrayList<>(commit(decision -> machine.onTakeover(state, decision)));
     effects.addAll(advance(Duration.ZERO));
