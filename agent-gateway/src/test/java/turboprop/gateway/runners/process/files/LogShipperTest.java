@@ -16,7 +16,6 @@ import org.junit.jupiter.api.io.TempDir;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.Samples;
 import turboprop.gateway.core.task.TaskFiles;
-import turboprop.runtime.blob.folder.FolderBlobStore;
 import turboprop.runtime.blob.LogPage;
 import turboprop.runtime.blob.folder.FolderBlobStore;
 
