@@ -10,7 +10,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import turboprop.v1.ExecutionRef;
-import turboprop.workflow.Times;
 
 /**
  * A span whose start and end are both known. Its <i>part</i>, such as {@code node/n0}, names it
@@ -64,8 +63,9 @@ public final class FinishedSpan {
 
   /** The two times may come from different clocks, so an end before the start is moved up to it. */
   public FinishedSpan lasting(Timestamp from, Timestamp to) {
-    start = Times.instant(from);
-    end = Times.isAfter(from, to) ? start : Times.instant(to);
+    start = Instant.ofEpochSecond(from.getSeconds(), from.getNanos());
+    Instant until = Instant.ofEpochSecond(to.getSeconds(), to.getNanos());
+    end = until.isBefore(start) ? start : until;
     return this;
   }
 

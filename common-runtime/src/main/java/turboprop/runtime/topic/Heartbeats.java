@@ -1,5 +1,6 @@
 package turboprop.runtime.topic;
 
+import com.google.protobuf.Timestamp;
 import io.quarkus.runtime.ShutdownEvent;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
@@ -15,7 +16,6 @@ import org.jboss.logging.Logger;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.machine.Records;
 import turboprop.v1.InstanceStatus;
-import turboprop.workflow.Times;
 
 /** Tells admin, through {@code cluster-status}, that a propeller or gateway is alive. */
 @Singleton
@@ -92,13 +92,16 @@ public class Heartbeats {
     }
 
     private InstanceStatus status() {
+      Instant now = Instant.now();
       InstanceStatus.Builder status =
           InstanceStatus.newBuilder()
               .setCluster(settings.cluster())
               .setService(service)
               .setInstance(settings.instance())
-              .setSentAt(Times.timestamp(Instant.now()))
-              .setInterval(Times.proto(INTERVAL))
+              .setSentAt(
+                  Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()))
+              .setInterval(
+                  com.google.protobuf.Duration.newBuilder().setSeconds(INTERVAL.toSeconds()))
               .setLeaving(leaving)
               .setTakesChecks(true);
       details.accept(status);

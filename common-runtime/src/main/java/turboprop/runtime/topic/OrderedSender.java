@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.protobuf.ByteString;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -15,7 +16,6 @@ import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
 import turboprop.state.v1.Outgoing;
-import turboprop.workflow.Times;
 
 /**
  * Sends records with CloudEvents headers, in order and without waiting for acknowledgements in
@@ -118,13 +118,15 @@ public final class OrderedSender {
     var record =
         new ProducerRecord<>(
             outgoing.getTopic(), outgoing.getKey(), new GuardedValue(outgoing.getValue(), failure));
+    Instant time =
+        Instant.ofEpochSecond(outgoing.getTime().getSeconds(), outgoing.getTime().getNanos());
     record
         .headers()
         .add("ce_specversion", SPEC_VERSION)
         .add("ce_id", outgoing.getId().getBytes(UTF_8))
         .add("ce_type", outgoing.getType().getBytes(UTF_8))
         .add("ce_source", SOURCE)
-        .add("ce_time", Times.instant(outgoing.getTime()).toString().getBytes(UTF_8))
+        .add("ce_time", time.toString().getBytes(UTF_8))
         .add("ce_subject", outgoing.getKey().getBytes(UTF_8))
         .add("ce_schemaversion", SCHEMA_VERSION)
         .add("content-type", PROTOBUF);
