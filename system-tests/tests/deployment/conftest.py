@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from rig import Kubernetes
+
 
 @pytest.fixture(scope="package", autouse=True)
 def installer():
@@ -10,6 +12,12 @@ def installer():
         pytest.skip(
             "helm, docker-compose and an API server need micromamba and openssl"
         )
+
+
+@pytest.fixture(scope="package")
+def kube(tmp_path_factory):
+    with Kubernetes(tmp_path_factory.mktemp("kubernetes")) as running:
+        yield running
 
 
 @pytest.fixture(scope="package")

@@ -7,19 +7,13 @@ import pytest
 import yaml
 
 from flows import pods
-from rig import S3, Installation, Kubernetes, eventually, turboprop
+from rig import S3, Installation, eventually, turboprop
 from rig.chart import CHART, Release, Replica
 from rig.kube_client import KubeError
 
 EXAMPLE = yaml.safe_load((CHART / "example-values.yaml").read_text())
 SERVICES = ["admin", "propeller", "gateway"]
 OFF = {"enabled": False}
-
-
-@pytest.fixture(scope="module")
-def kube(tmp_path_factory):
-    with Kubernetes(tmp_path_factory.mktemp("kubernetes")) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

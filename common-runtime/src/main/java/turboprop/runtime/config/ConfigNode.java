@@ -29,6 +29,9 @@ final class ConfigNode {
   /** Whether any reader has looked at it. */
   volatile boolean used;
 
+  /** Whether a reader has taken it for a map, whatever its shape. */
+  volatile boolean readAsMap;
+
   ConfigNode(String source, String key, Shape shape, String text, List<ConfigNode> children) {
     this.source = source;
     this.key = key;
@@ -44,6 +47,11 @@ final class ConfigNode {
   /** What a child adds to this setting's path. */
   String stepTo(int child) {
     return shape == Shape.LIST ? "[" + child + "]" : "." + children.get(child).key;
+  }
+
+  /** Helm charts write any of these for a map or list that is not set. */
+  boolean isBlank() {
+    return children.isEmpty() && text.isEmpty();
   }
 
   void useAll() {

@@ -4,17 +4,39 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * The result of {@code turboprop check-config}: which keys are used, ignored or rejected. Entries
- * are {@code file: key}, and never a value.
+ * What {@code turboprop check-config} works from: which keys are used, ignored or rejected.
  *
  * @param unchecked keys that the readers did not reach because of a rejection
  * @param rejections one message for each wrong key
+ * @param settings all keys but the ignored, merged into maps, lists and {@link SourcedText}s
  */
 public record ConfigReview(
-    List<String> used, List<String> ignored, List<String> unchecked, List<String> rejections) {
+    List<ReviewedKey> used,
+    List<ReviewedKey> ignored,
+    List<ReviewedKey> unchecked,
+    List<String> rejections,
+    Map<String, Object> settings) {
+
+  /** A key with nothing below it. Its text is empty if it has no value, or an empty map or list. */
+  public record ReviewedKey(String source, String path, String text) {
+    /** Leaves out the value, which may be private. */
+    @Override
+    public String toString() {
+      return source + ": " + path;
+    }
+  }
+
+  public record SourcedText(String source, String text) {
+    /** Leaves out the text, which may be private. */
+    @Override
+    public String toString() {
+      return "a value of " + source;
+    }
+  }
 
   /**
    * Readers stop at the first wrong key. To find all of them, this hides each wrong key and runs
@@ -41,7 +63,7 @@ public record ConfigReview(
 
   private static ConfigReview sort(
       Configuration configuration, List<String> rejections, Status ofUnread) {
-    ListMultimap<Status, String> keys = ArrayListMultimap.create();
+    ListMultimap<Status, ReviewedKey> keys = ArrayListMultimap.create();
     var walk = new Walk(configuration.hiddenKeys(), ofUnread, keys);
     for (ConfigNode document : configuration.documents()) {
       document.children.forEach(top -> walk.visit(top, top.key, Status.USED));
@@ -50,7 +72,8 @@ public record ConfigReview(
         List.copyOf(keys.get(Status.USED)),
         List.copyOf(keys.get(Status.IGNORED)),
         List.copyOf(keys.get(Status.UNCHECKED)),
-        List.copyOf(rejections));
+        List.copyOf(rejections),
+        UsedSettings.map(configuration.documents()));
   }
 
   private enum Status {
@@ -59,15 +82,14 @@ public record ConfigReview(
     UNCHECKED
   }
 
-  private record Walk(HiddenKeys hidden, Status ofUnread, ListMultimap<Status, String> keys) {
+  private record Walk(HiddenKeys hidden, Status ofUnread, ListMultimap<Status, ReviewedKey> keys) {
     void visit(ConfigNode setting, String path, Status inherited) {
       if (hidden.isRejected(setting, path)) {
         return;
       }
-      Status status = inherited == Status.UNCHECKED ? inherited : statusOf(setting);
-      if (setting.children.isEmpty() || !setting.used) {
-        keys.put(status, setting.source + ": " + path);
-        return;
+      Status status = inherited == Status.USED ? statusOf(setting) : inherited;
+      if (setting.children.isEmpty()) {
+        keys.put(status, new ReviewedKey(setting.source, path, setting.text));
       }
       for (int i = 0; i < setting.children.size(); i++) {
         visit(setting.children.get(i), path + setting.stepTo(i), status);

@@ -3,7 +3,6 @@ package turboprop.runtime.config;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -53,8 +52,13 @@ public final class Configuration {
 
   /** These files, overridden by this process's system properties and environment variables. */
   public static Configuration load(List<Path> files) {
+    return of(files.stream().map(ConfigText::read).toList());
+  }
+
+  /** Like {@link #load}, for texts that have been read already. */
+  public static Configuration of(List<ConfigText> texts) {
     List<ConfigNode> documents = new ArrayList<>();
-    files.forEach(file -> documents.addAll(YamlFile.parse(file.toString(), textOf(file))));
+    texts.forEach(text -> documents.addAll(YamlFile.parse(text.source(), text.yaml())));
     Properties system = System.getProperties();
     Map<String, String> properties =
         system.stringPropertyNames().stream()
@@ -107,6 +111,11 @@ public final class Configuration {
     return new TreeSet<>(asked);
   }
 
+  /** Whether the path is under {@code turboprop:}, and so not read as leniently as Flyte's. */
+  static boolean isOurs(String path) {
+    return path.toLowerCase(Locale.ROOT).matches("(?s)" + OWN_SECTION + "([.\\[].*)?");
+  }
+
   void asked(String pattern) {
     asked.add(pattern);
   }
@@ -155,15 +164,6 @@ public final class Configuration {
     }
   }
 
-  private static String textOf(Path file) {
-    try {
-      return Files.readString(file);
-    } catch (IOException e) {
-      throw new ConfigException(
-          file.toString(), "cannot be read: " + whyUnreadable(e, "UTF-8 text"));
-    }
-  }
-
   static String whyUnreadable(IOException failure, String wanted) {
     if (failure instanceof NoSuchFileException) {
       return "there is no such file";
@@ -179,7 +179,7 @@ public final class Configuration {
   private record Unused(String source, String section, String path) {
     /** Includes {@code turboprop.cluster: x} written as one key, which no reader would find. */
     boolean isOurs() {
-      return section.equals(OWN_SECTION) || section.startsWith(OWN_SECTION + ".");
+      return Configuration.isOurs(section);
     }
 
     boolean isInOurs(String subsection) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import turboprop.runtime.config.ConfigNode.Shape;
 
 /**
@@ -17,6 +18,9 @@ import turboprop.runtime.config.ConfigNode.Shape;
  * <p>A key may be a dotted path and matches in any letter case. Where several files set it, maps
  * merge and otherwise the last file wins. A key without a value counts as not set. Every getter
  * throws {@link ConfigException} for a value of the wrong form.
+ *
+ * <p>Outside {@code turboprop:}, a value may also have any form that Flyte converts: one entry for
+ * a list, empty text for no value, or one of {@link WeakValues}.
  */
 public final class Section {
   private final Configuration configuration;
@@ -85,7 +89,7 @@ public final class Section {
   }
 
   public Optional<Integer> integer(String key) {
-    return value(key, text -> ValueParsers.integer(text, Integer.MIN_VALUE, Integer.MAX_VALUE));
+    return integerWithin(key, Integer.MIN_VALUE, Integer.MAX_VALUE);
   }
 
   public int integer(String key, int fallback) {
@@ -93,7 +97,17 @@ public final class Section {
   }
 
   public int integer(String key, int fallback, int min, int max) {
-    return value(key, text -> ValueParsers.integer(text, min, max)).orElse(fallback);
+    return integerWithin(key, min, max).orElse(fallback);
+  }
+
+  private Optional<Integer> integerWithin(String key, int min, int max) {
+    return weakValue(key, WeakValues::integer, text -> ValueParsers.integer(text, min, max));
+  }
+
+  private <T> Optional<T> weakValue(
+      String key, UnaryOperator<String> conversion, Function<String, T> parser) {
+    Section leaf = leaf(key);
+    return leaf.asValue(leaf.isFlytes() ? parser.compose(conversion) : parser);
   }
 
   public double decimal(String key, double fallback) {
@@ -101,7 +115,7 @@ public final class Section {
   }
 
   public Optional<Boolean> bool(String key) {
-    return value(key, ValueParsers::bool);
+    return weakValue(key, WeakValues::bool, ValueParsers::bool);
   }
 
   public boolean bool(String key, boolean fallback) {
@@ -109,7 +123,7 @@ public final class Section {
   }
 
   public Optional<Duration> duration(String key) {
-    return value(key, ValueParsers::duration);
+    return weakValue(key, WeakValues::duration, ValueParsers::duration);
   }
 
   public Duration duration(String key, Duration fallback) {
@@ -175,6 +189,9 @@ public final class Section {
     try {
       return Optional.of(parser.apply(require(strongest(), Shape.SCALAR).text));
     } catch (IllegalArgumentException e) {
+      if (isFlytes() && strongest().isBlank()) {
+        return Optional.empty();
+      }
       throw invalid(String.valueOf(e.getMessage()));
     }
   }
@@ -189,10 +206,21 @@ public final class Section {
     }
     layers.subList(0, layers.size() - 1).forEach(ConfigNode::useAll);
     List<Section> items = new ArrayList<>();
-    for (ConfigNode item : require(strongest(), Shape.LIST).children) {
+    for (ConfigNode item : items(strongest())) {
       items.add(over(path + "[" + items.size() + "]", pattern + "[]", List.of(item)));
     }
     return items.stream().filter(Section::isVisible).toList();
+  }
+
+  private List<ConfigNode> items(ConfigNode list) {
+    if (list.shape != Shape.LIST && isFlytes()) {
+      return list.isBlank() ? List.of() : List.of(list);
+    }
+    return require(list, Shape.LIST).children;
+  }
+
+  private boolean isFlytes() {
+    return !Configuration.isOurs(path);
   }
 
   /** This section as a map of the user's own keys, in the order written. */
@@ -253,7 +281,7 @@ public final class Section {
     for (ConfigNode layer : layers) {
       List<ConfigNode> matches =
           entries(layer).stream().filter(entry -> entry.key.equalsIgnoreCase(name)).toList();
-      if (matches.size() > 1) {
+      if (matches.size() > 1 && Configuration.isOurs(childPath)) {
         throw new ConfigException(layer.source, childPath, "is set twice");
       }
       found.addAll(matches);
@@ -274,8 +302,9 @@ public final class Section {
   private List<ConfigNode> entries(ConfigNode layer) {
     List<ConfigNode> maps = layer.shape == Shape.LIST ? layer.children : List.of(layer);
     List<ConfigNode> entries = new ArrayList<>();
+    layer.readAsMap = true;
     for (ConfigNode map : maps) {
-      if (map.shape != Shape.MAP) {
+      if (map.shape != Shape.MAP && !(isFlytes() && map.isBlank())) {
         throw mismatch(layer, Shape.MAP);
       }
       map.used = true;

@@ -78,6 +78,16 @@ public final class ValueParsers {
     return whole(new BigDecimal(size.group(1)).multiply(unit), "under 8 EiB", text);
   }
 
+  /** A folder of the blob store, without a slash at either end. Empty for the store itself. */
+  public static String storeFolder(String text) {
+    String folder = text.strip().replaceAll("^/+|/+$", "");
+    if (!folder.matches("[\\w./=+@-]{0,100}")
+        || ("/" + folder + "/").matches(".*/\\.{1,2}/.*|.+//.*")) {
+      throw wrong("a path in the bucket, of up to 100 letters, digits and _./=+@-", text);
+    }
+    return folder;
+  }
+
   /** A parser for text that matches a regular expression. {@code wanted} follows "must be". */
   public static Function<String, String> matching(String pattern, String wanted) {
     return text -> {

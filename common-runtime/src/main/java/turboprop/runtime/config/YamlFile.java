@@ -50,7 +50,7 @@ final class YamlFile {
     options.setMaxAliasesForCollections(MAX_VALUES);
     List<ConfigNode> documents = new ArrayList<>();
     for (Node node : new Yaml(new SafeConstructor(options)).composeAll(new StringReader(text))) {
-      ConfigNode document = convert("", node, 0);
+      ConfigNode document = convert("", node, 0, false);
       if (document.shape == Shape.MAP) {
         documents.add(document);
       } else if (document.shape != Shape.EMPTY) {
@@ -60,7 +60,7 @@ final class YamlFile {
     return documents;
   }
 
-  private ConfigNode convert(String key, Node node, int depth) {
+  private ConfigNode convert(String key, Node node, int depth, boolean isOurs) {
     if (depth > MAX_DEPTH) {
       throw at(node, "nests deeper than " + MAX_DEPTH + " levels");
     }
@@ -68,11 +68,11 @@ final class YamlFile {
       throw at(node, "the file expands to more than " + MAX_VALUES + " values");
     }
     if (node instanceof MappingNode map) {
-      return new ConfigNode(name, key, Shape.MAP, "", entries(map, depth));
+      return new ConfigNode(name, key, Shape.MAP, "", entries(map, depth, isOurs));
     }
     if (node instanceof SequenceNode list) {
       List<ConfigNode> items =
-          list.getValue().stream().map(n -> convert("", n, depth + 1)).toList();
+          list.getValue().stream().map(n -> convert("", n, depth + 1, isOurs)).toList();
       return new ConfigNode(name, key, Shape.LIST, "", items);
     }
     return node.getTag().equals(Tag.NULL)
@@ -80,17 +80,19 @@ final class YamlFile {
         : ConfigNode.scalar(name, key, ((ScalarNode) node).getValue());
   }
 
-  private List<ConfigNode> entries(MappingNode map, int depth) {
+  /** Flyte's charts write some keys twice, and the later one counts. Our own are refused. */
+  private List<ConfigNode> entries(MappingNode map, int depth, boolean inOurs) {
     Map<String, ConfigNode> entries = new LinkedHashMap<>();
     List<ConfigNode> inherited = new ArrayList<>();
     for (NodeTuple tuple : map.getValue()) {
       if (!(tuple.getKeyNode() instanceof ScalarNode key)) {
         throw at(tuple.getKeyNode(), "a key must be text");
       }
-      ConfigNode value = convert(key.getValue(), tuple.getValueNode(), depth + 1);
+      boolean isOurs = depth == 0 ? Configuration.isOurs(key.getValue()) : inOurs;
+      ConfigNode value = convert(key.getValue(), tuple.getValueNode(), depth + 1, isOurs);
       if (key.getTag().equals(Tag.MERGE)) {
         inherited.addAll(merged(key, value));
-      } else if (entries.put(value.key, value) != null) {
+      } else if (entries.put(value.key, value) != null && isOurs) {
         throw at(key, "the key '" + value.key + "' appears twice");
       }
     }

@@ -97,11 +97,8 @@ class ConfigurationTest {
           """
           a: {b: [1]}       | f.yaml: a.b: must be a single value, got a list
           a: 5              | f.yaml: a: must be a map, got a single value
-          a: {b: 1.5}       | f.yaml: a.b: must be a whole number, got '1.5'
           a: {b: 11}        | f.yaml: a.b: must be at most 10, got '11'
           a: {b: "1\\n2"}   | f.yaml: a.b: must be a whole number, got '1 2'
-          a: {b: 1, B: 2}   | f.yaml: a.b: is set twice
-          a: {b: 1, b: 2}   | f.yaml: line 1: the key 'b' appears twice
           just text         | f.yaml: line 1: must be a map of sections, got a single value
           a: &loop [*loop]  | f.yaml: line 1: nests deeper than 50 levels
           a: b: secret      | f.yaml: line 1: not valid YAML: mapping values are not allowed here
@@ -169,5 +166,44 @@ class ConfigurationTest {
 
   private static Section root(String text) {
     return Configuration.parse("f.yaml", text).root();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          # the section | its number, in Flyte's sections | the message, in ours
+          {b: 1.5}     | 1  | must be a whole number, got '1.5'
+          {b: 0x0A}    | 10 | must be a whole number, got '0x0A'
+          {b: true}    | 1  | must be a whole number, got 'true'
+          {b: ""}      | 7  | must be a whole number, got ''
+          ""           | 7  | must be a map, got a single value
+          [~, {b: 3}]  | 3  | must be a map, got a list
+          {b: 1, B: 2} | 2  | is set twice
+          {b: 1, b: 2} | 2  | the key 'b' appears twice
+          """)
+  void flytesSectionsAreReadAsLenientlyAsByFlyte(String section, int number, String message) {
+    assertThat(root("a: " + section).integer("a.b", 7)).isEqualTo(number);
+    assertThatThrownBy(() -> root("turboprop: " + section).integer("turboprop.b", 7))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageEndingWith(message);
+  }
+
+  @Test
+  void flytesSectionsTakeItsOtherFormsOfListsBooleansAndDurations() {
+    Section a =
+        root("a: {one: {id: x}, none: {}, t: T, n: n, two: 2, ns: 60000000000, bare: 30}")
+            .section("a");
+
+    assertThat(a.sections("one")).map(item -> item.requiredString("id")).containsExactly("x");
+    assertThat(a.sections("none")).isEmpty();
+    assertThat(a.strings("none")).isEmpty();
+    assertThat(List.of("t", "n", "two"))
+        .map(key -> a.bool(key).orElseThrow())
+        .containsExactly(true, false, true);
+    assertThat(a.duration("ns")).contains(Duration.ofMinutes(1));
+    assertThatThrownBy(() -> a.duration("bare")).hasMessageContaining("such as 500ms");
   }
 }

@@ -35,7 +35,7 @@ import turboprop.cli.output.DisplayText;
 import turboprop.cli.output.OutputClosed;
 import turboprop.embedded.StartFailure;
 import turboprop.runtime.config.ConfigException;
-import turboprop.sandbox.up.CheckConfigCommand;
+import turboprop.sandbox.check.CheckConfigCommand;
 import turboprop.sandbox.up.ServersCommand;
 import turboprop.sandbox.up.UpCommand;
 

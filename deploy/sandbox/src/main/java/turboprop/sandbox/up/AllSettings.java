@@ -13,7 +13,7 @@ import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
 /** The settings of all three services. A test fails if one is missing here. */
-final class AllSettings {
+public final class AllSettings {
   private AllSettings() {}
 
   /** The certificate with which admin's port speaks TLS, if it does. */
@@ -26,7 +26,7 @@ final class AllSettings {
   }
 
   /** Throws for the first wrong value, or for an unknown key of our own. */
-  static void check(Configuration configuration) {
+  public static void check(Configuration configuration) {
     SandboxSettings.read(configuration);
     PlatformSettings.read(configuration);
     StoreProviders.read(configuration);
