@@ -8,7 +8,7 @@ from flyteidl.core.catalog_pb2 import CatalogCacheStatus
 from flytekit.types.file import FlyteFile
 from google.protobuf.json_format import MessageToDict
 
-from flows import keepsakes, record
+from flows import keepsakes, record, talk
 from harness import eventually, refused, unique
 from rig import Sandbox
 from workflows import control
@@ -177,3 +177,25 @@ def test_finished_executions_expire_by_age(tmp_path, connect, agents, journal):
         assert not exists(finished) and not exists(child)
         assert running.phase == "RUNNING"
         running.terminate("the test is over")
+
+
+def test_prefixes_hold_what_tasks_touch_and_are_cleared_too(tmp_path, connect):
+    prefixes = {
+        "propeller": {"metadata-prefix": "team/meta"},
+        "server": {"dataProxy": {"upload": {"storagePrefix": "team/in"}}},
+    }
+    with Sandbox(tmp_path, prefixes) as sandbox:
+        blobs = sandbox.data / "blobs"
+        run = connect(sandbox).start(talk.count, lines=1)
+        assert run.wait() == "SUCCEEDED"
+        (node,) = (each.id.node_id for each in run.nodes().values())
+        id, attempt = MessageToDict(run.id), {"node_id": node}
+        chunks = sandbox.api.call("ReadLog", id=id, attempt=attempt)
+        assert "line 0" in "".join(chunk.text for chunk in chunks)
+        assert list(blobs.glob("team/in/_uploads/flytesnacks/**/*.tar.gz"))
+        assert not (blobs / "uploads").exists()
+        (inputs,) = blobs.rglob("inputs.pb")
+        assert inputs.is_relative_to(blobs / "team/meta/flytesnacks/development")
+
+        delete(sandbox, run)
+        eventually(lambda: not inputs.exists(), "the attempt's files to go")

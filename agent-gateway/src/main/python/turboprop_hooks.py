@@ -34,7 +34,7 @@ OUTPUTS_VARIABLE = "_TURBOPROP_OUTPUTS"
 MISSING_SECRETS_VARIABLE = "_TURBOPROP_MISSING_SECRETS"
 
 # uploads/PROJECT/DOMAIN/ROOT/NAME, where flytekit makes the root from an MD5, in base 32.
-_UPLOADED = re.compile(r"/uploads/[^/]+/[^/]+/[A-Z2-7]{26}=*/[^/]+$")
+_UPLOADED = re.compile(r"/_?uploads/[^/]+/[^/]+/[A-Z2-7]{26}=*/[^/]+$")
 # .../UID/NODE/ATTEMPT/RANDOM, under any raw output prefix: a cache hit may lead to another one.
 _RAW_DATA = re.compile(r"/.*/[0-9a-f]{8}-[0-9a-f-]{27}/[^/]+/\d+/[0-9a-f]{32}(/|$)")
 

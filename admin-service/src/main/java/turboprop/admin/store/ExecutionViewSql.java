@@ -80,7 +80,7 @@ public final class ExecutionViewSql {
 
   private static final String LATEST_REPORT =
       """
-      select e.uid, e.ended,
+      select e.uid, e.ended, e.launch,
         (select t.body from %s a
          join admin.transitions t on t.execution_id = a.execution_id and t.sequence = a.last_sequence
          where a.execution_id = e.id and a.node_id = $4 and a.%s = $5) as latest,

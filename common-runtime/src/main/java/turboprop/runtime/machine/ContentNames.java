@@ -14,7 +14,12 @@ import turboprop.v1.ExecutionRef;
 public record ContentNames(String root) {
   /** For an execution's values. They lie in its folder, so that they are deleted with it. */
   public ContentNames within(ExecutionRef owner) {
-    return new ContentNames(ExecutionFolders.metadata(root, owner) + "/_values");
+    return within("", owner);
+  }
+
+  /** For values that its tasks read, which may be allowed to reach only its metadata prefix. */
+  public ContentNames within(String metadataPrefix, ExecutionRef owner) {
+    return new ContentNames(ExecutionFolders.metadata(root, metadataPrefix, owner) + "/_values");
   }
 
   /** For blobs that are derived from this one, and should be deleted with it. */

@@ -22,9 +22,18 @@ public final class ExecutionFolders {
 
   private ExecutionFolders() {}
 
-  /** For inputs, outputs, errors, decks and logs. */
+  /** For the values that only the services read. */
   public static String metadata(String storeRoot, ExecutionRef execution) {
-    return storeRoot + "/metadata/" + path(execution);
+    return metadata(storeRoot, "", execution);
+  }
+
+  /**
+   * For attempts' inputs, outputs, errors, decks and logs.
+   *
+   * @param prefix the execution's setting, which is a folder of the store, or empty
+   */
+  public static String metadata(String storeRoot, String prefix, ExecutionRef execution) {
+    return storeRoot + "/" + (prefix.isEmpty() ? "metadata" : prefix) + "/" + path(execution);
   }
 
   /**

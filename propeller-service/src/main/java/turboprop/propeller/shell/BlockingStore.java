@@ -2,6 +2,7 @@ package turboprop.propeller.shell;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import flyteidl.core.LiteralMap;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -10,6 +11,7 @@ import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import turboprop.propeller.engine.plan.WorkflowPlan;
@@ -31,7 +33,7 @@ import turboprop.v1.ExecutionRef;
 record BlockingStore(
     BlobStore store,
     Blobs blobs,
-    ContentNames names,
+    Function<String, ContentNames> namesUnder,
     ParsedBlobs<WorkflowPlan> plans,
     ParsedBlobs<LiteralMap> values,
     MeterRegistry meters)
@@ -45,7 +47,7 @@ record BlockingStore(
     this(
         store,
         blobs,
-        blobs.names(),
+        prefix -> blobs.names(),
         new ParsedBlobs<>(cacheBytes),
         new ParsedBlobs<>(cacheBytes),
         meters);
@@ -56,7 +58,8 @@ record BlockingStore(
 
   /** The same store and caches, with writes going to this execution's folder. */
   EngineStore writingFor(ExecutionRef owner) {
-    return new BlockingStore(store, blobs, blobs.names().within(owner), plans, values, meters);
+    return new BlockingStore(
+        store, blobs, prefix -> blobs.names().within(prefix, owner), plans, values, meters);
   }
 
   /** Never blocks. */
@@ -76,7 +79,12 @@ record BlockingStore(
 
   @Override
   public BlobRef write(ByteString content) {
-    return await(() -> blobs.store(names, content));
+    return await(() -> blobs.store(namesUnder.apply(""), content));
+  }
+
+  @Override
+  public BlobRef writeForTasks(String metadataPrefix, MessageLite content) {
+    return await(() -> blobs.store(namesUnder.apply(metadataPrefix), content.toByteString()));
   }
 
   @Override

@@ -12,7 +12,11 @@ public final class Tuning {
 
   /** From one line of {@code turboprop.engine}, as an operator would write it. */
   public static EngineRules configured(String setting) {
-    String yaml = "turboprop:\n  engine:\n    " + setting + "\n";
+    return of("turboprop:\n  engine:\n    " + setting + "\n");
+  }
+
+  /** From a whole file. */
+  public static EngineRules of(String yaml) {
     return EngineSettings.read(Configuration.parse("test.yaml", yaml)).rules();
   }
 
@@ -29,6 +33,8 @@ public final class Tuning {
         usual.maxNodes(),
         usual.maxMapElements(),
         usual.maxMapOutputBytes(),
-        usual.compiler());
+        usual.compiler(),
+        usual.maxTaskOutputBytes(),
+        usual.nodes());
   }
 }

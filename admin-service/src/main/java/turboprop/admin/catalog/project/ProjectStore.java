@@ -97,9 +97,8 @@ public final class ProjectStore {
   }
 
   void seed(@Observes StartupEvent start) {
-    for (String id : settings.seeds()) {
-      Project project = Project.newBuilder().setId(id).setName(id).build();
-      find(id)
+    for (Project project : settings.seeds()) {
+      find(project.getId())
           .chain(found -> found.isPresent() ? Uni.createFrom().voidItem() : register(project))
           .onFailure(AlreadyExists.class)
           .recoverWithNull()

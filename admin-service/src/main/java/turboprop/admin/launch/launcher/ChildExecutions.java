@@ -1,5 +1,6 @@
 package turboprop.admin.launch.launcher;
 
+import com.google.protobuf.Struct;
 import com.google.protobuf.Timestamp;
 import com.google.rpc.Code;
 import com.google.rpc.Status;
@@ -131,6 +132,7 @@ public class ChildExecutions {
                                 id,
                                 spec(parent, request, recovery),
                                 parent.launched().access(),
+                                Struct.getDefaultInstance(),
                                 inputs,
                                 Optional.empty(),
                                 recovery,

@@ -156,6 +156,7 @@ public class ExecutionLauncher {
                 id,
                 spec.build(),
                 initiator.access(),
+                initiator.claims(),
                 fetched.inputs(),
                 fetched.sourceId(),
                 fetched.recovery(),

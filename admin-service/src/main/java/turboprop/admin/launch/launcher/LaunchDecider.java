@@ -50,7 +50,8 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
                 plan.getSpec(),
                 target.workflowMetadata().getQualityOfService(),
                 context.attributes(),
-                context.projectLabels()),
+                context.projectLabels(),
+                identityAnnotations(order)),
             now);
     Launch.Builder launch =
         Launch.newBuilder()
@@ -74,6 +75,17 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
         inputs,
         tags(order.spec(), settings.run()),
         rule.filter(limit -> limit.whenFull() == PlanRule.WhenFull.SKIP));
+  }
+
+  /** A child that runs under its parent's principal was launched by whoever launched the parent. */
+  private Map<String, String> identityAnnotations(LaunchOrder order) {
+    String principal = order.spec().getMetadata().getPrincipal();
+    return order
+        .waitingParent()
+        .filter(parent -> principal.equals(parent.spec().getMetadata().getPrincipal()))
+        .map(parent -> parent.launched().launch().getAccepted().getSettings().getAnnotationsMap())
+        .map(resolver.identityAnnotations()::among)
+        .orElseGet(() -> resolver.identityAnnotations().of(order.claims()));
   }
 
   private static LiteralMap inputs(LaunchOrder order, LaunchPlan plan) {

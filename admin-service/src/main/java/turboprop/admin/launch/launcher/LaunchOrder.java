@@ -1,5 +1,6 @@
 package turboprop.admin.launch.launcher;
 
+import com.google.protobuf.Struct;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.core.LiteralMap;
 import flyteidl.core.WorkflowExecutionIdentifier;
@@ -14,6 +15,7 @@ import turboprop.v1.BlobRef;
  *
  * @param spec names the caller as its principal
  * @param access empty where sign-in is off
+ * @param claims those of the caller's token, if there is one
  * @param sourceId the execution that a caller asked to relaunch or recover
  * @param recovery the manifest of the execution that this one recovers
  * @param byEagerTask the parent runs an eager task, whose child this is
@@ -23,6 +25,7 @@ record LaunchOrder(
     WorkflowExecutionIdentifier id,
     ExecutionSpec spec,
     Optional<Access> access,
+    Struct claims,
     LiteralMap inputs,
     Optional<Long> sourceId,
     Optional<BlobRef> recovery,

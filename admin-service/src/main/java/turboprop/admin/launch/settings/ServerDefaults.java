@@ -9,6 +9,7 @@ import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.catalog.project.LabelRules;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
+import turboprop.runtime.config.ValueParsers;
 import turboprop.workflow.compiler.Quantity;
 
 /** The last entry of each precedence list. {@code roleNameKey} is the IAM role's annotation. */
@@ -17,7 +18,9 @@ public record ServerDefaults(
     TaskResourceAttributes taskResources,
     String namespaceTemplate,
     String roleNameKey,
-    int eventVersion) {
+    int eventVersion,
+    String metadataPrefix,
+    IdentityAnnotations identityAnnotations) {
 
   private static final Pattern PROJECT = Pattern.compile("\\{\\{\\s*project\\s*}}");
   private static final Pattern DOMAIN = Pattern.compile("\\{\\{\\s*domain\\s*}}");
@@ -32,7 +35,20 @@ public record ServerDefaults(
             .value("template", ServerDefaults::template)
             .orElse("{{ project }}-{{ domain }}"),
         admin.string("roleNameKey", "iam.amazonaws.com/role"),
-        admin.integer("eventVersion", 2, 0, Integer.MAX_VALUE));
+        admin.integer("eventVersion", 2, 0, Integer.MAX_VALUE),
+        configuration
+            .section("propeller")
+            .value("metadata-prefix", ServerDefaults::metadataPrefix)
+            .orElse(""),
+        IdentityAnnotations.read(admin));
+  }
+
+  private static String metadataPrefix(String text) {
+    String folder = ValueParsers.storeFolder(text);
+    if ((folder + "/").matches("uploads/.*|(.*/)?_uploads/.*")) {
+      throw new IllegalArgumentException("must not lie among the uploads, got '" + text + "'");
+    }
+    return folder;
   }
 
   String namespace(String project, String domain) {

@@ -17,6 +17,7 @@ import turboprop.state.v1.Launch;
  *
  * @param request for the child of a launch plan node, what its parent hands down
  * @param parent how the execution that starts this one was launched
+ * @param identityAnnotations from {@link IdentityAnnotations}, for whoever launches it
  */
 public record SettingSources(
     WorkflowExecutionIdentifier id,
@@ -25,7 +26,8 @@ public record SettingSources(
     LaunchPlanSpec plan,
     QualityOfService workflowQuality,
     StoredAttributes attributes,
-    Map<String, String> projectLabels) {
+    Map<String, String> projectLabels,
+    Map<String, String> identityAnnotations) {
 
   Choice<ExecutionSpec> fromRequest() {
     ExecutionMetadata metadata = request.getMetadata();

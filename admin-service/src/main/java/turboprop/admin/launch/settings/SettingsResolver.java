@@ -58,7 +58,9 @@ public final class SettingsResolver {
             .setEventVersion(defaults.eventVersion())
             .setNamespace(why.note("namespace", new Choice<>(namespace, Choice.CONFIGURATION)))
             .putAllLabels(labels(chain, sources.projectLabels(), why))
-            .putAllAnnotations(annotations(chain, why))
+            .putAllAnnotations(identityAnnotations().without(annotations(chain, why)))
+            .putAllAnnotations(sources.identityAnnotations())
+            .setMetadataPrefix(defaults.metadataPrefix())
             .addAllEnvs(envs(chain, why))
             .setRawOutputPrefix(why.noteText("raw output prefix", rawOutputPrefix(chain)))
             .setMaxParallelism(why.note("max parallelism", maxParallelism(chain)))
@@ -81,6 +83,10 @@ public final class SettingsResolver {
     return new ResolvedSettings(withinLimit(run.build()), route, why.settings());
   }
 
+  public IdentityAnnotations identityAnnotations() {
+    return defaults.identityAnnotations();
+  }
+
   /** What a child of a launch plan node inherits, as the request that it is launched with. */
   public ExecutionSpec.Builder handedDown(RunSettings parent) {
     ExecutionSpec.Builder spec =
@@ -90,7 +96,8 @@ public final class SettingsResolver {
             .setOverwriteCache(parent.getOverwriteCache())
             .setQualityOfService(Budgets.of(parent.getQueueingBudget()));
     spec.getLabelsBuilder().putAllValues(parent.getLabelsMap());
-    spec.getAnnotationsBuilder().putAllValues(parent.getAnnotationsMap());
+    spec.getAnnotationsBuilder()
+        .putAllValues(identityAnnotations().without(parent.getAnnotationsMap()));
     if (!parent.getSecurityContext().getRunAs().getIamRole().isEmpty()) {
       spec.getAnnotationsBuilder().removeValues(defaults.roleNameKey());
     }

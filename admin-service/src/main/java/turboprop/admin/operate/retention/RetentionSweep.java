@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.rows.Columns;
 import turboprop.admin.base.rows.Stored;
@@ -94,9 +95,10 @@ final class RetentionSweep {
         path ->
             spared.contains(DataPointer.EVERYTHING)
                 || spared.contains(DataPointer.partOf(path.split("/", -1)[0]));
-    delete(
-        ExecutionFolders.metadata(store.root(), ref),
-        isSpared.and(path -> !ExecutionFolders.isLog(path)));
+    Stream.of("", accepted.getSettings().getMetadataPrefix())
+        .map(prefix -> ExecutionFolders.metadata(store.root(), prefix, ref))
+        .distinct()
+        .forEach(folder -> delete(folder, isSpared.and(path -> !ExecutionFolders.isLog(path))));
     delete(ExecutionFolders.rawData(store.root(), rawPrefix, ref), isSpared);
   }
 
@@ -116,6 +118,7 @@ final class RetentionSweep {
     bare.getAcceptedBuilder().getInfoBuilder().setRef(accepted.getInfo().getRef());
     bare.getAcceptedBuilder()
         .getSettingsBuilder()
+        .setMetadataPrefix(accepted.getSettings().getMetadataPrefix())
         .setRawOutputPrefix(accepted.getSettings().getRawOutputPrefix());
     return bare.build();
   }

@@ -14,16 +14,25 @@ final class UriScanner {
   /** The greatest length of a match. */
   static final int LONGEST = 8192;
 
+  private static final String UID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+
+  /** A metadata prefix can be any folder, so there only their names tell messages from data. */
+  private static final String UNDER_PREFIX =
+      "[\\w@./=+-]{1,512}?/"
+          + UID
+          + "/[\\w@./-]{1,512}?(?:/(?:inputs|outputs|futures|[0-9a-f]{64})|_offloaded_metadata)";
+
   /** Matches only the slash and looks ahead, as an execution's name may look like a uid too. */
   private static final Pattern POINTER =
-      Pattern.compile(
-          "/(?=([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/([\\w.-]{1,80})[@/])?)");
+      Pattern.compile("/(?=(" + UID + ")(?:/([\\w.-]{1,80})[@/])?)");
 
   private final Pattern message;
 
   UriScanner(String storeRoot) {
     String root = Pattern.quote(letters(ByteString.copyFromUtf8(storeRoot)));
-    message = Pattern.compile(root + "/(?:metadata|content)/[\\w@./-]{1,1024}?\\.pb");
+    message =
+        Pattern.compile(
+            root + "/(?:(?:metadata|content)/[\\w@./-]{1,1024}?|" + UNDER_PREFIX + ")\\.pb");
   }
 
   /**

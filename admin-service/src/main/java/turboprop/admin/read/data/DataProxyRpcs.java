@@ -46,7 +46,7 @@ final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvide
     UrlSigner signer = signers.direct(Caller.current());
     return projects
         .requireActive(request.getProject(), request.getDomain())
-        .map(project -> store.root() + "/" + UploadKeys.of(request))
+        .map(project -> store.root() + "/" + UploadKeys.of(request, settings.uploadPrefix()))
         .call(uri -> refuseOtherContent(request, uri, signer))
         .chain(uri -> location(request, uri, signer));
   }

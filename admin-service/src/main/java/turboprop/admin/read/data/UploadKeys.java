@@ -5,8 +5,9 @@ import flyteidl.service.CreateUploadLocationRequest;
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 import turboprop.admin.base.error.InvalidRequest;
+import turboprop.admin.base.name.UploadFolders;
 
-/** Where in the store an upload goes: {@code uploads/<project>/<domain>/<root>/<filename>}. */
+/** Where in the store an upload goes: {@code <folder>/<project>/<domain>/<root>/<filename>}. */
 final class UploadKeys {
   private static final int MD5_BYTES = 16;
   private static final int MAX_SEGMENT_BYTES = 255;
@@ -16,14 +17,17 @@ final class UploadKeys {
   private UploadKeys() {}
 
   /** The same content and name give the same key, which clients hash into their versions. */
-  static String of(CreateUploadLocationRequest request) {
+  static String of(CreateUploadLocationRequest request, String prefix) {
     String filename =
         request.getFilename().isEmpty()
             ? UUID.randomUUID().toString()
             : confined("filename", request.getFilename());
+    // The gateway looks for these at a fixed place, and no task reads them.
+    boolean isRecipe = request.getFilenameRoot().startsWith("imagespecs/");
+    String folder = UploadFolders.under(isRecipe ? "" : prefix);
     String key =
         String.join(
-            "/", "uploads", request.getProject(), request.getDomain(), root(request), filename);
+            "/", folder, request.getProject(), request.getDomain(), root(request), filename);
     if (bytes(key) > MAX_KEY_BYTES) {
       throw new InvalidRequest(
           "Cannot upload: the path in the store may have at most %d bytes"

@@ -13,6 +13,7 @@ import turboprop.admin.base.rows.Stored;
 import turboprop.admin.store.ExecutionViewSql;
 import turboprop.runtime.machine.ExecutionFolders;
 import turboprop.runtime.machine.Records;
+import turboprop.state.v1.Launch;
 import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.ElementChanged;
@@ -56,7 +57,13 @@ record LogSources(Pool pool, String storeRoot) {
             || report.hasFutures()
             || (id.hasElement() && attemptsSince(id, element) > 0);
     var ref = ExecutionRef.newBuilder().setId(execution).setUid(row.getString("uid")).build();
-    String folder = ExecutionFolders.metadata(storeRoot, ref) + "/" + ExecutionFolders.attempt(id);
+    String prefix =
+        Stored.message(row, "launch", Launch.parser())
+            .getAccepted()
+            .getSettings()
+            .getMetadataPrefix();
+    String folder =
+        ExecutionFolders.metadata(storeRoot, prefix, ref) + "/" + ExecutionFolders.attempt(id);
     return new LogSource(name, folder, report, ended);
   }
 

@@ -1,5 +1,6 @@
 package turboprop.admin.launch.settings;
 
+import com.google.protobuf.Struct;
 import flyteidl.admin.ExecutionSpec;
 import flyteidl.admin.LaunchPlanSpec;
 import flyteidl.admin.MatchableAttributesConfiguration;
@@ -25,6 +26,7 @@ final class LaunchFixture {
   final LaunchPlanSpec.Builder plan = LaunchPlanSpec.newBuilder();
   final QualityOfService.Builder workflow = QualityOfService.newBuilder();
   final Map<String, String> projectLabels = new HashMap<>();
+  final Struct.Builder claims = Struct.newBuilder();
   final Launch.Builder parent = Launch.newBuilder();
 
   private final List<MatchableAttributesConfiguration.Builder> attributes = new ArrayList<>();
@@ -75,7 +77,8 @@ final class LaunchFixture {
                     attributes.stream()
                         .map(MatchableAttributesConfiguration.Builder::build)
                         .toList()),
-                projectLabels),
+                projectLabels,
+                resolver().identityAnnotations().of(claims.build())),
             NOW);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,6 +41,18 @@ class PointerTracerTest {
     write(second, first + "\0/data/" + UID + "/n1/0/x");
 
     assertThat(trace(first)).containsExactly(new DataPointer(UID, "n1"));
+  }
+
+  @Test
+  void underAMetadataPrefixMessagesAreFollowedAndDataIsNot() {
+    String attempt = folder + "/team=a/meta/p/d/e/" + OTHER + "/n0/0/";
+    for (String name : List.of("outputs.pb", "o0_offloaded_metadata.pb", "saved_model.pb")) {
+      write(attempt + name, "/data/" + UID + "/n1/0/x");
+
+      assertThat(trace(attempt + name).contains(new DataPointer(UID, "n1")))
+          .as(name)
+          .isEqualTo(!name.startsWith("saved"));
+    }
   }
 
   @Test

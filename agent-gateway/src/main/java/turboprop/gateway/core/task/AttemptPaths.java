@@ -12,7 +12,8 @@ import turboprop.runtime.machine.ExecutionFolders;
 public record AttemptPaths(String folder, String outputPrefix, String rawOutputPrefix) {
   public static AttemptPaths of(String storeRoot, Attempt attempt) {
     String place = "/" + ExecutionFolders.attempt(attempt.id());
-    String folder = ExecutionFolders.metadata(storeRoot, attempt.execution()) + place;
+    String prefix = attempt.settings().getMetadataPrefix();
+    String folder = ExecutionFolders.metadata(storeRoot, prefix, attempt.execution()) + place;
     String rawPrefix = attempt.settings().getRawOutputPrefix();
     String raw = ExecutionFolders.rawData(storeRoot, rawPrefix, attempt.execution()) + place;
     return new AttemptPaths(

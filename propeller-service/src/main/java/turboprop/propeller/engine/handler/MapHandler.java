@@ -101,9 +101,10 @@ final class MapHandler extends NodeHandler {
   private static void open(NodeRun run, EngineContext ctx) {
     PlanStep step = run.step;
     Data inputs = run.state.getInputs();
+    String prefix = ctx.settings().getMetadataPrefix();
     ctx.compute(
         run,
-        store -> MapInputs.open(inputs, specOf(step), store),
+        store -> MapInputs.open(inputs, specOf(step), prefix, store),
         (opened, next) -> onOpened(run, opened, next));
   }
 
@@ -132,7 +133,8 @@ final class MapHandler extends NodeHandler {
     long parallelism = tracker.spec.parallelism();
     for (int begun = 0; begun < ELEMENTS_PER_STEP && !tracker.allBegun(); begun++) {
       if (run.launching >= ctx.rules().launchWindow()
-          || (parallelism > 0 && run.open.size() >= parallelism)) {
+          || (parallelism > 0 && run.open.size() >= parallelism)
+          || !ctx.execution().slots.admitsElement(run, ctx)) {
         return;
       }
       RunLifecycle.spawn(run, tracker.next, ctx);

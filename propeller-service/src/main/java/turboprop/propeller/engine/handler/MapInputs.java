@@ -31,7 +31,7 @@ record MapInputs(
   /** A pattern for the versions of flytekit from 1.14 on. */
   private static final String READS_OFFLOADED = "1\\.(1[4-9]|[2-9]\\d)\\..*";
 
-  static MapInputs open(Data data, MapSpec spec, EngineStore store) {
+  static MapInputs open(Data data, MapSpec spec, String metadataPrefix, EngineStore store) {
     List<String> bound = spec.boundInputs();
     Map<String, Literal> shared = new TreeMap<>();
     SortedMap<String, List<Literal>> lists = new TreeMap<>();
@@ -47,7 +47,8 @@ record MapInputs(
         });
     boolean allBound = !inputs.isEmpty() && bound.containsAll(inputs.keySet());
     int size = allBound ? 1 : commonLength(lists);
-    shared.replaceAll((name, value) -> offloadIfLarge(name, value, spec.element(), store));
+    shared.replaceAll(
+        (name, value) -> offloadIfLarge(name, value, spec.element(), metadataPrefix, store));
     return new MapInputs(spec, Literals.map(shared).getMap(), lists, size);
   }
 
@@ -83,11 +84,11 @@ record MapInputs(
    * value's hash, so cache keys do not depend on where the value is stored.
    */
   private static Literal offloadIfLarge(
-      String name, Literal value, PlanStep element, EngineStore store) {
+      String name, Literal value, PlanStep element, String metadataPrefix, EngineStore store) {
     if (!readsOffloaded(element.callee()) || Records.fitsInline(value)) {
       return value;
     }
-    BlobRef blob = store.write(value);
+    BlobRef blob = store.writeForTasks(metadataPrefix, value);
     Literal.Builder reference = Literal.newBuilder();
     reference.getOffloadedMetadataBuilder().setUri(blob.getUri()).setSizeBytes(blob.getSize());
     LiteralMap alone = LiteralMap.newBuilder().putLiterals(name, value).build();

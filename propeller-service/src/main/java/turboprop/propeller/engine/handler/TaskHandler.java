@@ -59,7 +59,8 @@ public final class TaskHandler extends NodeHandler {
         .setOutstanding(true)
         .setTask(task.getId())
         .setTaskType(task.getType())
-        .setInterruptible(interruptible(run, ctx) && !Retries.isLastAttempt(run, ctx.rules()));
+        .setInterruptible(
+            interruptible(run, ctx) && !Retries.isPastInterruptible(run, ctx.rules()));
     ctx.command(run, TaskCommand.newBuilder().setLaunch(launch(run, ctx)));
     run.attempt().setLaunchedIn(ctx.execution().progress.getLastCommand());
     RunReports.attempt(run, RunReports.QUEUED, ctx.now(), ctx);
@@ -74,8 +75,19 @@ public final class TaskHandler extends NodeHandler {
     if (run.attempt().getAwaitsCheck()) {
       Data outputs = run.attempt().getHeldReport().getOutputs();
       VariableMap declared = OutputCheck.declaredBy(run);
-      ctx.succeedWith(run, store -> OutputCheck.passed(outputs, declared, store));
+      long limit = ctx.rules().maxTaskOutputBytes();
+      ctx.succeedWith(run, store -> OutputCheck.passed(within(limit, outputs), declared, store));
     }
+  }
+
+  private static Data within(long limit, Data outputs) {
+    if (outputs.getBlob().getSize() > limit) {
+      throw RunFailures.userError(
+          "OutputSizeExceeded",
+          "The task's outputs take %d bytes, and storage.limits.maxDownloadMBs allows %d"
+              .formatted(outputs.getBlob().getSize(), limit));
+    }
+    return outputs;
   }
 
   /** Checks inline values only, so that a cache hit never has to read a blob. */
@@ -206,9 +218,9 @@ public final class TaskHandler extends NodeHandler {
             .setSettings(ctx.settings())
             .setWorkflow(execution.accepted.getInfo().getWorkflow())
             .setInterruptible(run.attempt().getInterruptible())
-            .setMaxAttempts(run.step.retries() + 1)
+            .setMaxAttempts(ctx.rules().nodes().retries(run) + 1)
             .setPreviousCheckpointUri(run.state.getCheckpointUri());
-    run.step.timeout().ifPresent(timeout -> launch.setTimeout(Times.proto(timeout)));
+    ctx.rules().nodes().timeout(run).ifPresent(timeout -> launch.setTimeout(Times.proto(timeout)));
     if (run.isElement()) {
       NodeRun map = run.parent();
       launch

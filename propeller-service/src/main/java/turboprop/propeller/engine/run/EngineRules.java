@@ -25,4 +25,6 @@ public record EngineRules(
     int maxNodes,
     int maxMapElements,
     long maxMapOutputBytes,
-    GraphLimits compiler) {}
+    GraphLimits compiler,
+    long maxTaskOutputBytes,
+    NodeDefaults nodes) {}

@@ -63,6 +63,11 @@ public interface EngineStore {
     return write(content.toByteString());
   }
 
+  /** Like {@link #write}, for a blob that tasks read. It lies under the execution's prefix. */
+  default BlobRef writeForTasks(String metadataPrefix, MessageLite content) {
+    return write(content);
+  }
+
   /** Only work that succeeds is measured. */
   default <T> T timed(Activity activity, Supplier<T> work) {
     return work.get();

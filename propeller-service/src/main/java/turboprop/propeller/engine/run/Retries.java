@@ -21,13 +21,15 @@ public final class Retries {
       return state.getSystemRetries() <= rules.systemRetries();
     }
     state.setUserRetries(state.getUserRetries() + 1);
-    return state.getUserRetries() <= run.step.retries();
+    return state.getUserRetries() <= rules.nodes().retries(run);
   }
 
-  /** Whether this retry is the last that the budget allows. It must not be interruptible. */
-  public static boolean isLastAttempt(NodeRun run, EngineRules rules) {
-    return rules.ignoreRetryCause()
-        ? run.state.getUserRetries() > 0 && run.state.getUserRetries() >= run.step.retries()
-        : run.state.getSystemRetries() > 0 && run.state.getSystemRetries() >= rules.systemRetries();
+  /** Whether the run has failed too often to be interruptible. A first attempt never has. */
+  public static boolean isPastInterruptible(NodeRun run, EngineRules rules) {
+    boolean oneBudget = rules.ignoreRetryCause();
+    long failures = oneBudget ? run.state.getUserRetries() : run.state.getSystemRetries();
+    long attempts = 1L + (oneBudget ? rules.nodes().retries(run) : rules.systemRetries());
+    int threshold = rules.nodes().interruptibleFailures();
+    return failures > 0 && failures >= (threshold > 0 ? threshold : attempts + threshold);
   }
 }

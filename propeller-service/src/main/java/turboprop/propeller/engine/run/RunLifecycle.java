@@ -2,12 +2,14 @@ package turboprop.propeller.engine.run;
 
 import com.google.protobuf.Timestamp;
 import flyteidl.core.NodeExecution;
+import java.time.Duration;
 import turboprop.propeller.engine.plan.PlanStep;
 import turboprop.state.v1.RunFailure;
 import turboprop.state.v1.RunStage;
 import turboprop.state.v1.RunState;
 import turboprop.state.v1.RunWork;
 import turboprop.v1.Data;
+import turboprop.workflow.Times;
 
 /**
  * The stages that every run goes through, whatever its kind. Any stage can also lead to ENDED.
@@ -72,7 +74,27 @@ public final class RunLifecycle {
   }
 
   public static void startTimeout(NodeRun run, Timestamp from, EngineContext ctx) {
-    run.step.timeout().ifPresent(timeout -> RunTimer.DEADLINE.set(run, from, timeout, ctx));
+    ctx.rules()
+        .nodes()
+        .timeout(run)
+        .filter(
+            timeout ->
+                !run.state.hasActiveDeadline()
+                    || Times.isAfter(run.state.getActiveDeadline(), Times.after(from, timeout)))
+        .ifPresent(timeout -> RunTimer.DEADLINE.set(run, from, timeout, ctx));
+  }
+
+  /** The first attempt fixes the deadline for all. An attempt's own may then come before it. */
+  private static void startActiveTimeout(NodeRun run, EngineContext ctx) {
+    if (!run.state.hasActiveDeadline()) {
+      ctx.rules()
+          .nodes()
+          .activeTimeout(run)
+          .ifPresent(timeout -> run.state.setActiveDeadline(Times.after(ctx.now(), timeout)));
+    }
+    if (run.state.hasActiveDeadline()) {
+      RunTimer.DEADLINE.set(run, run.state.getActiveDeadline(), Duration.ZERO, ctx);
+    }
   }
 
   /** Ends the run as a success. Finished work counts even if the run was being stopped. */
@@ -131,6 +153,7 @@ public final class RunLifecycle {
     run.state
         .setStage(RunStage.ENDED)
         .clearInputs()
+        .clearActiveDeadline()
         .setAttempt(EndedRuns.summaryOf(run))
         .clearCatalogKey()
         .clearFormerCacheKey();
@@ -185,6 +208,7 @@ public final class RunLifecycle {
     run.handler().prepare(run, ctx);
     ctx.save(run);
     RunReports.phase(run, NodeExecution.Phase.RUNNING, ctx);
+    startActiveTimeout(run, ctx);
     if (run.work() != RunWork.TASK) {
       // A task's timeout starts when the gateway gives it a slot.
       startTimeout(run, ctx.now(), ctx);

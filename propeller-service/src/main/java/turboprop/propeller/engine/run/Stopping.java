@@ -65,7 +65,7 @@ public final class Stopping {
     }
     Timestamp limit = outerStop.map(RunStop::getDeadline).orElse(ctx.now());
     if (!run.isStopping() && RunTimer.DEADLINE.isDueBy(run, limit)) {
-      begin(run, timedOut(run), ctx);
+      begin(run, timedOut(run, ctx.rules().nodes()), ctx);
     }
     outerStop.ifPresent(abort -> abort(run, abort, ctx));
     if (!run.isStopping()) {
@@ -172,12 +172,19 @@ public final class Stopping {
     }
   }
 
-  private static RunStop timedOut(NodeRun run) {
+  /** No retry follows the deadline for all attempts. */
+  private static RunStop timedOut(NodeRun run, NodeDefaults defaults) {
+    boolean isForAll = run.state.getActiveDeadline().equals(run.attempt().getDeadline());
     String limit =
-        run.step.timeout().map(timeout -> " of " + timeout.toSeconds() + " s").orElse("");
-    String message = "Node %s ran past its timeout%s".formatted(run.state.getNodeId(), limit);
+        (isForAll ? defaults.activeTimeout(run) : defaults.timeout(run))
+            .map(timeout -> " of " + timeout.toSeconds() + " s")
+            .orElse("");
+    String message =
+        "Node %s ran past its %s%s"
+            .formatted(run.state.getNodeId(), isForAll ? "active deadline" : "timeout", limit);
+    RunFailure failure = RunFailures.user("TimeoutExpired", message);
     return RunStop.newBuilder()
-        .setFailure(RunFailures.recoverable(RunFailures.user("TimeoutExpired", message)))
+        .setFailure(isForAll ? failure : RunFailures.recoverable(failure))
         .setDeadline(run.attempt().getDeadline())
         .build();
   }
