@@ -19,6 +19,11 @@ MARKS = [
 ]
 SETTINGS = {
     "turboprop": {"pods": {"sweepInterval": "1s"}},
+    "webhook": {
+        "namespaceSelector": {
+            "matchExpressions": [{"key": "no-secrets", "operator": "DoesNotExist"}]
+        }
+    },
     "plugins": {
         "logs": {"templates": [{"templateUris": "https://logs.invalid/{{.podName}}"}]}
     },

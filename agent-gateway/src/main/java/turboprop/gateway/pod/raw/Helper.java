@@ -8,9 +8,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import turboprop.runtime.blob.PodTransfer;
 import turboprop.runtime.blob.provider.StoreProviders;
@@ -21,6 +25,9 @@ import turboprop.workflow.Protos;
  * goes into {@code error.pb}, and any other failure to standard error; the gateway reads both.
  */
 public final class Helper {
+  /** The seconds after which it gives up. Without the variable, it takes as long as it needs. */
+  public static final String TIMEOUT_VARIABLE = "TURBOPROP_HELPER_TIMEOUT";
+
   private static final String USAGE =
       """
       Usage: download FOLDER OUTPUT_PREFIX INPUTS_URI JSON|YAML|PROTO
@@ -35,9 +42,26 @@ public final class Helper {
   }
 
   public static void main(String[] arguments) {
+    var helper = new Helper(StoreProviders.podTransfers(System.getenv()), System.err);
+    String seconds = System.getenv(TIMEOUT_VARIABLE);
     System.exit(
-        new Helper(StoreProviders.podTransfers(System.getenv()), System.err)
-            .run(List.of(arguments)));
+        seconds == null
+            ? helper.run(List.of(arguments))
+            : helper.runWithin(Duration.ofSeconds(Long.parseLong(seconds)), List.of(arguments)));
+  }
+
+  /** After a timeout the transfer goes on until the process exits. */
+  int runWithin(Duration timeout, List<String> arguments) {
+    return CompletableFuture.supplyAsync(() -> Optional.of(run(arguments)))
+        .completeOnTimeout(Optional.empty(), timeout.toMillis(), TimeUnit.MILLISECONDS)
+        .join()
+        .orElseGet(
+            () -> {
+              log.printf(
+                  "Cannot move the files within the %d s of plugins.k8s.co-pilot.timeout%n",
+                  timeout.toSeconds());
+              return 1;
+            });
   }
 
   int run(List<String> arguments) {

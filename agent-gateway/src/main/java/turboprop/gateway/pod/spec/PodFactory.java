@@ -34,7 +34,7 @@ public final class PodFactory {
   private final ResourceRules resources;
   private final PodScheduling scheduling;
   private final RawContainers rawContainers;
-  private final SecretMounts secrets;
+  private final PodSecrets secrets;
 
   public PodFactory(
       Configuration configuration,
@@ -45,9 +45,9 @@ public final class PodFactory {
     defaults = PodDefaults.read(k8s);
     variables = PodVariables.read(k8s, environment, gatewayEnvironment);
     resources = ResourceRules.read(k8s);
-    scheduling = PodScheduling.read(k8s, own);
+    scheduling = PodScheduling.read(k8s, configuration.section("plugins.k8s-array"), own);
     rawContainers = RawContainers.read(k8s, own);
-    secrets = new SecretMounts(own.bool("optionalSecrets").orElse(false));
+    secrets = PodSecrets.read(configuration, gatewayEnvironment);
   }
 
   /**
@@ -59,6 +59,7 @@ public final class PodFactory {
   public Pod build(Attempt attempt, Optional<PodTemplateSpec> base, Map<String, String> ownership) {
     try {
       PodDraft draft = completed(PodDraft.of(attempt), attempt, base.map(PodTemplateSpec::getSpec));
+      Map<String, String> forSecrets = secrets.apply(draft.spec(), attempt);
       ObjectMeta inherited = base.map(PodTemplateSpec::getMetadata).orElseGet(ObjectMeta::new);
       var pod = new Pod();
       pod.setSpec(draft.spec());
@@ -69,7 +70,8 @@ public final class PodFactory {
               .withFinalizers(PodMetadata.FINALIZER)
               .withLabels(labels(attempt, draft, inherited))
               .addToLabels(ownership)
-              .withAnnotations(annotations(attempt, draft, inherited))
+              .withAnnotations(forSecrets)
+              .addToAnnotations(annotations(attempt, draft, inherited))
               .build());
       return pod;
     } catch (IllegalArgumentException e) {
@@ -95,12 +97,13 @@ public final class PodFactory {
       asked.spec().setServiceAccountName(account);
     }
     PodDraft draft =
-        base.map(spec -> BaseTemplate.applyUnder(spec, asked, resources)).orElse(asked);
+        base.map(
+                spec -> BaseTemplate.applyUnder(rawContainers.withOwnNames(spec), asked, resources))
+            .orElse(asked);
     PodSpec spec = draft.spec();
     ExtendedResources extended = extendedResources(attempt);
     defaults.apply(spec);
     draft.containers().forEach(container -> variables.apply(container, attempt));
-    secrets.apply(spec, attempt.template().getSecurityContext().getSecretsList());
     resources.apply(draft, attempt);
     scheduling.apply(spec, attempt, extended.getGpuAccelerator(), resources.gpu());
     if (extended.hasSharedMemory()) {
@@ -153,6 +156,7 @@ public final class PodFactory {
 
   private Map<String, String> labels(Attempt attempt, PodDraft draft, ObjectMeta inherited) {
     WorkflowExecutionIdentifier execution = attempt.execution().getId();
+    String identity = attempt.settings().getSecurityContext().getRunAs().getExecutionIdentity();
     return mergeLastWins(
         List.of(
             inherited.getLabels(),
@@ -160,6 +164,9 @@ public final class PodFactory {
             draft.metadata().getLabelsMap(),
             attempt.template().getMetadata().getMetadata().getLabelsMap(),
             attempt.settings().getLabelsMap(),
+            identity.isEmpty()
+                ? Map.of()
+                : Map.of("execution-identity", PodMetadata.plain(identity)),
             Map.of(
                 "execution-id", PodMetadata.plain(execution.getName()),
                 "project", PodMetadata.plain(execution.getProject()),
@@ -178,6 +185,7 @@ public final class PodFactory {
     Map<String, String> annotations =
         mergeLastWins(
             List.of(
+                Map.of("cluster-autoscaler.kubernetes.io/safe-to-evict", "false"),
                 inherited.getAnnotations(),
                 defaults.annotations(),
                 draft.metadata().getAnnotationsMap(),

@@ -36,13 +36,17 @@ final class PodJson {
             .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_PROPERTIES)
             .defaultSetterInfo(JsonSetter.Value.forValueNulls(Nulls.SKIP, Nulls.FAIL))
             .build();
+    static final ObjectMapper SETTINGS = WeakPodSettings.mapperLike(JSON);
   }
 
   private PodJson() {}
 
   static <T> Optional<T> read(Section section, Class<T> type) {
     try {
-      return section.asTree().map(tree -> Lazy.JSON.convertValue(tree, type));
+      return section
+          .asTree()
+          .filter(tree -> !List.of("", List.of(), Map.of()).contains(tree))
+          .map(tree -> Lazy.SETTINGS.convertValue(tree, type));
     } catch (IllegalArgumentException e) {
       throw section.invalid("is not valid for Kubernetes: " + firstLine(e));
     }

@@ -18,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.runtime.config.Section;
 
@@ -28,6 +29,8 @@ record PodScheduling(
     Pool everyPod,
     Pool interruptible,
     Pool uninterruptible,
+    Pool legacyMaps,
+    Optional<String> legacyMapScheduler,
     Map<String, List<Toleration>> byResource,
     String deviceLabel,
     String partitionLabel,
@@ -41,10 +44,22 @@ record PodScheduling(
       Optional<NodeSelectorRequirement> requirement,
       List<Toleration> tolerations) {}
 
-  static PodScheduling read(Section k8s, Section own) {
+  static PodScheduling read(Section k8s, Section maps, Section own) {
     Map<String, List<Toleration>> byResource = new TreeMap<>();
     k8s.sectionMap("resource-tolerations")
         .forEach((name, list) -> byResource.put(name, PodJson.tolerations(list)));
+    for (String name : k8s.strings("add-tolerations-for-extended-resources")) {
+      Toleration ofTaint =
+          new TolerationBuilder()
+              .withKey(name)
+              .withOperator("Exists")
+              .withEffect("NoSchedule")
+              .build();
+      byResource.merge(
+          name,
+          List.of(ofTaint),
+          (listed, more) -> Stream.concat(listed.stream(), more.stream()).toList());
+    }
     Map<Tier, String> classes = new EnumMap<>(Tier.class);
     for (Tier tier : List.of(Tier.HIGH, Tier.MEDIUM, Tier.LOW)) {
       own.string("priorityClasses." + tier.name().toLowerCase(Locale.ROOT))
@@ -62,6 +77,11 @@ record PodScheduling(
             requirement(k8s, "interruptible"),
             PodJson.tolerations(k8s.section("interruptible-tolerations"))),
         new Pool(Map.of(), requirement(k8s, "non-interruptible"), List.of()),
+        new Pool(
+            maps.stringMap("node-selector"),
+            Optional.empty(),
+            PodJson.tolerations(maps.section("tolerations"))),
+        maps.nonEmptyString("scheduler"),
         byResource,
         k8s.string("gpu-device-node-label", "k8s.amazonaws.com/accelerator"),
         k8s.string("gpu-partition-size-node-label", "k8s.amazonaws.com/gpu-partition-size"),
@@ -77,6 +97,10 @@ record PodScheduling(
 
   /** The resources must be settled already. */
   void apply(PodSpec spec, Attempt attempt, GPUAccelerator accelerator, String gpu) {
+    if (attempt.launch().getAppendsIndex()) {
+      legacyMapScheduler.ifPresent(spec::setSchedulerName);
+      join(spec, legacyMaps);
+    }
     if (spec.getSchedulerName() == null) {
       scheduler.ifPresent(spec::setSchedulerName);
     }

@@ -12,27 +12,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Gives containers the secrets that their task asks for, as references that the kubelet resolves.
- * The gateway never reads a secret.
+ * Kubernetes Secrets, as references that the kubelet resolves. The gateway never reads one.
+ *
+ * <p>A Secret has no versions, so a request's version changes neither its variable nor its file.
+ * flytekit looks under the version if its caller passes one, so the value is there too.
  *
  * @param optional whether a task starts without a secret that is missing. Otherwise the kubelet
  *     holds the pod back, and says which it is
  */
-record SecretMounts(boolean optional) {
-  private static final String VARIABLE_PREFIX = "_FSEC_";
-  private static final String FOLDER = "/etc/flyte/secrets";
+record SecretMounts(boolean optional) implements SecretManager {
 
-  void apply(PodSpec spec, List<Secret> secrets) {
-    if (secrets.isEmpty()) {
-      return;
-    }
-    List<EnvVar> variables = new ArrayList<>();
-    variables.add(new EnvVar("FLYTE_SECRETS_ENV_PREFIX", VARIABLE_PREFIX, null));
-    variables.add(new EnvVar("FLYTE_SECRETS_DEFAULT_DIR", FOLDER, null));
+  @Override
+  public Map<String, String> provide(PodSpec spec, List<Secret> secrets) {
     Map<String, Map<String, String>> keysByGroupAndPath = new TreeMap<>();
     for (Secret secret : secrets) {
       if (secret.getGroup().isEmpty() || secret.getKey().isEmpty()) {
@@ -41,29 +35,44 @@ record SecretMounts(boolean optional) {
                 .formatted(secret.getGroup(), secret.getKey()));
       }
       if (secret.getMountRequirement() == Secret.MountType.ENV_VAR) {
-        String name = VARIABLE_PREFIX + secret.getGroup() + "_" + withinGroup(secret, "_");
-        variables.add(reference(name.toUpperCase(Locale.ROOT), secret));
-        ownVariable(secret).ifPresent(own -> variables.add(reference(own, secret)));
-      } else {
-        String path = withinGroup(secret, "/").toLowerCase(Locale.ROOT);
-        keysByGroupAndPath
-            .computeIfAbsent(secret.getGroup(), group -> new TreeMap<>())
-            .put(path, secret.getKey());
-        ownVariable(secret)
-            .ifPresent(
-                own ->
-                    variables.add(new EnvVar(own, folder(secret.getGroup()) + "/" + path, null)));
+        variables(secret).forEach(name -> SecretPaths.setEverywhere(spec, reference(name, secret)));
+        continue;
+      }
+      String file = secret.getKey().toLowerCase(Locale.ROOT);
+      String version = secret.getGroupVersion().toLowerCase(Locale.ROOT);
+      Map<String, String> keys =
+          keysByGroupAndPath.computeIfAbsent(secret.getGroup(), group -> new TreeMap<>());
+      keys.put(file, secret.getKey());
+      if (!version.isEmpty()) {
+        keys.put(version + "/" + file, secret.getKey());
+      }
+      if (!secret.getEnvVar().isEmpty()) {
+        String path = folder(secret.getGroup()) + "/" + file;
+        SecretPaths.setEverywhere(spec, new EnvVar(secret.getEnvVar(), path, null));
       }
     }
     keysByGroupAndPath.forEach((group, keys) -> mount(spec, group, keys));
-    PodDraft.containers(spec)
-        .forEach(container -> variables.forEach(variable -> PodVariables.set(container, variable)));
+    return Map.of();
+  }
+
+  /** The variables that hold the value of a secret which is not a file. */
+  static List<String> variables(Secret secret) {
+    List<String> names = new ArrayList<>();
+    names.add(SecretPaths.variable(secret.getGroup(), secret.getKey()));
+    if (!secret.getGroupVersion().isEmpty()) {
+      names.add(SecretPaths.variable(secret.getGroup(), secret.getGroupVersion(), secret.getKey()));
+    }
+    if (!secret.getEnvVar().isEmpty()) {
+      names.add(secret.getEnvVar());
+    }
+    return names;
   }
 
   private void mount(PodSpec spec, String group, Map<String, String> keysByPath) {
     String volume = PodMetadata.SECRET_VOLUME + spec.getVolumes().size();
     List<KeyToPath> items =
         keysByPath.entrySet().stream()
+            .filter(item -> !isBelowAFile(item.getKey(), keysByPath))
             .map(item -> new KeyToPath(item.getValue(), null, item.getKey()))
             .toList();
     spec.getVolumes()
@@ -85,6 +94,11 @@ record SecretMounts(boolean optional) {
     PodDraft.containers(spec).forEach(container -> container.getVolumeMounts().add(mount));
   }
 
+  /** As when a version has the name of a key. */
+  private static boolean isBelowAFile(String path, Map<String, String> keysByPath) {
+    return path.contains("/") && keysByPath.containsKey(path.substring(0, path.indexOf('/')));
+  }
+
   private EnvVar reference(String name, Secret secret) {
     return new EnvVarBuilder()
         .withName(name)
@@ -94,16 +108,7 @@ record SecretMounts(boolean optional) {
         .build();
   }
 
-  private static String withinGroup(Secret secret, String separator) {
-    String version = secret.getGroupVersion();
-    return version.isEmpty() ? secret.getKey() : version + separator + secret.getKey();
-  }
-
-  private static Optional<String> ownVariable(Secret secret) {
-    return Optional.of(secret.getEnvVar()).filter(name -> !name.isEmpty());
-  }
-
   private static String folder(String group) {
-    return FOLDER + "/" + group.toLowerCase(Locale.ROOT);
+    return SecretPaths.FOLDER + "/" + group.toLowerCase(Locale.ROOT);
   }
 }

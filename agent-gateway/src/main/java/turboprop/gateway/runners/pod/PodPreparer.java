@@ -1,5 +1,6 @@
 package turboprop.gateway.runners.pod;
 
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.smallrye.mutiny.Uni;
@@ -11,6 +12,7 @@ import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.pod.spec.CommandLines;
 import turboprop.gateway.pod.spec.PodFactory;
 import turboprop.gateway.pod.spec.PodMetadata;
+import turboprop.gateway.pod.spec.SecretNamespaces;
 import turboprop.gateway.runners.pod.namespace.Namespaces;
 
 /** Gets everything ready for an attempt's pod: its namespace, its files and its manifest. */
@@ -37,10 +39,30 @@ record PodPreparer(
   Uni<Pod> describe(Attempt attempt) {
     return namespaces
         .prepare(attempt)
+        .call(() -> requireSecretsAllowed(attempt))
         .chain(written -> baseTemplate(attempt, written))
         .map(
             base ->
                 settings.factory().build(attempt, base.map(PodTemplate::getTemplate), ownership));
+  }
+
+  private Uni<?> requireSecretsAllowed(Attempt attempt) {
+    Optional<SecretNamespaces> allowed = settings.secretNamespaces();
+    if (allowed.isEmpty() || attempt.template().getSecurityContext().getSecretsCount() == 0) {
+      return Uni.createFrom().voidItem();
+    }
+    String name = PodMetadata.namespace(attempt);
+    return api.find(Namespace.class, new ResourceKey(name, name))
+        .invoke(
+            found -> {
+              if (found.isPresent()
+                  && !allowed.get().includes(found.get().getMetadata().getLabels())) {
+                throw PodFactory.unbuildable(
+                    attempt,
+                    "it requests a secret, and webhook.namespaceSelector leaves out the namespace "
+                        + name);
+              }
+            });
   }
 
   private Uni<Optional<PodTemplate>> baseTemplate(Attempt attempt, List<PodTemplate> written) {

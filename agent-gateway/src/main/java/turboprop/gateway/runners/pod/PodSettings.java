@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import turboprop.gateway.core.task.TaskEnvironment;
 import turboprop.gateway.pod.spec.PodFactory;
+import turboprop.gateway.pod.spec.SecretNamespaces;
 import turboprop.gateway.runners.pod.kind.ResourceRetention;
 import turboprop.gateway.runners.pod.namespace.NamespaceTemplates;
 import turboprop.gateway.runners.pod.state.LogLinks;
@@ -35,6 +36,7 @@ public record PodSettings(
     Duration lostNodeTimeout,
     Optional<String> defaultTemplate,
     PodFactory factory,
+    Optional<SecretNamespaces> secretNamespaces,
     PodStates states,
     LogLinks links,
     Optional<NamespaceTemplates> templates,
@@ -56,13 +58,15 @@ public record PodSettings(
         own.integer("slots", 2000, 1, MOST),
         own.integer("creationRate", 50, 1, MOST),
         own.integer("creationBurst", 100, 1, MOST),
-        new ResourceRetention(
-            own.duration("keepFailed", Duration.ofHours(1)),
-            own.duration("keepSucceeded", Duration.ZERO)),
+        ResourceRetention.read(configuration),
         own.positiveDuration("sweepInterval", Duration.ofMinutes(1)),
         own.positiveDuration("lostNodeTimeout", Duration.ofMinutes(5)),
         configuration.section("plugins.k8s").nonEmptyString("default-pod-template-name"),
-        new PodFactory(configuration, environment, gatewayEnvironment),
+        new PodFactory(
+            configuration,
+            environment,
+            GlobalSecretFiles.addedTo(gatewayEnvironment, configuration)),
+        SecretNamespaces.read(configuration),
         PodStates.read(configuration),
         LogLinks.read(configuration),
         NamespaceTemplates.read(configuration, gatewayEnvironment),

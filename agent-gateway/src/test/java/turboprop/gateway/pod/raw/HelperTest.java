@@ -16,12 +16,15 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import turboprop.runtime.blob.PodTransfer;
 import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.workflow.types.Literals;
 
@@ -169,5 +172,16 @@ class HelperTest {
   void wrongArgumentsGetTheUsage() {
     assertThat(run("upload")).isEqualTo(2);
     assertThat(log.toString(UTF_8)).startsWith("Usage:");
+  }
+
+  @Test
+  void givesUpAfterItsTimeout() {
+    var never = new CompletableFuture<PodTransfer>();
+    var helper = new Helper(uri -> never.join(), new PrintStream(log, true, UTF_8));
+
+    assertThat(helper.runWithin(Duration.ofMillis(1), List.of("upload", "a", "b", "c", "d")))
+        .isEqualTo(1);
+    assertThat(log.toString(UTF_8)).contains("co-pilot.timeout");
+    never.cancel(false);
   }
 }

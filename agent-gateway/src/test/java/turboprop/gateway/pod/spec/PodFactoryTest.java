@@ -52,11 +52,11 @@ class PodFactoryTest {
     return build(config, launch, "");
   }
 
-  private static void has(Object value, String pointer, String yaml) {
+  static void has(Object value, String pointer, String yaml) {
     assertThat(at(value, pointer)).as(pointer).isEqualTo(parse(yaml, JsonNode.class));
   }
 
-  private static Map<String, EnvVar> variables(Container container) {
+  static Map<String, EnvVar> variables(Container container) {
     return container.getEnv().stream()
         .collect(Collectors.toMap(EnvVar::getName, variable -> variable));
   }
@@ -82,6 +82,11 @@ class PodFactoryTest {
       default-node-selector: {pool: all, os: linux}, interruptible-node-selector: {pool: spot} | interruptible: true | nodeSelector | {pool: spot, os: linux}
       non-interruptible-node-selector-requirement: {key: spot, operator: DoesNotExist} |  | affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms | [{matchExpressions: [{key: spot, operator: DoesNotExist}]}]
       resource-tolerations: [{nvidia.com/gpu: [{key: gpu}]}] | template: {container: {resources: {limits: [{name: GPU, value: '1'}]}}} | tolerations | [{key: gpu}]
+      resource-tolerations: {nvidia.com/gpu: {key: gpu}} | template: {container: {resources: {limits: [{name: GPU, value: '1'}]}}} | tolerations | [{key: gpu}]
+      default-tolerations: {}, interruptible-tolerations: {key: spot, value: true} | interruptible: true | tolerations | [{key: spot, value: 'true'}]
+      default-security-context: {runAsNonRoot: yes, capabilities: {drop: ALL}} |  | containers/0/securityContext | {runAsNonRoot: true, capabilities: {drop: [ALL]}}
+      default-affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {labelSelector: {matchLabels: [{A: b}]}}}} |  | affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution | [{labelSelector: {matchLabels: {A: b}}}]
+      add-tolerations-for-extended-resources: [nvidia.com/gpu, x.io/fpga] | template: {container: {resources: {requests: [{name: GPU, value: '1'}]}}} | tolerations | [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
       gpu-resource-name: amd.com/gpu | template: {container: {resources: {requests: [{name: GPU, value: '1'}]}}} | containers/0/resources/limits | {amd.com/gpu: '1'}
       | template: {extendedResources: {sharedMemory: {mountName: shm, mountPath: /dev/shm, sizeLimit: 1Gi}}} | volumes | [{name: shm, emptyDir: {medium: Memory, sizeLimit: 1Gi}}]
       | overrides: {podTemplate: {primaryContainerName: p, podSpec: {hostname: h, containers: [{name: p}]}}} | containers/0/image | img
@@ -341,7 +346,7 @@ class PodFactoryTest {
       has(
           pod,
           "/spec/" + container + "/volumeMounts",
-          "[{name: turboprop-inputs, mountPath: /in}, {name: turboprop-outputs, mountPath: /var/flyte/outputs}]");
+          "[{name: flyte-inputs, mountPath: /in}, {name: flyte-outputs, mountPath: /var/flyte/outputs}]");
     }
   }
 
@@ -409,5 +414,57 @@ class PodFactoryTest {
             () -> build("plugins: {k8s: {default-tolerations: [{tolerationSeconds: soon}]}}", "{}"))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("plugins.k8s.default-tolerations");
+  }
+
+  @Test
+  void anAutoscalerMayEvictAPodOnlyIfSomethingSaysSo() {
+    String key = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+    String allowing = "{annotations: {%s: 'true'}}".formatted(key);
+
+    assertThat(build("{}", "{}").getMetadata().getAnnotations()).containsEntry(key, "false");
+    assertThat(build("{}", "settings: " + allowing).getMetadata().getAnnotations())
+        .containsEntry(key, "true");
+  }
+
+  @Test
+  void aPodIsLabelledWithWhoItRunsAs() {
+    Pod pod = build("{}", "settings: {securityContext: {runAs: {executionIdentity: Ada@x.io}}}");
+    has(pod, "/metadata/labels/execution-identity", "ada-x-io");
+  }
+
+  @Test
+  void onlyALegacyMapsElementsGetItsScheduling() {
+    String config =
+        "plugins: {k8s-array: {scheduler: batch, node-selector: {pool: maps}, tolerations: [{key: m}]}}";
+    Pod element = build(config, "appendsIndex: true");
+
+    has(element, "/spec/schedulerName", "batch");
+    has(element, "/spec/nodeSelector", "{pool: maps}");
+    has(element, "/spec/tolerations", "[{key: m}]");
+    assertThat(build(config, "{}")).isEqualTo(build("{}", "{}"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"128Mi, 256Mi", "2Gi, 2Gi"})
+  void theCoPilotsSettingsAreTheHelpers(String memory, String granted) {
+    Pod pod =
+        build(
+            """
+            turboprop: {pods: {helper: {image: gateway}}}
+            plugins: {k8s: {co-pilot: {cpu: 2, memory: %s, name: c-, input-vol-name: in, timeout: 5m}}}
+            """
+                .formatted(memory),
+            "template: {container: {dataConfig: {enabled: true}}}",
+            "spec: {initContainers: [{name: c-downloader, workingDir: /d}, {name: c-uploader, workingDir: /u}]}");
+
+    has(pod, "/spec/initContainers/0/resources/limits", "{cpu: '2', memory: " + granted + "}");
+    has(pod, "/spec/volumes/0/name", "in");
+    has(pod, "/spec/initContainers/0/workingDir", "/d");
+    has(pod, "/spec/containers/0/workingDir", "/u");
+    assertThat(pod.getSpec().getTerminationGracePeriodSeconds()).isEqualTo(300);
+    has(
+        variables(pod.getSpec().getContainers().get(0)),
+        "/TURBOPROP_HELPER_TIMEOUT/value",
+        "'300'");
   }
 }

@@ -219,7 +219,8 @@ class ProcessRunnerTest {
     LaunchAttempt.Builder launch =
         script("echo $_FSEC_DB_USER; cat $FILE; echo; ls $FLYTE_SECRETS_DEFAULT_DIR/db");
     var secrets = launch.getTemplateBuilder().getSecurityContextBuilder();
-    secrets.addSecrets(secret("user").setMountRequirement(Secret.MountType.ENV_VAR));
+    secrets.addSecrets(
+        secret("user").setGroupVersion("v1").setMountRequirement(Secret.MountType.ENV_VAR));
     secrets.addSecrets(secret("password").setEnvVar("FILE")).addSecrets(secret("missing"));
     assertThat(logOf(run(launch)).lines()).containsExactly("the user", "the password", "password");
 

@@ -31,12 +31,25 @@ import turboprop.runtime.config.Section;
  * Links from an attempt to its logs in other systems, from Flyte's {@code plugins.logs}.
  *
  * @param onRequest for tasks whose config lists the key under {@code link_type}
+ * @param ofMaps replace these for the elements of legacy maps
+ * @param forAllMaps whether they do so for the elements of array nodes too
  */
-public record LogLinks(List<TaskLog> templates, Map<String, List<TaskLog>> onRequest) {
+public record LogLinks(
+    List<TaskLog> templates,
+    Map<String, List<TaskLog>> onRequest,
+    Optional<LogLinks> ofMaps,
+    boolean forAllMaps) {
   private static final Pattern VARIABLE = Pattern.compile("\\{\\{\\s*+[.$]([^\\s{}]++)\\s*+}}");
 
   public static LogLinks read(Configuration configuration) {
-    Section logs = configuration.section("plugins.logs");
+    Section maps = configuration.section("plugins.k8s-array.logs.config");
+    return read(
+        configuration.section("plugins.logs"),
+        maps.isPresent() ? Optional.of(read(maps, Optional.empty(), false)) : Optional.empty(),
+        configuration.section("propeller.array-node-config").bool("use-map-plugin-logs", false));
+  }
+
+  private static LogLinks read(Section logs, Optional<LogLinks> ofMaps, boolean forAllMaps) {
     String kubernetes =
         logs.string("kubernetes-url", "")
             + "/#!/log/{{.namespace}}/{{.podName}}/pod?namespace={{.namespace}}";
@@ -56,11 +69,16 @@ public record LogLinks(List<TaskLog> templates, Map<String, List<TaskLog>> onReq
     Map<String, List<TaskLog>> onRequest = new HashMap<>();
     logs.sectionMap("dynamic-log-links")
         .forEach((name, section) -> onRequest.put(name, configured(section)));
-    return new LogLinks(List.copyOf(templates), Map.copyOf(onRequest));
+    return new LogLinks(List.copyOf(templates), Map.copyOf(onRequest), ofMaps, forAllMaps);
   }
 
   /** Until the task has started, only the links that ask to be shown then. */
   public List<TaskLog> of(Attempt attempt, Pod pod, Instant now) {
+    if (ofMaps.isPresent()
+        && attempt.id().hasElement()
+        && (forAllMaps || attempt.launch().getAppendsIndex())) {
+      return ofMaps.get().of(attempt, pod, now);
+    }
     Stream<TaskLog> requested =
         Stream.of(attempt.template().getConfigOrDefault("link_type", "").split(","))
             .flatMap(name -> onRequest.getOrDefault(name.strip(), List.of()).stream());
@@ -159,6 +177,8 @@ public record LogLinks(List<TaskLog> templates, Map<String, List<TaskLog>> onReq
     values.put("generatedName", attempt.name());
     values.put("nodeID", attempt.id().getNodeId());
     values.put("taskRetryAttempt", Integer.toUnsignedString(attempt.id().getAttempt()));
+    values.put("subtaskExecutionIndex", Integer.toUnsignedString(attempt.id().getElement()));
+    values.put("subtaskRetryAttempt", Integer.toUnsignedString(attempt.id().getAttempt()));
     values.put("taskID", task.getName());
     values.put("taskVersion", task.getVersion());
     values.put("taskProject", task.getProject());

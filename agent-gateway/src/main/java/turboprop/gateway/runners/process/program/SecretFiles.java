@@ -51,17 +51,26 @@ public final class SecretFiles {
     for (Secret secret : template.getSecurityContext().getSecretsList()) {
       variables.put("FLYTE_SECRETS_ENV_PREFIX", VARIABLE_PREFIX);
       variables.put("FLYTE_SECRETS_DEFAULT_DIR", mount.toString());
-      List<String> names = names(secret.getGroup(), secret.getGroupVersion(), secret.getKey());
-      Optional<Path> file = find(names, Files::isRegularFile, false);
+      List<String> versioned = names(secret.getGroup(), secret.getGroupVersion(), secret.getKey());
+      List<String> plain =
+          secret.getKey().isEmpty() ? versioned : names(secret.getGroup(), secret.getKey());
+      // As in a pod, a version need not exist, and the task need not pass it to flytekit.
+      Optional<Path> file =
+          find(versioned, Files::isRegularFile, true)
+              .or(() -> find(plain, Files::isRegularFile, true))
+              .or(() -> find(versioned, Files::isRegularFile, false));
       if (file.isPresent()) {
-        String value;
-        if (secret.getMountRequirement() == Secret.MountType.ENV_VAR) {
-          value = text(file.get());
-          variables.put(VARIABLE_PREFIX + String.join("_", names).toUpperCase(Locale.ROOT), value);
-        } else {
-          Path copy = mount.resolve(String.join("/", names).toLowerCase(Locale.ROOT));
-          Files.createDirectories(copy.getParent());
-          value = Files.write(copy, Files.readAllBytes(file.get())).toString();
+        String value = "";
+        for (List<String> names : List.of(plain, versioned)) {
+          if (secret.getMountRequirement() == Secret.MountType.ENV_VAR) {
+            value = text(file.get());
+            variables.put(
+                VARIABLE_PREFIX + String.join("_", names).toUpperCase(Locale.ROOT), value);
+          } else {
+            Path copy = mount.resolve(String.join("/", names).toLowerCase(Locale.ROOT));
+            Files.createDirectories(copy.getParent());
+            value = Files.write(copy, Files.readAllBytes(file.get())).toString();
+          }
         }
         if (!secret.getEnvVar().isEmpty()) {
           variables.put(secret.getEnvVar(), value);

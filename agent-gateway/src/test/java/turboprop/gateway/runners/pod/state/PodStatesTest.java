@@ -382,4 +382,29 @@ class PodStatesTest {
             loki,
             "https://code.example/8080");
   }
+
+  @ParameterizedTest
+  @CsvSource({"false, false, task", "true, false, map/7", "false, true, map/7"})
+  void anElementHasTheMapPluginsLinksIfItIsLegacyOrTheyAreChosen(
+      boolean legacy, boolean chosen, String uri) {
+    String yaml =
+        """
+        propeller: {array-node-config: {use-map-plugin-logs: %s}}
+        plugins:
+          logs: {templates: {templateUris: task}}
+          k8s-array: {logs: {config: {templates: {templateUris: 'map/{{.subtaskExecutionIndex}}'}}}}
+        """;
+    LogLinks links = LogLinks.read(Configuration.parse("test.yaml", yaml.formatted(chosen)));
+    Attempt task = attempt("appendsIndex: " + legacy);
+    var element =
+        new Attempt(
+            task.execution(),
+            task.id().toBuilder().setElement(7).build(),
+            task.launch(),
+            task.template());
+
+    assertThat(links.of(element, pod("single", "main=running"), START))
+        .map(TaskLog::getUri)
+        .containsExactly(uri);
+  }
 }

@@ -11,6 +11,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.pod.spec.PodMetadata;
+import turboprop.gateway.pod.spec.SecretPullers;
+import turboprop.gateway.pod.spec.VaultSecrets;
 
 /** Finds what a task could tell apart in a shared pod, and so needs a pod of its own for. */
 public final class WarmEligibility {
@@ -33,8 +35,10 @@ public final class WarmEligibility {
     return Stream.of(
             new Obstacle(task.getName().equals(PodMetadata.UPLOADER), "it is a raw container"),
             new Obstacle(
-                spec.getContainers().size() > 1 || !spec.getInitContainers().isEmpty(),
+                spec.getContainers().size() > 1
+                    || !spec.getInitContainers().stream().allMatch(SecretPullers::isPuller),
                 "its pod has more than one container"),
+            new Obstacle(VaultSecrets.mayBeLeased(pod), "its secret from Vault may expire"),
             new Obstacle(
                 WarmTask.arguments(pod).stream().limit(1).noneMatch(FLYTEKIT_COMMANDS::contains),
                 "its command is not flytekit's"),
