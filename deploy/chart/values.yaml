@@ -34,10 +34,15 @@ kafka:
     # A kubernetes.io/tls Secret with a client certificate, whose key is PKCS#8.
     clientSecret: ""
   sasl:
-    # PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+    # PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM.
     mechanism: ""
+    # For OAUTHBEARER, the client's id and secret. AWS_MSK_IAM uses the service accounts' role instead.
     user: ""
     password: {secret: "", key: password}
+    # For OAUTHBEARER only.
+    tokenEndpoint: ""
+    scope: ""
+    extensions: {}
 
 database:
   # Required.

@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from rig.installation import Installation
 from rig.package import JAVA, LAUNCHER, built
 from rig.processes import PATIENCE, Config, Server, eventually, free_port
+from rig.token_endpoint import AUDIENCE, SCOPE, TokenEndpoint
 
 PEM = serialization.Encoding.PEM
 
@@ -74,8 +75,11 @@ class SecuredKafka(Server):
 
     USER = "turboprop"
 
-    def __init__(self, folder: Path, authority: Authority) -> None:
+    def __init__(
+        self, folder: Path, authority: Authority, tokens: TokenEndpoint | None = None
+    ) -> None:
         super().__init__(folder)
+        self._tokens = tokens
         self.authority = authority
         self.address = f"{authority.host}:{free_port(authority.host)}"
         # Here it asks for neither.
@@ -90,7 +94,16 @@ class SecuredKafka(Server):
     def config(self, mechanism: str) -> Config:
         """What a service must be told about it."""
         password = self.folder / f"{mechanism}.password"
-        password.write_text(self._passwords[mechanism] + "\n")
+        sasl = {
+            "mechanism": mechanism,
+            "user": self.USER,
+            "passwordFile": str(password),
+        }
+        if mechanism == "OAUTHBEARER" and self._tokens:
+            password.write_text(self._tokens.secret + "\n")
+            sasl |= {"tokenEndpoint": self._tokens.url, "scope": SCOPE}
+        else:
+            password.write_text(self._passwords[mechanism] + "\n")
         kafka = {
             "bootstrapServers": self.address,
             "tls": {
@@ -98,11 +111,7 @@ class SecuredKafka(Server):
                 "certFile": str(self._client[0]),
                 "keyFile": str(self._client[1]),
             },
-            "sasl": {
-                "mechanism": mechanism,
-                "user": self.USER,
-                "passwordFile": str(password),
-            },
+            "sasl": sasl,
         }
         return {"turboprop": {"kafka": kafka}}
 
@@ -110,6 +119,9 @@ class SecuredKafka(Server):
         jars = built(LAUNCHER, "package").parents[1] / "lib" / "lib"
         java = [JAVA, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
         java += ["-cp", f"{jars}/main/*:{jars}/boot/*"]
+        if self._tokens:
+            keys = self._tokens.keys_file.as_uri()
+            java += [f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={keys}"]
         settings = self._write_settings()
         users = [
             f"--add-scram={mechanism}=[name={self.USER},password={password}]"
@@ -146,6 +158,15 @@ class SecuredKafka(Server):
             "scram-sha-256.sasl.jaas.config": scram,
             "scram-sha-512.sasl.jaas.config": scram,
         }
+        if self._tokens:
+            oauth = f"{modules}.oauthbearer.OAuthBearer"
+            for_clients |= {
+                "sasl.enabled.mechanisms": ",".join([*self._passwords, "OAUTHBEARER"]),
+                "sasl.oauthbearer.jwks.endpoint.url": self._tokens.keys_file.as_uri(),
+                "sasl.oauthbearer.expected.audience": AUDIENCE,
+                "oauthbearer.sasl.jaas.config": f"{oauth}LoginModule required;",
+                "oauthbearer.sasl.server.callback.handler.class": f"{oauth}ValidatorCallbackHandler",
+            }
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,

@@ -26,8 +26,15 @@ turboprop:
     {{- if .kafka.sasl.mechanism }}
     sasl:
       mechanism: {{ .kafka.sasl.mechanism }}
+      {{- if .kafka.sasl.user }}
       user: {{ .kafka.sasl.user | quote }}
       passwordFile: {{ $files }}/kafka-password
+      {{- end }}
+      {{- range $key, $value := pick .kafka.sasl "tokenEndpoint" "scope" "extensions" }}
+      {{- if $value }}
+      {{ $key }}: {{ toJson $value }}
+      {{- end }}
+      {{- end }}
     {{- end }}
   database:
     host: {{ .database.host | quote }}

@@ -24,8 +24,15 @@
 {{- end }}
 
 {{- $sasl := compact (list .kafka.sasl.mechanism .kafka.sasl.user .kafka.sasl.password.secret) }}
-{{- if and $sasl (lt (len $sasl) 3) }}
+{{- if eq .kafka.sasl.mechanism "AWS_MSK_IAM" }}
+{{- if or (gt (len $sasl) 1) (not .kafka.tls.enabled) }}
+{{- fail "AWS_MSK_IAM needs kafka.tls.enabled, and takes no kafka.sasl.user or password" }}
+{{- end }}
+{{- else if and $sasl (lt (len $sasl) 3) }}
 {{- fail "kafka.sasl needs all of mechanism, user and password.secret" }}
+{{- end }}
+{{- if ne (eq .kafka.sasl.mechanism "OAUTHBEARER") (ne .kafka.sasl.tokenEndpoint "") }}
+{{- fail "kafka.sasl.tokenEndpoint and the mechanism OAUTHBEARER need each other" }}
 {{- end }}
 {{- if and (or .kafka.tls.ca.secret .kafka.tls.clientSecret) (not .kafka.tls.enabled) }}
 {{- fail "kafka.tls names a Secret, but kafka.tls.enabled is false" }}

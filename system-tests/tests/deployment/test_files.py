@@ -88,6 +88,8 @@ OFF = {"enabled": False}
         ({"database": {"password": "in the open"}}, "/database/password"),
         ({"database": {"tls": {"mode": "prefer"}}}, "/database/tls/mode"),
         ({"kafka": {"sasl": {"user": "u"}}}, "kafka.sasl needs all of"),
+        ({"kafka": {"sasl": {"mechanism": "AWS_MSK_IAM"}}}, "needs kafka.tls.enabled"),
+        ({"kafka": {"sasl": {"tokenEndpoint": "https://a"}}}, "need each other"),
         ({"kafka": {"tls": {"ca": {"secret": "ca"}}}}, "kafka.tls.enabled is false"),
         ({"gateway": {"replica": 3}}, "'replica' not allowed"),
         ({"cluster": {"name": "East"}}, "/cluster/name"),

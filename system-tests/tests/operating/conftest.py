@@ -7,6 +7,7 @@ import pytest
 from rig import Installation
 from rig.otlp import Receiver
 from rig.secured import Authority, SecuredKafka, demand_tls
+from rig.token_endpoint import TokenEndpoint
 
 
 def database(host="127.0.0.1", **tls):
@@ -20,7 +21,8 @@ def world(tmp_path_factory, connect, agents):
     trusted = str(authority.file)
     with (
         Receiver() as receiver,
-        SecuredKafka(folder / "kafka", authority) as kafka,
+        TokenEndpoint(folder / "keys.json") as tokens,
+        SecuredKafka(folder / "kafka", authority, tokens) as kafka,
         Installation(folder, partitions=1) as servers,
     ):
         postgres_log = demand_tls(servers, authority)
@@ -31,12 +33,12 @@ def world(tmp_path_factory, connect, agents):
             "kafka": {"sessionTimeout": "5m"},
         }
         servers.configs = [{"turboprop": own}, agents.config]
-        # Between them, the services use each SASL mechanism and each TLS mode.
+        # With those in test_tls.py, the services use each SASL mechanism and each TLS mode.
         admin = servers.add(
             "admin", kafka.config("SCRAM-SHA-512"), database(caFile=trusted)
         )
         propeller = servers.add(
-            "propeller", kafka.config("PLAIN"), database(mode="require")
+            "propeller", kafka.config("OAUTHBEARER"), database(mode="require")
         )
         gateway = servers.add(
             "gateway",

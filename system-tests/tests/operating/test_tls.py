@@ -11,6 +11,8 @@ from rig.secured import Authority
 REFUSALS = {
     "kafka authority": ("Cannot use Kafka", "handshake failed", "turboprop.kafka.tls"),
     "kafka password": ("Cannot use Kafka", "Authentication failed", "kafka.sasl"),
+    "kafka client secret": ("Cannot use Kafka", "gave no token", "kafka.sasl"),
+    "kafka mechanism": ("Cannot use Kafka", "'AWS_MSK_IAM' not enabled", "kafka.sasl"),
     "postgres authority": ("to PostgreSQL", "not trusted", "database.tls.caFile"),
     "postgres host": ("to PostgreSQL", "another host name", "database.host"),
     "postgres password": (
@@ -21,6 +23,12 @@ REFUSALS = {
     "postgres plain text": ("to PostgreSQL", "no encryption", "turboprop.database.tls"),
 }
 
+AWS_IDENTITY = [
+    "-Daws.accessKeyId=test",
+    "-Daws.secretAccessKey=test",
+    "-Daws.region=eu-west-1",
+]
+
 
 @pytest.fixture(scope="module")
 def mistaken(world):
@@ -28,7 +36,13 @@ def mistaken(world):
     stranger = str(Authority(world.folder / "stranger").file)
     wrong = world.folder / "wrong.password"
     wrong.write_text("hunter2")
+    oauth = world.kafka.config("OAUTHBEARER")["turboprop"]["kafka"]["sasl"]
+    iam = {"mechanism": "AWS_MSK_IAM", "user": "", "passwordFile": ""}
     mistakes = {
+        "kafka client secret": {
+            "kafka": {"sasl": oauth | {"passwordFile": str(wrong)}}
+        },
+        "kafka mechanism": {"kafka": {"sasl": iam}},
         "kafka authority": {"kafka": {"tls": {"caFile": stranger}}},
         "kafka password": {"kafka": {"sasl": {"passwordFile": str(wrong)}}},
         "postgres authority": {"database": {"tls": {"caFile": stranger}}},
@@ -38,7 +52,9 @@ def mistaken(world):
     }
     right = world.kafka.config("SCRAM-SHA-512"), database(caFile=world.trusted)
     return {
-        name: world.servers.add("propeller", *right, {"turboprop": mistake})
+        name: world.servers.add(
+            "propeller", *right, {"turboprop": mistake}, java_options=AWS_IDENTITY
+        )
         for name, mistake in mistakes.items()
     }
 

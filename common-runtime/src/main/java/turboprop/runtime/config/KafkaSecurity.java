@@ -1,15 +1,12 @@
 package turboprop.runtime.config;
 
 import java.util.HashMap;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
 /** The TLS and SASL settings of every Kafka client in a service, as client properties. */
 public record KafkaSecurity(Map<String, String> properties) {
   private static final String PROTOCOL = "security.protocol";
-  private static final List<String> MECHANISMS = List.of("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512");
 
   public KafkaSecurity {
     properties = Map.copyOf(properties);
@@ -18,7 +15,8 @@ public record KafkaSecurity(Map<String, String> properties) {
   static KafkaSecurity of(Section kafka) {
     Map<String, String> properties = new HashMap<>();
     boolean tls = addTls(kafka.section("tls"), properties);
-    boolean sasl = addSasl(kafka.section("sasl"), properties);
+    properties.putAll(new KafkaLogin(kafka.section("sasl")).properties(tls));
+    boolean sasl = properties.containsKey("sasl.mechanism");
     if (tls || sasl) {
       properties.put(PROTOCOL, (sasl ? "SASL_" : "") + (tls ? "SSL" : "PLAINTEXT"));
     }
@@ -27,6 +25,10 @@ public record KafkaSecurity(Map<String, String> properties) {
 
   public String protocol() {
     return properties.getOrDefault(PROTOCOL, "PLAINTEXT");
+  }
+
+  public Optional<String> tokenEndpoint() {
+    return Optional.ofNullable(properties.get(KafkaLogin.TOKEN_ENDPOINT));
   }
 
   /** Leaves out the secrets. */
@@ -59,37 +61,5 @@ public record KafkaSecurity(Map<String, String> properties) {
       properties.put("ssl.keystore.key", key.orElseThrow().text());
     }
     return enabled;
-  }
-
-  private static boolean addSasl(Section sasl, Map<String, String> properties) {
-    Optional<String> given = sasl.nonEmptyString("mechanism");
-    Optional<String> user = sasl.nonEmptyString("user");
-    Optional<String> password = CredentialFiles.password(sasl);
-    if (given.isEmpty() && user.isEmpty() && password.isEmpty()) {
-      return false;
-    }
-    String mechanism = given.orElse("").toUpperCase(Locale.ROOT);
-    if (!MECHANISMS.contains(mechanism)) {
-      throw sasl.invalid(
-          "mechanism",
-          "must be one of %s, got '%s'".formatted(String.join(", ", MECHANISMS), given.orElse("")));
-    }
-    properties.put("sasl.mechanism", mechanism);
-    properties.put(
-        "sasl.jaas.config",
-        "org.apache.kafka.common.security.%s required username=%s password=%s;"
-            .formatted(
-                mechanism.equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule",
-                quoted(user.orElseThrow(() -> sasl.invalid("user", "must be set"))),
-                quoted(
-                    password.orElseThrow(
-                        () -> sasl.invalid("password", "must be set, or else passwordFile")))));
-    return true;
-  }
-
-  private static String quoted(String text) {
-    String escaped =
-        text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n").replace("\r", "\\r");
-    return '"' + escaped + '"';
   }
 }

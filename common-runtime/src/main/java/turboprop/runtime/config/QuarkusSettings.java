@@ -17,6 +17,7 @@ public final class QuarkusSettings implements ConfigSourceFactory {
   private static final int ORDINAL = 450;
 
   private static final String CONSUMERS = "mp.messaging.connector.smallrye-kafka.";
+  private static final String TOKEN_URLS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
   private static final String DATABASE = "turboprop.database.";
   private static final String LOG_LEVEL = "quarkus.log.category.\"turboprop\".level";
 
@@ -26,6 +27,8 @@ public final class QuarkusSettings implements ConfigSourceFactory {
     PlatformSettings settings = PlatformSettings.read(configuration);
     // A misspelt key must not leave a connection unencrypted.
     configuration.rejectUnknownKeysIn("kafka", "database", "log", "tracing");
+    // The Kafka client calls no token endpoint that this property does not name.
+    settings.kafkaSecurity().tokenEndpoint().ifPresent(url -> System.setProperty(TOKEN_URLS, url));
     return List.of(source(settings));
   }
 

@@ -108,7 +108,7 @@ public final class Database {
                     watchdog.abandon(session);
                   });
               return connection
-                  .query(KEEP_ALIVE)
+                  .query(DatabaseConnector.settingsOf(own) + KEEP_ALIVE)
                   .execute()
                   .onFailure(cause -> session.disconnect())
                   .map(connection);

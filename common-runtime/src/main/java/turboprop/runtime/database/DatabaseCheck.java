@@ -19,6 +19,11 @@ import turboprop.runtime.config.PlatformSettings;
  */
 @Singleton
 class DatabaseCheck {
+  private static final String SHARED_SESSIONS =
+      "a pooler shares its sessions between clients, as PgBouncer's transaction mode does, and Turboprop"
+          + " keeps locks, LISTEN and settings in a session. Set pool_mode=session for this database, or"
+          + " connect to PostgreSQL itself";
+
   private final DatabaseSettings database;
   private final Database connections;
 
@@ -51,6 +56,9 @@ class DatabaseCheck {
   private void check(FluentConfiguration flyway) {
     flyway.dataSource(connections.watching(flyway.getDataSource()));
     try (Connection connection = flyway.getDataSource().getConnection()) {
+      if (PoolerCheck.sharesSessions(connection, flyway.getDataSource())) {
+        throw new ConfigException("Cannot use PostgreSQL as " + database, SHARED_SESSIONS);
+      }
       SchemaVersion.requireKnown(connection, flyway);
     } catch (SQLException e) {
       throw new ConfigException("Cannot connect to PostgreSQL as " + database, explain(e));

@@ -12,12 +12,18 @@ import io.vertx.sqlclient.SqlConnection;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Opens connections that can be closed at any moment, also in the middle of logging in. */
 final class DatabaseConnector extends PgConnectionFactory {
   /** How long the server may take over a step of the login. */
   static final int TIMEOUT_TICKS = 10;
+
+  /** PgBouncer refuses a login that sets most other parameters. */
+  private static final Set<String> LOGIN_PARAMETERS =
+      Set.of("application_name", "client_encoding", "DateStyle");
 
   private final Duration tick;
 
@@ -61,6 +67,14 @@ final class DatabaseConnector extends PgConnectionFactory {
             });
   }
 
+  /** The statements that set the parameters which the login leaves out. */
+  static String settingsOf(PgConnectOptions options) {
+    return options.getProperties().entrySet().stream()
+        .filter(parameter -> !LOGIN_PARAMETERS.contains(parameter.getKey()))
+        .map(it -> "set %s = '%s'; ".formatted(it.getKey(), it.getValue().replace("'", "''")))
+        .collect(Collectors.joining());
+  }
+
   /** The driver exposes its socket only after the login, so a proxy captures it on connecting. */
   @Override
   protected NetClient netClient(NetClientOptions options) {
@@ -92,6 +106,7 @@ final class DatabaseConnector extends PgConnectionFactory {
 
     Login(PgConnectOptions options) {
       super(options);
+      getProperties().keySet().retainAll(LOGIN_PARAMETERS);
     }
   }
 }

@@ -1,6 +1,8 @@
 package turboprop.runtime.topic;
 
 import com.google.common.base.Throwables;
+import java.util.Optional;
+import javax.security.auth.login.LoginException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
@@ -16,7 +18,19 @@ final class KafkaStartupError {
     String kafka =
         "Cannot use Kafka at %s with %s"
             .formatted(settings.bootstrapServers(), settings.kafkaSecurity().protocol());
-    return new ConfigException(kafka, explain(failure));
+    Optional<String> noToken =
+        settings.kafkaSecurity().tokenEndpoint().flatMap(url -> explainMissingToken(failure, url));
+    return new ConfigException(kafka, noToken.orElseGet(() -> explain(failure)));
+  }
+
+  private static Optional<String> explainMissingToken(Throwable failure, String url) {
+    return Throwables.getCausalChain(failure).stream()
+        .filter(LoginException.class::isInstance)
+        .findFirst()
+        .map(
+            refusal ->
+                "%s gave no token (%s). Check turboprop.kafka.sasl"
+                    .formatted(url, Throwables.getRootCause(refusal).getMessage()));
   }
 
   private static String explain(Throwable failure) {

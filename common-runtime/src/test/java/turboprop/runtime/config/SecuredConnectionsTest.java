@@ -6,11 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.vertx.pgclient.PgConnectOptions;
 import io.vertx.pgclient.SslMode;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import javax.security.sasl.Sasl;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
+import org.apache.kafka.common.security.auth.AuthenticateCallbackHandler;
+import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -73,6 +77,53 @@ class SecuredConnectionsTest {
   }
 
   @Test
+  void extensionsReachKafkasLoginWithTheirLetterCase() {
+    PlatformSettings settings =
+        read(
+            """
+            kafka: {sasl: {mechanism: OAUTHBEARER, user: u, password: p,
+              tokenEndpoint: "https://login.example/token", extensions: {logicalCluster: lkc-1}}}
+            """);
+    var jaas = new Password(settings.kafkaSecurity().properties().get("sasl.jaas.config"));
+    var login = JaasContext.loadClientContext(Map.of("sasl.jaas.config", jaas));
+    assertThat(login.configurationEntries().get(0).getOptions())
+        .isEqualTo(Map.of("extension_logicalCluster", "lkc-1"));
+  }
+
+  @Test
+  void amazonsPlugInSignsTheLoginWithTheServicesIdentity() throws Exception {
+    Map<String, String> properties =
+        read("kafka: {tls: {enabled: true}, sasl: {mechanism: aws_msk_iam}}")
+            .kafkaSecurity()
+            .properties();
+    var jaas = new Password(properties.get("sasl.jaas.config"));
+    var entries =
+        JaasContext.loadClientContext(Map.of("sasl.jaas.config", jaas)).configurationEntries();
+    Class.forName(entries.get(0).getLoginModuleName());
+    String mechanism = properties.get("sasl.mechanism");
+    AuthenticateCallbackHandler handler =
+        Utils.newInstance(
+            properties.get("sasl.client.callback.handler.class"),
+            AuthenticateCallbackHandler.class);
+    handler.configure(properties, mechanism, entries);
+    String broker = "b-1.example.kafka.eu-west-1.amazonaws.com";
+
+    System.setProperty("aws.accessKeyId", "TESTKEY");
+    System.setProperty("aws.secretAccessKey", "test");
+    try {
+      byte[] login =
+          Sasl.createSaslClient(new String[] {mechanism}, null, "kafka", broker, Map.of(), handler)
+              .evaluateChallenge(new byte[0]);
+      assertThat(new String(login, StandardCharsets.UTF_8))
+          .contains("kafka-cluster:Connect", "/eu-west-1/kafka-cluster/aws4_request", broker);
+    } finally {
+      System.clearProperty("aws.accessKeyId");
+      System.clearProperty("aws.secretAccessKey");
+      handler.close();
+    }
+  }
+
+  @Test
   void passwordsComeFromFilesAndAreNotPrinted() {
     PlatformSettings settings =
         read(
@@ -124,6 +175,12 @@ class SecuredConnectionsTest {
           kafka: {sasl: {user: u, password: hunter2}}                       | kafka.sasl.mechanism
           kafka: {sasl: {mechanism: PLAIN, password: hunter2}}              | kafka.sasl.user
           kafka: {sasl: {mechanism: PLAIN, user: u}}                        | kafka.sasl.password
+          kafka: {sasl: {mechanism: PLAIN, user: u, password: p, scope: s}} | kafka.sasl.mechanism
+          kafka: {sasl: {mechanism: OAUTHBEARER, user: u, password: hunter2}} | kafka.sasl.tokenEndpoint
+          kafka: {sasl: {mechanism: OAUTHBEARER, tokenEndpoint: "file:///t"}} | kafka.sasl.tokenEndpoint
+          kafka: {sasl: {mechanism: OAUTHBEARER, extensions: {"a=b c": d}}} | kafka.sasl.extensions
+          kafka: {sasl: {mechanism: AWS_MSK_IAM}}                           | kafka.sasl.mechanism
+          kafka: {sasl: {mechanism: AWS_MSK_IAM, password: hunter2}}        | kafka.sasl.password
           database: {password: hunter2, passwordFile: DIR/password}         | database.passwordFile
           database: {tls: {mode: prefer}}                                   | database.tls.mode
           database: {tls: {mode: require, caFile: DIR/ca.pem}}              | database.tls.mode
