@@ -18,6 +18,7 @@ SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/assemble-sdk dep
 WEBUI := admin-service/src/main/webui
 CONSOLE := npm --prefix $(WEBUI) --silent run
 FUZZ_TOOLS := com.code-intelligence:jazzer:0.30.0 com.code-intelligence:jazzer-api:0.30.0 org.assertj:assertj-core:3.27.7
+KEYCLOAK := org.keycloak:keycloak-quarkus-dist:26.4.7:tar.gz
 ENGINES ?= turboprop temporal restate
 # For `make images`: docker or podman, the base image if not the Dockerfile's, and the start of each image's name.
 CONTAINER_TOOL ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo podman)
@@ -42,7 +43,7 @@ endif
 SIDE_BY_SIDE := --no-print-directory --jobs=2 PARALLEL=yes
 IN_ORDER := --no-print-directory PARALLEL=
 
-.PHONY: help demo test test-cluster test-scale bench bench-scale bench-python bench-pods bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
+.PHONY: help demo test test-cluster test-keycloak test-scale bench bench-scale bench-python bench-pods bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
 	system-tests chaos chaos-pods soak takeover fuzz fixture images test-images clean prerequisites \
 	test-build test-built test-compile test-scripts test-java test-package lint-python lint-console lint-java console-tests java-tests
 
@@ -82,6 +83,10 @@ test-cluster: $(PYTHON_READY) ## As root: install the chart on a real Kubernetes
 	$(MAKE) images $(ON_TEST_BASE) IMAGES='admin propeller gateway'
 	cd system-tests && $(ON_NODE) --chart $(TOOLS)/pytest -m 'cluster and not disturbs_node' $(ARGS) $(OR_NONE_SELECTED)
 	cd system-tests && $(ON_NODE) $(TOOLS)/pytest -m disturbs_node $(ARGS) $(OR_NONE_SELECTED)
+
+test-keycloak: package $(PYTHON_READY) ## Sign in at a real Keycloak, as the provider of people and as the external server
+	$(MVN) -N dependency:copy -Dartifact=$(KEYCLOAK) -Dmdep.stripVersion -DoutputDirectory=target/keycloak
+	cd system-tests && $(TOOLS)/pytest -m keycloak $(ARGS)
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)

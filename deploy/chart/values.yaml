@@ -79,8 +79,15 @@ api:
   ingress: {host: "", className: "", tlsSecret: "", annotations: {}}
 
 auth:
-  # The OIDC issuer's URL. The control plane needs this or allowAnonymous.
+  # The control plane needs issuer, provider.url or allowAnonymous.
+  # The URL of an external OAuth server. Without it, admin issues tokens itself, which Flyte calls Self.
   issuer: ""
+  # The OIDC provider at which people sign in, and admin's client there.
+  provider: {url: "", clientId: "", scopes: [openid, profile]}
+  # Secrets whose keys become admin's files in /etc/secrets: oidc_client_secret, token_rsa_key.pem and Flyte's other key files.
+  keySecrets: []
+  # Programs that may get tokens from admin, as Flyte's selfAuthServer.staticClients: {ci-robot: {client_secret: HASH}}
+  staticClients: {}
   audiences: []
   ca: {secret: "", key: ca.crt}
   clientId: flytectl
@@ -89,7 +96,7 @@ auth:
   grants: []
   # Lets Prometheus read admin's /q/metrics with no token, and so everybody who reaches the API.
   publicMetrics: false
-  # With no issuer, lets everybody who reaches admin run code.
+  # With no issuer or provider, lets everybody who reaches admin run code.
   allowAnonymous: false
 
 tasks:

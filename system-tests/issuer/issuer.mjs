@@ -1,4 +1,5 @@
 // An OpenID provider on loopback, at which the user "ada" signs in without being asked anything.
+// With `opaque` it is like Google: its access tokens are no JWTs, and it gives no refresh tokens.
 // Usage: node issuer.mjs SETTINGS.json, as rig/signin.py writes it.
 import fs from 'node:fs';
 import https from 'node:https';
@@ -32,7 +33,8 @@ const provider = new Provider(settings.url, {
     },
   ],
   pkce: {required: () => true},
-  issueRefreshToken: (_, client) => client.grantTypeAllowed('refresh_token'),
+  issueRefreshToken: (_, client) => !settings.opaque && client.grantTypeAllowed('refresh_token'),
+  claims: {openid: ['sub'], profile: ['email', 'groups']},
   rotateRefreshToken: true,
   ttl: {AccessToken: (_, token) => (token.clientId === 'console' ? settings.consoleTokenSeconds : 3600)},
   features: {
@@ -41,7 +43,7 @@ const provider = new Provider(settings.url, {
     deviceFlow: {enabled: true},
     devInteractions: {enabled: false},
     resourceIndicators: {
-      enabled: true,
+      enabled: !settings.opaque,
       defaultResource: () => API,
       useGrantedResource: () => true,
       getResourceServerInfo: () => ({
@@ -51,7 +53,7 @@ const provider = new Provider(settings.url, {
       }),
     },
   },
-  findAccount: (_, accountId) => ({accountId, claims: () => ({sub: accountId})}),
+  findAccount: (_, accountId) => ({accountId, claims: () => ({sub: accountId, ...settings.claims[accountId]})}),
   extraTokenClaims: (_, token) => settings.claims[token.accountId ?? token.clientId],
 });
 
@@ -68,7 +70,7 @@ provider.use(async (ctx, next) => {
 async function approve({req, res}) {
   const {params} = await provider.interactionDetails(req, res);
   const grant = new provider.Grant({accountId: USER, clientId: params.client_id});
-  grant.addOIDCScope('openid');
+  grant.addOIDCScope('openid profile');
   grant.addResourceScope(API, 'all');
   const result = {login: {accountId: USER}, consent: {grantId: await grant.save()}};
   return provider.interactionResult(req, res, result);

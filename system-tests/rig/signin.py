@@ -1,4 +1,4 @@
-"""A real OIDC issuer, and a sandbox that takes its tokens. Both speak TLS."""
+"""A real OIDC issuer, and sandboxes that take its tokens or issue their own. All speak TLS."""
 
 import json
 import secrets
@@ -77,6 +77,7 @@ class Issuer(Server):
         self.console_port = free_port()
         self.console_secret = secrets.token_hex() + " +&:."
         self.console_token_seconds = 3600
+        self.has_opaque_tokens = False
         self.change_key()
 
     def change_key(self) -> None:
@@ -97,6 +98,7 @@ class Issuer(Server):
             "consoleSecret": self.console_secret,
             "consoleTokenSeconds": self.console_token_seconds,
             "claims": self.claims,
+            "opaque": self.has_opaque_tokens,
             "signingKey": {**key, "kid": self.key_id},
             "certificate": str(self.certificate.file),
             "key": str(self.certificate.key_file),
@@ -127,29 +129,25 @@ class Issuer(Server):
         return jwt.encode(given, key or self.key, "RS256", {"kid": self.key_id})
 
 
-class SecureSandbox(Sandbox):
-    def __init__(self, folder: Path, issuer: Issuer, *configs: Config) -> None:
-        self.certificate = issuer.certificate
-        pem = str(self.certificate.file)
-        files = {"certificateFile": pem, "keyFile": str(self.certificate.key_file)}
-        client = {"redirectUri": issuer.redirect_uri, "scopes": ["openid", "all"]}
-        server = {"baseUrl": issuer.url, "allowedAudience": ["unused", AUDIENCE]}
-        secret = issuer.certificate.file.with_name("console-secret")
-        secret.write_text(issuer.console_secret + "\n")
-        console = {"clientId": "console", "clientSecretFile": str(secret)}
+class TlsSandbox(Sandbox):
+    """It has sign-in on. Its folder `keys` stands for Flyte's /etc/secrets."""
+
+    def __init__(
+        self, folder: Path, certificate: Certificate, port: int, *configs: Config
+    ) -> None:
+        self.certificate = certificate
+        self.keys = folder / "keys"
+        self.keys.mkdir(parents=True)
+        pem = str(certificate.file)
+        files = {"certificateFile": pem, "keyFile": str(certificate.key_file)}
         own = {
             "server": {"security": {"secure": True, "ssl": files, "useAuth": True}},
-            "auth": {
-                "appAuth": {
-                    "externalAuthServer": server,
-                    "thirdPartyConfig": {"flyteClient": client},
-                },
-                "userAuth": {"openId": console},
-            },
+            "secrets": {"secrets-prefix": str(self.keys)},
             "turboprop": {"auth": {"trustedCertificates": pem}},
         }
         super().__init__(folder, own, *configs)
-        self.port = issuer.console_port
+        self.port = port
+        self.url = f"https://{self.endpoint}"
 
     def get(
         self, path: str, token: str | None = None, method: str = "GET"
@@ -163,3 +161,87 @@ class SecureSandbox(Sandbox):
             return response.status, response.read().decode()
         finally:
             connection.close()
+
+
+class SecureSandbox(TlsSandbox):
+    """It takes the issuer's access tokens."""
+
+    def __init__(self, folder: Path, issuer: Issuer, *configs: Config) -> None:
+        client = {"redirectUri": issuer.redirect_uri, "scopes": ["openid", "all"]}
+        server = {"baseUrl": issuer.url, "allowedAudience": ["unused", AUDIENCE]}
+        secret = issuer.certificate.file.with_name("console-secret")
+        secret.write_text(issuer.console_secret + "\n")
+        console = {"clientId": "console", "clientSecretFile": str(secret)}
+        auth = {
+            "appAuth": {
+                "externalAuthServer": server,
+                "thirdPartyConfig": {"flyteClient": client},
+            },
+            "userAuth": {"openId": console},
+        }
+        port = issuer.console_port
+        super().__init__(folder, issuer.certificate, port, {"auth": auth}, *configs)
+
+
+class SelfSandbox(TlsSandbox):
+    """It issues its own tokens, with settings and key files as Flyte's charts write them."""
+
+    ROBOT_SECRET = "a robot+secret:&"
+    # Of that secret, and of the one that Flyte publishes: bcrypt, and then base64.
+    ROBOT_HASH = "JDJiJDA2JHB1NmpGMC9qTnlnR0xiekk3SEx2eXVGTkhYM2x3Tkp5aTF2MTV3NUR4OWFiVmNsL1dzaWVP"
+    FOOBAR_HASH = "JDJiJDA2JGxXakdrMG9HVkJ1b3o5UXFUb1RJOU84eFhML1ROaWY1SnJ3Wm1JOTVRNmJFY1dtNjRuVTR1"
+
+    def __init__(
+        self,
+        folder: Path,
+        certificate: Certificate,
+        port: int,
+        provider_url: str,
+        console_secret: str,
+        *configs: Config,
+    ) -> None:
+        self.redirect_uri = f"http://localhost:{free_port()}/callback"
+        for_people = {
+            "public": True,
+            "redirect_uris": [self.redirect_uri],
+            "grant_types": ["refresh_token", "authorization_code"],
+        }
+        clients = {
+            "flytectl": for_people,
+            "robot": {"client_secret": self.ROBOT_HASH},
+            "flytepropeller": {"client_secret": self.FOOBAR_HASH},
+        }
+        auth = {
+            "authorizedUris": [f"https://localhost:{port}"],
+            "appAuth": {
+                "selfAuthServer": {"staticClients": clients},
+                "thirdPartyConfig": {"flyteClient": {"redirectUri": self.redirect_uri}},
+            },
+            "userAuth": {"openId": {"baseUrl": provider_url, "clientId": "console"}},
+        }
+        super().__init__(folder, certificate, port, {"auth": auth}, *configs)
+        self.key = new_key()
+        pkcs1 = self.key.private_bytes(
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.TraditionalOpenSSL,
+            serialization.NoEncryption(),
+        )
+        (self.keys / "token_rsa_key.pem").write_bytes(pkcs1)
+        (self.keys / "oidc_client_secret").write_text(console_secret)
+        for name in ["claim_symmetric_key", "cookie_hash_key", "cookie_block_key"]:
+            (self.keys / name).write_text(secrets.token_urlsafe())
+
+    def token(self, *roles: str, **claims: Any) -> str:
+        """A token as the sandbox would sign it."""
+        now = int(time.time())
+        payload = {
+            "iss": self.url,
+            "aud": [self.url],
+            "sub": "tester",
+            "scp": ["all"],
+            "iat": now,
+            "exp": now + 3600,
+            "turboprop_roles": roles,
+            **claims,
+        }
+        return jwt.encode(payload, self.key, "RS256")

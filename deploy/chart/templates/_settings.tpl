@@ -78,7 +78,7 @@ turboprop:
     publicUrl: {{ quote . }}
     {{- end }}
   auth:
-    {{- if .auth.issuer }}
+    {{- if or .auth.issuer .auth.provider.url }}
     grants: {{ toJson .auth.grants }}
     publicMetrics: {{ .auth.publicMetrics }}
     {{- if .auth.ca.secret }}
@@ -89,19 +89,31 @@ turboprop:
     {{- end }}
 server:
   security:
-    useAuth: {{ not (empty .auth.issuer) }}
+    useAuth: {{ not (empty (or .auth.issuer .auth.provider.url)) }}
     {{- if .api.tlsSecret }}
     secure: true
     ssl:
       certificateFile: {{ $files }}/api.crt
       keyFile: {{ $files }}/api.key
     {{- end }}
-{{- if .auth.issuer }}
+{{- if or .auth.issuer .auth.provider.url }}
 auth:
+  {{- if .auth.provider.url }}
+  userAuth:
+    openId:
+      baseUrl: {{ .auth.provider.url | quote }}
+      clientId: {{ .auth.provider.clientId | quote }}
+      scopes: {{ toJson .auth.provider.scopes }}
+  {{- end }}
   appAuth:
+    {{- if .auth.issuer }}
     externalAuthServer:
       baseUrl: {{ .auth.issuer | quote }}
       allowedAudience: {{ toJson .auth.audiences }}
+    {{- else if .auth.staticClients }}
+    selfAuthServer:
+      staticClients: {{ toJson .auth.staticClients }}
+    {{- end }}
     thirdPartyConfig:
       flyteClient:
         clientId: {{ .auth.clientId | quote }}

@@ -9,8 +9,14 @@
 {{- if $missing }}{{ fail (printf "These values are required: %s" (join ", " $missing)) }}{{ end }}
 
 {{- if .controlPlane.enabled }}
-{{- if not (or .auth.issuer .auth.allowAnonymous) }}
-{{- fail "Whoever reaches an admin without sign-in can run code: set auth.issuer, or auth.allowAnonymous" }}
+{{- if not (or .auth.issuer .auth.provider.url .auth.allowAnonymous) }}
+{{- fail "Whoever reaches an admin without sign-in can run code: set auth.provider.url, auth.issuer, or auth.allowAnonymous" }}
+{{- end }}
+{{- if and .auth.provider.url (not .auth.provider.clientId) }}
+{{- fail "auth.provider.url needs auth.provider.clientId" }}
+{{- end }}
+{{- if and .auth.issuer .auth.staticClients }}
+{{- fail "auth.staticClients has no effect with auth.issuer: create the clients at that server" }}
 {{- end }}
 {{- if and .auth.issuer (not (or .auth.audiences .api.publicUrl)) }}
 {{- fail "auth.issuer needs auth.audiences or api.publicUrl, to tell which tokens are meant for Turboprop" }}

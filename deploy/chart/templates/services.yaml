@@ -3,6 +3,7 @@
 {{- $name := printf "%s-%s" (include "turboprop.name" $) $service }}
 {{- $own := get $.Values $service }}
 {{- $secrets := include "turboprop.secrets" $this | fromJsonArray }}
+{{- $keySecrets := and (eq $service "admin") $.Values.auth.keySecrets }}
 {{- $templates := and (eq $service "gateway") (include "turboprop.templates" $ | fromJson) }}
 {{- $scheme := ternary "HTTPS" "HTTP" (and (eq $service "admin") (not (empty $.Values.api.tlsSecret))) }}
 ---
@@ -147,6 +148,9 @@ spec:
             {{- if $secrets }}
             - {name: secrets, mountPath: /etc/turboprop/secrets, readOnly: true}
             {{- end }}
+            {{- if $keySecrets }}
+            - {name: keys, mountPath: /etc/secrets, readOnly: true}
+            {{- end }}
             {{- if $templates }}
             - {name: cluster-resources, mountPath: /etc/turboprop/cluster-resources, readOnly: true}
             {{- end }}
@@ -163,6 +167,15 @@ spec:
           projected:
             defaultMode: 288 # 0440
             sources: {{- toYaml . | nindent 14 }}
+        {{- end }}
+        {{- with $keySecrets }}
+        - name: keys
+          projected:
+            defaultMode: 288 # 0440
+            sources:
+              {{- range . }}
+              - secret: {name: {{ quote . }}}
+              {{- end }}
         {{- end }}
         {{- if $templates }}
         - name: cluster-resources

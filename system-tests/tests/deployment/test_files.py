@@ -81,9 +81,10 @@ OFF = {"enabled": False}
     [
         (
             {"auth": {"allowAnonymous": False}},
-            "set auth.issuer, or auth.allowAnonymous",
+            "set auth.provider.url, auth.issuer, or auth.allowAnonymous",
         ),
         ({"auth": {"issuer": "https://login.example"}}, "needs auth.audiences"),
+        ({"auth": {"provider": {"url": "https://login.example"}}}, "provider.clientId"),
         ({"database": {"host": ""}}, "required: database.host"),
         ({"database": {"password": "in the open"}}, "/database/password"),
         ({"database": {"tls": {"mode": "prefer"}}}, "/database/tls/mode"),
@@ -120,6 +121,24 @@ def test_tasks_are_told_where_admin_is(url, expected):
     )
     found = list(yaml.safe_load_all(text))[-1]["plugins"]["k8s"]["default-env-vars"]
     assert (found["FLYTE_PLATFORM_URL"], found["FLYTE_PLATFORM_INSECURE"]) == expected
+
+
+def test_admin_alone_gets_what_its_own_authorisation_server_needs(tmp_path):
+    auth = {
+        "provider": {"url": "https://login.example", "clientId": "web"},
+        "keySecrets": ["flyte-admin-secrets"],
+        "staticClients": {"robot": {"client_secret": "hash"}},
+    }
+    found = {(o["kind"], o["metadata"]["name"]): o for o in objects({"auth": auth})}
+    file = tmp_path / "settings.yaml"
+    file.write_text(found["ConfigMap", "main-admin"]["data"]["turboprop.yaml"])
+
+    report = turboprop("check-config", file).stdout
+    assert "0 ignored, 0 rejected" in report, report
+    assert "staticClients.robot.client_secret" in report
+    holders = [name for name, o in found.items() if "flyte-admin-secrets" in str(o)]
+    assert holders == [("StatefulSet", "main-admin")]
+    assert "'mountPath': '/etc/secrets'" in str(found[holders[0]])
 
 
 def test_long_release_names_stay_apart_and_short_enough():

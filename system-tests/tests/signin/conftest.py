@@ -1,4 +1,4 @@
-"""One sandbox with TLS and sign-in, and its issuer, for every test in this folder."""
+"""One sandbox with TLS and sign-in, and its external issuer, for the tests in this folder."""
 
 from types import SimpleNamespace
 
@@ -26,7 +26,8 @@ SETTINGS = {
     "turboprop": {
         "admin": {"seedProjects": ["ours", "theirs"]},
         "auth": {
-            "grants": [{"value": "analysts", "role": "viewer", "projects": ["ours"]}]
+            "grants": [{"value": "analysts", "role": "viewer", "projects": ["ours"]}],
+            "taskTokenLifespan": "3s",
         },
     }
 }

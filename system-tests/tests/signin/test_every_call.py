@@ -1,4 +1,4 @@
-"""Walks every RPC that the server lists, and every route, against docs/operating/security.md."""
+"""Walks every RPC that the server lists, and every route, against docs/operating/roles.md."""
 
 import json
 import re
@@ -14,8 +14,8 @@ from rig.package import ROOT
 from rig.rest import routes
 from rig.signin import new_key
 
-MANUAL = (ROOT / "docs/operating/security.md").read_text()
-TABLE = MANUAL.partition("### What each RPC needs")[2].partition("\n#")[0]
+MANUAL = (ROOT / "docs/operating/roles.md").read_text()
+TABLE = MANUAL.partition("## What each RPC needs")[2].partition("\n#")[0]
 NEEDS = {
     method: row.split("|")[1].strip().strip("`")
     for row in TABLE.splitlines()

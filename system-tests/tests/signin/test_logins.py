@@ -7,10 +7,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import keyring.backends.null
 import pytest
 import requests
-import yaml
 from flyteidl.core.execution_pb2 import WorkflowExecution
 from flytekit import FlyteRemote
 from flytekit.configuration import Config
@@ -18,32 +16,16 @@ from flytekit.configuration import Config
 from rig import turboprop
 from rig.package import JAVA, ROOT
 from rig.processes import PATIENCE
+from signin.clients import configure_clients
+from signin.eager import assert_eager_task_has_own_token
 
 FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
 
 
 @pytest.fixture
 def configure(sandbox, issuer, tmp_path, monkeypatch):
-    """Writes Flyte's client configuration, and makes it the one that clients find."""
-    monkeypatch.setattr(
-        "keyring.core._keyring_backend", keyring.backends.null.Keyring()
-    )
-
     def write(auth_type, secret=issuer.robot_secret):
-        (tmp_path / "secret").write_text(secret)
-        admin = {
-            "endpoint": f"dns:///{sandbox.endpoint}",
-            "caCertFilePath": str(sandbox.certificate.file),
-            "authType": auth_type,
-            "clientId": "robot",
-        }
-        # Given a secret, flytekit uses it whatever the type says.
-        if auth_type == "ClientSecret":
-            admin["clientSecretLocation"] = str(tmp_path / "secret")
-        file = tmp_path / "config.yaml"
-        file.write_text(yaml.safe_dump({"admin": admin}))
-        monkeypatch.setenv("FLYTECTL_CONFIG", str(file))
-        return str(file)
+        return configure_clients(sandbox, auth_type, secret, tmp_path, monkeypatch)
 
     return write
 
@@ -102,6 +84,15 @@ def test_a_person_signs_in(auth_type, prompt, configure, sandbox, monkeypatch):
 
     assert [done.result() for done in visits] == [None]
     assert [project.id for project in projects] == ["ours"]
+
+
+def test_an_eager_task_has_a_token_of_its_own(
+    configure, sandbox, issuer, client, shared_path
+):
+    configure("ClientSecret")
+    root = issuer.token("*:admin")
+
+    assert_eager_task_has_own_token(sandbox, client, root, shared_path)
 
 
 def test_user_info_gives_the_tokens_claims(issuer, client):

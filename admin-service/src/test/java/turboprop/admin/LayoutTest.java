@@ -84,6 +84,7 @@ class LayoutTest {
           entry("launch_plans", VERSIONS),
           entry("named_entities", REGISTRY),
           entry("schedules", REGISTRY),
+          entry("sign_ins", new Access("edge/authserver/SignInTable")),
           entry("signing_key", new Access("base/signing/")));
 
   private static final Set<String> HIBERNATE_TABLES =

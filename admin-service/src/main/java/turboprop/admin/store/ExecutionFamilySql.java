@@ -68,6 +68,18 @@ public final class ExecutionFamilySql {
             order by created_at, id limit 1) as head
       """;
 
+  /** Whether execution $1 to $3 is execution $4 to $6, or descends from it. */
+  public static final String IS_WITHIN =
+      """
+      with recursive above as (
+        select parent_id, project, domain, name from admin.executions
+        where project = $1 and domain = $2 and name = $3
+        union all
+        select e.parent_id, e.project, e.domain, e.name
+        from above join admin.executions e on e.id = above.parent_id)
+      select exists (select from above where project = $4 and domain = $5 and name = $6)
+      """;
+
   /** The unfinished children that nodes of executions $1 launched outside the clusters $2. */
   public static final String CHILDREN_ELSEWHERE =
       """

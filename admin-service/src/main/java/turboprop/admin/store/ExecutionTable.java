@@ -178,6 +178,11 @@ public final class ExecutionTable {
         .map(rows -> rows.stream().findFirst());
   }
 
+  public static Uni<Optional<ExecutionRow>> findUnfinished(SqlClient sql, String uid) {
+    return select(sql, SELECT + "uid = $1 and not ended", uid)
+        .map(rows -> rows.stream().findFirst());
+  }
+
   public static Uni<ExecutionRow> get(SqlClient sql, long id) {
     return select(sql, SELECT + "id = $1", id).map(rows -> rows.get(0));
   }

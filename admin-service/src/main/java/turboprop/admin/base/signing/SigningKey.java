@@ -3,8 +3,10 @@ package turboprop.admin.base.signing;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import io.quarkus.runtime.StartupEvent;
+import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import jakarta.interceptor.Interceptor;
 import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -14,7 +16,7 @@ import turboprop.admin.base.orm.HibernateSessions;
 
 /** The key lives in the database, so a URL holds on every replica and across restarts. */
 @Singleton
-public final class SigningKey {
+public final class SigningKey implements DerivedKeys {
   private static final int KEY_BYTES = 32;
 
   private final HibernateSessions sessions;
@@ -24,7 +26,8 @@ public final class SigningKey {
     this.sessions = sessions;
   }
 
-  void load(@Observes StartupEvent start) {
+  /** It runs before the consumers and schedules start, since a launch needs the key. */
+  void load(@Observes @Priority(Interceptor.Priority.PLATFORM_BEFORE + 2) StartupEvent start) {
     byte[] candidate = new byte[KEY_BYTES];
     new SecureRandom().nextBytes(candidate);
     String keepFirst = "insert into admin.signing_key (secret) values ($1) on conflict do nothing";
@@ -39,7 +42,8 @@ public final class SigningKey {
     mac = Hashing.hmacSha256(stored.secret);
   }
 
-  /** A key of 32 bytes for another purpose. No URL's signature is made from such a text. */
+  /** No URL's signature is made from such a text. */
+  @Override
   public byte[] derive(String purpose) {
     return mac().hashString("key for " + purpose, StandardCharsets.UTF_8).asBytes();
   }

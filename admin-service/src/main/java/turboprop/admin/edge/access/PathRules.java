@@ -27,7 +27,21 @@ public record PathRules(RpcRules rules, boolean publicMetrics) {
           "/q/health/group/serving",
           "/grpc.health.v1.Health/Check",
           "/grpc.health.v1.Health/Watch");
-  private static final Set<String> SIGN_IN = Set.of("/login", "/callback", "/logout");
+
+  /** These routes check their own credentials. */
+  private static final Set<String> SIGN_IN =
+      Set.of(
+          "/login",
+          "/callback",
+          "/logout",
+          "/.well-known/openid-configuration",
+          "/oauth2/authorize",
+          "/oauth2/device",
+          "/oauth2/device_authorization",
+          "/oauth2/jwks",
+          "/oauth2/task_token",
+          "/oauth2/token");
+
   private static final Set<String> DESCRIPTIONS =
       Set.of(
           RouteTable.OPENAPI,
@@ -46,7 +60,7 @@ public record PathRules(RpcRules rules, boolean publicMetrics) {
 
   /** Throws unless this signed-in caller may go on to a path that is not open. */
   public void check(String path, Identity identity) {
-    if (path.equals(METRICS)) {
+    if (path.equals(METRICS) && identity.task().isEmpty()) {
       RequiredRole.everywhere(Role.VIEWER).require("Reading metrics", identity);
     } else if (!DESCRIPTIONS.contains(path) && !methodsAt(path).stream().allMatch(rules::covers)) {
       throw new PermissionDenied("No role may call " + path);

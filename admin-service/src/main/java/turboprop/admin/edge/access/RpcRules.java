@@ -31,7 +31,7 @@ import turboprop.admin.edge.grpc.RpcAuthorizer;
 import turboprop.admin.read.execution.FlyteUrl;
 import turboprop.v1.TurbopropServiceGrpc;
 
-/** What each RPC needs of its caller. Keep the table in docs/operating/security.md in step. */
+/** What each RPC needs of its caller. Keep the table in docs/operating/roles.md in step. */
 public final class RpcRules implements RpcAuthorizer {
   private final Set<String> open = new HashSet<>();
   private final Map<String, Function<Message, Stream<RequiredRole>>> rules = new HashMap<>();
@@ -62,6 +62,7 @@ public final class RpcRules implements RpcAuthorizer {
       throw new PermissionDenied("No role may call " + fullMethodName);
     }
     String action = fullMethodName.substring(fullMethodName.indexOf('/') + 1);
+    identity.task().ifPresent(own -> TaskRules.check(fullMethodName, request, own));
     rule.apply(request).forEach(required -> required.require(action, identity));
   }
 

@@ -14,16 +14,17 @@ import turboprop.admin.catalog.project.ProjectRules;
 /**
  * Turns the claims of a verified token into an identity.
  *
- * @param requiredScope empty if any scope will do
+ * @param requiredScopes a token must have one of these. Empty if any scope will do
  * @param rolesClaim the claim whose values are like {@code vision:launcher}
  */
-public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGrant> grants) {
+public record TokenPolicy(List<String> requiredScopes, String rolesClaim, List<RoleGrant> grants) {
   private static final int MAX_SUBJECT_LENGTH = 255;
 
   /** Gives permissions to every token in which the claim has the value. */
   public record RoleGrant(String claim, String value, Permissions permissions) {}
 
   public TokenPolicy {
+    requiredScopes = List.copyOf(requiredScopes);
     grants = List.copyOf(grants);
   }
 
@@ -37,7 +38,8 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
               .formatted(MAX_SUBJECT_LENGTH));
     }
     if (!hasScope(claims)) {
-      throw new Unauthenticated("The token lacks the scope '%s'".formatted(requiredScope));
+      throw new Unauthenticated(
+          "The token lacks the scope '%s'".formatted(String.join("' or '", requiredScopes)));
     }
     return new Identity(subject, permissions(claims), expiry, claims.all());
   }
@@ -46,8 +48,8 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
   private boolean hasScope(TokenClaims claims) {
     List<String> scopes =
         Stream.of("scope", "scp").flatMap(name -> claims.words(name).stream()).toList();
-    return requiredScope.isEmpty()
-        || scopes.contains(requiredScope)
+    return requiredScopes.isEmpty()
+        || scopes.stream().anyMatch(requiredScopes::contains)
         || (scopes.isEmpty() && claims.text("client_id").isEmpty());
   }
 
@@ -64,6 +66,12 @@ public record TokenPolicy(String requiredScope, String rolesClaim, List<RoleGran
             grants.stream()
                 .filter(grant -> claims.texts(grant.claim()).contains(grant.value()))
                 .map(RoleGrant::permissions)));
+  }
+
+  boolean givesRole(String claim, String value) {
+    return (claim.equals(rolesClaim) && parseRole(value).isPresent())
+        || grants.stream()
+            .anyMatch(grant -> grant.claim().equals(claim) && grant.value().equals(value));
   }
 
   /** Reads {@code project:role}. A value of any other form is meant for another application. */

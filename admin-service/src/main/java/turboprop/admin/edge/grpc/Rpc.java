@@ -6,6 +6,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.lang.reflect.Method;
 import java.util.Objects;
+import java.util.function.Supplier;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.MessageParser;
 import turboprop.admin.base.api.RpcProvider;
@@ -22,13 +23,7 @@ public record Rpc<Q extends Message, R extends Message>(
 
   /** A stream sends nothing after the caller's token has expired. */
   public Multi<R> call(Q request, Caller caller) {
-    Multi<R> replies =
-        Multi.createFrom()
-            .deferred(
-                () -> {
-                  authorizer.check(method.getFullMethodName(), request, caller.identity());
-                  return caller.calls(() -> invoke(request));
-                });
+    Multi<R> replies = Multi.createFrom().deferred(() -> authorized(request, caller));
     return method.getType().serverSendsOneMessage()
         ? replies
         : replies.invoke(caller::requireUnexpired);
@@ -38,6 +33,16 @@ public record Rpc<Q extends Message, R extends Message>(
   public Q prototype() {
     var marshaller = (MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller();
     return Objects.requireNonNull(marshaller.getMessagePrototype());
+  }
+
+  private Multi<R> authorized(Q request, Caller caller) {
+    String name = method.getFullMethodName();
+    authorizer.check(name, request, caller.identity());
+    Supplier<Multi<R>> answer = () -> caller.calls(() -> invoke(request));
+    return authorizer
+        .storedCheck(name, request, caller.identity())
+        .map(check -> check.onItem().transformToMulti(passed -> answer.get()))
+        .orElseGet(answer);
   }
 
   @SuppressWarnings("unchecked") // The generated signature fixes the type of the replies.

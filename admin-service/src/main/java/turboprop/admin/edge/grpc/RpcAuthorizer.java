@@ -1,6 +1,8 @@
 package turboprop.admin.edge.grpc;
 
 import com.google.protobuf.Message;
+import io.smallrye.mutiny.Uni;
+import java.util.Optional;
 import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.Unauthenticated;
@@ -9,4 +11,10 @@ import turboprop.admin.base.error.Unauthenticated;
 public interface RpcAuthorizer {
   /** Throws {@link Unauthenticated} or {@link PermissionDenied} unless the call may go ahead. */
   void check(String fullMethodName, Message request, Identity identity);
+
+  /** A further check of a call that has passed {@link #check}, if it depends on stored data. */
+  default Optional<Uni<Void>> storedCheck(
+      String fullMethodName, Message request, Identity identity) {
+    return Optional.empty();
+  }
 }

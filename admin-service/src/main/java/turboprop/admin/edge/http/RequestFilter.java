@@ -92,8 +92,7 @@ public final class RequestFilter {
       refuse(request, "Pages from another origin may not call this API");
       return;
     }
-    String scheme = request.isSSL() ? "https://" : "http://";
-    identify(context, hosts.publicUrl().orElse(scheme + authority));
+    identify(context, hosts.originOf(request.isSSL(), authority));
   }
 
   /** Quarkus has paused the request, so its body waits for whichever route takes it. */

@@ -1,58 +1,82 @@
 package turboprop.admin.edge.signin;
 
 import flyteidl.service.PublicClientAuthConfigResponse;
-import java.net.URI;
-import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import turboprop.admin.base.api.ApiHosts;
+import turboprop.admin.edge.authserver.AuthServerSettings;
+import turboprop.admin.edge.oidc.ProviderSettings;
 import turboprop.runtime.config.Configuration;
+import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.config.Section;
 
 /**
- * Flyte's {@code auth} section: whose tokens are taken, and what clients are told.
+ * Flyte's {@code auth} section: whose tokens are taken, and what clients are told. Exactly one of
+ * {@code external} and {@code self} is present.
  *
- * @param audiences a token must be for one of these. Never empty
+ * @param tokenHeaders where a token is looked for, in this order
  */
 public record IssuerSettings(
-    URI url,
-    Optional<Path> trustedCertificates,
-    List<String> audiences,
+    Optional<ExternalServer> external,
+    Optional<AuthServerSettings> self,
+    BrowserSettings browser,
     PublicClientAuthConfigResponse clientConfig,
-    BrowserClient browserClient) {
+    List<String> tokenHeaders,
+    Duration taskTokenLifespan) {
   private static final List<String> USUAL_SCOPES = List.of("all", "offline");
 
-  static IssuerSettings of(Configuration configuration, Optional<Path> trustedCertificates) {
+  /** A token must be for one of the audiences. */
+  record ExternalServer(ProviderSettings provider, List<String> audiences) {}
+
+  static IssuerSettings of(Configuration configuration) {
     Section auth = configuration.section("auth");
-    Section app = auth.section("appAuth");
-    if (!app.string("authServerType", "External").equalsIgnoreCase("External")) {
-      throw app.invalid("authServerType", "must be External: Turboprop issues no tokens itself");
-    }
-    if (trustedCertificates.isPresent()) {
-      SecuritySettings.readable(configuration.section("turboprop.auth"), "trustedCertificates");
-    }
-    Section server = app.section("externalAuthServer");
     Optional<String> publicUrl = ApiHosts.read(configuration).publicUrl();
-    var commandLine = clientConfig(auth, app.section("thirdPartyConfig.flyteClient"), publicUrl);
+    var commandLine = clientConfig(auth, publicUrl);
+    var providers = new ProviderReader(configuration);
+    Optional<ExternalServer> external = Optional.empty();
+    Optional<AuthServerSettings> self = Optional.empty();
+    if (isExternal(auth.section("appAuth"))) {
+      external = Optional.of(new ExternalServer(providers.external(), audiences(auth, publicUrl)));
+    } else {
+      self = Optional.of(AuthServerSettings.of(configuration, ownUrls(configuration, publicUrl)));
+    }
+    // The advertised header comes first, since a proxy may use the standard one for itself.
+    Stream<String> headers =
+        Stream.of(
+            commandLine.getAuthorizationMetadataKey(),
+            header(auth, "httpAuthorizationHeader"),
+            "authorization");
     return new IssuerSettings(
-        server
-            .value("baseUrl", IssuerSettings::issuerUrl)
-            .orElseThrow(() -> server.invalid("baseUrl", "must be set when useAuth is on")),
-        trustedCertificates,
-        audiences(auth, server, publicUrl),
+        external,
+        self,
+        BrowserSettings.of(
+            configuration, providers, external.map(ExternalServer::provider), commandLine),
         commandLine,
-        BrowserClient.of(auth.section("userAuth.openId"), commandLine));
+        headers.distinct().toList(),
+        configuration
+            .section("turboprop.auth")
+            .positiveDuration("taskTokenLifespan", Duration.ofMinutes(10)));
   }
 
-  /** The header that clients are told to use. They may use {@code authorization} as well. */
-  String tokenHeader() {
-    return clientConfig.getAuthorizationMetadataKey();
+  /** {@code Self} is the default as in Flyte, unless the settings name an external server. */
+  private static boolean isExternal(Section app) {
+    Optional<String> type = app.nonEmptyString("authServerType");
+    return switch (type.orElse("").toLowerCase(Locale.ROOT)) {
+      case "" -> app.nonEmptyString("externalAuthServer.baseUrl").isPresent();
+      case "external" -> true;
+      case "self" -> false;
+      default ->
+          throw app.invalid(
+              "authServerType", "must be Self or External, got '" + type.orElseThrow() + "'");
+    };
   }
 
   /** Unlike in Flyte, a request's own Host is not a valid audience, since the caller chooses it. */
-  private static List<String> audiences(Section auth, Section server, Optional<String> publicUrl) {
+  private static List<String> audiences(Section auth, Optional<String> publicUrl) {
+    Section server = auth.section("appAuth.externalAuthServer");
     List<String> audiences =
         Stream.of(
                 server.strings("allowedAudience"),
@@ -61,7 +85,7 @@ public record IssuerSettings(
             .flatMap(List::stream)
             .filter(audience -> !audience.isBlank())
             .toList();
-    // To Quarkus, "any" means that the audience goes unchecked.
+    // Some servers take "any" to mean that the audience goes unchecked.
     if (audiences.isEmpty() || audiences.contains("any")) {
       throw server.invalid(
           "allowedAudience", "must list the audiences of the tokens meant for Turboprop");
@@ -69,37 +93,39 @@ public record IssuerSettings(
     return audiences;
   }
 
+  private static List<String> ownUrls(Configuration configuration, Optional<String> publicUrl) {
+    List<String> urls =
+        Stream.concat(
+                publicUrl.stream(),
+                configuration.section("auth").strings("authorizedUris").stream())
+            .filter(url -> !url.isBlank())
+            .toList();
+    String scheme =
+        configuration.section("server.security").bool("secure", false) ? "https" : "http";
+    return urls.isEmpty()
+        ? List.of(scheme + "://localhost:" + PlatformSettings.read(configuration).httpPort())
+        : urls;
+  }
+
   private static PublicClientAuthConfigResponse clientConfig(
-      Section auth, Section client, Optional<String> publicUrl) {
+      Section auth, Optional<String> publicUrl) {
+    Section client = auth.section("appAuth.thirdPartyConfig.flyteClient");
     List<String> scopes = client.strings("scopes");
     return PublicClientAuthConfigResponse.newBuilder()
         .setClientId(client.string("clientId", "flytectl"))
         .setRedirectUri(client.string("redirectUri", "http://localhost:53593/callback"))
         .addAllScopes(scopes.isEmpty() ? USUAL_SCOPES : scopes)
         .setAudience(client.string("audience", ""))
-        .setAuthorizationMetadataKey(
-            auth.value("grpcAuthorizationHeader", IssuerSettings::headerName)
-                .orElse("flyte-authorization"))
+        .setAuthorizationMetadataKey(header(auth, "grpcAuthorizationHeader"))
         .setServiceHttpEndpoint(publicUrl.orElse(""))
         .build();
   }
 
-  private static String headerName(String text) {
-    if (!text.matches("[\\w.-]+")) {
-      throw new IllegalArgumentException("must be a header's name, got '" + text + "'");
+  private static String header(Section auth, String key) {
+    String name = auth.nonEmptyString(key).orElse("flyte-authorization");
+    if (!name.matches("[\\w.-]+")) {
+      throw auth.invalid(key, "must be a header's name, got '" + name + "'");
     }
-    return text.toLowerCase(Locale.ROOT);
-  }
-
-  /** Whoever could change the issuer's keys on their way to us could sign any token. */
-  private static URI issuerUrl(String text) {
-    URI url = URI.create(text);
-    if (url.getHost() == null
-        || !("https".equals(url.getScheme())
-            || ("http".equals(url.getScheme()) && SecuritySettings.isLoopback(url.getHost())))) {
-      throw new IllegalArgumentException(
-          "must be an https URL, or an http URL on loopback, got '" + text + "'");
-    }
-    return url;
+    return name.toLowerCase(Locale.ROOT);
   }
 }

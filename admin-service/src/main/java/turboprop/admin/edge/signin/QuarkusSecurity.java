@@ -10,7 +10,7 @@ import org.eclipse.microprofile.config.spi.ConfigSource;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 
-/** Gives Quarkus its keys for TLS and OIDC, derived from {@link SecuritySettings}. */
+/** Gives Quarkus its keys for TLS and headers, derived from {@link SecuritySettings}. */
 public final class QuarkusSecurity implements ConfigSourceFactory {
   /** Above system properties and the environment, like the platform's own keys. */
   private static final int ORDINAL = 450;
@@ -25,8 +25,10 @@ public final class QuarkusSecurity implements ConfigSourceFactory {
   static Map<String, String> keys(Configuration configuration) {
     SecuritySettings settings = SecuritySettings.read(configuration);
     Map<String, String> keys = new HashMap<>();
-    keys.put("quarkus.oidc.tenant-enabled", String.valueOf(settings.issuer().isPresent()));
-    settings.issuer().ifPresent(issuer -> addIssuer(issuer, keys));
+    if (settings.issuer().isPresent()) {
+      // A session's cookies need as much room over HTTP/2 as HTTP/1 gives them.
+      keys.put("quarkus.http.limits.max-header-list-size", "20480");
+    }
     settings.tls().ifPresent(tls -> addTls(tls, PlatformSettings.read(configuration), keys));
     // A dollar sign is not the start of an expression.
     keys.replaceAll((key, value) -> value.replace("$", "\\$"));
@@ -41,28 +43,5 @@ public final class QuarkusSecurity implements ConfigSourceFactory {
     keys.put("quarkus.http.ssl.certificate.key-files[0]", tls.key().toString());
     keys.put("quarkus.http.ssl.certificate.reload-period", "1m");
     keys.put("quarkus.http.ssl.protocols", "TLSv1.3,TLSv1.2");
-  }
-
-  private static void addIssuer(IssuerSettings issuer, Map<String, String> keys) {
-    keys.put("quarkus.oidc.auth-server-url", issuer.url().toString());
-    for (int i = 0; i < issuer.audiences().size(); i++) {
-      keys.put("quarkus.oidc.token.audience[" + i + "]", issuer.audiences().get(i));
-    }
-    // A session's cookies need as much room over HTTP/2 as HTTP/1 gives them.
-    keys.put("quarkus.http.limits.max-header-list-size", "20480");
-    // No access token is sent to the issuer.
-    keys.put("quarkus.oidc.token.allow-jwt-introspection", "false");
-    keys.put("quarkus.oidc.token.allow-opaque-token-introspection", "false");
-    // How often tokens with an unknown key can make us fetch the issuer's keys again.
-    keys.put("quarkus.oidc.token.forced-jwk-refresh-interval", "30s");
-    keys.put(
-        "quarkus.oidc.token.lifespan-grace", String.valueOf(OidcIssuer.CLOCK_SKEW.toSeconds()));
-    issuer
-        .trustedCertificates()
-        .ifPresent(
-            file -> {
-              keys.put("quarkus.tls.issuer.trust-store.pem.certs[0]", file.toString());
-              keys.put("quarkus.oidc.tls.tls-configuration-name", "issuer");
-            });
   }
 }

@@ -1,10 +1,11 @@
 package turboprop.admin.edge.signin;
 
-import com.google.common.net.InetAddresses;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import turboprop.admin.edge.access.TokenPolicy;
+import turboprop.admin.edge.oidc.ProviderSettings;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.PlatformSettings;
 import turboprop.runtime.config.Section;
@@ -21,9 +22,8 @@ public record SecuritySettings(
     Section own = configuration.section("turboprop.auth");
     boolean signsIn = security.bool("useAuth", false);
     boolean allowAnonymous = own.bool("allowAnonymous", false);
-    Optional<Path> trusted = own.value("trustedCertificates", Path::of);
     String host = PlatformSettings.read(configuration).httpHost();
-    if (!signsIn && !allowAnonymous && !isLoopback(host)) {
+    if (!signsIn && !allowAnonymous && !ProviderSettings.isLoopback(host)) {
       throw configuration
           .root()
           .invalid(
@@ -32,19 +32,23 @@ public record SecuritySettings(
                       + " server.security.useAuth, or set turboprop.auth.allowAnonymous")
                   .formatted(host));
     }
+    Optional<IssuerSettings> issuer =
+        signsIn ? Optional.of(IssuerSettings.of(configuration)) : Optional.empty();
+    // These are known keys even where they have no effect.
+    List.of(
+            "trustedCertificates",
+            "allowPlainHttp",
+            "taskTokenLifespan",
+            "maxRenewal",
+            "deviceFlow")
+        .forEach(own::string);
     return new SecuritySettings(
         security.bool("secure", false) ? Optional.of(tls(security)) : Optional.empty(),
-        signsIn ? Optional.of(IssuerSettings.of(configuration, trusted)) : Optional.empty(),
-        RoleSettings.of(own),
+        issuer,
+        RoleSettings.of(
+            own,
+            issuer.<List<String>>map(on -> on.clientConfig().getScopesList()).orElse(List.of())),
         own.bool("publicMetrics", false));
-  }
-
-  /** Asks no name server, whose answer could change. */
-  static boolean isLoopback(String host) {
-    String bare = host.replaceAll("[\\[\\]]", "");
-    return InetAddresses.isInetAddress(bare)
-        ? InetAddresses.forString(bare).isLoopbackAddress()
-        : bare.equalsIgnoreCase("localhost");
   }
 
   private static Tls tls(Section security) {

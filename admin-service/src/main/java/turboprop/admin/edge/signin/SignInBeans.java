@@ -1,6 +1,8 @@
 package turboprop.admin.edge.signin;
 
+import io.quarkus.reactive.datasource.ReactiveDataSource;
 import io.smallrye.mutiny.Uni;
+import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
@@ -11,6 +13,7 @@ import turboprop.admin.edge.access.RpcRules;
 import turboprop.admin.edge.access.ScheduleRoles;
 import turboprop.admin.edge.grpc.RpcAuthorizer;
 import turboprop.admin.edge.http.RequestAuthenticator;
+import turboprop.admin.edge.tasktoken.TaskAuthorizer;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.Configuration;
 
@@ -24,9 +27,10 @@ final class SignInBeans {
 
   @Produces
   @Singleton
-  RpcAuthorizer guard(SecuritySettings settings, BlobStore store) {
+  RpcAuthorizer guard(
+      SecuritySettings settings, BlobStore store, @ReactiveDataSource("admin") Pool pool) {
     return settings.issuer().isPresent()
-        ? new RpcRules(store.root())
+        ? new TaskAuthorizer(new RpcRules(store.root()), pool)
         : (method, request, identity) -> {};
   }
 
@@ -39,14 +43,12 @@ final class SignInBeans {
   @Produces
   @Singleton
   RequestAuthenticator authenticator(
-      SecuritySettings settings, BlobStore store, OidcIssuer issuer, BrowserSessions sessions) {
-    if (settings.issuer().isEmpty()) {
+      SecuritySettings settings, BlobStore store, SignInService service) {
+    if (service.signIn().isEmpty()) {
       return (request, path, origin) -> Uni.createFrom().item(Identity.ANYBODY);
     }
     return new TokenAuthenticator(
         new PathRules(new RpcRules(store.root()), settings.publicMetrics()),
-        settings.issuer().get().tokenHeader(),
-        issuer,
-        sessions);
+        service.signIn().get());
   }
 }

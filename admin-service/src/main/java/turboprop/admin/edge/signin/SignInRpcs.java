@@ -9,35 +9,34 @@ import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.util.function.Function;
+import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.Unsupported;
 
-/** Tells clients where to sign in. They then talk straight to the issuer. */
+/** Tells clients where to sign in. */
 @Singleton
 @Typed(RpcProvider.class)
 final class SignInRpcs extends AuthMetadataServiceImplBase implements RpcProvider {
-  private final SecuritySettings settings;
-  private final OidcIssuer issuer;
+  private final SignInService service;
 
-  SignInRpcs(SecuritySettings settings, OidcIssuer issuer) {
-    this.settings = settings;
-    this.issuer = issuer;
+  SignInRpcs(SignInService service) {
+    this.service = service;
   }
 
   @Override
   public Uni<OAuth2MetadataResponse> getOAuth2Metadata(OAuth2MetadataRequest request) {
-    return ifOn(on -> issuer.metadata());
+    return ifOn(on -> on.metadata(Caller.current().origin()));
   }
 
   @Override
   public Uni<PublicClientAuthConfigResponse> getPublicClientConfig(
       PublicClientAuthConfigRequest request) {
-    return ifOn(on -> Uni.createFrom().item(on.clientConfig()));
+    return ifOn(on -> Uni.createFrom().item(on.settings().clientConfig()));
   }
 
-  private <R> Uni<R> ifOn(Function<IssuerSettings, Uni<R>> answer) {
-    return settings
-        .issuer()
+  private <R> Uni<R> ifOn(Function<SignIn, Uni<R>> answer) {
+    return service
+        .signIn()
         .map(answer)
         .orElseThrow(() -> new Unsupported("Sign-in is off: server.security.useAuth is not set"));
   }

@@ -38,7 +38,12 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
   static final int MAX_SPEC_BYTES = 256 * 1024;
 
   LaunchDraft draft(
-      LaunchOrder order, Launchable target, LaunchContext context, String uid, Instant now) {
+      LaunchOrder order,
+      Launchable target,
+      LaunchContext context,
+      String uid,
+      String taskKey,
+      Instant now) {
     LaunchPlan plan = target.plan();
     LiteralMap inputs = inputs(order, plan);
     ResolvedSettings settings =
@@ -56,7 +61,7 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
     Launch.Builder launch =
         Launch.newBuilder()
             .setFormatVersion(LaunchedExecution.FORMAT_VERSION)
-            .setAccepted(accepted(order, target, settings.run(), uid))
+            .setAccepted(accepted(order, target, settings.run(), uid, taskKey))
             .setDemand(settings.route())
             .addAllSettings(settings.explained());
     order.waitingParent().ifPresent(parent -> runInParentsPlace(launch, parent.launched()));
@@ -100,7 +105,7 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
   }
 
   private static ExecutionAccepted accepted(
-      LaunchOrder order, Launchable target, RunSettings settings, String uid) {
+      LaunchOrder order, Launchable target, RunSettings settings, String uid, String taskKey) {
     ExecutionAccepted.Builder accepted =
         ExecutionAccepted.newBuilder()
             .setInfo(
@@ -110,7 +115,7 @@ record LaunchDecider(SettingsResolver resolver, AdmissionLimits limits) {
                     .setLaunchPlan(order.spec().getLaunchPlan().toBuilder().clearOrg())
                     .putAllLabels(settings.getLabelsMap()))
             .setWorkflow(target.closure())
-            .setSettings(settings);
+            .setSettings(settings.toBuilder().setTaskKey(taskKey));
     order.access().ifPresent(accepted::setAccess);
     order.recovery().ifPresent(accepted::setRecovery);
     return accepted.build();

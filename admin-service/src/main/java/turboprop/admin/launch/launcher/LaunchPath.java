@@ -16,6 +16,8 @@ import turboprop.admin.base.error.AlreadyExists;
 import turboprop.admin.base.name.IdentifierRules;
 import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
+import turboprop.admin.base.signing.SigningKey;
+import turboprop.admin.base.signing.TaskKeys;
 import turboprop.admin.catalog.registry.Launchables;
 import turboprop.admin.catalog.registry.Launchables.Launchable;
 import turboprop.admin.launch.admission.AdmissionLimits;
@@ -49,6 +51,7 @@ class LaunchPath {
   private final LaunchDecider decider;
   private final RecursionLimit recursions;
   private final LaunchMeters meters;
+  private final TaskKeys taskKeys;
 
   private record Ready(NewExecution execution, Optional<PlanRule> skipAt) {
     boolean waits() {
@@ -70,7 +73,8 @@ class LaunchPath {
       AdmissionQueue admission,
       AdmissionLimits limits,
       SettingsResolver resolver,
-      LaunchMeters meters) {
+      LaunchMeters meters,
+      SigningKey key) {
     this.pool = pool;
     this.outbox = outbox;
     this.blobs = blobs;
@@ -81,6 +85,7 @@ class LaunchPath {
     this.decider = new LaunchDecider(resolver, limits);
     this.recursions = new RecursionLimit(limits.ofRecursion());
     this.meters = meters;
+    this.taskKeys = new TaskKeys(key);
   }
 
   Uni<Void> launch(LaunchOrder order) {
@@ -121,7 +126,9 @@ class LaunchPath {
 
   private Uni<Ready> decide(
       SqlClient sql, LaunchOrder order, Launchable target, LaunchContext context) {
-    LaunchDraft draft = decider.draft(order, target, context, ExecutionUids.of(order), now());
+    String uid = ExecutionUids.of(order);
+    String taskKey = order.access().isPresent() ? taskKeys.of(uid) : "";
+    LaunchDraft draft = decider.draft(order, target, context, uid, taskKey, now());
     return recursions
         .admit(sql, order)
         .chain(head -> complete(order, draft, head, context.availability()));

@@ -21,7 +21,7 @@ import turboprop.admin.edge.access.TokenPolicy.RoleGrant;
 class TokenPolicyTest {
   private final TokenPolicy policy =
       new TokenPolicy(
-          "all",
+          List.of("all"),
           "https://example.com/roles",
           List.of(
               new RoleGrant(

@@ -3,11 +3,17 @@ package turboprop.admin.edge.signin;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.Map;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import turboprop.admin.edge.browser.BrowserClient;
 import turboprop.runtime.config.ConfigException;
 import turboprop.runtime.config.Configuration;
 
@@ -19,11 +25,23 @@ class SecuritySettingsTest {
       ---
       """;
 
+  private static final String SELF =
+      """
+      server: {security: {useAuth: true}}
+      auth:
+        authorizedUris: ["https://flyte.invalid"]
+        appAuth:
+          selfAuthServer:
+            tokenSigningRSAKeySecretName: absent.pem
+            staticClients: {flytepropeller: {client_secret: placeholder}}
+        userAuth: {openId: {baseUrl: "https://issuer.invalid", clientId: web}}
+      """;
+
   @Test
-  void withSignInOffQuarkusIsToldOfNoIssuer() {
+  void withSignInOffQuarkusKeepsItsDefaults() {
     var off = Configuration.parse("test", ON + "server: {security: {useAuth: false}}");
 
-    assertThat(QuarkusSecurity.keys(off)).isEqualTo(Map.of("quarkus.oidc.tenant-enabled", "false"));
+    assertThat(QuarkusSecurity.keys(off)).isEmpty();
   }
 
   @ParameterizedTest
@@ -51,12 +69,68 @@ class SecuritySettingsTest {
             .issuer()
             .orElseThrow();
 
-    assertThat(issuer.audiences()).containsExactly("api", "https://a.invalid", "https://b.invalid");
+    assertThat(issuer.external().orElseThrow().audiences())
+        .containsExactly("api", "https://a.invalid", "https://b.invalid");
+  }
+
+  @Test
+  void selfIsTheDefaultAndNeedsNoFileOrRealHashToBeChecked() {
+    var self = read(SELF).issuer().flatMap(IssuerSettings::self).orElseThrow();
+
+    assertThat(self.names()).containsExactly("https://flyte.invalid");
+    assertThat(self.clients()).containsOnlyKeys("flytectl", "flyte-cli", "flytepropeller");
+    assertThat(self.programs()).containsExactly("flytepropeller");
+  }
+
+  @Test
+  void aClientWithASecretFileKeepsItsSessionsOnTheExternalServersAccessTokens(@TempDir Path folder)
+      throws IOException {
+    Path secret = Files.writeString(folder.resolve("secret"), "word\n");
+    String openId =
+        "auth: {userAuth: {openId: {baseUrl: 'https://other.invalid', clientId: web, scopes: [email], clientSecretFile: '%s'}}}";
+
+    BrowserSettings browser = read(ON + openId.formatted(secret)).issuer().orElseThrow().browser();
+
+    assertThat(browser.provider()).isEmpty();
+    assertThat(browser.client())
+        .isEqualTo(
+            new BrowserClient("web", Optional.of("word"), List.of("openid", "all", "email"), ""));
+  }
+
+  @Test
+  void aSessionOnAccessTokensAsksForTheApisScope() {
+    String scopes =
+        "auth: {appAuth: {thirdPartyConfig: {flyteClient: {scopes: ['api://app/use']}}}}";
+
+    assertThat(read(ON + scopes).issuer().orElseThrow().browser().client().scopes())
+        .containsExactly("openid", "api://app/use");
+  }
+
+  @Test
+  void everyKeyOfSelfIsInTheReference() throws IOException {
+    var configuration = Configuration.parse("test", SELF);
+    SecuritySettings.read(configuration);
+
+    assertThat(
+            Files.readString(Path.of("../docs/reference/configuration.md")).replace("<name>", "*"))
+        .contains(
+            configuration.askedKeys().stream()
+                .filter(key -> key.startsWith("auth."))
+                .map(key -> "`" + key)
+                .toList());
+  }
+
+  @Test
+  void plainHttpToAProviderCanBeAllowed() {
+    String plain =
+        "auth: {appAuth: {externalAuthServer: {baseUrl: 'http://a.invalid'}}}\nturboprop: {auth: {allowPlainHttp: true}}";
+
+    assertThat(read(ON + plain).issuer()).isPresent();
   }
 
   @Test
   void theRequiredScopeCanBeWaived() {
-    assertThat(read("turboprop: {auth: {requiredScope: ''}}").tokens().requiredScope()).isEmpty();
+    assertThat(read("turboprop: {auth: {requiredScope: ''}}").tokens().requiredScopes()).isEmpty();
   }
 
   @ParameterizedTest
@@ -64,7 +138,12 @@ class SecuritySettingsTest {
       delimiter = '|',
       textBlock =
           """
-          auth: {appAuth: {authServerType: Self}}                                | issues no tokens
+          auth: {appAuth: {authServerType: Own}}                                 | must be Self or External
+          auth: {appAuth: {authServerType: Self}}                                | openId.baseUrl
+          auth: {appAuth: {authServerType: Self}, userAuth: {openId: {baseUrl: "https://a.invalid"}}} | openId.clientId
+          auth: {userAuth: {openId: {baseUrl: "http://a.invalid", clientId: a}}} | must be an https URL
+          auth: {appAuth: {externalAuthServer: {metadataUrl: "http://a.invalid"}}} | must be an https URL
+          auth: {httpProxyURL: "socks5://a.invalid"}                             | must be like http://
           auth: {appAuth: {externalAuthServer: {baseUrl: "http://a.invalid"}}}   | must be an https URL
           auth: {appAuth: {externalAuthServer: {allowedAudience: [any]}}}        | allowedAudience
           auth: {appAuth: {externalAuthServer: {allowedAudience: [""]}}}         | allowedAudience

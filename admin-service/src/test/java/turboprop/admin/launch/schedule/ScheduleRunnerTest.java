@@ -221,7 +221,7 @@ class ScheduleRunnerTest {
   /** For the rest of the test, only this group has a grant, and every caller is this member. */
   private static void signIn(String subject, String group) {
     var grant = new TokenPolicy.RoleGrant("realm.group", group, Permissions.ALL);
-    var roles = new ScheduleRoles(Optional.of(new TokenPolicy("", "roles", List.of(grant))));
+    var roles = new ScheduleRoles(Optional.of(new TokenPolicy(List.of(), "roles", List.of(grant))));
     Struct realm =
         Struct.newBuilder()
             .putFields("group", Value.newBuilder().setStringValue(group).build())

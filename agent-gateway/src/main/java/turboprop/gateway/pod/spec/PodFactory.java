@@ -60,6 +60,7 @@ public final class PodFactory {
     try {
       PodDraft draft = completed(PodDraft.of(attempt), attempt, base.map(PodTemplateSpec::getSpec));
       Map<String, String> forSecrets = secrets.apply(draft.spec(), attempt);
+      PodVariables.addSignIn(draft, attempt);
       ObjectMeta inherited = base.map(PodTemplateSpec::getMetadata).orElseGet(ObjectMeta::new);
       var pod = new Pod();
       pod.setSpec(draft.spec());

@@ -7,8 +7,10 @@ import io.fabric8.kubernetes.api.model.EnvVar;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.TaskEnvironment;
+import turboprop.gateway.core.task.TaskSignIn;
 import turboprop.runtime.config.Section;
 
 /** The variables that the platform adds to a container. The inherited ones are the gateway's. */
@@ -41,6 +43,18 @@ record PodVariables(
         name -> sources.add(new EnvFromSourceBuilder().withNewConfigMapRef(name, true).build()));
     secrets.forEach(
         name -> sources.add(new EnvFromSourceBuilder().withNewSecretRef(name, true).build()));
+  }
+
+  /** Call it once the pod has all its other variables. A raw container does not run flytekit. */
+  static void addSignIn(PodDraft draft, Attempt attempt) {
+    if (draft.data().getEnabled()) {
+      return;
+    }
+    Container container = draft.primary();
+    List<String> others =
+        container.getEnv().stream().map(EnvVar::getName).filter(Objects::nonNull).toList();
+    TaskSignIn.variables(attempt, others)
+        .forEach((name, value) -> set(container, new EnvVar(name, value, null)));
   }
 
   static void set(Container container, EnvVar variable) {

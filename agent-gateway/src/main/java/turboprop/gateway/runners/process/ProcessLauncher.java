@@ -21,6 +21,7 @@ import org.jboss.logging.Logger;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.TaskEnvironment;
 import turboprop.gateway.core.task.TaskFiles;
+import turboprop.gateway.core.task.TaskSignIn;
 import turboprop.gateway.runners.process.files.AttemptFolder;
 import turboprop.gateway.runners.process.files.BuiltImage;
 import turboprop.gateway.runners.process.files.ClaimFile;
@@ -46,7 +47,6 @@ record ProcessLauncher(
     ForkServers forkServers)
     implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(ProcessLauncher.class);
-  private static final String EAGER_CLEANUP_TYPE = "eager_failure_handler_task";
 
   /** A fork server whose packages have changed exits on a request, so its successor is tried. */
   private static final int OFFERS = 2;
@@ -81,10 +81,10 @@ record ProcessLauncher(
         environments.of(attempt, program, step -> {}).await().indefinitely();
     folder.create();
     var secrets = new SecretFiles(settings.secretsDir(), attempt.template());
+    Interpreter python = environment.python().with(variables(attempt, program, folder, secrets));
     Map<String, String> variables =
-        environment
-            .python()
-            .with(variables(attempt, program, folder, secrets))
+        python
+            .with(TaskSignIn.variables(attempt, python.environment().keySet()))
             .withModules(workDir)
             .environment();
     requirePassable(attempt.template(), arguments, variables);
@@ -220,11 +220,10 @@ record ProcessLauncher(
   private Map<String, String> variables(
       Attempt attempt, TaskProgram program, AttemptFolder folder, SecretFiles secrets)
       throws IOException {
-    TaskTemplate template = attempt.template();
     Map<String, String> variables = new HashMap<>();
     variables.put("TMPDIR", tmp(folder));
     variables.put("PWD", cwd(folder));
-    if (template.getMetadata().getIsEager() || template.getType().equals(EAGER_CLEANUP_TYPE)) {
+    if (TaskSignIn.callsAdmin(attempt.template())) {
       settings
           .apiEndpoint()
           .ifPresent(

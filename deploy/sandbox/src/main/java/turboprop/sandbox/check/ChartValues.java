@@ -62,7 +62,7 @@ final class ChartValues {
     addServers();
     addStorage(all);
     boolean signsIn = all.is("server.security.useAuth", "true");
-    addSignIn(signsIn);
+    addSignIn(signsIn, all);
     addClusters();
     addTasks(config);
     List<String> texts = new ArrayList<>(leaves(config));
@@ -145,7 +145,7 @@ final class ChartValues {
     }
   }
 
-  private void addSignIn(boolean signsIn) {
+  private void addSignIn(boolean signsIn, SettingValues all) {
     if (!signsIn) {
       values.withObject("/auth").put("allowAnonymous", true);
       steps.add(
@@ -153,13 +153,20 @@ final class ChartValues {
               + " auth.allowAnonymous only if you mean that");
       return;
     }
-    set(
-        values,
-        "auth.issuer",
-        settings
-            .last("auth.appAuth.externalAuthServer.baseUrl")
-            .or(() -> settings.last("auth.userAuth.openId.baseUrl"))
-            .orElse("https://login.example.com"));
+    String provider =
+        settings.last("auth.userAuth.openId.baseUrl").orElse("https://login.example.com");
+    if (all.is("auth.appAuth.authServerType", "external") || Omissions.impliesExternalServer(all)) {
+      set(
+          values,
+          "auth.issuer",
+          settings.last("auth.appAuth.externalAuthServer.baseUrl").orElse(provider));
+    } else {
+      set(values, "auth.provider.url", provider);
+      set(
+          values,
+          "auth.provider.clientId",
+          settings.last("auth.userAuth.openId.clientId").orElse("my-client"));
+    }
     set(values, "api.publicUrl", "https://turboprop.example.com");
     values.withObject("/auth").withArrayProperty("grants");
     steps.add("Replace the example in api.publicUrl, and register its /callback with the provider");

@@ -69,8 +69,18 @@ final class Omissions {
           "In Flyte, whoever signs in may do anything. Here they need a role, from"
               + " turboprop.auth.grants or from their token");
     }
+    if (settings.is("server.security.useAuth", "true") && impliesExternalServer(settings)) {
+      found.add(
+          "auth.appAuth.authServerType is not set, so Flyte issues tokens itself. Here the server in"
+              + " externalAuthServer.baseUrl does, unless you set the type to Self");
+    }
     release.containers().forEach(container -> found.addAll(ofVariables(container, settings)));
     return found.stream().distinct().toList();
+  }
+
+  static boolean impliesExternalServer(SettingValues settings) {
+    return !settings.has("auth.appAuth.authServerType")
+        && settings.has("auth.appAuth.externalAuthServer.baseUrl");
   }
 
   private static boolean isPrintable(String word, SettingValues settings) {

@@ -176,6 +176,8 @@ nothing:
       - cloudEvents.reconnectAttempts
       - cloudEvents.reconnectDelaySeconds
       - cloudEvents.kafka.version
+  - say: These are for the kind of authorisation server that is not in use
+    keys: [auth.appAuth.selfAuthServer, auth.appAuth.externalAuthServer]
   - say: Admin tries the provider again by itself
     keys: [auth.appAuth.externalAuthServer.retryAttempts, auth.appAuth.externalAuthServer.retryDelay]
 
@@ -263,10 +265,8 @@ other:
     keys: [cloudEvents.eventsPublisher.enrichAllWorkflowEventTypes=false]
   - say: Every call needs a token
     keys: [auth.disableForHttp=false, auth.disableForGrpc=false]
-  - say: Admin calls the provider directly, with no proxy
-    keys: [auth.httpProxyURL, auth.userAuth.httpProxyURL, auth.appAuth.externalAuthServer.httpProxyURL]
-  - say: A token is read from the header authorization, or the one in grpcAuthorizationHeader
-    keys: [auth.httpAuthorizationHeader=flyte-authorization]
+  - say: A client has one secret, and gets tokens only for admin
+    keys: [auth.appAuth.selfAuthServer.staticClients.*.rotated_secrets, auth.appAuth.selfAuthServer.staticClients.*.audience]
   - say: Cookies have Turboprop's own settings, and are only for admin's host
     keys: [auth.userAuth.cookieSetting, server.security.insecureCookieHeader=false]
   - say: After signing in, a browser returns to the page that it came from

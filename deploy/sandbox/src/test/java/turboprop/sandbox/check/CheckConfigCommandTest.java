@@ -167,6 +167,38 @@ class CheckConfigCommandTest {
     assertThat(values).hasContent("edited");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          selfAuthServer: {issuer: x}                                   | /auth/provider/url | /auth/issuer
+          authServerType: Self, externalAuthServer: {baseUrl: unused}   | /auth/provider/url | /auth/issuer
+          authServerType: External, selfAuthServer: {issuer: unused}    | /auth/issuer       | /auth/provider
+          """)
+  void theValuesKeepTheKindOfAuthorisationServer(String appAuth, String set, String unset)
+      throws IOException {
+    Path settings =
+        Files.writeString(
+            folder.resolve("settings.yaml"),
+            """
+            server: {security: {useAuth: true}}
+            auth:
+              authorizedUris: ["https://flyte.invalid"]
+              userAuth: {openId: {baseUrl: "https://login.invalid", clientId: web}}
+              appAuth: {%s}
+            """
+                .formatted(appAuth));
+    Path values = folder.resolve("values.yaml");
+
+    assertThat(run(0, settings.toString(), "--write-values=" + values))
+        .doesNotContain("Ignored, and unknown");
+
+    JsonNode written = new ObjectMapper().valueToTree(new Yaml().load(Files.readString(values)));
+    assertThat(written.at(set).asText()).isEqualTo("https://login.invalid");
+    assertThat(written.at(unset).isMissingNode()).isTrue();
+  }
+
   @Test
   void reportsEveryWrongKeyAndStillSortsTheRest() throws IOException {
     String report =

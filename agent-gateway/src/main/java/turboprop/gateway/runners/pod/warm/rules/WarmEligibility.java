@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import turboprop.gateway.core.task.Attempt;
+import turboprop.gateway.core.task.TaskSignIn;
 import turboprop.gateway.pod.spec.PodMetadata;
 import turboprop.gateway.pod.spec.SecretPullers;
 import turboprop.gateway.pod.spec.VaultSecrets;
@@ -45,6 +46,7 @@ public final class WarmEligibility {
             new Obstacle(
                 attempt.template().getMetadata().getIsEager(),
                 "it is eager, and could hold a pod that its own tasks wait for"),
+            new Obstacle(TaskSignIn.getsKey(attempt), "it signs in with its execution's key"),
             new Obstacle(
                 task.getEnv().stream().anyMatch(it -> "_F_RUNTIME_PACKAGES".equals(it.getName())),
                 "it installs packages as it starts"),

@@ -68,6 +68,19 @@ class WarmTaskTest {
   }
 
   @Test
+  void anExecutionsKeyGoesOnlyToTheOwnPodOfATaskThatCallsAdmin() {
+    String key = "settings: {taskKey: the-key}";
+    Attempt plain = attempt("one", key);
+    Attempt cleanUp = attempt("one", key + ", template: {type: eager_failure_handler_task}");
+
+    assertThat(pod(plain, "").toString()).doesNotContain("the-key");
+    assertThat(WarmEligibility.obstacle(plain, pod(plain, ""))).isEmpty();
+    assertThat(pod(cleanUp, "").toString()).contains("the-key", "external_process");
+    assertThat(WarmEligibility.obstacle(cleanUp, pod(cleanUp, "")))
+        .hasValue("it signs in with its execution's key");
+  }
+
+  @Test
   void keepsProjectsApartWhoseLabelsAreEqual() {
     Attempt one = attempt("one", "");
     ExecutionRef.Builder elsewhere = one.execution().toBuilder();

@@ -1,4 +1,4 @@
-package turboprop.admin.edge.signin;
+package turboprop.admin.edge.browser;
 
 import io.netty.handler.codec.http.cookie.Cookie;
 import io.netty.handler.codec.http.cookie.ServerCookieDecoder;
@@ -13,7 +13,7 @@ import turboprop.admin.base.error.PermissionDenied;
 import turboprop.admin.base.error.ResourceExhausted;
 
 /** A request's cookies, and whether admin's own page, at {@code origin}, sent the request. */
-record BrowserCookies(HttpServerRequest request, String origin) {
+public record BrowserCookies(HttpServerRequest request, String origin) {
   /** A cookie holds 4,096 bytes with its name, so a session takes several. */
   private static final int PART_LENGTH = 3800;
 

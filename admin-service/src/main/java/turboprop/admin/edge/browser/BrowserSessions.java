@@ -1,10 +1,9 @@
-package turboprop.admin.edge.signin;
+package turboprop.admin.edge.browser;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.json.JsonObject;
-import jakarta.enterprise.context.ApplicationScoped;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,15 +13,12 @@ import org.jboss.logging.Logger;
 import turboprop.admin.base.api.Identity;
 import turboprop.admin.base.error.Unauthenticated;
 import turboprop.admin.base.error.Unavailable;
-import turboprop.admin.base.signing.SigningKey;
-import turboprop.admin.edge.signin.CodeFlow.Tokens;
+import turboprop.admin.base.signing.DerivedKeys;
+import turboprop.admin.edge.browser.CodeFlow.Tokens;
+import turboprop.admin.edge.oidc.OidcProvider;
 
-/**
- * Browsers' sessions. A session is the issuer's tokens, encrypted in cookies, so any replica can
- * serve it and its access token is checked like a bearer token. Created on first use.
- */
-@ApplicationScoped
-class BrowserSessions {
+/** Browsers' sessions. A session is kept in encrypted cookies, so any replica can serve it. */
+public final class BrowserSessions {
   static final String CALLBACK = "/callback";
 
   private static final Logger LOG = Logger.getLogger(BrowserSessions.class);
@@ -30,25 +26,27 @@ class BrowserSessions {
   private static final Duration IDLE_LIFETIME = Duration.ofDays(1);
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  private final OidcIssuer issuer;
+  /** The refresh token is empty if the provider gave none. */
+  private record SessionContent(String kept, String refresh) {}
+
   private final CodeFlow flow;
+  private final SessionBasis basis;
   private final CookieCipher states;
   private final CookieCipher sessions;
 
   /** A refresh token may be valid only once, so a page's parallel requests share its renewal. */
-  private final Cache<String, Uni<Tokens>> renewals =
+  private final Cache<String, Uni<SessionContent>> renewals =
       CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(Duration.ofSeconds(20)).build();
 
-  BrowserSessions(OidcIssuer issuer, SecuritySettings settings, SigningKey key) {
-    this.issuer = issuer;
-    this.flow =
-        new CodeFlow(issuer, settings.issuer().orElseThrow(), settings.tokens().requiredScope());
-    this.states = new CookieCipher(() -> key.derive("sign-in state"));
-    this.sessions = new CookieCipher(() -> key.derive("session"));
+  public BrowserSessions(CodeFlow flow, SessionBasis basis, DerivedKeys keys) {
+    this.flow = flow;
+    this.basis = basis;
+    this.states = new CookieCipher(() -> keys.derive("sign-in state"));
+    this.sessions = new CookieCipher(() -> keys.derive("session"));
   }
 
   /** Returns the issuer's sign-in URL. Tabs that sign in at the same time share one nonce. */
-  Uni<String> begin(BrowserCookies browser, String returnPath) {
+  public Uni<String> begin(BrowserCookies browser, String returnPath) {
     String nonce = browser.nonce().orElseGet(BrowserSessions::secret);
     browser.keepNonce(nonce, TIME_TO_SIGN_IN);
     String verifier = secret();
@@ -68,20 +66,26 @@ class BrowserSessions {
                     new Unauthenticated(
                         "This browser began no such sign-in at %s in the last %d minutes"
                             .formatted(browser.origin(), TIME_TO_SIGN_IN.toMinutes())));
-    return flow.redeem(code, browser.origin() + CALLBACK, state.getString("verifier"))
-        .chain(tokens -> keep(browser, tokens))
+    String verifier = state.getString("verifier");
+    return flow.redeem(code, browser.origin() + CALLBACK, verifier)
+        .chain(tokens -> content(tokens, Optional.of(CodeFlow.challenge(verifier))))
+        .chain(content -> keep(browser, content))
         .replaceWith(state.getString("path"));
   }
 
-  Uni<Identity> identify(BrowserCookies browser) {
+  public Uni<Identity> identify(BrowserCookies browser) {
+    return Uni.createFrom().deferred(() -> identifyNow(browser));
+  }
+
+  private Uni<Identity> identifyNow(BrowserCookies browser) {
     JsonObject session =
         open(browser).orElseThrow(() -> new Unauthenticated("Sign in: this call needs a token"));
     browser.requireOwnPageForChanges();
     String refresh = session.getString("refresh");
     if (refresh.isEmpty() || Instant.now().getEpochSecond() < session.getLong("renew")) {
-      return issuer.verify(session.getString("access"));
+      return basis.identify(session.getString("access"));
     }
-    return renewal(refresh).chain(tokens -> keep(browser, tokens));
+    return renewal(refresh).chain(content -> keep(browser, content));
   }
 
   /** Returns the issuer's sign-out URL, if it has one and is reachable. */
@@ -103,28 +107,33 @@ class BrowserSessions {
     return browser.session().flatMap(envelope -> sessions.decrypt(envelope, Instant.now()));
   }
 
-  private Uni<Tokens> renewal(String refresh) {
+  private Uni<SessionContent> renewal(String refresh) {
     return renewals
         .asMap()
         .computeIfAbsent(
             refresh,
             token ->
                 flow.refresh(token)
+                    .chain(tokens -> content(tokens, Optional.empty()))
                     .onFailure(Unavailable.class)
                     .invoke(() -> renewals.invalidate(token))
                     .memoize()
                     .indefinitely());
   }
 
-  private Uni<Identity> keep(BrowserCookies browser, Tokens tokens) {
-    return issuer
-        .verify(tokens.access())
+  private Uni<SessionContent> content(Tokens tokens, Optional<String> nonce) {
+    return basis.toKeep(tokens, nonce).map(kept -> new SessionContent(kept, tokens.refresh()));
+  }
+
+  private Uni<Identity> keep(BrowserCookies browser, SessionContent content) {
+    return basis
+        .identify(content.kept())
         .invoke(
             identity -> {
-              long renew = identity.expiry().minus(OidcIssuer.CLOCK_SKEW).getEpochSecond();
+              long renew = identity.expiry().minus(OidcProvider.CLOCK_SKEW).getEpochSecond();
               var session =
                   JsonObject.of(
-                      "access", tokens.access(), "refresh", tokens.refresh(), "renew", renew);
+                      "access", content.kept(), "refresh", content.refresh(), "renew", renew);
               browser.keepSession(sessions.encrypt(session, Instant.now().plus(IDLE_LIFETIME)));
             });
   }

@@ -1,4 +1,4 @@
-package turboprop.admin.edge.signin;
+package turboprop.admin.edge.browser;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
