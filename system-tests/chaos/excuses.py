@@ -34,13 +34,15 @@ class Excuses:
     def losses(self, name: str) -> set[str]:
         """The codes of the losses during which this execution was alive."""
         losses = self._evidence.losses
+        seen = self._first_seen.get(name, inf)
         if execution := self._evidence.executions.get(name):
+            # A child whose row admin lost and wrote again is older than that row.
+            began = min(execution.created_at, seen) if execution.parent else execution.created_at
             return {
                 loss.code
                 for loss in losses
-                if execution.created_at <= loss.ended and name not in loss.spared
+                if began <= loss.ended and name not in loss.spared
             }
-        seen = self._first_seen.get(name, inf)
         return {
             loss.code
             for loss in losses

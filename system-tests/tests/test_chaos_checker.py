@@ -242,6 +242,19 @@ def test_the_work_of_a_lost_launch_must_be_ended(evidence):
     assert "its cluster never ended it" in violation.what
 
 
+@pytest.mark.parametrize("first_seen", [4, 5.5])
+def test_a_child_is_as_old_as_its_first_transition(evidence, first_seen):
+    evidence.losses = [Loss(STATE, 3, 5)]
+    evidence.executions["child"] = Execution(
+        "FAILED", code=STATE, parent="e", sequences=(99,), created_at=5.5
+    )
+    evidence.transitions["child"] = [
+        Transition(1, 1, first_seen, "execution", "QUEUED"),
+        Transition(99, 2, 5.5, "execution", "FAILED"),
+    ]
+    assert (check(evidence) == []) == (first_seen < 5)
+
+
 @pytest.mark.parametrize("acknowledged_at", [5.1, inf])
 def test_a_gate_may_time_out_if_its_signal_was_late(evidence, acknowledged_at):
     gate_timed_out(evidence, acknowledged_at)

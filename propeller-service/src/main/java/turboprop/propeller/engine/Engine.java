@@ -235,11 +235,12 @@ public final class Engine implements Machine<Execution, EngineEvent, BlobJob<?>>
 
   private static void failAfterLoss(Optional<EngineEvent> input, EngineContext ctx) {
     ExecutionEvent event = input.map(EngineEvent::event).orElse(NO_EVENT);
+    // The lost commits have published the first transitions, so their numbers are not used again.
+    long unused = Execution.AFTER_ALL_NUMBERS;
     if (event.hasAccepted()) {
-      accept(event.getAccepted(), ctx);
+      accept(event.getAccepted().toBuilder().setNextSequence(unused).build(), ctx);
     } else if (event.hasAbortRequested()) {
-      AbortRequested abort = event.getAbortRequested();
-      ensureRoot(abort.getInfo(), abort.getNextSequence(), ctx);
+      ensureRoot(event.getAbortRequested().getInfo(), unused, ctx);
     }
     StateLoss.fail(ctx, "its last commits are gone, as after a failover", 0);
     input.ifPresent(lost -> route(lost, ctx));

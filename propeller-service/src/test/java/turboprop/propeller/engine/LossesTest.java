@@ -204,6 +204,21 @@ class LossesTest {
   }
 
   @Test
+  void aLostAcceptanceUsesNoNumberASecondTime() {
+    world.gateway.hold("a");
+    Runnable failOver = world.backUp();
+    History run = world.launch(TWO_STEPS, 1);
+    world.settle();
+    failOver.run();
+    world.gateway.hold();
+    world.replayAsLost();
+    world.settle();
+
+    assertThat(run.error().getCode()).isEqualTo("StateLost");
+    assertThat(run.transitions).extracting(Transition::getSequence).doesNotHaveDuplicates();
+  }
+
+  @Test
   void aTombstoneWithoutItsOutcomeWaitsForAdminToCatchUpAndThenGivesTheCause() throws Exception {
     Execution state = oldTombstone();
     assertThat(check(state, recorded(5), 100)).isEmpty();

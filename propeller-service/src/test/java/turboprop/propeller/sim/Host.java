@@ -74,14 +74,22 @@ final class Host {
     Map<String, Instant> oldTimers = Map.copyOf(timers);
     EntityActivity oldActivity = activity;
     sinceBackUp.clear();
-    return () -> {
-      rows.clear();
-      rows.putAll(oldRows);
-      timers.clear();
-      timers.putAll(oldTimers);
-      activity = oldActivity;
-      restart();
-    };
+    return () -> goBackTo(oldRows, oldTimers, oldActivity);
+  }
+
+  /** The database goes back to before this execution's first commit. */
+  void forget() {
+    goBackTo(Map.of(), Map.of(), EntityActivity.ENDED);
+  }
+
+  private void goBackTo(
+      Map<String, ByteString> oldRows, Map<String, Instant> oldTimers, EntityActivity oldActivity) {
+    rows.clear();
+    rows.putAll(oldRows);
+    timers.clear();
+    timers.putAll(oldTimers);
+    activity = oldActivity;
+    restart();
   }
 
   /** As the runtime does once it has noticed that the commits since the backup are lost. */

@@ -156,8 +156,8 @@ public final class World {
     Map<String, Runnable> backups = new LinkedHashMap<>();
     hosts.forEach((uid, host) -> backups.put(uid, host.backUp()));
     return () -> {
-      hosts.keySet().retainAll(backups.keySet());
-      backups.values().forEach(Runnable::run);
+      new LinkedHashMap<>(hosts)
+          .forEach((uid, host) -> backups.getOrDefault(uid, host::forget).run());
       admin.expectLostState();
     };
   }

@@ -50,6 +50,11 @@ public sealed interface AttemptEffect {
       Placement placement,
       Optional<ByteString> handle)
       implements AttemptEffect {
+    /** The database has lost where the work was started, if it was. It is only to be stopped. */
+    public boolean isPlacementLost() {
+      return placement.getRunner().isEmpty();
+    }
+
     @Override
     public void dispatch(Performer performer) {
       performer.find(this);

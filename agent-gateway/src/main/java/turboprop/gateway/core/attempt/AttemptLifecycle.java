@@ -42,6 +42,9 @@ public final class AttemptLifecycle {
   /** After the database lost commits, versions jump by this, past any already published. */
   private static final long LOST_VERSIONS = 100_000;
 
+  /** For an attempt whose placement the database lost. It names no runner. */
+  private static final Placement LOST_PLACEMENT = Placement.newBuilder().setClaims(true).build();
+
   private final ExecutionAttempts attempts;
   private final Decision<AttemptEffect> decision;
   private final Duration stopTimeout;
@@ -202,30 +205,44 @@ public final class AttemptLifecycle {
   void onLostEvent(AttemptEvent event) {
     if (event instanceof AttemptEvent.Commanded commanded && commanded.command().hasLaunch()) {
       if (attempts.accept(commanded.command(), decision)) {
-        publish(event.attempt(), LAST_VERSION, stateLost());
+        LaunchAttempt launch = commanded.command().getLaunch();
+        LiveAttempt attempt = abandonAsLost(event.attempt());
+        attempts.add(attempt, launch, decision);
+        find(attempt, launch);
       }
     } else {
       event.dispatch(this);
     }
   }
 
-  /** After lost commits, a waiting attempt may have run, so it fails. Others are adopted. */
+  /**
+   * After lost commits, an attempt that was stored as waiting may have run, so it fails. The
+   * takeover that follows stops its work, and adopts the other attempts.
+   */
   void onLostState(LiveAttempt attempt) {
-    if (attempt.getStage() == WAITING) {
-      publish(attempt.getId(), LAST_VERSION, stateLost());
-      remove(attempt.getId());
+    if (attempt.getStage() == WAITING && attempts.awaitsTakeover(attempt.getId())) {
+      attempts.update(abandonAsLost(attempt.getId()), decision);
     } else {
       long version = Math.min(LAST_VERSION - LOST_VERSIONS, attempt.getVersion() + LOST_VERSIONS);
       save(attempt.toBuilder().setVersion((int) Math.max(attempt.getVersion(), version)));
     }
   }
 
-  private AttemptReport stateLost() {
+  /** Publishes the attempt's failure, and gives the row that stays until its work has stopped. */
+  private LiveAttempt abandonAsLost(AttemptId id) {
     AttemptReport failure =
         TaskReports.permanentSystemFailure(
             "StateLost",
             "The gateway's database lost its last commits. Whether this attempt ran is unknown");
-    return StatusReports.timed(whole(unconfirmed(failure)), now());
+    AttemptReport report = StatusReports.timed(whole(unconfirmed(failure)), now());
+    publish(id, LAST_VERSION, report);
+    return LiveAttempt.newBuilder()
+        .setId(id)
+        .setStage(ABANDONED)
+        .setPlacement(LOST_PLACEMENT)
+        .setVersion(LAST_VERSION)
+        .setReport(report)
+        .build();
   }
 
   /** Fails an attempt without waiting for its stop, since no runner may be watching it. */

@@ -180,6 +180,11 @@ public final class ExecutionAttempts {
     decision.delete(LAUNCH_ROW + name);
   }
 
+  /** Whether an earlier owner stored the attempt, and this one has not yet taken it up. */
+  boolean awaitsTakeover(AttemptId id) {
+    return restoredLaunches.containsKey(Records.name(id));
+  }
+
   LaunchAttempt takeRestoredLaunch(AttemptId id) {
     LaunchAttempt launch = restoredLaunches.remove(Records.name(id));
     if (launch == null) {

@@ -39,6 +39,14 @@ public interface Runner {
   AttemptRun find(
       Attempt attempt, Placement placement, Optional<ByteString> handle, RunObserver observer);
 
+  /**
+   * Stops any work that this runner can find for an attempt whose placement and handle the database
+   * has lost, and starts none. It completes once that work has stopped.
+   */
+  default Uni<Void> stopUnrecorded(Attempt attempt) {
+    return Uni.createFrom().voidItem();
+  }
+
   /** Adds the runner's health and load to the gateway's heartbeat. */
   void describe(InstanceStatus.Builder heartbeat);
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,7 @@ import turboprop.gateway.core.routing.Router;
 import turboprop.gateway.core.runner.AttemptRun;
 import turboprop.gateway.core.runner.RunObserver;
 import turboprop.gateway.core.runner.Runner;
+import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.core.task.AttemptFailure;
 import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.core.task.TaskReports;
@@ -79,10 +81,14 @@ final class AttemptDispatcher {
     return new DeferredRun(
         files
             .load(work.execution(), work.attempt(), work.launch())
-            .map(
+            .chain(
                 attempt ->
-                    runner(work.placement())
-                        .find(attempt, work.placement(), work.handle(), observer))
+                    work.isPlacementLost()
+                        ? stopEverywhere(attempt, observer)
+                        : Uni.createFrom()
+                            .item(
+                                runner(work.placement())
+                                    .find(attempt, work.placement(), work.handle(), observer)))
             .onFailure()
             .recoverWithItem(
                 cause -> {
@@ -91,6 +97,14 @@ final class AttemptDispatcher {
                   return AttemptRun.ENDED;
                 })
             .subscribeAsCompletionStage());
+  }
+
+  private Uni<AttemptRun> stopEverywhere(Attempt attempt, RunObserver observer) {
+    return Uni.join()
+        .all(runners.values().stream().map(runner -> runner.stopUnrecorded(attempt)).toList())
+        .andCollectFailures()
+        .invoke(() -> observer.report(TaskReports.aborted()))
+        .replaceWith(AttemptRun.ENDED);
   }
 
   AttemptReporter reporter(AttemptId id, EventSink<AttemptEvent> sink, Runnable onHandleLost) {

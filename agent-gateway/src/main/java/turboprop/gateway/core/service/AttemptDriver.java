@@ -2,6 +2,7 @@ package turboprop.gateway.core.service;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.ByteString;
 import flyteidl.core.TaskExecution.Phase;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -16,10 +17,14 @@ import turboprop.state.v1.Placement;
 
 /** Carries out the effects for one attempt. Only the partition owner's thread uses it. */
 final class AttemptDriver implements AttemptEffect.Performer {
+  /** What a runner needs to find an attempt's work again. */
+  record WorkLocation(Placement placement, Optional<ByteString> handle) {}
+
   private final AttemptDispatcher dispatcher;
   private final long openedNanos = System.nanoTime();
   private @Nullable PendingStart pending;
   private @Nullable AttemptReporter reporter;
+  private @Nullable WorkLocation location;
   private AttemptRun run = AttemptRun.ENDED;
 
   /** Whether the next owner could take up the work with nothing more than is stored. */
@@ -62,6 +67,7 @@ final class AttemptDriver implements AttemptEffect.Performer {
       Placement placement = room.reservation().placement();
       pending = null;
       findable = placement.getClaims();
+      location = new WorkLocation(placement, Optional.empty());
       dispatcher.recordWait(placement, System.nanoTime() - openedNanos);
       reports.holdProgress();
       reports.report(
@@ -81,6 +87,7 @@ final class AttemptDriver implements AttemptEffect.Performer {
       pending = null;
     }
     findable = true;
+    location = new WorkLocation(effect.placement(), effect.handle());
     run = dispatcher.find(effect, requireNonNull(reporter));
   }
 
@@ -110,6 +117,18 @@ final class AttemptDriver implements AttemptEffect.Performer {
   void detach() {
     close();
     run.detach();
+  }
+
+  /** Empty if no work was started, or if its runner could not find it again. */
+  Optional<WorkLocation> location() {
+    if (location == null || reporter == null) {
+      return Optional.empty();
+    }
+    Placement placement = location.placement();
+    Optional<ByteString> handle = reporter.handle().or(location::handle);
+    return placement.getClaims() || handle.isPresent()
+        ? Optional.of(new WorkLocation(placement, handle))
+        : Optional.empty();
   }
 
   /** Empty until the attempt has been recorded. */

@@ -3,6 +3,7 @@ package turboprop.gateway.core.service;
 import com.google.protobuf.ByteString;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -32,6 +33,7 @@ final class AttemptReporter implements RunObserver {
   private final ScheduledExecutorService timers;
   private final Runnable onHandleLost;
   private final CompletableFuture<Void> traceable = new CompletableFuture<>();
+  private volatile @Nullable ByteString handle;
   private @Nullable Future<?> quiet;
   private @Nullable AttemptReport heldBack;
   private @Nullable AttemptReport lastProgress;
@@ -52,6 +54,11 @@ final class AttemptReporter implements RunObserver {
     return traceable;
   }
 
+  /** The handle that the runner has given, whether it is stored or not. */
+  Optional<ByteString> handle() {
+    return Optional.ofNullable(handle);
+  }
+
   int partition() {
     return sink.partition();
   }
@@ -69,6 +76,7 @@ final class AttemptReporter implements RunObserver {
 
   @Override
   public void created(ByteString handle) {
+    this.handle = handle;
     sink.send(new AttemptEvent.Created(id, handle), onHandleLost);
     traceable.complete(null);
   }

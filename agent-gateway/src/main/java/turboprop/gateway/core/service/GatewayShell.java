@@ -1,8 +1,11 @@
 package turboprop.gateway.core.service;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -25,9 +28,16 @@ import turboprop.workflow.Protos;
 final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent, AttemptEffect> {
   private record Address(String entity, AttemptId attempt) {}
 
+  private static final Duration DETACHED_RETENTION = Duration.ofMinutes(10);
+  private static final int MAX_DETACHED = 100_000;
+
   private final String cluster;
   private final AttemptDispatcher dispatcher;
   private final Map<Address, AttemptDriver> drivers = new ConcurrentHashMap<>();
+
+  /** If a partition comes back without its last commits, only this knows where their work runs. */
+  private final Cache<Address, AttemptDriver.WorkLocation> detached =
+      Caffeine.newBuilder().expireAfterWrite(DETACHED_RETENTION).maximumSize(MAX_DETACHED).build();
 
   GatewayShell(String cluster, AttemptDispatcher dispatcher) {
     this.cluster = cluster;
@@ -97,7 +107,16 @@ final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent
     if (effect instanceof AttemptEffect.Forget) {
       drivers.remove(new Address(sink.entity(), effect.attempt()));
     }
-    driver.perform(effect, sink);
+    driver.perform(
+        effect instanceof AttemptEffect.Find find ? located(sink.entity(), find) : effect, sink);
+  }
+
+  private AttemptEffect.Find located(String entity, AttemptEffect.Find find) {
+    AttemptDriver.WorkLocation known = detached.asMap().remove(new Address(entity, find.attempt()));
+    return known == null || !find.isPlacementLost()
+        ? find
+        : new AttemptEffect.Find(
+            find.execution(), find.attempt(), find.launch(), known.placement(), known.handle());
   }
 
   @Override
@@ -121,6 +140,7 @@ final class GatewayShell implements MachineShell<ExecutionAttempts, AttemptEvent
         (address, driver) -> {
           if (which.test(address, driver)) {
             drivers.remove(address);
+            driver.location().ifPresent(location -> detached.put(address, location));
             driver.detach();
           }
         });

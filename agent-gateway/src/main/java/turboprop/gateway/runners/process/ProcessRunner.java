@@ -2,6 +2,7 @@ package turboprop.gateway.runners.process;
 
 import com.google.protobuf.ByteString;
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.unchecked.Unchecked;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -122,6 +123,24 @@ public final class ProcessRunner implements ContainerRunner {
             .setStopUnconfirmed(true)
             .build());
     return AttemptRun.ENDED;
+  }
+
+  /** The claim also keeps an earlier owner from starting the process late. */
+  @Override
+  public Uni<Void> stopUnrecorded(Attempt attempt) {
+    AttemptFolder folder = workDir.folderOf(attempt);
+    return Uni.createFrom()
+        .voidItem()
+        .emitOn(threads)
+        .invoke(
+            Unchecked.consumer(
+                start -> {
+                  folder.claimForNobody();
+                  shared
+                      .launcher()
+                      .cleanUp(attempt, folder, folder.awaitEnd(ProcessHandle::destroy));
+                  folder.deleteAllButClaim();
+                }));
   }
 
   @Override

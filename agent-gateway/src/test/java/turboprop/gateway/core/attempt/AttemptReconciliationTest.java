@@ -15,6 +15,7 @@ import turboprop.gateway.core.task.Samples;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.state.v1.Placement;
 import turboprop.v1.AbortAttempt;
+import turboprop.v1.AttemptId;
 import turboprop.v1.AttemptReport;
 import turboprop.v1.CheckAttempts;
 import turboprop.v1.CheckAttempts.Outstanding;
@@ -135,16 +136,18 @@ class AttemptReconciliationTest {
   }
 
   @Test
-  void whatLostCommitsMayHaveStartedIsNotStartedAgain() {
+  void whatLostCommitsMayHaveStartedIsStoppedAndNotStartedAgain() {
     launch(1, "running");
     var waiting = Samples.command(2, "waiting").setLaunch(Samples.launch()).build();
     bench.decide(new AttemptEvent.Commanded(waiting, Optional.empty()));
     var replayed = Samples.command(3, "replayed").setLaunch(Samples.launch()).build();
 
-    bench.afterLoss(Optional.empty());
-    assertThat(bench.takeOver()).singleElement().isInstanceOf(AttemptEffect.Find.class);
-    assertThat(bench.afterLoss(Optional.of(new AttemptEvent.Commanded(replayed, Optional.empty()))))
-        .isEmpty();
+    assertThat(stopped(bench.takeOverAfterLoss())).containsExactly(id("waiting"));
+    var again = new AttemptEvent.Commanded(replayed, Optional.empty());
+    assertThat(stopped(bench.afterLoss(Optional.of(again)))).containsExactly(id("replayed"));
+    assertThat(stopped(bench.takeOver())).containsExactly(id("replayed"), id("waiting"));
+    report("waiting", SUCCESS);
+    assertThat(stopped(bench.takeOver())).containsExactly(id("replayed"));
 
     assertThat(bench.statuses())
         .allMatch(status -> status.getReport().getError().getCode().equals("StateLost"))
@@ -153,6 +156,23 @@ class AttemptReconciliationTest {
         .containsExactly(id("waiting"), id("replayed"));
     report("running", SUCCESS);
     assertThat(bench.statuses().get(2).getVersion()).isGreaterThan(1000);
+  }
+
+  @Test
+  void anAttemptThatArrivedAfterTheLossGoesOnWaiting() {
+    var fresh = Samples.command(1, "fresh").setLaunch(Samples.launch()).build();
+    bench.decide(new AttemptEvent.Commanded(fresh, Optional.empty()));
+    bench.afterLoss(Optional.empty());
+    assertThat(bench.statuses()).isEmpty();
+  }
+
+  private static List<AttemptId> stopped(List<AttemptEffect> effects) {
+    assertThat(effects)
+        .allMatch(it -> it instanceof AttemptEffect.Find || it instanceof AttemptEffect.Stop);
+    return effects.stream()
+        .filter(AttemptEffect.Stop.class::isInstance)
+        .map(AttemptEffect::attempt)
+        .toList();
   }
 
   private void assertLost(ErrorKind budget) {

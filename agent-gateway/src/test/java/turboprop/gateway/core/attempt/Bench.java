@@ -54,7 +54,22 @@ public final class Bench {
     return takeOver();
   }
 
-  List<AttemptEffect> afterLoss(Optional<AttemptEvent> event) {
+  /** The database goes back to the rows that it has now when the result is run. */
+  public Runnable backUp() {
+    Map<String, ByteString> kept = Map.copyOf(rows);
+    return () -> {
+      rows.clear();
+      rows.putAll(kept);
+    };
+  }
+
+  public List<AttemptEffect> takeOverAfterLoss() {
+    state = ExecutionAttempts.salvage(Samples.EXECUTION, rows);
+    afterLoss(Optional.empty());
+    return takeOver();
+  }
+
+  public List<AttemptEffect> afterLoss(Optional<AttemptEvent> event) {
     return commit(decision -> machine.onLoss(state, event, decision));
   }
 

@@ -145,6 +145,29 @@ class GatewayShellTest implements EventSink<AttemptEvent> {
     assertThat(calls.discarded).containsExactly("a");
   }
 
+  @Test
+  void workWhoseLaunchTheDatabaseLostIsStoppedByItsHandleOrElseSoughtByEveryRunner() {
+    Runnable failOver = bench.backUp();
+    launch(1, "a");
+    Objects.requireNonNull(calls.open.get("a")).observer().created(ByteString.copyFromUtf8("job"));
+    shell.released(Set.of(partition()));
+    mail.clear();
+    failOver.run();
+
+    perform(bench.takeOverAfterLoss());
+    List<String> nodes = List.of("a", "b");
+    for (String node : nodes) {
+      var launch = Samples.command(nodes.indexOf(node) + 1, node).setLaunch(Samples.launch());
+      perform(
+          bench.afterLoss(
+              Optional.of(new AttemptEvent.Commanded(launch.build(), Optional.empty()))));
+    }
+    decideUntil(() -> shell.liveAttempts() == 0);
+
+    assertThat(calls.stopped).containsExactly("job", "unrecorded b");
+    assertThat(latest("a").getError().getCode()).isEqualTo("StateLost");
+  }
+
   @Override
   public void send(AttemptEvent event, Runnable lost) {
     send(event);
@@ -208,6 +231,8 @@ class GatewayShellTest implements EventSink<AttemptEvent> {
     final Map<String, Call> open = new LinkedHashMap<>();
     final List<String> discarded = new ArrayList<>();
 
+    final List<String> stopped = new ArrayList<>();
+
     void answer(String node) {
       Call call = Objects.requireNonNull(open.remove(node));
       call.slot().release();
@@ -249,7 +274,23 @@ class GatewayShellTest implements EventSink<AttemptEvent> {
     @Override
     public AttemptRun find(
         Attempt attempt, Placement placement, Optional<ByteString> handle, RunObserver observer) {
-      throw new AssertionError("A sync call cannot be found again");
+      String job = handle.orElseThrow().toStringUtf8();
+      return new AttemptRun() {
+        @Override
+        public void stop() {
+          stopped.add(job);
+          observer.report(TaskReports.aborted());
+        }
+
+        @Override
+        public void detach() {}
+      };
+    }
+
+    @Override
+    public Uni<Void> stopUnrecorded(Attempt attempt) {
+      stopped.add("unrecorded " + attempt.id().getNodeId());
+      return Uni.createFrom().voidItem();
     }
 
     @Override

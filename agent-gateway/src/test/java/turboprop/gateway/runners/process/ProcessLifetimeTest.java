@@ -101,6 +101,27 @@ class ProcessLifetimeTest {
   }
 
   @Test
+  void aTaskThatTheDatabaseHasForgottenIsStoppedWithoutItsPlacement() {
+    Attempt attempt = gated();
+    rig.start(attempt);
+    long process = Long.parseLong(read(pids));
+    rig.close();
+
+    try (var next = new Rig(root, SETTINGS)) {
+      next.runner.stopUnrecorded(attempt).await().indefinitely();
+    }
+    eventually(() -> isGone(process));
+  }
+
+  @Test
+  void aForgottenTaskThatHadNotStartedNeverDoes() {
+    Attempt attempt = attempt("n0", script("echo ran > " + pids));
+    rig.runner.stopUnrecorded(attempt).await().indefinitely();
+    assertThat(rig.start(attempt).end().getPhase()).isEqualTo(Phase.FAILED);
+    assertThat(pids).doesNotExist();
+  }
+
+  @Test
   void anAttemptOnAnotherHostIsNotStartedHere() {
     Placement elsewhere = Placement.newBuilder().setDeployment("elsewhere").build();
     AttemptReport report = rig.find(gated(), elsewhere).end();
