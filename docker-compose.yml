@@ -190,9 +190,9 @@ configs:
       from botocore.config import Config
       from botocore.session import Session
 
-      patience = Config(retries={"mode": "standard", "max_attempts": 20}, proxies={})
+      retrying = Config(retries={"mode": "standard", "max_attempts": 20}, proxies={})
       url = "http://localhost:${TURBOPROP_S3_PORT:-30002}"
-      s3 = Session().create_client("s3", "us-east-1", endpoint_url=url, config=patience)
+      s3 = Session().create_client("s3", "us-east-1", endpoint_url=url, config=retrying)
       if "turboprop" not in [bucket["Name"] for bucket in s3.list_buckets().get("Buckets", [])]:
           s3.create_bucket(Bucket="turboprop")
 

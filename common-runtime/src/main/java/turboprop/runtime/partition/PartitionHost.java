@@ -17,19 +17,17 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.jboss.logging.Logger;
+import turboprop.runtime.consumer.ConsumerOffsets;
+import turboprop.runtime.consumer.PollingThread;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.partition.offset.GroupOffsets;
-import turboprop.runtime.partition.offset.PollingThread;
-import turboprop.runtime.partition.offset.ReadPositions;
 import turboprop.runtime.partition.owner.OwnerContext;
 import turboprop.runtime.partition.owner.PartitionOwner;
 import turboprop.runtime.partition.shell.MachineShell;
+import turboprop.runtime.partition.store.LastCommits;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.thread.OwnerThread;
 import turboprop.runtime.topic.ConsumerGroups;
-import turboprop.runtime.topic.LostRecords;
 
 /**
  * Connects a Kafka consumer to a {@link PartitionOwner}. The same partition number of all the
@@ -46,11 +44,9 @@ public final class PartitionHost
   private final String name;
   private final OwnerThread thread;
   private final PartitionOwner<?, ?, ?> owner;
-  private final PollingThread pollingThread;
   private final Duration handOverTimeout;
-  private final LostRecords lost;
-  private final ReadPositions positions;
-  private final GroupOffsets groupOffsets;
+  private final LastCommits lastCommits = new LastCommits();
+  private final ConsumerOffsets offsets;
   private final Set<Integer> held = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private volatile CompletableFuture<Void> withdrawn = new CompletableFuture<>();
@@ -65,20 +61,18 @@ public final class PartitionHost
       OwnerContext context,
       PollingThread pollingThread) {
     this.name = name;
-    this.pollingThread = pollingThread;
     handOverTimeout = context.handOverTimeout();
-    lost = new LostRecords(context.meters(), name);
     thread = new OwnerThread(name);
-    positions = new ReadPositions(lost::report);
-    groupOffsets = new GroupOffsets(pollingThread, positions, thread);
-    PartitionStore store = new PartitionStore(pool, schema, thread);
-    owner = new PartitionOwner<>(name, machine, shell, store, context, thread, groupOffsets);
+    offsets = new ConsumerOffsets(thread, pollingThread, context.meters(), lastCommits::toKafka);
+    PartitionStore store = new PartitionStore(pool, schema, thread, context.meters());
+    owner =
+        new PartitionOwner<>(name, machine, shell, store, context, thread, offsets, lastCommits);
   }
 
   /** Queues a poll for the next batch. Completes when there is room for more, and never fails. */
   public Uni<Void> accept(ConsumerRecords<String, byte[]> poll) {
     return Uni.createFrom()
-        .deferred(() -> owner.receive(positions.admit(poll, pollingThread::seek)))
+        .deferred(() -> owner.receive(offsets.admit(poll)))
         .runSubscriptionOn(thread);
   }
 
@@ -89,10 +83,8 @@ public final class PartitionHost
       return;
     }
     Set<Integer> numbers = numbers(partitions);
-    Map<TopicPartition, Long> earliest = askKafka(() -> consumer.beginningOffsets(partitions));
-    Map<TopicPartition, Long> ends = askKafka(() -> consumer.endOffsets(partitions));
-    groupOffsets.lastCommits.noteFromKafka(
-        askKafka(() -> consumer.committed(Set.copyOf(partitions))));
+    var logs = offsets.describe(consumer, partitions, () -> joined = false);
+    lastCommits.noteFromKafka(logs.saved());
     var claimed = onOwner(() -> owner.assign(numbers));
     CompletableFuture.anyOf(claimed, stopped, withdrawn).join();
     if (stopped.isDone() || withdrawn.isDone()) {
@@ -100,34 +92,23 @@ public final class PartitionHost
     }
     held.addAll(numbers);
     for (TopicPartition partition : partitions) {
-      long stored =
-          claimed
-              .join()
-              .getOrDefault(partition.partition(), Map.of())
-              .getOrDefault(partition.topic(), 0L);
-      long start =
-          lost.resumeAt(
-              partition,
-              stored,
-              earliest.getOrDefault(partition, 0L),
-              ends.getOrDefault(partition, Long.MAX_VALUE));
-      positions.startAt(partition, start, System.currentTimeMillis());
-      consumer.seek(partition, start);
+      Map<String, Long> stored = claimed.join().getOrDefault(partition.partition(), Map.of());
+      offsets.resume(consumer, partition, stored.getOrDefault(partition.topic(), 0L), logs);
     }
     joined = true;
   }
 
   @Override
   public void onPartitionsRevoked(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-    partitions.forEach(positions::forget);
+    offsets.forget(partitions);
     handOver(numbers(partitions));
-    groupOffsets.saveBeforeLeaving(consumer, partitions);
+    offsets.saveBeforeLeaving(consumer, partitions);
   }
 
   @Override
   public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
     joined = false;
-    partitions.forEach(positions::forget);
+    offsets.forget(partitions);
     release(numbers(partitions));
   }
 
@@ -167,19 +148,6 @@ public final class PartitionHost
   void kill() {
     stopped.complete(null);
     thread.stop();
-  }
-
-  /** Retries, because an exception here would leave the partitions assigned but never claimed. */
-  private <T> Map<TopicPartition, T> askKafka(Supplier<Map<TopicPartition, T>> question) {
-    while (!stopped.isDone()) {
-      try {
-        return question.get();
-      } catch (TimeoutException e) {
-        joined = false;
-        LOG.warnf("The %s cannot reach Kafka, and keeps trying: %s", name, e);
-      }
-    }
-    return Map.of();
   }
 
   private void handOver(Set<Integer> partitions) {

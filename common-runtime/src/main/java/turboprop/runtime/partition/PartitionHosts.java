@@ -19,6 +19,7 @@ import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 import org.eclipse.microprofile.health.Readiness;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.consumer.PollingThread;
 import turboprop.runtime.machine.Machine;
 import turboprop.runtime.partition.owner.OwnerContext;
 import turboprop.runtime.partition.shell.MachineShell;
@@ -73,7 +74,7 @@ public class PartitionHosts {
             pool,
             service + "_" + cluster,
             context,
-            work -> clients.<String, byte[]>getConsumer(channel).runOnPollingThread(work));
+            PollingThread.of(clients, channel));
     hosts.add(host);
     groups.tell(channel, host);
     return host;

@@ -4,7 +4,6 @@
  * execution.
  *
  * <p>This package connects Kafka's threads to the rest. A service implements the package {@code
- * shell}, {@code owner} decides and commits batches, {@code store} has the SQL, and {@code offset}
- * tracks the consumer's position.
+ * shell}, {@code owner} decides and commits batches, and {@code store} has the SQL.
  */
 package turboprop.runtime.partition;

@@ -3,9 +3,12 @@ package turboprop.runtime.thread;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
@@ -13,21 +16,27 @@ import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
 /**
- * The one thread that touches an owner's state. It never waits for I/O. It is not an event loop, so
- * that restoring a very large execution holds up no connection.
+ * The one thread that touches the state of a topic's reader. It never waits for I/O. It is not an
+ * event loop, so that restoring a very large execution holds up no connection.
  */
 public final class OwnerThread implements Executor {
   private static final Logger LOG = Logger.getLogger(OwnerThread.class);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
-  private final String name;
+  private final String service;
   private final ScheduledThreadPoolExecutor executor;
-  private final AtomicInteger outages = new AtomicInteger();
 
-  public OwnerThread(String name) {
-    this.name = name;
-    executor = Threads.scheduler(name + "-owner", 1);
+  /** The number of failures of each call that is being retried. */
+  private final Set<AtomicInteger> outages = ConcurrentHashMap.newKeySet();
+
+  public OwnerThread(String service) {
+    this.service = service;
+    executor = Threads.scheduler(service + "-owner", 1);
+  }
+
+  public String service() {
+    return service;
   }
 
   @Override
@@ -45,42 +54,52 @@ public final class OwnerThread implements Executor {
     schedule(delay, work);
   }
 
-  /** Retries while the failure may be temporary, and logs the outage. Completes on this thread. */
+  /**
+   * Retries for as long as the call fails with an outage. Completes on this thread.
+   *
+   * @param what completes the log line "The propeller cannot ..."
+   * @param ifRepeated runs if a retry succeeds. An earlier try may have taken effect too
+   */
   public <T> Uni<T> retryingOutages(
-      Predicate<Throwable> passing, String what, Supplier<Uni<T>> call) {
-    Uni<T> attempt = Uni.createFrom().deferred(call::get).emitOn(this);
-    return attempt
-        .onFailure(passing)
-        .recoverWithUni(
-            cause -> {
-              outages.incrementAndGet();
-              LOG.warnf("The %s cannot %s, and keeps trying: %s", name, what, cause);
-              return attempt
-                  .runSubscriptionOn(this)
-                  .onFailure(passing)
-                  .retry()
-                  .withExecutor(executor)
-                  .withBackOff(FIRST_PAUSE, LONGEST_PAUSE)
-                  .indefinitely()
-                  .invoke(() -> LOG.infof("The %s can %s again", name, what))
-                  .eventually(() -> outages.decrementAndGet());
-            });
+      Predicate<Throwable> isOutage, String what, Supplier<Uni<T>> call, Runnable ifRepeated) {
+    AtomicInteger failures = new AtomicInteger();
+    return retrying(
+            call, cause -> isOutage.test(cause) && noted(cause, what, failures), LONGEST_PAUSE)
+        .invoke(
+            () -> {
+              if (failures.get() > 0) {
+                ifRepeated.run();
+              }
+              if (failures.get() > 1) {
+                LOG.infof("The %s can %s again", service, what);
+              }
+            })
+        .eventually(() -> outages.remove(failures));
   }
 
-  /** Tries for as long as {@code again} says so. All of it happens on this thread. */
-  public <T> Uni<T> retrying(
-      Supplier<Uni<T>> call, Predicate<Throwable> again, Duration first, Duration longest) {
-    return Uni.createFrom().emitter(result -> tryOnce(call, again, first, longest, result));
+  /** Logs the 2nd, 4th, 8th... failure. A single one is usually a harmless deadlock. */
+  private boolean noted(Throwable cause, String what, AtomicInteger failures) {
+    outages.add(failures);
+    if (failures.incrementAndGet() > 1 && Integer.bitCount(failures.get()) == 1) {
+      LOG.warnf("The %s cannot %s, and keeps trying: %s", service, what, cause);
+    }
+    return true;
   }
 
+  /** Tries for as long as {@code again} says so, with growing pauses. Completes on this thread. */
+  public <T> Uni<T> retrying(Supplier<Uni<T>> call, Predicate<Throwable> again, Duration longest) {
+    return Uni.createFrom()
+        .emitter(result -> tryOnce(call, again, FIRST_PAUSE.toMillis(), longest, result));
+  }
+
+  /** A pause is shortened at random, so that two replicas that deadlock do not do so again. */
   private <T> void tryOnce(
       Supplier<Uni<T>> call,
       Predicate<Throwable> again,
-      Duration pause,
+      long pauseMillis,
       Duration longest,
       UniEmitter<? super T> result) {
-    Duration doubled = pause.multipliedBy(2);
-    Duration nextPause = doubled.compareTo(longest) < 0 ? doubled : longest;
+    long next = Math.min(2 * pauseMillis, longest.toMillis());
     Uni.createFrom()
         .<T>deferred(call::get)
         .emitOn(this)
@@ -89,7 +108,8 @@ public final class OwnerThread implements Executor {
             result::complete,
             failure -> {
               if (again.test(failure)) {
-                after(pause, () -> tryOnce(call, again, nextPause, longest, result));
+                long pause = ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis);
+                after(Duration.ofMillis(pause), () -> tryOnce(call, again, next, longest, result));
               } else {
                 result.fail(failure);
               }
@@ -98,11 +118,16 @@ public final class OwnerThread implements Executor {
 
   /** Safe for any thread. */
   public boolean isRetryingAnOutage() {
-    return outages.get() > 0;
+    return !outages.isEmpty();
   }
 
+  /** Drops all work from now on, including the results of calls in flight. */
   public void stop() {
     executor.shutdownNow();
+  }
+
+  public boolean isStopped() {
+    return executor.isShutdown();
   }
 
   private Runnable logged(Runnable work) {
@@ -110,7 +135,7 @@ public final class OwnerThread implements Executor {
       try {
         work.run();
       } catch (RuntimeException | Error e) {
-        LOG.errorf(e, "Unexpected failure on the %s's thread", name);
+        LOG.errorf(e, "Unexpected failure on the %s's thread", service);
       }
     };
   }

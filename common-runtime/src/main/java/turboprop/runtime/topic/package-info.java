@@ -12,19 +12,17 @@
  *
  * <h2>Consuming</h2>
  *
- * <p>The readers that change state are SmallRye channels with the same settings. All readers decode
- * through {@link turboprop.runtime.topic.RecordDecoder}, and those that change state store a {@link
- * turboprop.runtime.topic.BadRecord} and read on.
+ * <p>The readers that change state are SmallRye channels, and share {@link
+ * turboprop.runtime.consumer}. Two of admin's readers change no state, and poll {@link
+ * turboprop.runtime.topic.PlainConsumers} themselves.
  *
- * <p>Offsets have two homes. Propeller and the gateway commit them in PostgreSQL with their state,
- * because deciding a record twice could start an effect twice. Admin's history ignores a transition
- * whose number it has seen, so admin needs no partition owners and keeps its offsets in Kafka.
+ * <p>The heartbeat reader needs every partition on every replica. A channel always has a group id,
+ * a random one if none is set, and it must either join that group or list its partitions in its
+ * settings. Joining would leave a new group behind at each start, and the partitions are known only
+ * once Kafka has answered.
  *
- * <p>Two of admin's readers change no state, and poll {@link
- * turboprop.runtime.topic.PlainConsumers} themselves. The heartbeat reader needs every partition
- * without a group, while a channel always has a group id, and must either join that group or list
- * its partitions in its settings. The CloudEvents relay closes its consumer after a failure and
- * opens a new one at the saved offsets, while a channel keeps one consumer for the life of the
- * service.
+ * <p>The CloudEvents relay closes its consumer after a failure, so that a replica that can reach
+ * the destination gets its partitions. A channel keeps one consumer for the life of the service. It
+ * goes on polling, and so keeps its partitions, however long its reader waits.
  */
 package turboprop.runtime.topic;

@@ -16,9 +16,9 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.consumer.RecordDecoder;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.PlainConsumers;
-import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 

@@ -1,19 +1,18 @@
 package turboprop.admin.history.recording;
 
 import flyteidl.core.ExecutionError;
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.jboss.logging.Logger;
 import turboprop.admin.base.outbox.AdminOutbox;
-import turboprop.admin.base.rows.Statements;
+import turboprop.runtime.consumer.BadRecord;
+import turboprop.runtime.consumer.SetAsideRecords;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.telemetry.ExecutionLog;
-import turboprop.runtime.topic.BadRecord;
 import turboprop.state.v1.Outgoing;
 import turboprop.v1.AttemptId;
 import turboprop.v1.CacheAnswered;
@@ -30,50 +29,36 @@ import turboprop.workflow.Times;
  */
 @Singleton
 class SetAsideTransitions {
-  private static final Logger LOG = Logger.getLogger(SetAsideTransitions.class);
-
   private static final String INSERT =
       """
       insert into admin.set_aside_transitions (kafka_partition, kafka_offset, cause, value)
-      values ($1, $2, $3, $4) on conflict do nothing
-      """;
+      select partition, "offset", cause, value""";
 
   private final AdminOutbox outbox;
   private final StrandedExecutions stranded;
-  private final Counter count;
+  private final SetAsideRecords records;
 
   SetAsideTransitions(AdminOutbox outbox, StrandedExecutions stranded, MeterRegistry metrics) {
     this.stranded = stranded;
     this.outbox = outbox;
-    this.count = metrics.counter("turboprop.admin.transitions.set.aside");
+    records = new SetAsideRecords(INSERT, metrics.counter("turboprop.admin.transitions.set.aside"));
   }
 
   Uni<Void> keep(ConsumerRecord<String, byte[]> record, Throwable failure) {
     var bad = new BadRecord(record, Text.shorten(failure.toString(), BadRecord.MAX_CAUSE_CHARS));
     String cause = bad.cause();
     Optional<Transition> lost = TransitionRecords.readIfValid(record);
-    Object[] row = {record.partition(), record.offset(), cause, bad.value()};
+    String entity = lost.map(known -> Records.entity(known.getExecution().getRef())).orElse("");
     return outbox
         .transact(
             transaction -> {
               lost.flatMap(request -> refusal(request, cause)).ifPresent(transaction::announce);
-              return Statements.run(transaction.sql(), INSERT, row);
+              return records.store(transaction.sql(), bad);
             })
         .chain(
             () ->
                 lost.isPresent() ? stranded.close(lost.get(), cause) : Uni.createFrom().voidItem())
-        .invoke(
-            () -> {
-              count.increment();
-              ExecutionLog.about(
-                  lost.map(known -> Records.entity(known.getExecution().getRef())).orElse(""),
-                  () ->
-                      LOG.errorf(
-                          failure,
-                          "Set aside the transition at offset %d of partition %d",
-                          (Object) record.offset(),
-                          record.partition()));
-            });
+        .invoke(() -> ExecutionLog.about(entity, () -> records.report(List.of(bad), failure)));
   }
 
   /** Empty also if the request is so malformed that no answer can be sent. */

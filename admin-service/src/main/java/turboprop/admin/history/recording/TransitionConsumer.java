@@ -1,13 +1,16 @@
 package turboprop.admin.history.recording;
 
-import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.ShutdownEvent;
-import io.quarkus.runtime.StartupEvent;
+import io.smallrye.common.annotation.Identifier;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.reactive.messaging.kafka.KafkaClientService;
-import io.vertx.core.Vertx;
-import jakarta.enterprise.context.ApplicationScoped;
+import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
 import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,87 +21,81 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.eclipse.microprofile.reactive.messaging.Incoming;
-import org.jboss.logging.Logger;
 import turboprop.admin.history.watch.Watchers;
-import turboprop.runtime.machine.Topics;
+import turboprop.runtime.consumer.ConsumerOffsets;
+import turboprop.runtime.consumer.PollingThread;
+import turboprop.runtime.thread.OwnerThread;
 
 /**
- * Feeds the transitions topic to the recorder. Offsets are committed to Kafka about once a second,
- * and only after the database has committed their records. So the next reader of a partition misses
- * nothing. It may repeat records, which the recorder ignores.
+ * Feeds the transitions topic to the recorder. An offset is saved only after the database has
+ * committed its record, so the next reader of a partition misses nothing. It may repeat records,
+ * which the recorder ignores.
  */
-@ApplicationScoped
-class TransitionConsumer {
-  private static final Logger LOG = Logger.getLogger(TransitionConsumer.class);
-  private static final String CHANNEL = "admin-transitions";
-  private static final long LINGER_MILLIS = 50;
-  private static final long OFFSET_INTERVAL_MILLIS = 1000;
+@Singleton
+@Identifier(TransitionConsumer.CHANNEL)
+class TransitionConsumer implements KafkaConsumerRebalanceListener {
+  static final String CHANNEL = "admin-transitions";
+  private static final Duration LINGER = Duration.ofMillis(50);
 
-  private final Map<Integer, Long> unsavedOffsets = new ConcurrentHashMap<>();
-  private final Vertx vertx;
-  private final KafkaClientService kafka;
-  private final BatchRetrier retrier;
+  private final Map<TopicPartition, OffsetAndMetadata> done = new ConcurrentHashMap<>();
+  private final OwnerThread thread = new OwnerThread("admin");
+  private final ConsumerOffsets offsets;
   private final TransitionBatcher batcher;
-  private volatile long offsetTimer;
 
   TransitionConsumer(
-      Vertx vertx,
       KafkaClientService kafka,
+      MeterRegistry meters,
       TransitionRecorder recorder,
       SetAsideTransitions setAside,
       Watchers watchers) {
-    this.vertx = vertx;
-    this.kafka = kafka;
-    this.batcher =
-        new TransitionBatcher(
-            this::commit, work -> vertx.setTimer(LINGER_MILLIS, id -> work.run()));
-    this.retrier =
+    offsets =
+        new ConsumerOffsets(
+            thread,
+            PollingThread.of(kafka, CHANNEL),
+            meters,
+            assigned -> new HashMap<>(Maps.filterKeys(done, assigned::contains)));
+    var retrier =
         new BatchRetrier(
+            thread,
             batch -> recorder.record(batch.stream().map(TransitionRecords::read).toList()),
             setAside::keep,
             watchers::wakeAll);
-  }
-
-  void start(@Observes StartupEvent event) {
-    offsetTimer = vertx.setPeriodic(OFFSET_INTERVAL_MILLIS, timer -> saveOffsets());
+    batcher =
+        new TransitionBatcher(
+            batch -> retrier.commit(batch).invoke(() -> noteDone(batch)),
+            work -> thread.after(LINGER, work));
   }
 
   void stop(@Observes ShutdownEvent event) {
-    vertx.cancelTimer(offsetTimer);
-    retrier.stop();
+    thread.stop();
   }
 
   @Incoming(CHANNEL)
   Uni<Void> on(ConsumerRecords<String, byte[]> poll) {
-    return batcher.accept(ImmutableList.copyOf(poll));
+    return Uni.createFrom()
+        .deferred(() -> batcher.accept(offsets.admit(poll)))
+        .runSubscriptionOn(thread);
   }
 
-  private Uni<Void> commit(List<ConsumerRecord<String, byte[]>> batch) {
-    return retrier
-        .commit(batch)
-        .invoke(() -> batch.forEach(done -> unsavedOffsets.put(done.partition(), done.offset())));
-  }
-
-  private void saveOffsets() {
-    if (!unsavedOffsets.isEmpty()) {
-      kafka
-          .<String, byte[]>getConsumer(CHANNEL)
-          .runOnPollingThread(this::saveOffsetsWith)
-          .subscribe()
-          .with(sent -> {}, failure -> LOG.debug("Cannot save the offsets", failure));
+  @Override
+  public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+    var logs = offsets.describe(consumer, partitions, () -> {});
+    for (TopicPartition partition : partitions) {
+      OffsetAndMetadata saved = logs.saved().get(partition);
+      done.remove(partition);
+      offsets.resume(consumer, partition, saved == null ? 0 : saved.offset(), logs);
     }
   }
 
-  /** If the commit fails, records are only read again. */
-  private void saveOffsetsWith(Consumer<String, byte[]> consumer) {
-    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    unsavedOffsets.forEach(
-        (partition, offset) -> {
-          unsavedOffsets.remove(partition, offset);
-          offsets.put(
-              new TopicPartition(Topics.TRANSITIONS, partition), new OffsetAndMetadata(offset + 1));
-        });
-    offsets.keySet().retainAll(consumer.assignment());
-    consumer.commitAsync(offsets, (saved, failure) -> {});
+  @Override
+  public void onPartitionsRevoked(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+    offsets.forget(partitions);
+  }
+
+  private void noteDone(List<ConsumerRecord<String, byte[]>> batch) {
+    for (ConsumerRecord<String, byte[]> record : batch) {
+      var partition = new TopicPartition(record.topic(), record.partition());
+      done.put(partition, new OffsetAndMetadata(record.offset() + 1));
+    }
   }
 }

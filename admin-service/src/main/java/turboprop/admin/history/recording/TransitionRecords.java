@@ -2,8 +2,8 @@ package turboprop.admin.history.recording;
 
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import turboprop.runtime.consumer.RecordDecoder;
 import turboprop.runtime.machine.Records;
-import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 

@@ -12,10 +12,10 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jboss.logging.Logger;
+import turboprop.runtime.consumer.RecordDecoder;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.thread.Threads;
 import turboprop.runtime.topic.PlainConsumers;
-import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.InstanceStatus;
 import turboprop.workflow.Times;
 

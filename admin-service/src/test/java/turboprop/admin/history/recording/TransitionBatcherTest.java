@@ -15,10 +15,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import turboprop.runtime.thread.OwnerThread;
 import turboprop.v1.Transition;
 
 class TransitionBatcherTest {
+  private final OwnerThread thread = new OwnerThread("test");
   private final List<Integer> batchSizes = new ArrayList<>();
   private final Deque<CompletableFuture<Boolean>> commits = new ArrayDeque<>();
   private final List<Long> applied = new ArrayList<>();
@@ -88,15 +91,33 @@ class TransitionBatcherTest {
     assertThat(setAside).containsExactly(3L);
   }
 
+  @Test
+  void aFailureDuringTheShutdownSetsNothingAside() {
+    thread.stop();
+    var result = commit(batch -> Uni.createFrom().failure(new IllegalStateException("closed")));
+
+    assertThat(result.subscribeAsCompletionStage()).isNotDone();
+    assertThat(setAside).isEmpty();
+  }
+
+  @AfterEach
+  void stop() {
+    thread.stop();
+  }
+
   private void persevere(Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> apply) {
-    new BatchRetrier(
+    commit(apply).await().indefinitely();
+    assertThat(thread.isRetryingAnOutage()).isFalse();
+  }
+
+  private Uni<Void> commit(Function<List<ConsumerRecord<String, byte[]>>, Uni<Void>> apply) {
+    return new BatchRetrier(
+            thread,
             apply,
             (record, cause) ->
                 Uni.createFrom().voidItem().invoke(() -> setAside.add(record.offset())),
             outages::incrementAndGet)
-        .commit(records(5))
-        .await()
-        .indefinitely();
+        .commit(records(5));
   }
 
   private Uni<Void> apply(List<ConsumerRecord<String, byte[]>> batch) {

@@ -2,7 +2,6 @@ package turboprop.runtime.partition.owner;
 
 import static java.util.Objects.requireNonNull;
 
-import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,20 +11,17 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jboss.logging.Logger;
 import turboprop.runtime.machine.ContentNames;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.partition.offset.LastCommits;
 import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.LastCommit;
+import turboprop.runtime.partition.store.LastCommits;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.partition.store.WriteRejected;
 import turboprop.runtime.thread.OwnerThread;
-import turboprop.runtime.topic.BadRecord;
 
 /** Decides a batch, writes its blobs, commits it, and only then publishes and starts effects. */
 final class BatchRunner<S, E, F> {
-  private static final Logger LOG = Logger.getLogger(BatchRunner.class);
   private static final int IDLE_STATES = 10_000;
 
   private final Machine<S, E, F> machine;
@@ -95,7 +91,8 @@ final class BatchRunner<S, E, F> {
 
   private Uni<List<PartitionBatch<S, E, F>>> persist(
       List<PartitionBatch<S, E, F>> parts, Instant now, Set<Integer> fenced) {
-    return setAside(parts)
+    return store
+        .setAside(parts.stream().flatMap(part -> part.setAside().stream()).toList())
         .chain(() -> commit(parts, now.plus(tombstoneLife).toEpochMilli(), fenced))
         .onFailure(WriteRejected.class)
         .recoverWithUni(refusal -> isolate(parts, refusal, now, fenced));
@@ -152,24 +149,6 @@ final class BatchRunner<S, E, F> {
               var rest = parts.stream().filter(p -> !stale.contains(p.lease.partition)).toList();
               return commit(rest, tombstoneExpiry, fenced);
             });
-  }
-
-  private Uni<Void> setAside(List<PartitionBatch<S, E, F>> parts) {
-    List<BadRecord> records = parts.stream().flatMap(s -> s.setAside().stream()).toList();
-    if (records.isEmpty()) {
-      return Uni.createFrom().voidItem();
-    }
-    BadRecord first = records.get(0);
-    LOG.warnf(
-        "Setting %d records aside, the first from %s: %s",
-        records.size(), first.record().topic(), first.cause());
-    metrics.setAside.increment(records.size());
-    return Multi.createFrom()
-        .iterable(records)
-        .onItem()
-        .transformToUniAndConcatenate(store::setAside)
-        .onItem()
-        .ignoreAsUni();
   }
 
   private void advance(PartitionBatch<S, E, F> part, Instant now) {

@@ -37,7 +37,6 @@ record EntityIo<S, E, F>(
     OwnerMetrics metrics) {
 
   private static final Duration BATCH_WAIT = Duration.ofMillis(100);
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
   private static final int ROWS_PER_PAGE = 1000;
   private static final int BLOB_WRITES_AT_ONCE = 8;
@@ -197,7 +196,6 @@ record EntityIo<S, E, F>(
               stall.because(String.valueOf(failure.getMessage()));
               return System.nanoTime() - lastNanos < 0 || terminations(work).findAny().isEmpty();
             },
-            FIRST_PAUSE,
             LONGEST_PAUSE)
         .eventually(stall::end);
   }

@@ -16,7 +16,6 @@ final class OwnerMetrics {
   final Timer batches;
   final Counter inputs;
   final Counter faults;
-  final Counter setAside;
   final Counter fenced;
   final Counter lostCommits;
   final AtomicLong partitions = new AtomicLong();
@@ -28,7 +27,6 @@ final class OwnerMetrics {
     batches = registry.timer("turboprop.runtime.batches", tags);
     inputs = registry.counter("turboprop.runtime.inputs", tags);
     faults = registry.counter("turboprop.runtime.faults", tags);
-    setAside = registry.counter("turboprop.runtime.set.aside", tags);
     fenced = registry.counter("turboprop.runtime.fenced", tags);
     lostCommits = registry.counter("turboprop.runtime.lost.commits", tags);
     registry.gauge("turboprop.runtime.stalled", tags, stalls, Stalls::executions);

@@ -11,12 +11,12 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
+import turboprop.runtime.consumer.BadRecord;
+import turboprop.runtime.consumer.RecordDecoder;
 import turboprop.runtime.machine.Decision;
 import turboprop.runtime.partition.shell.MachineShell;
 import turboprop.runtime.partition.store.DeferredRecord;
 import turboprop.runtime.partition.store.PartitionTimers;
-import turboprop.runtime.topic.BadRecord;
-import turboprop.runtime.topic.RecordDecoder;
 import turboprop.state.v1.OutgoingBatch;
 
 /**

@@ -20,9 +20,10 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
+import turboprop.runtime.consumer.ConsumerOffsets;
 import turboprop.runtime.machine.Machine;
-import turboprop.runtime.partition.offset.GroupOffsets;
 import turboprop.runtime.partition.shell.MachineShell;
+import turboprop.runtime.partition.store.LastCommits;
 import turboprop.runtime.partition.store.PartitionStore;
 import turboprop.runtime.thread.OwnerThread;
 
@@ -56,7 +57,8 @@ public final class PartitionOwner<S, E, F> {
   private final OwnerMetrics metrics;
   private final BatchRunner<S, E, F> batches;
 
-  private final GroupOffsets groupOffsets;
+  private final ConsumerOffsets offsets;
+  private final LastCommits lastCommits;
 
   /** The partitions that Kafka has assigned. Each also has a lease, unless it was just fenced. */
   private final Map<Integer, PartitionInbox> assigned = new HashMap<>();
@@ -76,17 +78,17 @@ public final class PartitionOwner<S, E, F> {
       PartitionStore store,
       OwnerContext context,
       OwnerThread thread,
-      GroupOffsets groupOffsets) {
+      ConsumerOffsets offsets,
+      LastCommits lastCommits) {
     this.name = name;
-    this.groupOffsets = groupOffsets;
+    this.offsets = offsets;
+    this.lastCommits = lastCommits;
     this.shell = shell;
     this.store = store;
     newOutbox = () -> new PartitionOutbox(context.newSender(), thread, this::startNextTurn);
     this.thread = thread;
     metrics = new OwnerMetrics(context.meters(), name, shell.stalls());
-    batches =
-        new BatchRunner<>(
-            machine, shell, store, context, groupOffsets.lastCommits, thread, metrics);
+    batches = new BatchRunner<>(machine, shell, store, context, lastCommits, thread, metrics);
     thread.after(PURGE_INTERVAL, this::purgeRegularly);
     thread.after(EPOCH_CHECK_INTERVAL, this::checkEpochsRegularly);
   }
@@ -180,7 +182,7 @@ public final class PartitionOwner<S, E, F> {
 
   private Uni<PartitionLease<S, E, F>> claim(int partition, PartitionInbox inbox) {
     return store
-        .claim(partition, groupOffsets.lastCommits.of(partition))
+        .claim(partition, lastCommits.of(partition))
         .invoke(claim -> onClaimed(claim, inbox))
         .invoke(() -> leasesOf(Set.of(partition)).forEach(this::end))
         .map(
@@ -199,7 +201,7 @@ public final class PartitionOwner<S, E, F> {
           name, claim.partition());
       metrics.lostCommits.increment();
       inbox.clear();
-      groupOffsets.readAgain(claim.partition(), claim.offsets());
+      offsets.readAgain(claim.partition(), claim.offsets());
     }
   }
 
@@ -223,7 +225,7 @@ public final class PartitionOwner<S, E, F> {
     if (assigned.get(partition) != inbox) {
       return;
     }
-    groupOffsets
+    offsets
         .owns(partition)
         .emitOn(thread)
         .subscribe()

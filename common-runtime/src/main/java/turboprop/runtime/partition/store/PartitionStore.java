@@ -3,6 +3,9 @@ package turboprop.runtime.partition.store;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.UnsafeByteOperations;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import io.vertx.mutiny.sqlclient.Row;
@@ -17,12 +20,14 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import turboprop.runtime.consumer.BadRecord;
+import turboprop.runtime.consumer.SetAsideRecords;
 import turboprop.runtime.database.DatabaseFailures;
 import turboprop.runtime.thread.OwnerThread;
-import turboprop.runtime.topic.BadRecord;
 import turboprop.state.v1.OutgoingBatch;
 
 /**
@@ -52,6 +57,9 @@ public final class PartitionStore {
       select wanted.entity, name, value from unnest($1::text[]) wanted (entity), lateral (
         select name, value from @.entity_rows where entity = wanted.entity
         order by name limit $2) page""";
+
+  private static final String SET_ASIDE =
+      "insert into @.set_aside select topic, partition, \"offset\", value, cause";
 
   private static final String COMMIT =
       """
@@ -101,14 +109,17 @@ public final class PartitionStore {
   private final Pool pool;
   private final OwnerThread thread;
   private final String schema;
+  private final SetAsideRecords setAside;
   private final String selectRows;
   private final String commitBatch;
   private final String commitWithDeferrals;
 
-  public PartitionStore(Pool pool, String schema, OwnerThread thread) {
+  public PartitionStore(Pool pool, String schema, OwnerThread thread, MeterRegistry meters) {
     this.pool = pool;
     this.thread = thread;
     this.schema = '"' + schema.replace("\"", "\"\"") + '"';
+    Counter count = meters.counter("turboprop.runtime.set.aside", "service", thread.service());
+    setAside = new SetAsideRecords(sql(SET_ASIDE), count);
     selectRows = sql(FIRST_ROWS);
     commitBatch = sql(COMMIT);
     commitWithDeferrals = sql(COMMIT_WITH_DEFERRALS);
@@ -170,21 +181,20 @@ public final class PartitionStore {
   /** Fails with {@link WriteRejected} if the fault lies in the batch's data. */
   public Uni<CommitResult> commit(
       Set<Integer> partitions, Tuple arguments, boolean changesDeferred) {
-    AtomicInteger tries = new AtomicInteger();
+    AtomicBoolean repeated = new AtomicBoolean();
     return thread
         .retryingOutages(
-            failure -> !DatabaseFailures.isFaultOfTheData(failure) && !areCommitsLost(failure),
+            failure -> !DatabaseFailures.isFaultOfTheData(failure),
             USE_POSTGRESQL,
-            () -> {
-              tries.incrementAndGet();
-              return once(changesDeferred ? commitWithDeferrals : commitBatch, arguments);
-            })
-        .map(rows -> Set.of(rows.iterator().next().getArrayOfIntegers(0)))
-        .onFailure(PartitionStore::areCommitsLost)
-        .recoverWithItem(partitions)
+            () ->
+                once(changesDeferred ? commitWithDeferrals : commitBatch, arguments)
+                    .map(rows -> Set.of(rows.iterator().next().getArrayOfIntegers(0)))
+                    .onFailure(PartitionStore::areCommitsLost)
+                    .recoverWithItem(partitions),
+            () -> repeated.set(true))
         .onFailure()
         .transform(WriteRejected::new)
-        .map(stale -> new CommitResult(stale, tries.get() > 1));
+        .map(stale -> new CommitResult(stale, repeated.get()));
   }
 
   /** By partition. */
@@ -193,18 +203,16 @@ public final class PartitionStore {
         .map(rows -> toMap(rows, row -> row.getInteger(0), PartitionStore::version));
   }
 
-  public Uni<Void> setAside(BadRecord aside) {
-    String insert =
-        """
-        insert into @.set_aside (topic, partition, "offset", value, cause)
-        values ($1, $2, $3, $4, $5) on conflict do nothing""";
-    var record = aside.record();
-
-    return query(
-            sql(insert),
-            Tuple.of(
-                record.topic(), record.partition(), record.offset(), aside.value(), aside.cause()))
-        .replaceWithVoid();
+  public Uni<Void> setAside(List<BadRecord> records) {
+    if (records.isEmpty()) {
+      return Uni.createFrom().voidItem();
+    }
+    setAside.report(records, null);
+    return Multi.createFrom()
+        .iterable(records)
+        .call(bad -> retrying(() -> setAside.store(pool, bad)))
+        .onItem()
+        .ignoreAsUni();
   }
 
   /** Deletes and returns up to {@code limit} expired tombstones. Old set-aside records go too. */
@@ -294,8 +302,11 @@ public final class PartitionStore {
   }
 
   private Uni<RowSet<Row>> query(String statement, Tuple arguments) {
-    return thread.retryingOutages(
-        anyFailure -> true, USE_POSTGRESQL, () -> once(statement, arguments));
+    return retrying(() -> once(statement, arguments));
+  }
+
+  private <T> Uni<T> retrying(Supplier<Uni<T>> call) {
+    return thread.retryingOutages(anyFailure -> true, USE_POSTGRESQL, call, () -> {});
   }
 
   private Uni<RowSet<Row>> once(String statement, Tuple arguments) {

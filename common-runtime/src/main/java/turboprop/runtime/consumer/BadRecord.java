@@ -1,7 +1,5 @@
-package turboprop.runtime.topic;
+package turboprop.runtime.consumer;
 
-import io.vertx.core.buffer.Buffer;
-import java.util.Objects;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** A record that cannot be decoded or applied. Its reader stores it for operators and reads on. */
@@ -11,9 +9,5 @@ public record BadRecord(ConsumerRecord<String, byte[]> record, String cause) {
   /** Makes the cause fit for a text column. */
   public BadRecord {
     cause = cause.substring(0, Math.min(cause.length(), MAX_CAUSE_CHARS)).replace('\0', '\uFFFD');
-  }
-
-  public Buffer value() {
-    return Buffer.buffer(Objects.requireNonNullElse(record.value(), new byte[0]));
   }
 }

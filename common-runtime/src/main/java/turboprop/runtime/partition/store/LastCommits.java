@@ -1,4 +1,4 @@
-package turboprop.runtime.partition.offset;
+package turboprop.runtime.partition.store;
 
 import java.util.Collection;
 import java.util.HashMap;
@@ -8,7 +8,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import turboprop.runtime.partition.store.LastCommit;
 
 /**
  * Remembers each partition's last commit outside PostgreSQL, so that a database that has lost

@@ -1,4 +1,4 @@
-package turboprop.runtime.partition.offset;
+package turboprop.runtime.consumer;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,7 +17,7 @@ import org.apache.kafka.common.TopicPartition;
  * class also detects that Kafka has lost records while they are being read, and then continues with
  * what is there.
  */
-public final class ReadPositions {
+final class ReadPositions {
   /** The most polls that can be left over from before a seek. A gap that lasts longer is a loss. */
   private static final int LEFTOVER_POLLS = 20;
 
@@ -38,23 +38,23 @@ public final class ReadPositions {
   private final Map<TopicPartition, ReadPosition> positions = new HashMap<>();
   private final BiConsumer<TopicPartition, String> onLoss;
 
-  public ReadPositions(BiConsumer<TopicPartition, String> onLoss) {
+  ReadPositions(BiConsumer<TopicPartition, String> onLoss) {
     this.onLoss = onLoss;
   }
 
-  public synchronized void startAt(TopicPartition partition, long offset, long nowMillis) {
+  synchronized void startAt(TopicPartition partition, long offset, long nowMillis) {
     positions.put(partition, new ReadPosition(offset, nowMillis));
   }
 
-  public synchronized void forget(TopicPartition partition) {
+  synchronized void forget(TopicPartition partition) {
     positions.remove(partition);
   }
 
-  public synchronized Set<TopicPartition> assigned() {
+  synchronized Set<TopicPartition> assigned() {
     return Set.copyOf(positions.keySet());
   }
 
-  public synchronized List<ConsumerRecord<String, byte[]>> admit(
+  synchronized List<ConsumerRecord<String, byte[]>> admit(
       ConsumerRecords<String, byte[]> poll, ObjLongConsumer<TopicPartition> seek) {
     List<ConsumerRecord<String, byte[]>> admitted = new ArrayList<>(poll.count());
     for (TopicPartition partition : poll.partitions()) {

@@ -1,4 +1,4 @@
-package turboprop.runtime.partition.offset;
+package turboprop.runtime.consumer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

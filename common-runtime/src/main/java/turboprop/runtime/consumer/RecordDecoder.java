@@ -1,4 +1,4 @@
-package turboprop.runtime.topic;
+package turboprop.runtime.consumer;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

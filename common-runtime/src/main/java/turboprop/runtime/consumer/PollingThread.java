@@ -1,11 +1,16 @@
-package turboprop.runtime.partition.offset;
+package turboprop.runtime.consumer;
 
 import io.smallrye.mutiny.Uni;
+import io.smallrye.reactive.messaging.kafka.KafkaClientService;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** Gives access to the Kafka consumer that feeds a partition host. */
+/** Gives access to the Kafka consumer of a channel. */
 public interface PollingThread {
+  static PollingThread of(KafkaClientService clients, String channel) {
+    return work -> clients.<String, byte[]>getConsumer(channel).runOnPollingThread(work);
+  }
+
   /** Runs work between two polls, on the one thread that may use the consumer. */
   Uni<Void> run(Consumer<org.apache.kafka.clients.consumer.Consumer<String, byte[]>> work);
 
