@@ -42,13 +42,6 @@ class LayoutTest {
   private static final Access STORE = new Access("store/");
   private static final Access REGISTRY = new Access("catalog/registry/");
 
-  /**
-   * Filters on executions by a launch plan's, workflow's or task's own fields must join the two.
-   */
-  private static final String JOINS_THE_CATALOG = "store/ExecutionListings";
-
-  private static final Access VERSIONS = new Access("catalog/registry/", JOINS_THE_CATALOG);
-
   private static final Map<String, Access> TABLES =
       Map.ofEntries(
           entry("executions", new Access("store/Execution")),
@@ -79,9 +72,9 @@ class LayoutTest {
               "attributes",
               new Access(
                   "catalog/attribute/AttributeStore", "launch/launcher/LaunchContextReader")),
-          entry("tasks", VERSIONS),
-          entry("workflows", VERSIONS),
-          entry("launch_plans", VERSIONS),
+          entry("tasks", REGISTRY),
+          entry("workflows", REGISTRY),
+          entry("launch_plans", REGISTRY),
           entry("named_entities", REGISTRY),
           entry("schedules", REGISTRY),
           entry("signing_key", new Access("base/signing/")));
@@ -135,6 +128,7 @@ class LayoutTest {
           launch/launcher/A | import turboprop.admin.history.cache.B; | uses the area history
           misc/A | class A {} | is in no area
           read/log/A | select id from admin.executions | names executions
+          store/ExecutionA | select type from admin.tasks | names tasks
           store/ExecutionA | update admin.signals set value = null | writes signals
           read/log/A | select id from admin.%s | builds a table
           catalog/registry/A | import io.vertx.mutiny.sqlclient.Pool; | uses the pool

@@ -7,8 +7,6 @@ import flyteidl.core.ExecutionError;
 import flyteidl.core.NodeExecution;
 import flyteidl.core.TaskExecution;
 import flyteidl.core.WorkflowExecution;
-import java.util.List;
-import java.util.function.UnaryOperator;
 import turboprop.admin.base.listing.Fields;
 import turboprop.admin.base.listing.ListSchema;
 import turboprop.admin.catalog.registry.CatalogFields;
@@ -72,12 +70,12 @@ public final class ExecutionListings {
           .guarded(
               "launch_plan",
               "e.launch_entity = 'launch_plan' and %s",
-              CatalogFields.launchPlan(registered("admin.launch_plans", "e.launch_")))
+              registered(CatalogFields.launchPlan("e.launch_"::concat)))
           .guarded(
               "task",
               "e.launch_entity = 'task' and %s",
-              CatalogFields.task(registered("admin.tasks", "e.launch_")))
-          .joined("workflow", CatalogFields.workflow(registered("admin.workflows", "e.workflow_")))
+              registered(CatalogFields.task("e.launch_"::concat)))
+          .joined("workflow", registered(CatalogFields.workflow("e.workflow_"::concat)))
           .guarded(
               "execution_tag", TAGGED, Fields.of().text("key", "g.key").text("value", "g.value"))
           .guarded("admin_tag", TAGGED, Fields.of().text("name", "g.key"));
@@ -90,7 +88,7 @@ public final class ExecutionListings {
       ListSchema.of("task_execution", ATTEMPT_TABLES, ATTEMPT, "a.attempt")
           .joined("execution", EXECUTION)
           .joined("node_execution", NODE)
-          .joined("task", CatalogFields.task(registered("admin.tasks", "a.task_")));
+          .joined("task", registered(CatalogFields.task("a.task_"::concat)));
 
   public static final ListSchema SIGNALS =
       ListSchema.of(
@@ -123,21 +121,9 @@ public final class ExecutionListings {
 
   private ExecutionListings() {}
 
-  /**
-   * The columns of the registered entity that a row names in four columns with this prefix. The
-   * identifier comes from those four, which are indexed and also name a dynamic graph's
-   * unregistered tasks.
-   */
-  private static UnaryOperator<String> registered(String table, String prefix) {
-    String lookUp =
-        """
-        (select r.%1$s from %2$s r where (r.project, r.domain, r.name, r.version)
-          = (%3$sproject, %3$sdomain, %3$sname, %3$sversion))\
-        """;
-    return column ->
-        List.of("project", "domain", "name", "version").contains(column)
-            ? prefix + column
-            : lookUp.formatted(column, table, prefix);
+  /** A row has only the identifier, which may also name a dynamic graph's unregistered task. */
+  private static Fields registered(Fields version) {
+    return version.foreignExcept("project", "domain", "name", "version");
   }
 
   private static Fields timed(String entity, String table) {

@@ -1,6 +1,7 @@
 package turboprop.admin.base.listing;
 
 import com.google.protobuf.Descriptors.EnumDescriptor;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -45,6 +46,14 @@ public final class Fields {
   /** An enum that is stored by number. Users may give its name or its number. */
   public Fields enumNumber(String name, String sql, EnumDescriptor type) {
     return with(name, sql, FilterValueType.enumNumber(type));
+  }
+
+  /** Makes all other fields <em>foreign</em>: they have no SQL, and their owner tests them. */
+  public Fields foreignExcept(String... stored) {
+    var all = new TreeMap<>(byName);
+    all.replaceAll(
+        (name, own) -> List.of(stored).contains(name) ? own : new Column("", own.type()));
+    return new Fields(all);
   }
 
   Optional<Column> find(String name) {

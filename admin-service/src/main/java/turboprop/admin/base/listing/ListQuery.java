@@ -23,6 +23,7 @@ public final class ListQuery {
   private final String orderBy;
   private final PageWindow window;
   private final List<Condition> conditions = new ArrayList<>();
+  private final List<FilterTerm> foreignTerms = new ArrayList<>();
   private final List<Object> parameters = new ArrayList<>();
 
   ListQuery(ListSchema listing, List<FilterTerm> terms, String orderBy, PageWindow window) {
@@ -90,6 +91,30 @@ public final class ListQuery {
         .findFirst();
   }
 
+  /** Whether a term with this prefix names a foreign field. The handler has to apply those. */
+  public boolean hasForeignTerms(String prefix) {
+    return foreignTerms.stream().anyMatch(term -> term.prefix().equals(prefix));
+  }
+
+  /** A query of the owner's listing, with the foreign terms that have this prefix. */
+  public ListQuery foreignQuery(String prefix, ListSchema owner, int size) {
+    var own = foreignTerms.stream().filter(term -> term.prefix().equals(prefix)).toList();
+    return new ListQuery(owner, own, owner.uniqueKey(), new PageWindow(0, size));
+  }
+
+  /** How many of the list's rows it takes to fill the page and to know whether more follow. */
+  public long rowsNeeded() {
+    return window.offset() + window.size() + 1;
+  }
+
+  /** A copy whose page is the list's first rows. */
+  public ListQuery firstRows(int size) {
+    var copy = new ListQuery(listing, List.of(), orderBy, new PageWindow(0, size));
+    copy.conditions.addAll(conditions);
+    copy.parameters.addAll(parameters);
+    return copy;
+  }
+
   /** The statement. It asks for one row more than the page holds, to learn whether any follow. */
   public Sql select(String columns) {
     return paged(
@@ -116,7 +141,7 @@ public final class ListQuery {
                 groups.membership(),
                 conditions(field -> !groups.fields().contains(field)),
                 orderBy,
-                window.offset() + window.size() + 1));
+                rowsNeeded()));
   }
 
   /** Reads the whole rows of the ids that another statement picked, often from an index alone. */
@@ -146,8 +171,13 @@ public final class ListQuery {
         fields
             .find(term.name())
             .orElseThrow(() -> term.refusal("the fields are " + fields.names()));
+    Object value = column.type().parameterFor(term);
+    if (column.sql().isEmpty()) {
+      foreignTerms.add(term);
+      return "true";
+    }
     String cast = "::" + column.type().sqlType() + (term.operator().takesList() ? "[]" : "");
-    return term.operator().sql(column.sql(), bind(column.type().parameterFor(term)) + cast);
+    return term.operator().sql(column.sql(), bind(value) + cast);
   }
 
   private String conditions(Predicate<String> byField) {

@@ -60,6 +60,10 @@ public final class ListSchema {
     return from;
   }
 
+  String uniqueKey() {
+    return uniqueKey;
+  }
+
   boolean isOwn(FilterTerm term) {
     return scopeOf(term).fields().equals(own);
   }

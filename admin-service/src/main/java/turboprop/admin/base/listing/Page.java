@@ -20,14 +20,18 @@ public record Page<T>(List<T> items, String token) {
   /** For a handler that builds on one of the query's statements. */
   public static <T> Uni<Page<T>> fetch(
       Pool pool, ListQuery query, ListQuery.Sql sql, Function<Row, T> reader) {
-    return pool.withConnection(connection -> runOnce(connection, sql))
-        .map(rows -> of(rows.stream().toList(), query).map(reader));
+    return rows(pool, sql).map(rows -> of(rows, query).map(reader));
   }
 
   /**
    * Keeps the statement out of the connection's cache. PostgreSQL would soon give it one plan for
    * all values, and what suits a rare project, name or label reads every row of a common one.
    */
+  public static Uni<List<Row>> rows(Pool pool, ListQuery.Sql sql) {
+    return pool.withConnection(connection -> runOnce(connection, sql))
+        .map(rows -> rows.stream().toList());
+  }
+
   private static Uni<RowSet<Row>> runOnce(SqlConnection connection, ListQuery.Sql sql) {
     return connection
         .prepare(sql.text())

@@ -12,8 +12,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.hibernate.reactive.mutiny.Mutiny;
 import turboprop.admin.base.error.NotFound;
 import turboprop.admin.base.listing.ListQuery;
@@ -24,6 +26,8 @@ import turboprop.admin.base.orm.HibernateSessions;
 /** Stores and finds versions, in the same way for tasks, workflows and launch plans. */
 @Singleton
 public final class VersionStore {
+  private static final String AMONG =
+      "(project, domain, name, version) in (select * from unnest(%s::text[], %s::text[], %s::text[], %s::text[]))";
 
   /** A version's bytes, which retention searches for pointers to executions' data. */
   public record Content(long key, Instant createdAt, ByteString bytes) {}
@@ -76,15 +80,19 @@ public final class VersionStore {
     if (ids.isEmpty()) {
       return Uni.createFrom().item(List.of());
     }
-    String sql =
-        "select * from %s where (project, domain, name, version) in (select * from unnest($1::text[], $2::text[], $3::text[], $4::text[]))";
-    return select(
-        sql.formatted(kind.table()),
-        kind.entity(),
-        column(ids, Identifier::getProject),
-        column(ids, Identifier::getDomain),
-        column(ids, Identifier::getName),
-        column(ids, Identifier::getVersion));
+    String sql = "select * from %s where " + AMONG.formatted("$1", "$2", "$3", "$4");
+    return select(sql.formatted(kind.table()), kind.entity(), columns(ids));
+  }
+
+  /** Those of the ids that are registered, and meet another list's terms with this prefix. */
+  public Uni<Set<Identifier>> matching(
+      ResourceType type, ListQuery list, String prefix, List<Identifier> ids) {
+    ListQuery query =
+        list.foreignQuery(prefix, VersionKind.of(type).listing(), ids.size())
+            .where(AMONG.formatted("?", "?", "?", "?"), columns(ids));
+    return sessions
+        .page(query, query.select("project, domain, name, version"), Object[].class)
+        .map(page -> Set.copyOf(page.map(row -> identifier(type, row)).items()));
   }
 
   <R extends VersionRow, T> Uni<Page<T>> list(
@@ -151,7 +159,23 @@ public final class VersionStore {
     return sessions.read(session -> HibernateSessions.select(session, sql, result, values));
   }
 
-  private static String[] column(Collection<Identifier> ids, Function<Identifier, String> part) {
-    return ids.stream().map(part).toArray(String[]::new);
+  private static Object[] columns(Collection<Identifier> ids) {
+    return Stream.<Function<Identifier, String>>of(
+            Identifier::getProject,
+            Identifier::getDomain,
+            Identifier::getName,
+            Identifier::getVersion)
+        .map(part -> ids.stream().map(part).toArray(String[]::new))
+        .toArray();
+  }
+
+  private static Identifier identifier(ResourceType type, Object[] row) {
+    return Identifier.newBuilder()
+        .setResourceType(type)
+        .setProject((String) row[0])
+        .setDomain((String) row[1])
+        .setName((String) row[2])
+        .setVersion((String) row[3])
+        .build();
   }
 }

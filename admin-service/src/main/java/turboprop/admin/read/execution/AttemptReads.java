@@ -7,6 +7,7 @@ import flyteidl.admin.TaskExecutionGetRequest;
 import flyteidl.admin.TaskExecutionList;
 import flyteidl.admin.TaskExecutionListRequest;
 import flyteidl.core.NodeExecutionIdentifier;
+import flyteidl.core.ResourceType;
 import flyteidl.core.TaskExecutionIdentifier;
 import flyteidl.service.MutinyAdminServiceGrpc.AdminServiceImplBase;
 import io.quarkus.reactive.datasource.ReactiveDataSource;
@@ -15,11 +16,13 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.mutiny.sqlclient.Pool;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
+import java.util.List;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.listing.ListQuery;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.ExecutionIds;
+import turboprop.admin.read.execution.CatalogFilter.VersionColumns;
 import turboprop.admin.store.ExecutionListings;
 import turboprop.admin.store.ExecutionViewSql;
 
@@ -27,12 +30,21 @@ import turboprop.admin.store.ExecutionViewSql;
 @Singleton
 @Typed(RpcProvider.class)
 final class AttemptReads extends AdminServiceImplBase implements RpcProvider {
+  private static final List<VersionColumns> VERSIONS =
+      List.of(new VersionColumns(ResourceType.TASK, "task_"));
+
   private final Pool pool;
+  private final CatalogFilter catalog;
   private final HistoryReader history;
   private final DataReplies replies;
 
-  AttemptReads(@ReactiveDataSource("admin") Pool pool, HistoryReader history, DataReplies replies) {
+  AttemptReads(
+      @ReactiveDataSource("admin") Pool pool,
+      HistoryReader history,
+      DataReplies replies,
+      CatalogFilter catalog) {
     this.pool = pool;
+    this.catalog = catalog;
     this.history = history;
     this.replies = replies;
   }
@@ -66,8 +78,15 @@ final class AttemptReads extends AdminServiceImplBase implements RpcProvider {
                 request.getFilters(), request.getSortBy(), request.getLimit(), request.getToken())
             .where("n.node_id = ?", ExecutionIds.nodeKey(node.getNodeId()));
     ExecutionIds.narrow(query, node.getExecutionId());
-    return Page.fetch(
-            pool, query, ExecutionViewSql.ATTEMPT_COLUMNS, row -> StoredAttempt.of(node, row))
+    return catalog
+        .apply(query, VERSIONS, ListQuery::select)
+        .chain(
+            () ->
+                Page.fetch(
+                    pool,
+                    query,
+                    ExecutionViewSql.ATTEMPT_COLUMNS,
+                    row -> StoredAttempt.of(node, row)))
         .chain(this::withElements);
   }
 

@@ -19,6 +19,7 @@ import turboprop.admin.base.listing.ListQuery.ListGroups;
 import turboprop.admin.base.listing.Page;
 import turboprop.admin.base.rows.Phases;
 import turboprop.admin.catalog.registry.NamedEntityStore;
+import turboprop.admin.read.execution.CatalogFilter.VersionColumns;
 import turboprop.admin.store.ExecutionListings;
 import turboprop.admin.store.ExecutionViewSql;
 
@@ -43,35 +44,40 @@ final class ExecutionPages {
           .map(Enum::name)
           .collect(Collectors.toUnmodifiableSet());
 
-  /** A name that executions are indexed by. The catalog has each of its values. */
-  private record Name(String field, ResourceType type, String column) {}
-
-  private static final List<Name> SEARCHABLE =
+  /** Executions are indexed by each of these names, and the catalog has all of their values. */
+  private static final List<VersionColumns> VERSIONS =
       List.of(
-          new Name("workflow.name", ResourceType.WORKFLOW, "e.workflow_name"),
-          new Name("launch_plan.name", ResourceType.LAUNCH_PLAN, "e.launch_name"),
-          new Name("task.name", ResourceType.TASK, "e.launch_name"));
+          new VersionColumns(ResourceType.WORKFLOW, "workflow_"),
+          new VersionColumns(ResourceType.LAUNCH_PLAN, "launch_"),
+          new VersionColumns(ResourceType.TASK, "launch_"));
 
   private final Pool pool;
   private final NamedEntityStore names;
+  private final CatalogFilter catalog;
 
-  ExecutionPages(@ReactiveDataSource("admin") Pool pool, NamedEntityStore names) {
+  ExecutionPages(
+      @ReactiveDataSource("admin") Pool pool, NamedEntityStore names, CatalogFilter catalog) {
     this.pool = pool;
     this.names = names;
+    this.catalog = catalog;
   }
 
   Uni<Page<Execution>> fetch(ResourceListRequest request) {
     ListQuery query = query(request);
     return groups(request, query)
-        .map(groups -> groups.map(each -> query.selectMerged(KEYS, each)))
-        .map(merged -> merged.orElseGet(() -> query.select(KEYS)))
-        .chain(
-            keys ->
-                Page.fetch(
-                    pool,
-                    query,
-                    query.rowsOf(keys, ExecutionViewSql.COLUMNS, "e"),
-                    ExecutionView::listed));
+        .call(
+            groups ->
+                catalog.apply(
+                    query, VERSIONS, (first, also) -> select(first, KEYS + ", " + also, groups)))
+        .map(groups -> query.rowsOf(select(query, KEYS, groups), ExecutionViewSql.COLUMNS, "e"))
+        .chain(sql -> Page.fetch(pool, query, sql, ExecutionView::listed));
+  }
+
+  private static ListQuery.Sql select(
+      ListQuery query, String columns, Optional<ListGroups> groups) {
+    return groups
+        .map(each -> query.selectMerged(columns, each))
+        .orElseGet(() -> query.select(columns));
   }
 
   private static ListQuery query(ResourceListRequest request) {
@@ -94,8 +100,8 @@ final class ExecutionPages {
     if (!isByAge || !request.getId().getName().isEmpty()) {
       return Uni.createFrom().item(Optional.empty());
     }
-    for (Name name : SEARCHABLE) {
-      Optional<String> text = query.searchIn(name.field());
+    for (VersionColumns name : VERSIONS) {
+      Optional<String> text = query.searchIn(name.filterPrefix() + ".name");
       if (text.isPresent()) {
         // A name's executions only grow in number, while the unfinished ones are limited.
         return query.confines("phase", UNFINISHED)
@@ -117,19 +123,19 @@ final class ExecutionPages {
         "(e.phase, e.mode, e.state) = (grouped.phase, grouped.mode, grouped.state)");
   }
 
-  private Uni<Optional<ListGroups>> named(Name name, String text) {
+  private Uni<Optional<ListGroups>> named(VersionColumns name, String text) {
     return names
         .search(name.type(), text, MAX_NAMES + 1)
         .map(all -> all.size() > MAX_NAMES ? Optional.empty() : Optional.of(named(name, all)));
   }
 
-  private static ListGroups named(Name name, List<String> values) {
+  private static ListGroups named(VersionColumns name, List<String> values) {
     Object distinct = values.stream().distinct().toArray(String[]::new);
     return new ListGroups(
         "e",
         "select unnest(?::text[]) as name",
         List.of(distinct),
         Set.of(),
-        name.column() + " = grouped.name");
+        "e." + name.prefix() + "name = grouped.name");
   }
 }

@@ -47,6 +47,16 @@ class ExecutionPagesTest {
       where project = $1
       """;
 
+  /** Every fiftieth execution's workflow is not registered. */
+  private static final String WORKFLOWS =
+      """
+      insert into admin.workflows
+        (project, domain, name, version, created_at, short_description, outline, closure_uri, closure_size)
+      select workflow_project, workflow_domain, workflow_name, workflow_version,
+        to_timestamp(name::int), (name::int % 20)::text, '', '', 0
+      from admin.executions where project = $1 and name::int % 50 <> 0
+      """;
+
   private final String project = "p" + UUID.randomUUID();
   private final FakeCluster fakeCluster;
   private final AdminClient client;
@@ -105,6 +115,28 @@ class ExecutionPagesTest {
     } finally {
       // Other tests count the unfinished executions of every project.
       fakeCluster.sql(relabel, project, "FAILED", "RUNNING");
+    }
+  }
+
+  @Test
+  void theCatalogsFieldsPickTheSameWhetherFewOrManyVersionsMatch() {
+    fakeCluster.sql(WORKFLOWS, project);
+    try {
+      IntPredicate known = n -> isActive(n) && n % 50 != 0;
+      lists("ne(workflow.short_description,x)", known);
+      lists("eq(workflow.short_description,3)", known.and(n -> n % 20 == 3));
+      lists("gte(workflow.created_at,1970-01-01T00:03:50Z)", known.and(n -> n >= 230));
+      lists("eq(workflow.short_description,x)", n -> false);
+      lists("gt(workflow.id,0)+eq(task.type,unregistered)", n -> false);
+      lists(
+          "value_in(workflow.short_description,3;4)+contains(workflow.name,%s.flow2)"
+              .formatted(project),
+          known.and(n -> (n % 20 == 3 || n % 20 == 4) && Integer.toString(n).startsWith("2")));
+      lists(
+          "value_not_in(workflow.updated_at,1970-01-01T00:00:01Z)+eq(phase,FAILED)",
+          known.and(n -> n != 1 && n % 3 == 1));
+    } finally {
+      fakeCluster.sql("delete from admin.workflows where starts_with(name, $1)", project);
     }
   }
 

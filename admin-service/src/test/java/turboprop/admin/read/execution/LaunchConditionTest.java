@@ -46,5 +46,9 @@ class LaunchConditionTest {
     assertThat(client.admin().listExecutions(request.build()).getExecutionsList())
         .extracting(Execution::getId)
         .containsExactly(execution);
+    request.setFilters(request.getFilters() + "+eq(launch_plan.state,INACTIVE)+gt(workflow.id,0)");
+    assertThat(client.admin().listExecutions(request.build()).getExecutionsList())
+        .extracting(Execution::getId)
+        .containsExactly(execution);
   }
 }

@@ -184,6 +184,8 @@ class NodeReadsTest {
             .setLimit(5)
             .setFilters("eq(task.name,train)+eq(node_execution.phase,RUNNING)+eq(phase_version,2)");
     assertThat(client.admin().listTaskExecutions(list.build()).getTaskExecutionsCount()).isOne();
+    list.setFilters("eq(task.type,unregistered)");
+    assertThat(client.admin().listTaskExecutions(list.build()).getTaskExecutionsCount()).isZero();
   }
 
   @Test
