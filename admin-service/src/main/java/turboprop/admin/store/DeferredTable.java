@@ -51,7 +51,7 @@ public final class DeferredTable {
       """;
 
   /** {@code ended} says whether the execution has ended, and is empty if it was deleted. */
-  public record Request(
+  public record ClaimedRequest(
       long id,
       long executionId,
       Transition transition,
@@ -69,7 +69,7 @@ public final class DeferredTable {
   }
 
   /** Takes up to {@code limit} requests that are due, of executions other than {@code busy}. */
-  public static Uni<List<Request>> claim(SqlClient sql, Collection<Long> busy, int limit) {
+  public static Uni<List<ClaimedRequest>> claim(SqlClient sql, Collection<Long> busy, int limit) {
     return Statements.list(sql, CLAIM, DeferredTable::request, busy, limit);
   }
 
@@ -115,8 +115,8 @@ public final class DeferredTable {
     return Stored.text(Records.name(requester));
   }
 
-  private static Request request(Row row) {
-    return new Request(
+  private static ClaimedRequest request(Row row) {
+    return new ClaimedRequest(
         row.getLong("id"),
         row.getLong("execution_id"),
         Stored.message(row, "body", Transition.parser()),

@@ -20,11 +20,11 @@ public final class Stalls {
   private static final int MAX_CAUSE_CHARS = 1000;
 
   /** Oldest first. */
-  private final Set<Entry> entries = new LinkedHashSet<>();
+  private final Set<PossibleStall> entries = new LinkedHashSet<>();
 
-  /** A new entry, which is reported only once {@link Entry#because} gives it a cause. */
-  public Entry of(String entity) {
-    return new Entry(entity);
+  /** A new entry, which is reported only once {@link PossibleStall#because} gives it a cause. */
+  public PossibleStall of(String entity) {
+    return new PossibleStall(entity);
   }
 
   public synchronized long executions() {
@@ -37,17 +37,17 @@ public final class Stalls {
     return entries.stream()
         .filter(entry -> seen.add(entry.entity))
         .limit(MAX_REPORTED)
-        .map(Entry::report)
+        .map(PossibleStall::report)
         .toList();
   }
 
   /** One possible stall of an execution, such as a blob that it waits for. */
-  public final class Entry {
+  public final class PossibleStall {
     private final String entity;
     private final Instant since = Instant.now();
     private String cause = "";
 
-    private Entry(String entity) {
+    private PossibleStall(String entity) {
       this.entity = entity;
     }
 

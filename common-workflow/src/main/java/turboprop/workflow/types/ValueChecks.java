@@ -63,15 +63,15 @@ public final class ValueChecks {
   }
 
   /** The first part of a value that does not fit. The detail is empty if only its type is wrong. */
-  private record Misfit(String path, String detail) {
-    static final Optional<Misfit> WRONG_TYPE = because("");
+  private record Mismatch(String path, String detail) {
+    static final Optional<Mismatch> WRONG_TYPE = because("");
 
-    static Optional<Misfit> because(String detail) {
-      return Optional.of(new Misfit("", detail));
+    static Optional<Mismatch> because(String detail) {
+      return Optional.of(new Mismatch("", detail));
     }
 
-    Misfit under(String step, Literal element) {
-      return new Misfit(
+    Mismatch under(String step, Literal element) {
+      return new Mismatch(
           step + path,
           detail.isEmpty() ? "is " + Types.describe(Literals.typeOf(element)) : detail);
     }
@@ -94,7 +94,7 @@ public final class ValueChecks {
                         misfit.remark()));
   }
 
-  private Optional<Misfit> check(Literal value, LiteralType type) {
+  private Optional<Mismatch> check(Literal value, LiteralType type) {
     if (value.hasOffloadedMetadata()) {
       return require(!exact || Types.isAssignable(Literals.typeOf(value), type));
     }
@@ -106,14 +106,16 @@ public final class ValueChecks {
       case COLLECTION_TYPE ->
           value.hasCollection()
               ? checkElements(value.getCollection(), type.getCollectionType())
-              : Misfit.WRONG_TYPE;
+              : Mismatch.WRONG_TYPE;
       case MAP_VALUE_TYPE ->
-          value.hasMap() ? checkEntries(value.getMap(), type.getMapValueType()) : Misfit.WRONG_TYPE;
-      default -> value.hasScalar() ? checkScalar(value, type) : Misfit.WRONG_TYPE;
+          value.hasMap()
+              ? checkEntries(value.getMap(), type.getMapValueType())
+              : Mismatch.WRONG_TYPE;
+      default -> value.hasScalar() ? checkScalar(value, type) : Mismatch.WRONG_TYPE;
     };
   }
 
-  private Optional<Misfit> checkLabelled(Union union, LiteralType type) {
+  private Optional<Mismatch> checkLabelled(Union union, LiteralType type) {
     if (!exact) {
       return check(union.getValue(), type);
     }
@@ -127,8 +129,8 @@ public final class ValueChecks {
       return check(value, named.get(0)).map(misfit -> misfit.under("", value));
     }
     return PRODUCED.check(value, type).isPresent()
-        ? Misfit.WRONG_TYPE
-        : Misfit.because(
+        ? Mismatch.WRONG_TYPE
+        : Mismatch.because(
             "is labelled as union variant " + quote(union.getType().getStructure().getTag()));
   }
 
@@ -142,8 +144,8 @@ public final class ValueChecks {
         || Types.isAssignable(label, variant);
   }
 
-  private Optional<Misfit> checkBare(Literal value, List<LiteralType> variants) {
-    List<Optional<Misfit>> results =
+  private Optional<Mismatch> checkBare(Literal value, List<LiteralType> variants) {
+    List<Optional<Mismatch>> results =
         variants.stream().map(variant -> check(value, variant)).toList();
     long fitting = results.stream().filter(Optional::isEmpty).count();
     if (fitting == 0) {
@@ -151,15 +153,15 @@ public final class ValueChecks {
           .flatMap(Optional::stream)
           .filter(misfit -> !misfit.detail().isEmpty())
           .findFirst()
-          .or(() -> Misfit.WRONG_TYPE);
+          .or(() -> Mismatch.WRONG_TYPE);
     }
     boolean isAmbiguous = exact && fitting > 1 && !value.getScalar().hasNoneType();
-    return isAmbiguous ? Misfit.because("fits more than one variant") : Optional.empty();
+    return isAmbiguous ? Mismatch.because("fits more than one variant") : Optional.empty();
   }
 
-  private Optional<Misfit> checkElements(LiteralCollection list, LiteralType type) {
+  private Optional<Mismatch> checkElements(LiteralCollection list, LiteralType type) {
     for (int i = 0; i < list.getLiteralsCount(); i++) {
-      Optional<Misfit> misfit = check(list.getLiterals(i), type);
+      Optional<Mismatch> misfit = check(list.getLiterals(i), type);
       if (misfit.isPresent()) {
         return Optional.of(misfit.get().under("[" + i + "]", list.getLiterals(i)));
       }
@@ -167,9 +169,9 @@ public final class ValueChecks {
     return Optional.empty();
   }
 
-  private Optional<Misfit> checkEntries(LiteralMap map, LiteralType type) {
+  private Optional<Mismatch> checkEntries(LiteralMap map, LiteralType type) {
     for (Map.Entry<String, Literal> entry : map.getLiteralsMap().entrySet()) {
-      Optional<Misfit> misfit = check(entry.getValue(), type);
+      Optional<Mismatch> misfit = check(entry.getValue(), type);
       if (misfit.isPresent()) {
         return Optional.of(misfit.get().under("[" + quote(entry.getKey()) + "]", entry.getValue()));
       }
@@ -177,25 +179,26 @@ public final class ValueChecks {
     return Optional.empty();
   }
 
-  private Optional<Misfit> checkScalar(Literal value, LiteralType type) {
+  private Optional<Mismatch> checkScalar(Literal value, LiteralType type) {
     Scalar scalar = value.getScalar();
     if (!exact && isUsableAs(value, type)) {
       return Optional.empty();
     }
     if (!Types.isAssignable(Literals.typeOf(value), type)) {
-      return Misfit.WRONG_TYPE;
+      return Mismatch.WRONG_TYPE;
     }
     Primitive primitive = scalar.getPrimitive();
     if (type.hasEnumType()
         && !type.getEnumType().getValuesList().contains(primitive.getStringValue())) {
-      return Misfit.because("is " + quote(primitive.getStringValue()) + ", which is not a member");
+      return Mismatch.because(
+          "is " + quote(primitive.getStringValue()) + ", which is not a member");
     }
     if (!Times.isValid(primitive.getDatetime())) {
-      return Misfit.because("is outside the years 1 to 9999");
+      return Mismatch.because("is outside the years 1 to 9999");
     }
     return Times.isValid(primitive.getDuration())
         ? Optional.empty()
-        : Misfit.because("is longer than 10,000 years");
+        : Mismatch.because("is longer than 10,000 years");
   }
 
   /** Whether flytekit reads the value as this type, although the types differ. */
@@ -218,8 +221,8 @@ public final class ValueChecks {
     };
   }
 
-  private static Optional<Misfit> require(boolean fits) {
-    return fits ? Optional.empty() : Misfit.WRONG_TYPE;
+  private static Optional<Mismatch> require(boolean fits) {
+    return fits ? Optional.empty() : Mismatch.WRONG_TYPE;
   }
 
   private static String quote(String text) {

@@ -41,14 +41,14 @@ final class BlobJobPool implements AutoCloseable {
   }
 
   private void schedule(
-      BlobJob<?> job, EventSink<EngineEvent> sink, Duration pause, Stalls.Entry stall) {
+      BlobJob<?> job, EventSink<EngineEvent> sink, Duration pause, Stalls.PossibleStall stall) {
     var unused =
         threads.schedule(
             () -> attempt(job, sink, pause, stall), pause.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void attempt(
-      BlobJob<?> job, EventSink<EngineEvent> sink, Duration lastPause, Stalls.Entry stall) {
+      BlobJob<?> job, EventSink<EngineEvent> sink, Duration lastPause, Stalls.PossibleStall stall) {
     if (!sink.isOpen() || job.isAbandoned()) {
       stall.end();
       return;

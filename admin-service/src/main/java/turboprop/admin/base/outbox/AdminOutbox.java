@@ -41,15 +41,17 @@ public class AdminOutbox {
 
   /** Completes with the commit, without waiting for Kafka. */
   public <T> Uni<T> transact(Function<Transaction, Uni<T>> work) {
-    return semaphore.through(() -> commit(work)).invoke(this::follow).map(Done::result);
+    return semaphore.through(() -> commit(work)).invoke(this::follow).map(CommittedWork::result);
   }
 
-  private <T> Uni<Done<T>> commit(Function<Transaction, Uni<T>> work) {
+  private <T> Uni<CommittedWork<T>> commit(Function<Transaction, Uni<T>> work) {
     return pool.withTransaction(
         connection -> {
           Transaction transaction = new Transaction(connection);
           return work.apply(transaction)
-              .chain(result -> store(transaction).map(row -> new Done<>(result, transaction, row)));
+              .chain(
+                  result ->
+                      store(transaction).map(row -> new CommittedWork<>(result, transaction, row)));
         });
   }
 
@@ -95,10 +97,10 @@ public class AdminOutbox {
         .map(row -> OptionalLong.of(row.getLong(0)));
   }
 
-  private void follow(Done<?> done) {
+  private void follow(CommittedWork<?> done) {
     done.row().ifPresent(row -> committed(row, done.transaction().records()));
     done.transaction().committed();
   }
 
-  private record Done<T>(T result, Transaction transaction, OptionalLong row) {}
+  private record CommittedWork<T>(T result, Transaction transaction, OptionalLong row) {}
 }

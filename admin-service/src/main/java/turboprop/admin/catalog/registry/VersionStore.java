@@ -30,7 +30,7 @@ public final class VersionStore {
       "(project, domain, name, version) in (select * from unnest(%s::text[], %s::text[], %s::text[], %s::text[]))";
 
   /** A version's bytes, which retention searches for pointers to executions' data. */
-  public record Content(long key, Instant createdAt, ByteString bytes) {}
+  public record VersionBytes(long key, Instant createdAt, ByteString bytes) {}
 
   private final HibernateSessions sessions;
 
@@ -139,12 +139,12 @@ public final class VersionStore {
     return select(sql.formatted(VersionKind.of(type).table()), Long.class, key, limit);
   }
 
-  public Uni<List<Content>> contents(ResourceType type, List<Long> keys) {
+  public Uni<List<VersionBytes>> contents(ResourceType type, List<Long> keys) {
     return load(VersionKind.of(type), keys)
         .map(
             rows ->
                 rows.stream()
-                    .map(row -> new Content(row.key(), row.createdAt, row.content()))
+                    .map(row -> new VersionBytes(row.key(), row.createdAt, row.content()))
                     .toList());
   }
 

@@ -23,14 +23,15 @@ import turboprop.v1.ExecutionRef;
  * to run. The other claims wait for an answer.
  */
 final class CacheDecider {
-  record Outcome(List<ExecutionEvent> answers, List<LeaseClaim> left, List<LeaseClaim> joined) {}
+  record LeaseChanges(
+      List<ExecutionEvent> answers, List<LeaseClaim> left, List<LeaseClaim> joined) {}
 
   private final Map<String, CacheAnswered.Hit> entries;
-  private final Map<String, Line> lines = new TreeMap<>();
-  private final Outcome outcome =
-      new Outcome(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+  private final Map<String, LeaseQueue> lines = new TreeMap<>();
+  private final LeaseChanges outcome =
+      new LeaseChanges(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
 
-  private static final class Line {
+  private static final class LeaseQueue {
     final Map<LeaseClaimant, LeaseClaim> claims = new LinkedHashMap<>();
     long lastTicket;
 
@@ -53,7 +54,7 @@ final class CacheDecider {
    * @param entries what is stored for the keys concerned, this batch's writes included
    * @param claims the whole line of each key that is leased or released, in the order of tickets
    */
-  static Outcome decide(
+  static LeaseChanges decide(
       CacheRequests requests,
       List<CacheRequests.Write> written,
       Map<String, CacheAnswered.Hit> entries,
@@ -102,7 +103,7 @@ final class CacheDecider {
                 .build());
   }
 
-  private void advance(String key, Line line, CacheRequests requests) {
+  private void advance(String key, LeaseQueue line, CacheRequests requests) {
     LeaseClaim holder = line.first();
     CacheAnswered.Hit hit = entries.get(key);
     for (Iterator<LeaseClaim> claims = line.claims.values().iterator(); claims.hasNext(); ) {
@@ -139,7 +140,7 @@ final class CacheDecider {
     if (requests.releases(claimant)) {
       return;
     }
-    Line line = lineFor(key);
+    LeaseQueue line = lineFor(key);
     if (!line.claims.containsKey(claimant)) {
       LeaseClaim claim =
           new LeaseClaim(
@@ -152,8 +153,8 @@ final class CacheDecider {
     }
   }
 
-  private Line lineFor(String key) {
-    return lines.computeIfAbsent(key, unused -> new Line());
+  private LeaseQueue lineFor(String key) {
+    return lines.computeIfAbsent(key, unused -> new LeaseQueue());
   }
 
   private void answer(ExecutionRef to, AttemptId requester, CacheAnswered.@Nullable Hit hit) {

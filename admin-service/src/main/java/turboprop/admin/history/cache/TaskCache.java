@@ -116,7 +116,7 @@ public class TaskCache {
                 writes.stream().filter(write -> keys.contains(write.request().getKey())).toList());
   }
 
-  private Uni<CacheDecider.Outcome> decide(
+  private Uni<CacheDecider.LeaseChanges> decide(
       SqlClient sql,
       CacheRequests requests,
       Set<String> contested,
@@ -155,7 +155,7 @@ public class TaskCache {
         Stored.message(row, "requester", AttemptId.parser()));
   }
 
-  private static Uni<Void> carryOut(Transaction transaction, CacheDecider.Outcome outcome) {
+  private static Uni<Void> carryOut(Transaction transaction, CacheDecider.LeaseChanges outcome) {
     outcome.answers().forEach(answer -> transaction.announce(answer.toBuilder()));
     Uni<Void> leave =
         Columns.of(outcome.left())

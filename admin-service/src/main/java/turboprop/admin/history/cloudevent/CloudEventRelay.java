@@ -82,7 +82,7 @@ final class CloudEventRelay {
   private void relayUntilFailure() throws InterruptedException {
     try (TransitionSource source = new TransitionSource(kafka, platform, since)) {
       // Joining fixes where the events begin, so it must not wait for the destination.
-      List<HistoryLookup.Read> batch = source.poll();
+      List<HistoryLookup.PolledTransition> batch = source.poll();
       while (!source.hasJoined() && isRunningAfter(Duration.ZERO)) {
         batch = source.poll();
       }
@@ -101,7 +101,7 @@ final class CloudEventRelay {
   }
 
   /** False if the service stops first. */
-  private boolean publish(List<HistoryLookup.Read> batch, CloudEventTopic destination)
+  private boolean publish(List<HistoryLookup.PolledTransition> batch, CloudEventTopic destination)
       throws ExecutionException, InterruptedException {
     Optional<List<FlyteCloudEvent>> events = onceRecorded(selected(batch)).map(this::events);
     if (events.isPresent()) {
@@ -111,7 +111,8 @@ final class CloudEventRelay {
     return events.isPresent();
   }
 
-  private List<HistoryLookup.Read> selected(List<HistoryLookup.Read> batch) {
+  private List<HistoryLookup.PolledTransition> selected(
+      List<HistoryLookup.PolledTransition> batch) {
     return batch.stream()
         .filter(
             read ->
@@ -122,28 +123,28 @@ final class CloudEventRelay {
   }
 
   /** Empty if the service stops first. */
-  private Optional<List<HistoryLookup.Event>> onceRecorded(List<HistoryLookup.Read> batch)
-      throws InterruptedException {
+  private Optional<List<HistoryLookup.ResolvedTransition>> onceRecorded(
+      List<HistoryLookup.PolledTransition> batch) throws InterruptedException {
     if (batch.isEmpty()) {
       return Optional.of(List.of());
     }
-    Optional<List<HistoryLookup.Event>> resolved = Optional.empty();
+    Optional<List<HistoryLookup.ResolvedTransition>> resolved = Optional.empty();
     while (resolved.isEmpty() && isRunningAfter(HISTORY_POLL_INTERVAL)) {
       resolved = history.resolve(batch);
     }
     return resolved;
   }
 
-  private List<FlyteCloudEvent> events(List<HistoryLookup.Event> resolved) {
+  private List<FlyteCloudEvent> events(List<HistoryLookup.ResolvedTransition> resolved) {
     List<FlyteCloudEvent> events = new ArrayList<>();
-    for (HistoryLookup.Event event : resolved) {
+    for (HistoryLookup.ResolvedTransition event : resolved) {
       FlyteCloudEvent.of(event.transition(), event.context(), settings.isV2())
           .ifPresentOrElse(events::add, () -> skip(event));
     }
     return events;
   }
 
-  private void skip(HistoryLookup.Event event) {
+  private void skip(HistoryLookup.ResolvedTransition event) {
     skipped.increment();
     LOG.errorf(
         "Skipped the CloudEvent for %s: it is too large, or JSON cannot hold it",

@@ -40,7 +40,7 @@ record FlyteCloudEvent(String key, Map<String, String> attributes, String json) 
   private static final JsonFormat.Printer PRINTER =
       JsonFormat.printer().omittingInsignificantWhitespace();
 
-  private record Content(String type, String source, Message data) {}
+  private record EventBody(String type, String source, Message data) {}
 
   /** The record in CloudEvents' binary mode. */
   ProducerRecord<String, byte[]> toRecord(String topic) {
@@ -71,7 +71,7 @@ record FlyteCloudEvent(String key, Map<String, String> attributes, String json) 
   private static Optional<FlyteCloudEvent> written(
       Transition transition, EventContext context, boolean isV2) {
     String id = Records.of(transition).getId();
-    Content content = isV2 ? v2(transition, context) : v1(transition, context, id);
+    EventBody content = isV2 ? v2(transition, context) : v1(transition, context, id);
     Map<String, String> attributes = new LinkedHashMap<>();
     attributes.put(CloudEventV1.ID, id);
     attributes.put(CloudEventV1.TYPE, TYPE_PREFIX + content.type());
@@ -90,7 +90,7 @@ record FlyteCloudEvent(String key, Map<String, String> attributes, String json) 
     }
   }
 
-  private static Content v1(Transition transition, EventContext context, String id) {
+  private static EventBody v1(Transition transition, EventContext context, String id) {
     Message request =
         switch (subjectOf(transition).orElseThrow()) {
           case WORKFLOW ->
@@ -109,26 +109,26 @@ record FlyteCloudEvent(String key, Map<String, String> attributes, String json) 
                   .setEvent(FlyteEvents.task(transition, context))
                   .build();
         };
-    return new Content(request.getDescriptorForType().getFullName(), V1_SOURCE, request);
+    return new EventBody(request.getDescriptorForType().getFullName(), V1_SOURCE, request);
   }
 
-  private static Content v2(Transition transition, EventContext context) {
+  private static EventBody v2(Transition transition, EventContext context) {
     String execution = transition.getExecution().getRef().getId().getName();
     return switch (subjectOf(transition).orElseThrow()) {
       case WORKFLOW ->
-          new Content(
+          new EventBody(
               "cloudevents.WorkflowExecution",
               execution + "/end-node",
               workflow(transition, context));
       case NODE ->
-          new Content(
+          new EventBody(
               "cloudevents.NodeExecution",
               execution + "/" + transition.getNodeChanged().getNodeId(),
               node(transition, context));
       case TASK -> {
         TaskExecutionEvent event = FlyteEvents.task(transition, context);
         String node = event.getParentNodeExecutionId().getNodeId();
-        yield new Content(
+        yield new EventBody(
             "cloudevents.TaskExecution",
             execution + "/" + node + "/" + event.getRetryAttempt(),
             CloudEventTaskExecution.newBuilder()

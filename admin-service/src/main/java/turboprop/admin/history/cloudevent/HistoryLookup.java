@@ -38,16 +38,16 @@ record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
       """;
 
   /** A transition, and where it is in the topic. */
-  record Read(Position position, Transition transition) {}
+  record PolledTransition(Position position, Transition transition) {}
 
   record Position(int partition, long offset) {}
 
   /** A transition that is to be published. */
-  record Event(Transition transition, EventContext context) {}
+  record ResolvedTransition(Transition transition, EventContext context) {}
 
   private record Node(String uid, String id) {}
 
-  private record Execution(
+  private record ExecutionHistory(
       long recorded,
       Optional<Transition> outcome,
       ExecutionMetadata metadata,
@@ -69,12 +69,12 @@ record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
    * that admin discarded because it had ended the execution itself are left out. A deleted
    * execution has no history, so all of its transitions are published.
    */
-  Optional<List<Event>> resolve(List<Read> batch) {
-    Map<String, Execution> executions = executions(batch);
-    List<Read> ahead = new ArrayList<>();
+  Optional<List<ResolvedTransition>> resolve(List<PolledTransition> batch) {
+    Map<String, ExecutionHistory> executions = executions(batch);
+    List<PolledTransition> ahead = new ArrayList<>();
     List<Transition> valid = new ArrayList<>();
-    for (Read read : batch) {
-      Execution execution = executions.get(uid(read.transition()));
+    for (PolledTransition read : batch) {
+      ExecutionHistory execution = executions.get(uid(read.transition()));
       if (execution != null && execution.isBehind(read.transition())) {
         ahead.add(read);
       }
@@ -88,14 +88,16 @@ record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
     Map<Node, EventContext.Attempt> attempts =
         attempts(valid.stream().flatMap(t -> node(t).stream()).collect(Collectors.toSet()));
     return Optional.of(
-        valid.stream().map(t -> new Event(t, context(t, executions, attempts))).toList());
+        valid.stream()
+            .map(t -> new ResolvedTransition(t, context(t, executions, attempts)))
+            .toList());
   }
 
   private EventContext context(
       Transition transition,
-      Map<String, Execution> executions,
+      Map<String, ExecutionHistory> executions,
       Map<Node, EventContext.Attempt> attempts) {
-    Execution execution = executions.get(uid(transition));
+    ExecutionHistory execution = executions.get(uid(transition));
     return execution == null
         ? EventContext.NONE
         : new EventContext(
@@ -115,9 +117,9 @@ record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
         : Optional.empty();
   }
 
-  private Map<String, Execution> executions(List<Read> batch) {
+  private Map<String, ExecutionHistory> executions(List<PolledTransition> batch) {
     List<String> uids = batch.stream().map(read -> uid(read.transition())).distinct().toList();
-    Map<String, Execution> found = new HashMap<>();
+    Map<String, ExecutionHistory> found = new HashMap<>();
     List<Row> rows = rows(Statements.rows(pool, ExecutionViewSql.FOR_EVENTS, uids, isV2));
     var interfaces =
         interfaces(
@@ -126,7 +128,7 @@ record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
     for (Row row : rows) {
       found.put(
           row.getString("uid"),
-          new Execution(
+          new ExecutionHistory(
               row.getLong("last_sequence"),
               Stored.optional(row, "outcome", Transition.parser()),
               Stored.optional(row, "spec", ExecutionSpec.parser())
@@ -137,7 +139,7 @@ record HistoryLookup(Pool pool, VersionStore catalog, boolean isV2) {
     return found;
   }
 
-  private boolean areSetAside(List<Read> ahead) {
+  private boolean areSetAside(List<PolledTransition> ahead) {
     Set<Position> aside = new HashSet<>();
     rows(Columns.of(ahead)
             .ints(read -> read.position().partition())

@@ -63,11 +63,12 @@ final class TransitionSource implements AutoCloseable {
   }
 
   /** Skips records that cannot be decoded. The recorder sets those aside and reports them. */
-  List<HistoryLookup.Read> poll() {
-    List<HistoryLookup.Read> batch = new ArrayList<>();
+  List<HistoryLookup.PolledTransition> poll() {
+    List<HistoryLookup.PolledTransition> batch = new ArrayList<>();
     for (ConsumerRecord<String, byte[]> record : consumer.poll(POLL)) {
       var position = new HistoryLookup.Position(record.partition(), record.offset());
-      parse(record).ifPresent(read -> batch.add(new HistoryLookup.Read(position, read)));
+      parse(record)
+          .ifPresent(read -> batch.add(new HistoryLookup.PolledTransition(position, read)));
       hasUnsaved = true;
     }
     return batch;

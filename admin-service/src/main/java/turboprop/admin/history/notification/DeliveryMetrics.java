@@ -29,7 +29,7 @@ record DeliveryMetrics(MeterRegistry metrics) {
   }
 
   /** Only a notice's first failure is logged. */
-  void failed(NoticeTable.Entry entry, String error) {
+  void failed(NoticeTable.QueuedNotice entry, String error) {
     counter("failures", entry.notice().receiver()).increment();
     if (entry.attempts() == 1) {
       ExecutionLog.about(
@@ -39,7 +39,7 @@ record DeliveryMetrics(MeterRegistry metrics) {
     }
   }
 
-  void dropped(NoticeTable.Entry entry, String error) {
+  void dropped(NoticeTable.QueuedNotice entry, String error) {
     counter("dropped", entry.notice().receiver()).increment();
     ExecutionLog.about(
         entry.notice().execution(),

@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.logging.Logger;
 import turboprop.admin.base.job.BackgroundJob;
 import turboprop.admin.base.job.BackgroundJobs;
-import turboprop.admin.history.notification.NoticeTable.Entry;
+import turboprop.admin.history.notification.NoticeTable.QueuedNotice;
 
 /**
  * Delivers one receiver's notices. Each worker has its own limit on attempts in flight, and an
@@ -81,7 +81,7 @@ final class DeliveryWorker {
     return settings.timeout().multipliedBy(2);
   }
 
-  private void attempt(Entry entry) {
+  private void attempt(QueuedNotice entry) {
     inFlight.incrementAndGet();
     Uni.createFrom()
         .completionStage(() -> receiver.deliver(entry.notice()).toCompletionStage())
@@ -100,11 +100,11 @@ final class DeliveryWorker {
                 LOG.warnf("Cannot note an attempt at %s, and will repeat it: %s", name, cause));
   }
 
-  private Uni<Void> delivered(Entry entry) {
+  private Uni<Void> delivered(QueuedNotice entry) {
     return table.remove(entry).invoke(() -> deliveries.delivered(entry.notice()));
   }
 
-  private Uni<Void> failed(Entry entry, Throwable failure) {
+  private Uni<Void> failed(QueuedNotice entry, Throwable failure) {
     String message = failure.getMessage();
     String error =
         DeliveryMetrics.oneLine(message == null ? failure.getClass().getSimpleName() : message);

@@ -51,7 +51,7 @@ record NoticeTable(SqlClient sql) {
           .formatted(EXPIRY_BATCH);
 
   /** A queued notice. A claim counts as an attempt. */
-  record Entry(Notice notice, int attempts, String lastError) {}
+  record QueuedNotice(Notice notice, int attempts, String lastError) {}
 
   Uni<Void> add(List<Notice> notices) {
     return Columns.of(notices)
@@ -66,12 +66,12 @@ record NoticeTable(SqlClient sql) {
   }
 
   /** Takes notices that are due. No other replica gets them until the lease is over. */
-  Uni<List<Entry>> claim(String receiver, long most, Duration lease, Duration maxAge) {
+  Uni<List<QueuedNotice>> claim(String receiver, long most, Duration lease, Duration maxAge) {
     return Statements.list(
         sql, CLAIM, NoticeTable::entry, receiver, most, seconds(lease), seconds(maxAge));
   }
 
-  Uni<Void> postpone(Entry claimed, Duration pause, String error) {
+  Uni<Void> postpone(QueuedNotice claimed, Duration pause, String error) {
     return Statements.run(
         sql,
         POSTPONE,
@@ -81,13 +81,13 @@ record NoticeTable(SqlClient sql) {
         Stored.text(error));
   }
 
-  Uni<Void> remove(Entry entry) {
+  Uni<Void> remove(QueuedNotice entry) {
     return Statements.run(
         sql, "delete from admin.notifications where id = $1", entry.notice().id());
   }
 
   /** Removes a batch of those that are too old, whether or not their receiver still exists. */
-  Uni<List<Entry>> expire(Duration maxAge) {
+  Uni<List<QueuedNotice>> expire(Duration maxAge) {
     return Statements.list(sql, EXPIRE, NoticeTable::entry, seconds(maxAge));
   }
 
@@ -96,8 +96,8 @@ record NoticeTable(SqlClient sql) {
         sql, "select receiver, count(*) from admin.notifications group by receiver");
   }
 
-  private static Entry entry(Row row) {
-    return new Entry(
+  private static QueuedNotice entry(Row row) {
+    return new QueuedNotice(
         new Notice(
             row.getUUID("id"),
             row.getString("receiver"),

@@ -22,7 +22,7 @@ import turboprop.admin.base.outbox.AdminOutbox;
 import turboprop.admin.base.outbox.Transaction;
 import turboprop.admin.launch.launcher.ChildExecutions;
 import turboprop.admin.store.DeferredTable;
-import turboprop.admin.store.DeferredTable.Request;
+import turboprop.admin.store.DeferredTable.ClaimedRequest;
 import turboprop.runtime.machine.Records;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.telemetry.ExecutionLog;
@@ -95,7 +95,7 @@ class DeferredRequests {
   }
 
   /** If even the failure cannot be stored, the claim runs out and the request is taken again. */
-  private void begin(Request request) {
+  private void begin(ClaimedRequest request) {
     busyExecutions.add(request.executionId());
     Uni.createFrom()
         .<Void>deferred(() -> serve(request))
@@ -112,7 +112,7 @@ class DeferredRequests {
         .with(served -> {}, failure -> LOG.debug("Cannot put a request off", failure));
   }
 
-  private Uni<Void> serve(Request request) {
+  private Uni<Void> serve(ClaimedRequest request) {
     Transition transition = request.transition();
     if (request.ended().isEmpty()
         || (request.ended().get() && transition.hasLaunchPlansRequested())) {
@@ -141,7 +141,7 @@ class DeferredRequests {
   }
 
   /** The row is locked only at the end, so that withdrawing it never waits for the blob store. */
-  private Uni<Void> once(Request request, Function<Transaction, Uni<Void>> work) {
+  private Uni<Void> once(ClaimedRequest request, Function<Transaction, Uni<Void>> work) {
     return outbox.transact(
         transaction ->
             work.apply(transaction)
@@ -153,7 +153,7 @@ class DeferredRequests {
                             : Uni.createFrom().failure(new Withdrawn())));
   }
 
-  private Uni<Void> onFailure(Request request, Throwable failure) {
+  private Uni<Void> onFailure(ClaimedRequest request, Throwable failure) {
     if (BatchRetrier.isOutage(failure)) {
       return postpone(request, String.valueOf(failure.getMessage()));
     }
@@ -171,7 +171,7 @@ class DeferredRequests {
         .replaceWithVoid();
   }
 
-  private Uni<Void> postpone(Request request, String cause) {
+  private Uni<Void> postpone(ClaimedRequest request, String cause) {
     if (!request.hasFailed()) {
       ExecutionRef execution = execution(request);
       ExecutionLog.about(
@@ -180,7 +180,7 @@ class DeferredRequests {
     return DeferredTable.postpone(pool, request.id(), cause, INTERVAL);
   }
 
-  private static ExecutionRef execution(Request request) {
+  private static ExecutionRef execution(ClaimedRequest request) {
     return request.transition().getExecution().getRef();
   }
 }

@@ -20,9 +20,9 @@ final class FoldedBatch {
   /** A transition that asks admin for something other than the cache, or that ends an execution. */
   record Request(long executionId, @Nullable Buffer replyTo, Transition transition) {}
 
-  private record Locked(ExecutionUpdate update, @Nullable Buffer replyTo) {}
+  private record LockedExecution(ExecutionUpdate update, @Nullable Buffer replyTo) {}
 
-  private final Map<String, Locked> byUid = new LinkedHashMap<>();
+  private final Map<String, LockedExecution> byUid = new LinkedHashMap<>();
   private final Map<String, Transition> unknown = new LinkedHashMap<>();
   private final List<Request> requests = new ArrayList<>();
   private final List<Request> gates = new ArrayList<>();
@@ -44,14 +44,15 @@ final class FoldedBatch {
             .setLast(row.getLong("missed_through"))
             .build();
     ExecutionUpdate update = new ExecutionUpdate(id, row.getLong("last_sequence"), missed, phase);
-    byUid.put(row.getString("uid"), new Locked(update, row.getDelegate().getBuffer("reply_to")));
+    byUid.put(
+        row.getString("uid"), new LockedExecution(update, row.getDelegate().getBuffer("reply_to")));
     if (row.getBoolean("has_claimed")) {
       cache.mayHaveClaims(id);
     }
   }
 
   private void apply(Transition transition) {
-    Locked execution = byUid.get(transition.getExecution().getRef().getUid());
+    LockedExecution execution = byUid.get(transition.getExecution().getRef().getUid());
     if (execution == null) {
       unknown.put(transition.getExecution().getRef().getUid(), transition);
       ignored++;
@@ -100,7 +101,7 @@ final class FoldedBatch {
   /** The executions that have new transitions. */
   List<ExecutionUpdate> updates() {
     return byUid.values().stream()
-        .map(Locked::update)
+        .map(LockedExecution::update)
         .filter(update -> !update.recorded().isEmpty())
         .toList();
   }

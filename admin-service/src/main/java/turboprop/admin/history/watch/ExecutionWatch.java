@@ -20,10 +20,11 @@ final class ExecutionWatch {
    * @param more whether transitions after the page are stored already
    * @param ended whether the execution has ended
    */
-  record Page(String uid, List<Transition> transitions, long next, boolean more, boolean ended) {}
+  record TransitionPage(
+      String uid, List<Transition> transitions, long next, boolean more, boolean ended) {}
 
   /** Reads the stored transitions from a number on. */
-  private final LongFunction<Uni<Page>> source;
+  private final LongFunction<Uni<TransitionPage>> source;
 
   private final boolean executionOnly;
   private String uid = "";
@@ -32,7 +33,8 @@ final class ExecutionWatch {
   private boolean finished;
   private @Nullable CompletableFuture<List<Transition>> waiting;
 
-  ExecutionWatch(LongFunction<Uni<Page>> source, long fromSequence, boolean executionOnly) {
+  ExecutionWatch(
+      LongFunction<Uni<TransitionPage>> source, long fromSequence, boolean executionOnly) {
     this.source = source;
     this.next = fromSequence;
     this.executionOnly = executionOnly;
@@ -55,7 +57,7 @@ final class ExecutionWatch {
     return Uni.createFrom().completionStage(waiting);
   }
 
-  private synchronized List<Transition> take(Page page) {
+  private synchronized List<Transition> take(TransitionPage page) {
     uid = page.uid();
     next = Math.max(next, page.next());
     behind |= page.more();

@@ -73,7 +73,7 @@ final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
         : news;
   }
 
-  private Uni<ExecutionWatch.Page> read(WatchExecutionRequest request, long from) {
+  private Uni<ExecutionWatch.TransitionPage> read(WatchExecutionRequest request, long from) {
     WorkflowExecutionIdentifier id = request.getId();
     return ExecutionIds.find(
             pool, ExecutionViewSql.TRANSITIONS, id, from, request.getExecutionOnly())
@@ -84,7 +84,7 @@ final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
         .map(row -> page(row.orElseThrow(() -> ExecutionIds.missing(id))));
   }
 
-  private static ExecutionWatch.Page page(Row execution) {
+  private static ExecutionWatch.TransitionPage page(Row execution) {
     ExecutionInfo.Builder described =
         Stored.optional(execution, "launch", Launch.parser())
             .orElse(Launch.getDefaultInstance())
@@ -104,7 +104,7 @@ final class WatchRpc extends TurbopropServiceImplBase implements RpcProvider {
         more
             ? transitions.get(ExecutionViewSql.WATCH_PAGE - 1).getSequence()
             : execution.getLong("last_sequence");
-    return new ExecutionWatch.Page(
+    return new ExecutionWatch.TransitionPage(
         execution.getString("uid"), transitions, last + 1, more, execution.getBoolean("ended"));
   }
 }

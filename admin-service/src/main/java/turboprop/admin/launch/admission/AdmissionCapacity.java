@@ -19,7 +19,7 @@ import turboprop.state.v1.Demand;
  */
 final class AdmissionCapacity {
   /** A group of running executions, as limits count them. {@code eagerParent} is 0 if none. */
-  record Occupant(
+  record RunningGroup(
       String cluster,
       String project,
       String domain,
@@ -39,7 +39,7 @@ final class AdmissionCapacity {
     this.availability = availability;
   }
 
-  void take(Occupant occupant, long count) {
+  void take(RunningGroup occupant, long count) {
     occupant.plan().ifPresent(plan -> ofPlan.merge(plan, count, Long::sum));
     ofEagerParent.merge(occupant.eagerParent(), count, Long::sum);
     if (occupant.takesPlace()) {

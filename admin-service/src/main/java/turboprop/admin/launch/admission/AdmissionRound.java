@@ -42,7 +42,7 @@ record AdmissionRound(Map<Long, Candidates> admitted, boolean cutShort) {
       Candidates candidates = capacity.candidates(demand);
       String cluster = candidates.pick(waiter.key()).orElseThrow();
       capacity.take(
-          new AdmissionCapacity.Occupant(
+          new AdmissionCapacity.RunningGroup(
               cluster,
               demand.getProject(),
               demand.getDomain(),

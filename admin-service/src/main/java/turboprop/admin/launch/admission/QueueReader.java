@@ -23,7 +23,7 @@ final class QueueReader {
     return Statements.list(sql, ExecutionQueueSql.FRONTS, QueueReader::waiter);
   }
 
-  static Uni<Map<AdmissionCapacity.Occupant, Long>> occupants(SqlClient sql) {
+  static Uni<Map<AdmissionCapacity.RunningGroup, Long>> occupants(SqlClient sql) {
     return Statements.rows(sql, ExecutionQueueSql.OCCUPANTS)
         .map(rows -> countBy(rows, QueueReader::occupant));
   }
@@ -48,8 +48,8 @@ final class QueueReader {
         row.getLong("rank") == ExecutionQueueSql.LANE_DEPTH);
   }
 
-  private static AdmissionCapacity.Occupant occupant(Row row) {
-    return new AdmissionCapacity.Occupant(
+  private static AdmissionCapacity.RunningGroup occupant(Row row) {
+    return new AdmissionCapacity.RunningGroup(
         row.getString("cluster"),
         row.getString("project"),
         row.getString("domain"),

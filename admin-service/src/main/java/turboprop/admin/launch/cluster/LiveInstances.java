@@ -17,10 +17,10 @@ final class LiveInstances {
   /** An instance counts as dead once this many of its intervals have passed in silence. */
   private static final int INTERVALS_OF_SILENCE = 4;
 
-  private final Map<String, Beat> beats = new TreeMap<>();
+  private final Map<String, LastHeartbeat> beats = new TreeMap<>();
   private final Map<String, Instant> lastHeard = new HashMap<>();
 
-  private record Beat(InstanceStatus status, Instant expiresAt) {}
+  private record LastHeartbeat(InstanceStatus status, Instant expiresAt) {}
 
   /** Returns whether an instance that was not known to be alive now is. */
   synchronized boolean hear(InstanceStatus status, Instant heardAt) {
@@ -33,13 +33,13 @@ final class LiveInstances {
       return false;
     }
     Duration timeout = Times.duration(status.getInterval()).multipliedBy(INTERVALS_OF_SILENCE);
-    return beats.put(instance, new Beat(status, heardAt.plus(timeout))) == null;
+    return beats.put(instance, new LastHeartbeat(status, heardAt.plus(timeout))) == null;
   }
 
   synchronized List<InstanceStatus> alive(InstanceStatus.Service service, Instant now) {
     return beats.values().stream()
         .filter(beat -> beat.status().getService() == service && beat.expiresAt().isAfter(now))
-        .map(Beat::status)
+        .map(LastHeartbeat::status)
         .toList();
   }
 

@@ -50,7 +50,7 @@ class LaunchPath {
   private final RecursionLimit recursions;
   private final LaunchMeters meters;
 
-  private record Ready(NewExecution execution, Optional<PlanRule> skipAt) {
+  private record PreparedLaunch(NewExecution execution, Optional<PlanRule> skipAt) {
     boolean waits() {
       return !execution.launched().isPlaced();
     }
@@ -95,7 +95,7 @@ class LaunchPath {
     return creation.onFailure().invoke(() -> meters.notCreated.increment());
   }
 
-  private Uni<Ready> prepare(SqlClient sql, LaunchOrder order) {
+  private Uni<PreparedLaunch> prepare(SqlClient sql, LaunchOrder order) {
     return Uni.createFrom()
         .item(() -> target(order.spec()))
         .chain(launchables::get)
@@ -119,7 +119,7 @@ class LaunchPath {
     return target;
   }
 
-  private Uni<Ready> decide(
+  private Uni<PreparedLaunch> decide(
       SqlClient sql, LaunchOrder order, Launchable target, LaunchContext context) {
     LaunchDraft draft = decider.draft(order, target, context, ExecutionUids.of(order), now());
     return recursions
@@ -128,7 +128,7 @@ class LaunchPath {
   }
 
   /** Its only I/O is to store inputs that are too large to travel inline. */
-  private Uni<Ready> complete(
+  private Uni<PreparedLaunch> complete(
       LaunchOrder order,
       LaunchDraft draft,
       Optional<Long> recursionHead,
@@ -156,13 +156,13 @@ class LaunchPath {
         : candidates.place(launched, launched.acceptedAt());
   }
 
-  private static Ready ready(
+  private static PreparedLaunch ready(
       LaunchOrder order,
       LaunchDraft draft,
       Optional<Long> recursionHead,
       LaunchedExecution launched,
       Data userInputs) {
-    return new Ready(
+    return new PreparedLaunch(
         new NewExecution(
             launched,
             draft.spec(),
@@ -176,7 +176,7 @@ class LaunchPath {
         draft.skipAt());
   }
 
-  private Uni<Void> commit(Ready ready) {
+  private Uni<Void> commit(PreparedLaunch ready) {
     if (ready.skipAt().isPresent()) {
       return outbox.transact(transaction -> store(transaction, ready));
     }
@@ -187,7 +187,7 @@ class LaunchPath {
         .replaceWithVoid();
   }
 
-  private Uni<Void> store(Transaction transaction, Ready ready) {
+  private Uni<Void> store(Transaction transaction, PreparedLaunch ready) {
     List<Outgoing> records = ready.records();
     return skipIfFull(transaction.sql(), ready)
         .chain(() -> insert(transaction.sql(), ready, List.of()))
@@ -196,14 +196,14 @@ class LaunchPath {
         .replaceWithVoid();
   }
 
-  private void created(Ready ready) {
+  private void created(PreparedLaunch ready) {
     meters.created.increment();
     if (ready.waits()) {
       admission.nudge();
     }
   }
 
-  private static Uni<Void> skipIfFull(SqlClient sql, Ready ready) {
+  private static Uni<Void> skipIfFull(SqlClient sql, PreparedLaunch ready) {
     if (ready.skipAt().isEmpty()) {
       return Uni.createFrom().voidItem();
     }
@@ -221,7 +221,7 @@ class LaunchPath {
   }
 
   private static Uni<ExecutionTable.Inserted> insert(
-      SqlClient sql, Ready ready, List<Outgoing> records) {
+      SqlClient sql, PreparedLaunch ready, List<Outgoing> records) {
     String key = ready.execution().launched().key();
     return ExecutionTable.insert(sql, ready.execution(), records)
         .map(

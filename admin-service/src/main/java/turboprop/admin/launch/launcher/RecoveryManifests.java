@@ -26,7 +26,7 @@ import turboprop.v1.Transition;
 public class RecoveryManifests {
   private static final int PAGE = 2000;
 
-  private record Place(String nodeId, int element) {}
+  private record NodeCursor(String nodeId, int element) {}
 
   private final Pool pool;
   private final Blobs blobs;
@@ -58,8 +58,8 @@ public class RecoveryManifests {
     return Multi.createBy()
         .repeating()
         .uni(
-            () -> new AtomicReference<>(new Place("", -1)),
-            (AtomicReference<Place> place) -> page(query, uid, place))
+            () -> new AtomicReference<>(new NodeCursor("", -1)),
+            (AtomicReference<NodeCursor> place) -> page(query, uid, place))
         .whilst(rows -> rows.size() == PAGE)
         .map(
             rows -> {
@@ -69,13 +69,13 @@ public class RecoveryManifests {
             });
   }
 
-  private Uni<List<Row>> page(String query, String uid, AtomicReference<Place> place) {
-    Place after = Objects.requireNonNull(place.get());
+  private Uni<List<Row>> page(String query, String uid, AtomicReference<NodeCursor> place) {
+    NodeCursor after = Objects.requireNonNull(place.get());
     return Statements.rows(pool, query, uid, after.nodeId(), after.element(), PAGE)
         .invoke(
             rows ->
                 rows.forEach(
-                    row -> place.set(new Place(row.getString(0), row.getInteger("element")))));
+                    row -> place.set(new NodeCursor(row.getString(0), row.getInteger("element")))));
   }
 
   private static void addNode(RecoveryManifest.Builder part, Row row) {

@@ -29,13 +29,13 @@ public final class LoadShedder {
   private static final int MAX_PLACES = 10_000;
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  private record Place(DomainLoad load, AtomicBoolean counting) {}
+  private record TrackedDomain(DomainLoad load, AtomicBoolean counting) {}
 
   private final Pool pool;
   private final MeterRegistry meters;
   private final OverloadSettings settings;
   private final AtomicInteger inFlight = new AtomicInteger();
-  private final Cache<List<String>, Place> places =
+  private final Cache<List<String>, TrackedDomain> places =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_PLACES).build();
 
   LoadShedder(
@@ -67,10 +67,10 @@ public final class LoadShedder {
   /** One launch waits for a new count. Launches that arrive meanwhile use the previous count. */
   private Uni<DomainLoad> loadOf(WorkflowExecutionIdentifier id) {
     long now = System.nanoTime();
-    Place place =
+    TrackedDomain place =
         places.get(
             List.of(id.getProject(), id.getDomain()),
-            unused -> new Place(new DomainLoad(settings, now), new AtomicBoolean()));
+            unused -> new TrackedDomain(new DomainLoad(settings, now), new AtomicBoolean()));
     if (!place.load().needsCount(now) || place.counting().getAndSet(true)) {
       return Uni.createFrom().item(place.load());
     }

@@ -41,7 +41,7 @@ final class ScheduleRunner {
   private static final Set<Integer> MAY_PASS =
       Set.of(Code.UNAVAILABLE_VALUE, Code.INTERNAL_VALUE, Code.RESOURCE_EXHAUSTED_VALUE);
 
-  private enum Outcome {
+  private enum TickResult {
     LAUNCHED,
     SKIPPED,
     REFUSED,
@@ -75,7 +75,7 @@ final class ScheduleRunner {
   }
 
   void start(@Observes StartupEvent event) {
-    List.of(Outcome.values()).forEach(outcome -> count(outcome, 0));
+    List.of(TickResult.values()).forEach(outcome -> count(outcome, 0));
   }
 
   private Uni<Void> round() {
@@ -126,7 +126,7 @@ final class ScheduleRunner {
               if (failure != null) {
                 return failed(due, tick, failure);
               }
-              count(Outcome.LAUNCHED, 1);
+              count(TickResult.LAUNCHED, 1);
               return schedules.advance(due, tick.time(), "");
             });
   }
@@ -139,18 +139,18 @@ final class ScheduleRunner {
       return postpone(due, error);
     }
     if (status.getCode() == Code.ALREADY_EXISTS_VALUE) {
-      count(Outcome.SKIPPED, 1);
+      count(TickResult.SKIPPED, 1);
       return schedules.advance(due, tick.time(), "");
     }
     LOG.warnf(
         "The schedule of %s lost its tick at %s: %s",
         IdentifierRules.describe(due.plan()), tick.time(), error);
-    count(Outcome.REFUSED, 1);
+    count(TickResult.REFUSED, 1);
     return schedules.advance(due, tick.time(), error);
   }
 
   private Uni<Void> postpone(DueSchedule due, String error) {
-    count(Outcome.POSTPONED, 1);
+    count(TickResult.POSTPONED, 1);
     return schedules.postpone(
         due, Duration.ofSeconds(1L << Math.min(due.failures(), MAX_DOUBLINGS)), error);
   }
@@ -162,7 +162,7 @@ final class ScheduleRunner {
     vertx.setTimer(ScheduleStore.PACE.toMillis(), timer -> rounds.nudge());
   }
 
-  private void count(Outcome outcome, int ticks) {
+  private void count(TickResult outcome, int ticks) {
     meters.counter(METRIC, "outcome", outcome.name().toLowerCase(Locale.ROOT)).increment(ticks);
   }
 }

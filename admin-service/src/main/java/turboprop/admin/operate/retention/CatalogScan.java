@@ -43,7 +43,7 @@ final class CatalogScan {
     Instant old = Instant.now().minus(SETTLING_TIME);
     for (var page = after(settled); !page.isEmpty(); page = after(page.get(page.size() - 1))) {
       List<Long> keys = page.stream().filter(key -> !seenSinceSettled.containsKey(key)).toList();
-      List<VersionStore.Content> unseen = BlockingSql.await(versions.contents(type, keys));
+      List<VersionStore.VersionBytes> unseen = BlockingSql.await(versions.contents(type, keys));
       Set<DataPointer> found = new HashSet<>();
       Set<String> opened = new HashSet<>();
       unseen.forEach(version -> tracer.trace(version.bytes(), opened, found::add));

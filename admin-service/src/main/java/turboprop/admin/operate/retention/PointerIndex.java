@@ -27,12 +27,12 @@ final class PointerIndex {
   /** The holder of what registered entities point to. No execution has this id. */
   private static final long CATALOG = 0;
 
-  private record Entry(DataPointer pointer, long holder, String cacheKey) {}
+  private record HeldPointer(DataPointer pointer, long holder, String cacheKey) {}
 
   private final BlockingSql sql;
   private final PointerTracer tracer;
   private final List<CatalogScan> catalog;
-  private final Set<Entry> unsaved = new HashSet<>();
+  private final Set<HeldPointer> unsaved = new HashSet<>();
 
   PointerIndex(BlockingSql sql, PointerTracer tracer, List<CatalogScan> catalog) {
     this.sql = sql;
@@ -61,7 +61,7 @@ final class PointerIndex {
   }
 
   private void keepForGood(Set<DataPointer> pointers) {
-    pointers.forEach(pointer -> add(new Entry(pointer, CATALOG, "")));
+    pointers.forEach(pointer -> add(new HeldPointer(pointer, CATALOG, "")));
     save();
   }
 
@@ -80,7 +80,7 @@ final class PointerIndex {
   private Consumer<DataPointer> foreignTo(Row execution) {
     return pointer -> {
       if (!pointer.uid().equals(execution.getString("uid"))) {
-        add(new Entry(pointer, execution.getLong("id"), ""));
+        add(new HeldPointer(pointer, execution.getLong("id"), ""));
       }
     };
   }
@@ -156,7 +156,7 @@ final class PointerIndex {
                 tracer.trace(
                     write.getOutputs().toByteString(),
                     new HashSet<>(),
-                    pointer -> add(new Entry(pointer, writer, write.getKey()))));
+                    pointer -> add(new HeldPointer(pointer, writer, write.getKey()))));
   }
 
   private void addReader(long reader, List<Transition> page) {
@@ -169,7 +169,7 @@ final class PointerIndex {
     sql.write(Columns.of(keys).texts(key -> key).and(reader), RetentionTables.ADD_READER);
   }
 
-  private void add(Entry entry) {
+  private void add(HeldPointer entry) {
     unsaved.add(entry);
     if (unsaved.size() >= BATCH) {
       save();
@@ -181,8 +181,8 @@ final class PointerIndex {
         Columns.of(unsaved)
             .texts(entry -> entry.pointer().uid())
             .texts(entry -> entry.pointer().part())
-            .longs(Entry::holder)
-            .texts(Entry::cacheKey),
+            .longs(HeldPointer::holder)
+            .texts(HeldPointer::cacheKey),
         RetentionTables.ADD_POINTERS);
     unsaved.clear();
   }

@@ -128,7 +128,7 @@ class CloudEventRelayTest {
 
     assertThat(topic.stream().map(t -> Records.of(t).getId())).doesNotHaveDuplicates();
     assertThat(lookup.resolve(reads(topic)).orElseThrow())
-        .extracting(HistoryLookup.Event::transition)
+        .extracting(HistoryLookup.ResolvedTransition::transition)
         .containsExactly(topic.get(0), topic.get(1), imposed);
   }
 
@@ -213,9 +213,9 @@ class CloudEventRelayTest {
     }
   }
 
-  private static List<HistoryLookup.Read> reads(List<Transition> transitions) {
+  private static List<HistoryLookup.PolledTransition> reads(List<Transition> transitions) {
     var nowhere = new HistoryLookup.Position(-1, -1);
-    return transitions.stream().map(t -> new HistoryLookup.Read(nowhere, t)).toList();
+    return transitions.stream().map(t -> new HistoryLookup.PolledTransition(nowhere, t)).toList();
   }
 
   private static JsonObject event(ConsumerRecord<String, String> record) {

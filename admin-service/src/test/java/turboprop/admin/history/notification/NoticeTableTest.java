@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import turboprop.admin.history.notification.NoticeTable.Entry;
+import turboprop.admin.history.notification.NoticeTable.QueuedNotice;
 
 @QuarkusTest
 class NoticeTableTest {
@@ -27,22 +27,22 @@ class NoticeTableTest {
   @Test
   void racingReplicasClaimEachNoticeOnce() {
     List<Notice> notices = add(100);
-    List<Uni<List<Entry>>> claims =
+    List<Uni<List<QueuedNotice>>> claims =
         Stream.generate(() -> table.claim(receiver, 8, LONG, LONG)).limit(15).toList();
 
-    Stream<Entry> raced =
+    Stream<QueuedNotice> raced =
         await(Uni.join().all(claims).andFailFast()).stream().flatMap(List::stream);
-    Stream<Entry> rest = await(table.claim(receiver, 100, LONG, LONG)).stream();
-    assertThat(Stream.concat(raced, rest).map(Entry::notice))
+    Stream<QueuedNotice> rest = await(table.claim(receiver, 100, LONG, LONG)).stream();
+    assertThat(Stream.concat(raced, rest).map(QueuedNotice::notice))
         .containsExactlyInAnyOrderElementsOf(notices);
   }
 
   @Test
   void claimOfACrashedReplicaRunsOutAndItsLateResultChangesNothing() {
     add(1);
-    Entry lost = await(table.claim(receiver, 8, Duration.ZERO, LONG)).get(0);
+    QueuedNotice lost = await(table.claim(receiver, 8, Duration.ZERO, LONG)).get(0);
     assertThat(await(table.claim(receiver, 8, LONG, LONG)))
-        .extracting(Entry::attempts)
+        .extracting(QueuedNotice::attempts)
         .containsExactly(2);
 
     await(table.postpone(lost, Duration.ZERO, "late"));
@@ -52,14 +52,14 @@ class NoticeTableTest {
   @Test
   void oldNoticeExpiresWithItsLastError() {
     add(1);
-    Entry entry = await(table.claim(receiver, 8, LONG, LONG)).get(0);
+    QueuedNotice entry = await(table.claim(receiver, 8, LONG, LONG)).get(0);
     await(table.postpone(entry, Duration.ZERO, "it answered 500"));
 
     assertThat(await(table.expire(LONG))).isEmpty();
     assertThat(await(table.countByReceiver())).containsEntry(receiver, 1L);
     assertThat(await(table.claim(receiver, 8, LONG, Duration.ZERO))).isEmpty();
     assertThat(await(table.expire(Duration.ZERO)))
-        .extracting(Entry::lastError)
+        .extracting(QueuedNotice::lastError)
         .containsExactly("it answered 500");
     assertThat(await(table.countByReceiver())).doesNotContainKey(receiver);
   }

@@ -117,7 +117,8 @@ class WatchExecutionTest {
       ExecutionWatch watch =
           new ExecutionWatch(
               from ->
-                  Uni.createFrom().item(new ExecutionWatch.Page("", List.of(), from, false, false)),
+                  Uni.createFrom()
+                      .item(new ExecutionWatch.TransitionPage("", List.of(), from, false, false)),
               1,
               false);
       replica.add(script.id(), watch);

@@ -162,7 +162,8 @@ class AdmissionRoundTest {
     AdmissionCapacity capacity = capacity();
     for (String plan : plans) {
       capacity.take(
-          new AdmissionCapacity.Occupant("east", "big", "dev", Optional.of(plan(plan)), false, 0),
+          new AdmissionCapacity.RunningGroup(
+              "east", "big", "dev", Optional.of(plan(plan)), false, 0),
           1);
     }
     return capacity;

@@ -35,14 +35,14 @@ public final class SlotQueue {
     }
   }
 
-  private static final class Line {
+  private static final class ExecutionWaiters {
     final String execution;
     final Duration budget;
     final Set<Waiter> waiters = new LinkedHashSet<>();
     Instant deadline;
     long turn;
 
-    Line(String execution, Duration budget, Instant from) {
+    ExecutionWaiters(String execution, Duration budget, Instant from) {
       this.execution = execution;
       this.budget = budget;
       this.deadline = from.plus(budget);
@@ -55,10 +55,10 @@ public final class SlotQueue {
 
   private final int total;
   private final InstantSource clock;
-  private final Map<String, Line> lines = new HashMap<>();
-  private final TreeSet<Line> byDeadline =
+  private final Map<String, ExecutionWaiters> lines = new HashMap<>();
+  private final TreeSet<ExecutionWaiters> byDeadline =
       new TreeSet<>(
-          Comparator.<Line, Instant>comparing(line -> line.deadline)
+          Comparator.<ExecutionWaiters, Instant>comparing(line -> line.deadline)
               .thenComparingLong(line -> line.turn));
   private final Map<String, Instant> lastStarts = new LinkedHashMap<>();
   private int used;
@@ -124,10 +124,10 @@ public final class SlotQueue {
       take(execution, waiter);
       return true;
     }
-    Line line = lines.get(execution);
+    ExecutionWaiters line = lines.get(execution);
     if (line == null) {
       Instant from = lastStarts.getOrDefault(execution, attempt.acceptedAt());
-      line = new Line(execution, attempt.queueingBudget(), from);
+      line = new ExecutionWaiters(execution, attempt.queueingBudget(), from);
       lines.put(execution, line);
       enqueue(line);
     }
@@ -137,7 +137,7 @@ public final class SlotQueue {
   }
 
   private synchronized boolean leave(String execution, Waiter waiter) {
-    Line line = lines.get(execution);
+    ExecutionWaiters line = lines.get(execution);
     if (line != null && line.waiters.remove(waiter)) {
       waiting--;
       if (line.waiters.isEmpty()) {
@@ -179,7 +179,7 @@ public final class SlotQueue {
       serving = false;
       return Optional.empty();
     }
-    Line line = byDeadline.first();
+    ExecutionWaiters line = byDeadline.first();
     Waiter waiter = line.first();
     leave(line.execution, waiter);
     Instant now = take(line.execution, waiter);
@@ -190,7 +190,7 @@ public final class SlotQueue {
     return Optional.of(waiter);
   }
 
-  private void enqueue(Line line) {
+  private void enqueue(ExecutionWaiters line) {
     line.turn = ++turns;
     byDeadline.add(line);
   }

@@ -72,7 +72,9 @@ final class AttemptDispatcher {
                               Runner runner = runner(placement);
                               return runner
                                   .reserve(attempt, placement, pending)
-                                  .map(room -> new PendingStart.Room(attempt, runner, room));
+                                  .map(
+                                      room ->
+                                          new PendingStart.ReservedStart(attempt, runner, room));
                             })));
     return pending;
   }

@@ -61,9 +61,9 @@ final class AttemptDriver implements AttemptEffect.Performer {
   @Override
   public void start(AttemptEffect.Start effect) {
     AttemptReporter reports = requireNonNull(reporter);
-    Optional<PendingStart.Room> found = room();
+    Optional<PendingStart.ReservedStart> found = room();
     try {
-      PendingStart.Room room = found.orElseThrow();
+      PendingStart.ReservedStart room = found.orElseThrow();
       Placement placement = room.reservation().placement();
       pending = null;
       findable = placement.getClaims();
@@ -145,7 +145,7 @@ final class AttemptDriver implements AttemptEffect.Performer {
     }
   }
 
-  private Optional<PendingStart.Room> room() {
+  private Optional<PendingStart.ReservedStart> room() {
     return Optional.ofNullable(pending).flatMap(PendingStart::room);
   }
 }

@@ -23,7 +23,7 @@ import turboprop.v1.AttemptReport;
  */
 final class PendingStart implements AttemptWait {
   /** All that is needed to start. */
-  record Room(Attempt attempt, Runner runner, Reservation reservation) {
+  record ReservedStart(Attempt attempt, Runner runner, Reservation reservation) {
     AttemptEvent placed() {
       return new AttemptEvent.Placed(attempt.id(), reservation.placement());
     }
@@ -33,15 +33,15 @@ final class PendingStart implements AttemptWait {
   private @Nullable Cancellable search;
   private @Nullable AttemptReporter reporter;
   private @Nullable AttemptReport update;
-  private @Nullable Room room;
+  private @Nullable ReservedStart room;
   private boolean cancelled;
 
   /** Call this once, on the owner's thread. */
-  void begin(Uni<Room> wanted) {
+  void begin(Uni<ReservedStart> wanted) {
     search = wanted.subscribe().with(this::onRoom, this::onFailure);
   }
 
-  synchronized Optional<Room> room() {
+  synchronized Optional<ReservedStart> room() {
     return Optional.ofNullable(room);
   }
 
@@ -84,7 +84,7 @@ final class PendingStart implements AttemptWait {
     }
   }
 
-  private void onRoom(Room found) {
+  private void onRoom(ReservedStart found) {
     hold(found.reservation().slot());
     synchronized (this) {
       if (!cancelled) {

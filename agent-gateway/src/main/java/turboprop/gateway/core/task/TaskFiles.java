@@ -271,7 +271,7 @@ public final class TaskFiles {
         .onFailure(BlobStoreUnavailable.class)
         .recoverWithUni(
             first -> {
-              Stalls.Entry stall = stalls.of(Records.entity(execution));
+              Stalls.PossibleStall stall = stalls.of(Records.entity(execution));
               return operation
                   .onFailure(BlobStoreUnavailable.class)
                   .invoke(cause -> stall.because(String.valueOf(cause.getMessage())))

@@ -22,7 +22,7 @@ final class HostCapacity {
 
   private static final long MEBIBYTE = 1L << 20;
 
-  private record Share(SlotQueue queue, long places, String reason) {}
+  private record SlotDemand(SlotQueue queue, long places, String reason) {}
 
   private final SlotQueue slots;
   private final SlotQueue millicores;
@@ -43,7 +43,7 @@ final class HostCapacity {
 
   Uni<Slot> reserve(Attempt attempt, HostResources wanted, AttemptWait wait) {
     Uni<Slot> all = Uni.createFrom().item(Slot.NONE);
-    for (Share share : shares(attempt, wanted)) {
+    for (SlotDemand share : shares(attempt, wanted)) {
       all =
           all.chain(
               held ->
@@ -71,7 +71,7 @@ final class HostCapacity {
     return slots.usage().toBuilder().setWaiting(waiting).build();
   }
 
-  private List<Share> shares(Attempt attempt, HostResources wanted) {
+  private List<SlotDemand> shares(Attempt attempt, HostResources wanted) {
     if (attempt.template().getMetadata().getIsEager()) {
       return List.of(slotIn(eagerSlots));
     }
@@ -86,16 +86,17 @@ final class HostCapacity {
         .toList();
   }
 
-  private static Share share(SlotQueue queue, long places, String what, Object asked, int total) {
-    return new Share(
+  private static SlotDemand share(
+      SlotQueue queue, long places, String what, Object asked, int total) {
+    return new SlotDemand(
         queue,
         places,
         "Waiting for " + what + ": the task requests " + asked + " of the host's " + total);
   }
 
-  private static Share slotIn(SlotQueue queue) {
+  private static SlotDemand slotIn(SlotQueue queue) {
     int total = queue.usage().getTotal();
-    return new Share(queue, 1, "Waiting for a free slot: all " + total + " are in use");
+    return new SlotDemand(queue, 1, "Waiting for a free slot: all " + total + " are in use");
   }
 
   private static SlotQueue queue(int total) {

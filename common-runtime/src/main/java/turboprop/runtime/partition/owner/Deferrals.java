@@ -27,7 +27,7 @@ final class Deferrals<S, E, F> {
   private final Deque<EntityWork<S, E, F>> finished = new ArrayDeque<>();
 
   /** Entities that need a later release. Their records are stored and not decided. */
-  private final Map<String, Stalls.Entry> awaitingUpgrade = new HashMap<>();
+  private final Map<String, Stalls.PossibleStall> awaitingUpgrade = new HashMap<>();
 
   private final PartitionTimers timers;
   private final Stalls stalls;
@@ -89,7 +89,7 @@ final class Deferrals<S, E, F> {
    * to finish.
    */
   void decided(EntityWork<S, E, F> work) {
-    Stalls.Entry stall = awaitingUpgrade.get(work.entity);
+    Stalls.PossibleStall stall = awaitingUpgrade.get(work.entity);
     if (stall != null && work.inputs.stream().anyMatch(isTermination)) {
       awaitingUpgrade.remove(work.entity);
       stall.end();
@@ -130,7 +130,7 @@ final class Deferrals<S, E, F> {
   void close() {
     waiting.values().forEach(work -> work.cancelled = true);
     held().forEach(pending -> pending.ifLost.run());
-    awaitingUpgrade.values().forEach(Stalls.Entry::end);
+    awaitingUpgrade.values().forEach(Stalls.PossibleStall::end);
   }
 
   private void finish(EntityWork<S, E, F> work) {

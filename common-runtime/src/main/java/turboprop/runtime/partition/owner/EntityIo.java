@@ -185,7 +185,7 @@ record EntityIo<S, E, F>(
    */
   private <T> Uni<T> untilAvailable(EntityWork<S, E, F> work, Supplier<Uni<T>> call) {
     long lastNanos = System.nanoTime() + context.terminationWait().toNanos();
-    Stalls.Entry stall = shell.stalls().of(work.entity);
+    Stalls.PossibleStall stall = shell.stalls().of(work.entity);
     return thread
         .retrying(
             call,

@@ -22,9 +22,9 @@ public final class Recovery {
   public static final Recovery NONE = new Recovery(RecoveryManifest.getDefaultInstance());
 
   /** A node has its spec id and no index, and an element its index and no spec id. */
-  private record Place(String parentId, String specId, int index) {}
+  private record RunKey(String parentId, String specId, int index) {}
 
-  private final Map<Place, NodeChanged> runs = new HashMap<>();
+  private final Map<RunKey, NodeChanged> runs = new HashMap<>();
 
   private Recovery(RecoveryManifest manifest) {
     Map<String, Integer> lastAttempts = new HashMap<>();
@@ -33,12 +33,12 @@ public final class Recovery {
     }
     for (NodeChanged node : manifest.getNodesList()) {
       if (node.getParentAttempt() == lastAttempts.getOrDefault(node.getParentNodeId(), 0)) {
-        runs.put(new Place(node.getParentNodeId(), node.getSpecNodeId(), -1), node);
+        runs.put(new RunKey(node.getParentNodeId(), node.getSpecNodeId(), -1), node);
       }
     }
     for (ElementChanged element : manifest.getElementsList()) {
       AttemptId id = element.getId();
-      runs.put(new Place(id.getNodeId(), "", id.getElement()), asNode(element));
+      runs.put(new RunKey(id.getNodeId(), "", id.getElement()), asNode(element));
     }
   }
 
@@ -85,7 +85,7 @@ public final class Recovery {
     return parent
         .prior
         .filter(prior -> repeats(parent, prior, inner.getPosition()))
-        .map(prior -> runs.get(new Place(prior.getNodeId(), inner.getSpecNodeId(), index)));
+        .map(prior -> runs.get(new RunKey(prior.getNodeId(), inner.getSpecNodeId(), index)));
   }
 
   /**

@@ -24,7 +24,7 @@ final class AgentCall<R> extends ClientCall.Listener<R> {
   private static final int OVERHEAD_BYTES = 64;
 
   private final AgentMethod call;
-  private final ReplyBudget.Share share;
+  private final ReplyBudget.CallShare share;
   private final AgentChannel.CallListener callListener;
   private final UniEmitter<? super List<R>> result;
   private final List<R> replies = new ArrayList<>(1);
@@ -40,7 +40,7 @@ final class AgentCall<R> extends ClientCall.Listener<R> {
       AgentChannel.CallListener callListener,
       UniEmitter<? super List<R>> result) {
     this.call = call;
-    this.share = budget.new Share();
+    this.share = budget.new CallShare();
     this.callListener = callListener;
     this.result = result;
   }

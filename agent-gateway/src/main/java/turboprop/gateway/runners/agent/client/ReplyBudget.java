@@ -20,7 +20,7 @@ final class ReplyBudget {
   }
 
   /** The share of one call. */
-  final class Share {
+  final class CallShare {
     private long bytes;
 
     /** Counts more bytes, and says which limit they pass, if any. */

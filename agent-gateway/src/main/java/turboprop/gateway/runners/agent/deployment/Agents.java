@@ -47,7 +47,8 @@ public final class Agents implements AgentDirectory, AutoCloseable {
       MeterRegistry registry) {
     AgentSettings limits = AgentSettings.read(configuration);
     var shared =
-        new Deployment.Shared(limits, store, platform.cluster(), new AgentMetrics(registry));
+        new Deployment.DeploymentContext(
+            limits, store, platform.cluster(), new AgentMetrics(registry));
     plugins = limits.plugins();
     for (PluginSettings plugin : plugins) {
       plugin.warnings().forEach(LOG::warn);
@@ -107,7 +108,8 @@ public final class Agents implements AgentDirectory, AutoCloseable {
   }
 
   /** The local connectors are polled as {@code plugins.connector-service} says. */
-  private LocalConnectors localConnectors(Configuration configuration, Deployment.Shared shared) {
+  private LocalConnectors localConnectors(
+      Configuration configuration, Deployment.DeploymentContext shared) {
     return new LocalConnectors(
         LocalConnectorSettings.read(configuration, System.getenv()),
         settings -> new Deployment(settings.name(), settings, plugins.get(0), shared, () -> {}));

@@ -34,7 +34,8 @@ import turboprop.workflow.Times;
 public final class Deployment {
   private static final Logger LOG = Logger.getLogger(Deployment.class);
 
-  record Shared(AgentSettings limits, BlobStore store, String cluster, AgentMetrics metrics) {}
+  record DeploymentContext(
+      AgentSettings limits, BlobStore store, String cluster, AgentMetrics metrics) {}
 
   /** Its name, qualified with its plugin's if another deployment has the same. */
   public final String label;
@@ -63,7 +64,7 @@ public final class Deployment {
       String label,
       DeploymentSettings settings,
       PluginSettings plugin,
-      Shared shared,
+      DeploymentContext shared,
       Runnable onChange) {
     this.label = label;
     this.settings = settings;

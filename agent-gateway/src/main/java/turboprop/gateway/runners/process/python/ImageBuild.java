@@ -37,14 +37,14 @@ final class ImageBuild {
   private static final long MAX_LOG_BYTES = 4 << 20;
   private static final int MAX_PROGRESS_BYTES = 200;
 
-  record Shared(
+  record BuildContext(
       WorkDir workDir,
       BlobStore store,
       TaskFiles files,
       TaskEnvironment environment,
       Executor threads) {}
 
-  private final Shared shared;
+  private final BuildContext shared;
   private final BuildRequest wanted;
   private final Path folder;
   private final LocalLog log;
@@ -53,7 +53,7 @@ final class ImageBuild {
   private @Nullable Process process;
   private boolean cancelled;
 
-  ImageBuild(Shared shared, BuildRequest wanted, Path folder) {
+  ImageBuild(BuildContext shared, BuildRequest wanted, Path folder) {
     this.shared = shared;
     this.wanted = wanted;
     this.folder = folder;

@@ -36,7 +36,7 @@ public final class ImageBuilder implements AutoCloseable {
 
   private record Pending(ImageBuild build, Set<Waiter> waiters) {}
 
-  private final ImageBuild.Shared shared;
+  private final ImageBuild.BuildContext shared;
   private final ExecutorService coordinator = Threads.pool("image-coordinator", 1);
   private final ExecutorService builds = Threads.pool("image-build", BUILDS_AT_ONCE);
   private final Map<Path, Pending> pending = new HashMap<>();
@@ -47,7 +47,7 @@ public final class ImageBuilder implements AutoCloseable {
       TaskFiles files,
       TaskEnvironment environment,
       Executor threads) {
-    shared = new ImageBuild.Shared(workDir, store, files, environment, threads);
+    shared = new ImageBuild.BuildContext(workDir, store, files, environment, threads);
   }
 
   Uni<BuiltImage> built(BuildRequest wanted, Consumer<String> progress) {
