@@ -13,10 +13,11 @@ import turboprop.gateway.core.runner.RunnerLoop;
 import turboprop.gateway.runners.pod.state.ContainerStates;
 import turboprop.gateway.runners.pod.state.NodeHealth;
 import turboprop.gateway.runners.pod.state.PodLoss;
+import turboprop.gateway.runners.pod.state.PodObservations;
 
 /**
- * Learns what one pod's own status cannot say: that its node is lost, and why it is slow to be set
- * up. It runs on the loop, and never calls back from within one of its methods.
+ * Learns what one pod's own status cannot say: that its node is lost, and why and since when it is
+ * held up. It runs on the loop, and never calls back from within one of its methods.
  */
 final class PodMonitor {
   private static final Duration RECHECK_INTERVAL = Duration.ofSeconds(5);
@@ -30,7 +31,7 @@ final class PodMonitor {
   private Cancellable check = RunnerLoop.NOTHING;
   private Optional<PodLoss> outlook = Optional.empty();
   private Optional<String> lost = Optional.empty();
-  private Optional<Event> warning = Optional.empty();
+  private PodObservations seen = PodObservations.NONE;
 
   PodMonitor(PodContext context, Runnable onChange) {
     this.context = context;
@@ -39,6 +40,7 @@ final class PodMonitor {
 
   void observe(Pod current) {
     pod = current;
+    seen = seen.withState(current, context.clock().instant());
     if (nodeListener == null && !node(current).isEmpty()) {
       nodeListener = context.nodes().listen(node(current), this::onNodeChanged);
     }
@@ -60,8 +62,8 @@ final class PodMonitor {
     return lost;
   }
 
-  Optional<Event> warning() {
-    return warning;
+  PodObservations seen() {
+    return seen;
   }
 
   void close() {
@@ -80,7 +82,7 @@ final class PodMonitor {
   }
 
   private void onWarning(Event latest) {
-    warning = Optional.of(latest);
+    seen = seen.withWarning(Optional.of(latest));
     onChange.run();
   }
 
@@ -89,7 +91,7 @@ final class PodMonitor {
       warningListener.cancel();
     }
     warningListener = null;
-    warning = Optional.empty();
+    seen = seen.withWarning(Optional.empty());
   }
 
   private void plan(Pod current) {

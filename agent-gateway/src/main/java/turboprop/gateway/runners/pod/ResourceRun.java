@@ -260,8 +260,7 @@ final class ResourceRun<T extends HasMetadata> implements AttemptRun, ResourceCr
 
   private void follow() {
     Instant now = context.clock().instant();
-    ResourceState state =
-        resource == null ? vanished() : kind.state(resource, monitor.warning(), now);
+    ResourceState state = resource == null ? vanished() : kind.state(resource, monitor.seen(), now);
     if (state instanceof ResourceState.Settling settling) {
       if (!stopping && !gone) {
         timer = context.loop().after(Duration.between(now, settling.until()), this::review);

@@ -209,7 +209,7 @@ final class SharedPod implements WatchedPod, ResourceCreation.Listener<Pod> {
           .<ResourceState>map(ResourceState.Failed::new)
           .orElse(new ResourceState.Unfinished(waiting, Optional.empty()));
     }
-    ResourceState state = kind.state(pod, monitor.warning(), now);
+    ResourceState state = kind.state(pod, monitor.seen(), now);
     Optional<Instant> reviewAt = Optional.empty();
     if (state instanceof ResourceState.Settling settling) {
       reviewAt = Optional.of(settling.until());

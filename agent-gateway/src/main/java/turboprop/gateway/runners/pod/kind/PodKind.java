@@ -1,13 +1,13 @@
 package turboprop.gateway.runners.pod.kind;
 
 import io.fabric8.kubernetes.api.model.DeletionPropagation;
-import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
 import java.util.Optional;
 import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.gateway.core.task.Attempt;
 import turboprop.gateway.runners.pod.state.ContainerStates;
+import turboprop.gateway.runners.pod.state.PodObservations;
 import turboprop.gateway.runners.pod.state.PodStates;
 import turboprop.gateway.runners.pod.state.ResourceState;
 
@@ -29,8 +29,8 @@ public record PodKind(PodStates states) implements ResourceKind<Pod> {
   }
 
   @Override
-  public ResourceState state(Pod pod, Optional<Event> warning, Instant now) {
-    return states.judge(pod, warning, now);
+  public ResourceState state(Pod pod, PodObservations seen, Instant now) {
+    return states.judge(pod, seen, now);
   }
 
   @Override

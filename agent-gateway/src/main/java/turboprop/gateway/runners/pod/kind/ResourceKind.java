@@ -1,13 +1,13 @@
 package turboprop.gateway.runners.pod.kind;
 
 import io.fabric8.kubernetes.api.model.DeletionPropagation;
-import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
 import java.util.Optional;
 import turboprop.gateway.core.runner.TaskPlugin;
 import turboprop.gateway.core.task.Attempt;
+import turboprop.gateway.runners.pod.state.PodObservations;
 import turboprop.gateway.runners.pod.state.ResourceState;
 
 /**
@@ -27,9 +27,9 @@ public interface ResourceKind<T extends HasMetadata> {
   T build(Attempt attempt, Pod pod);
 
   /**
-   * @param warning the latest warning about the resource's {@link #pod}, while that is being set up
+   * @param seen what was seen of the resource's {@link #pod} so far
    */
-  ResourceState state(T resource, Optional<Event> warning, Instant now);
+  ResourceState state(T resource, PodObservations seen, Instant now);
 
   /** Whether nothing of the resource runs, and nothing more will. */
   boolean hasStopped(T resource);

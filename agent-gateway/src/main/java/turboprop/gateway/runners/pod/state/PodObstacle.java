@@ -16,13 +16,15 @@ import turboprop.v1.AttemptReport;
 /**
  * What keeps a container from running, and may never pass.
  *
+ * @param container empty if the obstacle holds up the whole pod
  * @param reason the kubelet's word for it
  * @param lastSeen when the kubelet last met it, if only an event tells of it. No event says that it
  *     has passed
  */
-record PodObstacle(Kind kind, String reason, String message, Optional<Instant> lastSeen) {
-  PodObstacle(Kind kind, String reason, String message) {
-    this(kind, reason, message, Optional.empty());
+record PodObstacle(
+    Kind kind, String container, String reason, String message, Optional<Instant> lastSeen) {
+  PodObstacle(Kind kind, ContainerStatus container, String reason, String message) {
+    this(kind, container.getName(), reason, message, Optional.empty());
   }
 
   enum Kind {
@@ -56,13 +58,16 @@ record PodObstacle(Kind kind, String reason, String message, Optional<Instant> l
       String message = "Sidecar %s has exited, and waits for a restart.";
       return Optional.of(
           new PodObstacle(
-              Kind.CRASHING_SIDECAR, CRASH_LOOP, message.formatted(container.getName())));
+              Kind.CRASHING_SIDECAR,
+              container,
+              CRASH_LOOP,
+              message.formatted(container.getName())));
     }
     if (STARTING.contains(reason)) {
       return Optional.empty();
     }
     String message = describeWait(container);
-    return Optional.of(new PodObstacle(kind(reason, message), reason, message));
+    return Optional.of(new PodObstacle(kind(reason, message), container, reason, message));
   }
 
   /** A volume that the pod itself declares is waited for, since something else may provide it. */
@@ -78,6 +83,7 @@ record PodObstacle(Kind kind, String reason, String message, Optional<Instant> l
             volume ->
                 new PodObstacle(
                     Kind.MISSING_SECRET,
+                    "",
                     text(warning.getReason()),
                     "Waiting for the Secret %s. %s"
                         .formatted(volume.getSecret().getSecretName(), message),

@@ -53,19 +53,16 @@ public final class PodStates {
   }
 
   public ResourceState judge(Pod pod, Instant now) {
-    return judge(pod, Optional.empty(), now);
+    return judge(pod, PodObservations.NONE, now);
   }
 
-  /**
-   * @param warning the latest of a pod that {@linkplain ContainerStates#isBeingSetUp is being set
-   *     up}. Only an event says that a volume or the network is missing
-   */
-  public ResourceState judge(Pod pod, Optional<Event> warning, Instant now) {
+  public ResourceState judge(Pod pod, PodObservations seen, Instant now) {
     return PodEndings.of(pod, now)
-        .orElseGet(() -> withinPendingTimeout(pod, now, unfinished(pod, warning, now)));
+        .orElseGet(() -> withinPendingTimeout(pod, now, unfinished(pod, seen, now)));
   }
 
-  private ResourceState unfinished(Pod pod, Optional<Event> warning, Instant now) {
+  private ResourceState unfinished(Pod pod, PodObservations seen, Instant now) {
+    Optional<Event> warning = seen.warning();
     Optional<PodObstacle> obstacle =
         ContainerStates.statuses(pod)
             .filter(container -> decides(pod, container.getName()))
@@ -73,7 +70,7 @@ public final class PodStates {
             .findFirst()
             .or(() -> warning.flatMap(event -> PodObstacle.of(pod, event)));
     if (obstacle.isPresent()) {
-      return stuck(pod, obstacle.get(), now);
+      return stuck(pod, obstacle.get(), seen, now);
     }
     if (ContainerStates.primaryHasStarted(pod)) {
       return progress(Phase.RUNNING, whileRunning(pod));
@@ -135,15 +132,16 @@ public final class PodStates {
         .orElse("");
   }
 
-  private ResourceState stuck(Pod pod, PodObstacle obstacle, Instant now) {
+  private ResourceState stuck(Pod pod, PodObstacle obstacle, PodObservations seen, Instant now) {
     Optional<PodCondition> unready = ContainerStates.condition(pod, "Ready", "False");
-    // A container has waited only since the init container before it ended.
+    // The time before an obstacle appeared, as for an image or an init container, does not count.
     Instant since =
         Stream.concat(
                 Stream.of(
                     unready.flatMap(
                         condition -> ContainerStates.time(condition.getLastTransitionTime())),
-                    created(pod)),
+                    created(pod),
+                    seen.firstSeen(obstacle)),
                 ContainerStates.exits(pod).stream().map(ContainerStates.Exit::at))
             .flatMap(Optional::stream)
             .max(Comparator.naturalOrder())

@@ -235,8 +235,27 @@ class PodStatesTest {
     warning.setMessage(
         "MountVolume.SetUp failed for volume \"%s\" : references non-existent secret key: word"
             .formatted(volume));
-    assertThat(text(STATES.judge(pod, Optional.of(warning), START.plusSeconds(60))))
-        .isEqualTo(verdict);
+    var seen = PodObservations.NONE.withWarning(Optional.of(warning));
+    assertThat(text(STATES.judge(pod, seen, START.plusSeconds(60)))).isEqualTo(verdict);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "side=1/Error@600, USER ContainersNotReady|CrashLoopBackOff",
+    "side=ImagePullBackOff, USER ContainersNotReady|ImagePullBackOff",
+    "side=CreateContainerError, permanent USER ContainersNotReady|CreateContainerError"
+  })
+  void anObstacleAfterASlowPullGetsItsWholeGracePeriodOnce(String state, String verdict) {
+    Pod stuck = pod("raw", state);
+    PodObservations seen =
+        PodObservations.NONE
+            .withState(pod("raw", "turboprop-download=ImagePullBackOff"), START)
+            .withState(stuck, START.plusSeconds(600))
+            .withState(pod("raw", "side=ContainerCreating"), START.plusSeconds(610))
+            .withState(stuck, START.plusSeconds(620));
+    assertThat(text(STATES.judge(stuck, seen, START.plusSeconds(620))))
+        .isEqualTo("INITIALIZING until 780");
+    assertThat(text(STATES.judge(stuck, seen, START.plusSeconds(780)))).isEqualTo(verdict);
   }
 
   @ParameterizedTest
