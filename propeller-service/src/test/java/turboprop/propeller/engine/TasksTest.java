@@ -142,10 +142,12 @@ class TasksTest {
     world.gateway.hold("a");
     History run = world.launch(Flow.of("w", Call.task("a").retries(1)), 1);
     world.settle();
-    world.gateway.attemptAt("a").end(lost().setStopUnconfirmed(true).setPresumedStopped(true));
+    world.gateway.attemptAt("a").end(lost().setPresumedStopped(true));
     world.settle();
 
     assertThat(world.gateway.launched()).containsExactly("a", "a");
+    assertThat(run.attempts("a").get(0).getAttemptChanged().getReport().getStopUnconfirmed())
+        .isTrue();
     assertThat(run.phase()).isEqualTo(WorkflowExecution.Phase.RUNNING);
   }
 

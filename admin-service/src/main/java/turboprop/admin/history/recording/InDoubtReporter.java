@@ -34,8 +34,10 @@ final class InDoubtReporter {
   void note(Transition recorded) {
     AttemptReport report = Phases.report(recorded);
     boolean unknown = ErrorCodes.isOutcomeUnknown(report.getError());
+    // An older propeller passes on a presumed stop without calling it unconfirmed.
+    boolean unconfirmed = report.getStopUnconfirmed() || report.getPresumedStopped();
     // A dynamic node's last report repeats the error of an attempt in its graph.
-    if ((report.getStopUnconfirmed() || unknown) && !recorded.getAttemptChanged().getAfterGraph()) {
+    if ((unconfirmed || unknown) && !recorded.getAttemptChanged().getAfterGraph()) {
       warn(
           recorded.getExecution().getRef(),
           recorded.hasElementChanged()

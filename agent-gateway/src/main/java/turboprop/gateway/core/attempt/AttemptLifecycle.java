@@ -341,7 +341,7 @@ public final class AttemptLifecycle {
             .setAttempt(id)
             .setVersion(version)
             .setOccurredAt(report.hasEndedAt() ? report.getEndedAt() : now())
-            .setReport(report)
+            .setReport(StatusReports.forPropeller(report))
             .build();
     Outgoing record = Records.of(status);
     decision.publish(record);

@@ -62,6 +62,11 @@ final class StatusReports {
     return report.build();
   }
 
+  /** A propeller that does not know {@code presumed_stopped} must retry the attempt too. */
+  static AttemptReport forPropeller(AttemptReport report) {
+    return report.getPresumedStopped() ? report.toBuilder().clearStopUnconfirmed().build() : report;
+  }
+
   /**
    * Gives a final report an end between its start and now, since a runner may have another clock.
    */

@@ -169,6 +169,7 @@ class AttemptMachineTest {
             .build());
     assertThat(last().getCheckpointUri()).isEqualTo("/earlier");
     assertThat(last().getPresumedStopped()).isTrue();
+    assertThat(last().getStopUnconfirmed()).as("forbids an older propeller to retry").isFalse();
     assertThat(last().getReason()).startsWith("Stop unconfirmed").endsWith("Its node is gone.");
   }
 

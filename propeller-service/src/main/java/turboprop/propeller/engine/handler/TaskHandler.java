@@ -112,13 +112,14 @@ public final class TaskHandler extends NodeHandler {
           AttemptReport.newBuilder()
               .setPhase(TaskExecution.Phase.FAILED)
               .setStopUnconfirmed(status.getReport().getStopUnconfirmed())
+              .setPresumedStopped(status.getReport().getPresumedStopped())
               .setError(RunFailures.internal("the task's result could not be handled").getError());
       onStatus(status.toBuilder().setReport(report).build(), ctx);
     }
   }
 
   private static void apply(NodeRun run, TaskStatus status, EngineContext ctx) {
-    AttemptReport report = status.getReport();
+    AttemptReport report = reportOf(status);
     RunAttempt.Builder attempt = run.attempt();
     boolean newDeck = !report.getDeckUri().equals(attempt.getDeckUri());
     attempt.setNextStatus(status.getVersion() + 1).setDeckUri(report.getDeckUri());
@@ -147,6 +148,14 @@ public final class TaskHandler extends NodeHandler {
       RunReports.node(run, ctx.during(run, status.getOccurredAt()), ctx);
     }
     ctx.save(run);
+  }
+
+  /** A status gives a presumed stop alone, and transitions also say that it is unconfirmed. */
+  private static AttemptReport reportOf(TaskStatus status) {
+    AttemptReport report = status.getReport();
+    return report.getPresumedStopped()
+        ? report.toBuilder().setStopUnconfirmed(true).build()
+        : report;
   }
 
   private static void conclude(NodeRun run, AttemptReport report, EngineContext ctx) {
