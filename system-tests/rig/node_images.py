@@ -56,8 +56,8 @@ def task() -> Image:
 
 
 def task_with_frames() -> Image:
-    """Also has what dataframes need, which makes it nearly three times as large."""
-    return _python("frames", "flytekit", "pandas", "pyarrow")
+    """Also has what the conformance suite imports, which nearly triples its size."""
+    return _python("frames", "flytekit", "pandas", "pyarrow", "pydantic")
 
 
 def helper() -> Image:

@@ -226,4 +226,8 @@ def test_installed_apart_it_runs_pods_under_its_own_account(
         (saved,) = (link.uri for link in links if link.uri.startswith("s3://"))
         evidence = s3.read(saved).decode()
         assert "last words" in evidence
-        assert "forbidden" not in (evidence + gateway.log()).lower()
+        lines = f"{evidence}\n{gateway.log()}".lower().splitlines()
+        refusals = [line for line in lines if "forbidden" in line]
+        # A Role cannot cover nodes, and the gateway says so once.
+        assert len(refusals) == bool(only), refusals
+        assert all("cannot watch nodes" in line for line in refusals)
