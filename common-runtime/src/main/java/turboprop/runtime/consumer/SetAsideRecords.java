@@ -36,12 +36,12 @@ public record SetAsideRecords(String insert, Counter count) {
     count.increment(records.size());
     var first = records.get(0).record();
     String message =
-        "Setting %d records aside, the first at offset %d of %s-%d: %s"
+        "Setting %d records aside, the first at offset %d of partition %d of %s: %s"
             .formatted(
                 records.size(),
                 first.offset(),
-                first.topic(),
                 first.partition(),
+                first.topic(),
                 records.get(0).cause());
     LOG.log(failure == null ? Logger.Level.WARN : Logger.Level.ERROR, message, failure);
   }
