@@ -198,6 +198,20 @@ final class ApiServer implements Namespaces.Applier {
                 ""));
   }
 
+  /** Retries during an outage. */
+  Uni<List<Event>> evictions(Pod pod) {
+    return retrying(
+        () ->
+            client
+                .v1()
+                .events()
+                .inNamespace(pod.getMetadata().getNamespace())
+                .withField("involvedObject.uid", pod.getMetadata().getUid())
+                .withField("reason", "Evicted")
+                .list()
+                .getItems());
+  }
+
   Uni<List<Event>> events(Pod pod) {
     return forDiagnostics(
         () ->

@@ -6,6 +6,7 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import turboprop.gateway.core.runner.RunObserver;
 import turboprop.gateway.core.runner.RunnerLoop;
@@ -15,6 +16,7 @@ import turboprop.gateway.core.task.TaskFiles;
 import turboprop.gateway.core.task.TaskReports;
 import turboprop.gateway.runners.pod.log.PodLog;
 import turboprop.gateway.runners.pod.state.ContainerStates;
+import turboprop.gateway.runners.pod.state.DiskEvictions;
 import turboprop.gateway.runners.pod.state.PodLoss;
 import turboprop.gateway.runners.pod.state.ResourceState;
 import turboprop.v1.AttemptReport;
@@ -94,7 +96,7 @@ final class ResourceReporter {
       outcome = context.files().outcomeOfCrash(attempt, crashed.failure());
       hasLastArtifacts = stopped;
     } else {
-      outcome = context.files().outcome(attempt);
+      outcome = diskEviction().chain(this::outcomeOfCleanExit);
       hasLastArtifacts = true;
     }
     return onLoop(outcome)
@@ -138,6 +140,26 @@ final class ResourceReporter {
   void close() {
     announcement.cancel();
     log.close();
+  }
+
+  /** If the gateway may not read events, the pod's status stands. */
+  private Uni<Optional<AttemptReport>> diskEviction() {
+    return pod.filter(DiskEvictions::canHappenTo)
+        .map(
+            it ->
+                context
+                    .api()
+                    .evictions(it)
+                    .onFailure()
+                    .recoverWithItem(List.of())
+                    .map(events -> DiskEvictions.among(events, it)))
+        .orElseGet(() -> Uni.createFrom().item(Optional.empty()));
+  }
+
+  private Uni<AttemptReport> outcomeOfCleanExit(Optional<AttemptReport> eviction) {
+    return eviction
+        .map(failure -> context.files().withArtifacts(attempt, failure))
+        .orElseGet(() -> context.files().outcome(attempt));
   }
 
   private AttemptReport withLinks(AttemptReport report) {

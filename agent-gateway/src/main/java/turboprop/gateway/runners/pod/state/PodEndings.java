@@ -102,7 +102,10 @@ final class PodEndings {
     Optional<ResourceState> failure =
         outOfMemory(exits)
             .or(() -> endedByKubelet(pod))
-            .or(() -> crash.flatMap(exit -> disruption(pod)))
+            .or(
+                () ->
+                    disruption(pod)
+                        .filter(it -> crash.isPresent() || wasTerminatedByKubelet(pod, exits)))
             .or(
                 () ->
                     crash.filter(exit -> UNSEEN_END.contains(exit.reason())).map(PodEndings::lost))
@@ -142,19 +145,27 @@ final class PodEndings {
 
   private static Optional<AttemptReport> endedByKubelet(Pod pod) {
     String reason = text(ContainerStates.status(pod).getReason());
-    if (reason.isEmpty()) {
-      return Optional.empty();
-    }
-    String message =
-        "Pod %s was ended (%s). %s"
-            .formatted(name(pod), reason, text(ContainerStates.status(pod).getMessage()))
-            .strip();
+    return reason.isEmpty()
+        ? Optional.empty()
+        : Optional.of(endedByKubelet(pod, reason, text(ContainerStates.status(pod).getMessage())));
+  }
+
+  static AttemptReport endedByKubelet(Pod pod, String reason, String explanation) {
+    String message = "Pod %s was ended (%s). %s".formatted(name(pod), reason, explanation).strip();
     if (reason.equals("DeadlineExceeded") || OVER_OWN_DISK_LIMIT.matcher(message).find()) {
-      return Optional.of(TaskReports.retryableUserFailure(reason, message));
+      return TaskReports.retryableUserFailure(reason, message);
     }
-    return Optional.of(
-        TaskReports.retryableSystemFailure(
-            NODE_WENT_AWAY.contains(reason) ? "Interrupted" : reason, message));
+    return TaskReports.retryableSystemFailure(
+        NODE_WENT_AWAY.contains(reason) ? "Interrupted" : reason, message);
+  }
+
+  /** After exit code 0 the kubelet may drop its reason for ending a pod, but not this condition. */
+  private static boolean wasTerminatedByKubelet(Pod pod, List<Exit> exits) {
+    return ContainerStates.condition(pod, "DisruptionTarget", "True")
+        .filter(cause -> "TerminationByKubelet".equals(cause.getReason()))
+        .map(cause -> ContainerStates.time(cause.getLastTransitionTime()).orElse(Instant.MIN))
+        .filter(began -> exits.stream().anyMatch(exit -> !exit.at().orElse(began).isBefore(began)))
+        .isPresent();
   }
 
   /** A drain, a preemption or the loss of the node. */

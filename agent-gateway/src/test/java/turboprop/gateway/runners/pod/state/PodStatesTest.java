@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.Volume;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -86,8 +87,8 @@ class PodStatesTest {
             .getConditions()
             .add(
                 parse(
-                    "{type: DisruptionTarget, status: 'True', reason: %s}"
-                        .formatted(word.substring(1)),
+                    "{type: DisruptionTarget, status: 'True', reason: %s, lastTransitionTime: '%s'}"
+                        .formatted(parts[0].substring(1), at),
                     PodCondition.class));
       } else if (word.equals("unscheduled")) {
         pod.getSpec().setNodeName(null);
@@ -159,6 +160,8 @@ class PodStatesTest {
       single; Failed/DeadlineExceeded main=137/Error@5; 9; USER DeadlineExceeded; true
       single; Failed; 9; SYSTEM Interrupted; true
       single; Failed main=143/Error@5 !TerminationByKubelet; 9; SYSTEM Interrupted; true
+      single; Succeeded main=0/Completed@5 !TerminationByKubelet@5; 9; SYSTEM Interrupted; true
+      single; Succeeded main=0/Completed@5 !TerminationByKubelet@6; 9; completed; true
       single; Running main=running deleted@5; 9; SYSTEM UnexpectedObjectDeletion; false
       single; Running main=running deleted@5 !EvictionByEvictionAPI; 9; SYSTEM Evicted; false
       single; Succeeded main=0/Completed@6 deleted@5; 9; SYSTEM UnexpectedObjectDeletion; true
@@ -197,6 +200,23 @@ class PodStatesTest {
     pod.getStatus()
         .setMessage("Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.");
     assertThat(text(STATES.judge(pod, START))).isEqualTo("USER Evicted");
+  }
+
+  @Test
+  void anEventGivesAwayAnEvictionThatLooksLikeASuccess() {
+    Pod pod = pod("single", "Succeeded main=0/Completed@5");
+    assertThat(DiskEvictions.canHappenTo(pod)).isFalse();
+    pod.getSpec().getVolumes().add(parse("{name: v, emptyDir: {sizeLimit: 1Mi}}", Volume.class));
+    assertThat(DiskEvictions.canHappenTo(pod)).isTrue();
+
+    var event = new Event();
+    event.setReason("Evicted");
+    event.setMessage("Usage of EmptyDir volume \"v\" exceeds the limit \"1Mi\".");
+    event.setFirstTimestamp(START.plusSeconds(5).toString());
+    assertThat(DiskEvictions.among(List.of(event), pod).map(PodStatesTest::text))
+        .contains("USER Evicted");
+    event.setFirstTimestamp(START.plusSeconds(6).toString());
+    assertThat(DiskEvictions.among(List.of(event), pod)).isEmpty();
   }
 
   @Test
