@@ -36,6 +36,12 @@ final class PodEndings {
   /** The container runtime's and the kubelet's words for a container whose end nobody saw. */
   private static final Set<String> UNSEEN_END = Set.of("Unknown", "ContainerStatusUnknown");
 
+  /** The container runtime's words for a start that the container's own spec made fail. */
+  private static final Pattern UNSTARTABLE =
+      Pattern.compile(
+          "exec: \"|exec format error|executable file|chdir to cwd|error mounting|OOM-killed"
+              + "|argument list too long|invalid environment variable");
+
   /** How long the kubelet gets to give its reason, if it is ending the pod and if it is not. */
   private static final Duration FINAL_STATUS_TIMEOUT = Duration.ofSeconds(30);
 
@@ -109,6 +115,7 @@ final class PodEndings {
             .or(
                 () ->
                     crash.filter(exit -> UNSEEN_END.contains(exit.reason())).map(PodEndings::lost))
+            .or(() -> crash.filter(PodEndings::isFailedStart).map(PodEndings::unstarted))
             .or(() -> crash.filter(exit -> KILLED.contains(exit.code())).map(PodEndings::killed))
             .map(ResourceState.Failed::new);
     boolean succeeded = allExited || "Succeeded".equals(ContainerStates.status(pod).getPhase());
@@ -193,6 +200,17 @@ final class PodEndings {
   private static AttemptReport lost(Exit exit) {
     return TaskReports.retryableSystemFailure(
         "Interrupted", describe(exit, "was lost when its node or container runtime restarted"));
+  }
+
+  /** A kubelet that stops, for one, cancels the starts that it has under way. */
+  private static boolean isFailedStart(Exit exit) {
+    return exit.reason().equals("StartError") && !UNSTARTABLE.matcher(exit.message()).find();
+  }
+
+  private static AttemptReport unstarted(Exit exit) {
+    return TaskReports.retryableSystemFailure(
+        "Interrupted",
+        "The node could not start container %s: %s".formatted(exit.container(), exit.message()));
   }
 
   private static AttemptReport unexplained(Pod pod) {

@@ -103,6 +103,17 @@ class KubeletHistoriesTest {
         .isEqualTo("settling");
   }
 
+  @Test
+  void aStartThatTheKubeletsEndCancelledIsNotTheUsersFault() throws IOException {
+    List<Seen> states = read("no-such-command");
+    Seen last = states.get(states.size() - 1);
+    var end = last.pod().getStatus().getContainerStatuses().get(0).getState().getTerminated();
+    end.setMessage(
+        "failed to create containerd task: failed to create shim task: context canceled: unknown");
+    assertThat(PodStatesTest.text(STATES.judge(last.pod(), Instant.parse(last.at()))))
+        .isEqualTo("SYSTEM Interrupted");
+  }
+
   private static void add(List<String> verdicts, Pod pod, Instant now) {
     ResourceState state = STATES.judge(pod, now);
     boolean givenUp =
