@@ -71,6 +71,8 @@ class PodStack(Stack):
             *super()._configs(),
             *process_settings(self.node, self.folder, self.name),
             {"plugins": {"k8s": for_tasks}},
+            # More pods that import flytekit at once would starve the only node.
+            {"turboprop": {"pods": {"warm": {"maxPods": 3}}}},
         ]
 
 
