@@ -16,9 +16,9 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import turboprop.runtime.config.PlatformSettings;
+import turboprop.runtime.consumer.RecordDecoder;
 import turboprop.runtime.machine.Topics;
 import turboprop.runtime.topic.PlainConsumers;
-import turboprop.runtime.topic.RecordDecoder;
 import turboprop.v1.Transition;
 import turboprop.workflow.Protos;
 
@@ -63,11 +63,12 @@ final class TransitionSource implements AutoCloseable {
   }
 
   /** Skips records that cannot be decoded. The recorder sets those aside and reports them. */
-  List<HistoryLookup.Read> poll() {
-    List<HistoryLookup.Read> batch = new ArrayList<>();
+  List<HistoryLookup.PolledTransition> poll() {
+    List<HistoryLookup.PolledTransition> batch = new ArrayList<>();
     for (ConsumerRecord<String, byte[]> record : consumer.poll(POLL)) {
       var position = new HistoryLookup.Position(record.partition(), record.offset());
-      parse(record).ifPresent(read -> batch.add(new HistoryLookup.Read(position, read)));
+      parse(record)
+          .ifPresent(read -> batch.add(new HistoryLookup.PolledTransition(position, read)));
       hasUnsaved = true;
     }
     return batch;

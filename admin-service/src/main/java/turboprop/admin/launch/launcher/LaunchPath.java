@@ -53,7 +53,7 @@ class LaunchPath {
   private final LaunchMeters meters;
   private final TaskKeys taskKeys;
 
-  private record Ready(NewExecution execution, Optional<PlanRule> skipAt) {
+  private record PreparedLaunch(NewExecution execution, Optional<PlanRule> skipAt) {
     boolean waits() {
       return !execution.launched().isPlaced();
     }
@@ -100,7 +100,7 @@ class LaunchPath {
     return creation.onFailure().invoke(() -> meters.notCreated.increment());
   }
 
-  private Uni<Ready> prepare(SqlClient sql, LaunchOrder order) {
+  private Uni<PreparedLaunch> prepare(SqlClient sql, LaunchOrder order) {
     return Uni.createFrom()
         .item(() -> target(order.spec()))
         .chain(launchables::get)
@@ -124,7 +124,7 @@ class LaunchPath {
     return target;
   }
 
-  private Uni<Ready> decide(
+  private Uni<PreparedLaunch> decide(
       SqlClient sql, LaunchOrder order, Launchable target, LaunchContext context) {
     String uid = ExecutionUids.of(order);
     String taskKey = order.access().isPresent() ? taskKeys.of(uid) : "";
@@ -135,7 +135,7 @@ class LaunchPath {
   }
 
   /** Its only I/O is to store inputs that are too large to travel inline. */
-  private Uni<Ready> complete(
+  private Uni<PreparedLaunch> complete(
       LaunchOrder order,
       LaunchDraft draft,
       Optional<Long> recursionHead,
@@ -163,13 +163,13 @@ class LaunchPath {
         : candidates.place(launched, launched.acceptedAt());
   }
 
-  private static Ready ready(
+  private static PreparedLaunch ready(
       LaunchOrder order,
       LaunchDraft draft,
       Optional<Long> recursionHead,
       LaunchedExecution launched,
       Data userInputs) {
-    return new Ready(
+    return new PreparedLaunch(
         new NewExecution(
             launched,
             draft.spec(),
@@ -183,7 +183,7 @@ class LaunchPath {
         draft.skipAt());
   }
 
-  private Uni<Void> commit(Ready ready) {
+  private Uni<Void> commit(PreparedLaunch ready) {
     if (ready.skipAt().isPresent()) {
       return outbox.transact(transaction -> store(transaction, ready));
     }
@@ -194,7 +194,7 @@ class LaunchPath {
         .replaceWithVoid();
   }
 
-  private Uni<Void> store(Transaction transaction, Ready ready) {
+  private Uni<Void> store(Transaction transaction, PreparedLaunch ready) {
     List<Outgoing> records = ready.records();
     return skipIfFull(transaction.sql(), ready)
         .chain(() -> insert(transaction.sql(), ready, List.of()))
@@ -203,14 +203,14 @@ class LaunchPath {
         .replaceWithVoid();
   }
 
-  private void created(Ready ready) {
+  private void created(PreparedLaunch ready) {
     meters.created.increment();
     if (ready.waits()) {
       admission.nudge();
     }
   }
 
-  private static Uni<Void> skipIfFull(SqlClient sql, Ready ready) {
+  private static Uni<Void> skipIfFull(SqlClient sql, PreparedLaunch ready) {
     if (ready.skipAt().isEmpty()) {
       return Uni.createFrom().voidItem();
     }
@@ -228,7 +228,7 @@ class LaunchPath {
   }
 
   private static Uni<ExecutionTable.Inserted> insert(
-      SqlClient sql, Ready ready, List<Outgoing> records) {
+      SqlClient sql, PreparedLaunch ready, List<Outgoing> records) {
     String key = ready.execution().launched().key();
     return ExecutionTable.insert(sql, ready.execution(), records)
         .map(

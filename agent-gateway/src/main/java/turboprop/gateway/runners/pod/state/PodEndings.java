@@ -36,6 +36,12 @@ final class PodEndings {
   /** The container runtime's and the kubelet's words for a container whose end nobody saw. */
   private static final Set<String> UNSEEN_END = Set.of("Unknown", "ContainerStatusUnknown");
 
+  /** The container runtime's words for a start that the container's own spec made fail. */
+  private static final Pattern UNSTARTABLE =
+      Pattern.compile(
+          "exec: \"|exec format error|executable file|chdir to cwd|error mounting|OOM-killed"
+              + "|argument list too long|invalid environment variable");
+
   /** How long the kubelet gets to give its reason, if it is ending the pod and if it is not. */
   private static final Duration FINAL_STATUS_TIMEOUT = Duration.ofSeconds(30);
 
@@ -102,10 +108,14 @@ final class PodEndings {
     Optional<ResourceState> failure =
         outOfMemory(exits)
             .or(() -> endedByKubelet(pod))
-            .or(() -> crash.flatMap(exit -> disruption(pod)))
+            .or(
+                () ->
+                    disruption(pod)
+                        .filter(it -> crash.isPresent() || wasTerminatedByKubelet(pod, exits)))
             .or(
                 () ->
                     crash.filter(exit -> UNSEEN_END.contains(exit.reason())).map(PodEndings::lost))
+            .or(() -> crash.filter(PodEndings::isFailedStart).map(PodEndings::unstarted))
             .or(() -> crash.filter(exit -> KILLED.contains(exit.code())).map(PodEndings::killed))
             .map(ResourceState.Failed::new);
     boolean succeeded = allExited || "Succeeded".equals(ContainerStates.status(pod).getPhase());
@@ -142,19 +152,27 @@ final class PodEndings {
 
   private static Optional<AttemptReport> endedByKubelet(Pod pod) {
     String reason = text(ContainerStates.status(pod).getReason());
-    if (reason.isEmpty()) {
-      return Optional.empty();
-    }
-    String message =
-        "Pod %s was ended (%s). %s"
-            .formatted(name(pod), reason, text(ContainerStates.status(pod).getMessage()))
-            .strip();
+    return reason.isEmpty()
+        ? Optional.empty()
+        : Optional.of(endedByKubelet(pod, reason, text(ContainerStates.status(pod).getMessage())));
+  }
+
+  static AttemptReport endedByKubelet(Pod pod, String reason, String explanation) {
+    String message = "Pod %s was ended (%s). %s".formatted(name(pod), reason, explanation).strip();
     if (reason.equals("DeadlineExceeded") || OVER_OWN_DISK_LIMIT.matcher(message).find()) {
-      return Optional.of(TaskReports.retryableUserFailure(reason, message));
+      return TaskReports.retryableUserFailure(reason, message);
     }
-    return Optional.of(
-        TaskReports.retryableSystemFailure(
-            NODE_WENT_AWAY.contains(reason) ? "Interrupted" : reason, message));
+    return TaskReports.retryableSystemFailure(
+        NODE_WENT_AWAY.contains(reason) ? "Interrupted" : reason, message);
+  }
+
+  /** After exit code 0 the kubelet may drop its reason for ending a pod, but not this condition. */
+  private static boolean wasTerminatedByKubelet(Pod pod, List<Exit> exits) {
+    return ContainerStates.condition(pod, "DisruptionTarget", "True")
+        .filter(cause -> "TerminationByKubelet".equals(cause.getReason()))
+        .map(cause -> ContainerStates.time(cause.getLastTransitionTime()).orElse(Instant.MIN))
+        .filter(began -> exits.stream().anyMatch(exit -> !exit.at().orElse(began).isBefore(began)))
+        .isPresent();
   }
 
   /** A drain, a preemption or the loss of the node. */
@@ -182,6 +200,17 @@ final class PodEndings {
   private static AttemptReport lost(Exit exit) {
     return TaskReports.retryableSystemFailure(
         "Interrupted", describe(exit, "was lost when its node or container runtime restarted"));
+  }
+
+  /** A kubelet that stops, for one, cancels the starts that it has under way. */
+  private static boolean isFailedStart(Exit exit) {
+    return exit.reason().equals("StartError") && !UNSTARTABLE.matcher(exit.message()).find();
+  }
+
+  private static AttemptReport unstarted(Exit exit) {
+    return TaskReports.retryableSystemFailure(
+        "Interrupted",
+        "The node could not start container %s: %s".formatted(exit.container(), exit.message()));
   }
 
   private static AttemptReport unexplained(Pod pod) {

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.Volume;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -86,8 +87,8 @@ class PodStatesTest {
             .getConditions()
             .add(
                 parse(
-                    "{type: DisruptionTarget, status: 'True', reason: %s}"
-                        .formatted(word.substring(1)),
+                    "{type: DisruptionTarget, status: 'True', reason: %s, lastTransitionTime: '%s'}"
+                        .formatted(parts[0].substring(1), at),
                     PodCondition.class));
       } else if (word.equals("unscheduled")) {
         pod.getSpec().setNodeName(null);
@@ -159,6 +160,8 @@ class PodStatesTest {
       single; Failed/DeadlineExceeded main=137/Error@5; 9; USER DeadlineExceeded; true
       single; Failed; 9; SYSTEM Interrupted; true
       single; Failed main=143/Error@5 !TerminationByKubelet; 9; SYSTEM Interrupted; true
+      single; Succeeded main=0/Completed@5 !TerminationByKubelet@5; 9; SYSTEM Interrupted; true
+      single; Succeeded main=0/Completed@5 !TerminationByKubelet@6; 9; completed; true
       single; Running main=running deleted@5; 9; SYSTEM UnexpectedObjectDeletion; false
       single; Running main=running deleted@5 !EvictionByEvictionAPI; 9; SYSTEM Evicted; false
       single; Succeeded main=0/Completed@6 deleted@5; 9; SYSTEM UnexpectedObjectDeletion; true
@@ -200,6 +203,23 @@ class PodStatesTest {
   }
 
   @Test
+  void anEventGivesAwayAnEvictionThatLooksLikeASuccess() {
+    Pod pod = pod("single", "Succeeded main=0/Completed@5");
+    assertThat(DiskEvictions.canHappenTo(pod)).isFalse();
+    pod.getSpec().getVolumes().add(parse("{name: v, emptyDir: {sizeLimit: 1Mi}}", Volume.class));
+    assertThat(DiskEvictions.canHappenTo(pod)).isTrue();
+
+    var event = new Event();
+    event.setReason("Evicted");
+    event.setMessage("Usage of EmptyDir volume \"v\" exceeds the limit \"1Mi\".");
+    event.setFirstTimestamp(START.plusSeconds(5).toString());
+    assertThat(DiskEvictions.among(List.of(event), pod).map(PodStatesTest::text))
+        .contains("USER Evicted");
+    event.setFirstTimestamp(START.plusSeconds(6).toString());
+    assertThat(DiskEvictions.among(List.of(event), pod)).isEmpty();
+  }
+
+  @Test
   void aContainerThatAWebhookAddedIsNotWaitedFor() {
     Pod pod = pod("both", "Running main=0/Completed@5 side=running");
     assertThat(((ResourceState.Unfinished) STATES.judge(pod, START)).progress().getReason())
@@ -235,8 +255,27 @@ class PodStatesTest {
     warning.setMessage(
         "MountVolume.SetUp failed for volume \"%s\" : references non-existent secret key: word"
             .formatted(volume));
-    assertThat(text(STATES.judge(pod, Optional.of(warning), START.plusSeconds(60))))
-        .isEqualTo(verdict);
+    var seen = PodObservations.NONE.withWarning(Optional.of(warning));
+    assertThat(text(STATES.judge(pod, seen, START.plusSeconds(60)))).isEqualTo(verdict);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "side=1/Error@600, USER ContainersNotReady|CrashLoopBackOff",
+    "side=ImagePullBackOff, USER ContainersNotReady|ImagePullBackOff",
+    "side=CreateContainerError, permanent USER ContainersNotReady|CreateContainerError"
+  })
+  void anObstacleAfterASlowPullGetsItsWholeGracePeriodOnce(String state, String verdict) {
+    Pod stuck = pod("raw", state);
+    PodObservations seen =
+        PodObservations.NONE
+            .withState(pod("raw", "turboprop-download=ImagePullBackOff"), START)
+            .withState(stuck, START.plusSeconds(600))
+            .withState(pod("raw", "side=ContainerCreating"), START.plusSeconds(610))
+            .withState(stuck, START.plusSeconds(620));
+    assertThat(text(STATES.judge(stuck, seen, START.plusSeconds(620))))
+        .isEqualTo("INITIALIZING until 780");
+    assertThat(text(STATES.judge(stuck, seen, START.plusSeconds(780)))).isEqualTo(verdict);
   }
 
   @ParameterizedTest
