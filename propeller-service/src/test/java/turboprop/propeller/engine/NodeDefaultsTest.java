@@ -19,6 +19,7 @@ import turboprop.propeller.sim.Gateway;
 import turboprop.propeller.sim.History;
 import turboprop.propeller.sim.Op;
 import turboprop.propeller.sim.Op.MapOver.Style;
+import turboprop.propeller.sim.Ref;
 import turboprop.propeller.sim.Tuning;
 import turboprop.propeller.sim.World;
 import turboprop.v1.AttemptReport;
@@ -100,7 +101,8 @@ class NodeDefaultsTest {
     world.gateway.hold("a");
     Call element = Call.task("a").timeout(Duration.ofHours(1));
     Op map = new Op.MapOver(element, MapsTest.numbers(1), 1, 0, Style.LEGACY);
-    world.launch(Flow.of("w", Call.of("m", map)), 1);
+    Call fold = Call.of("f", new Op.Fold(List.of(new Ref.Elements("m"))));
+    world.launch(Flow.of("w", Call.of("m", map), fold), 1);
     world.pass(Duration.ofMinutes(59));
 
     assertThat(world.gateway.running()).singleElement().matches(it -> !it.wasToldToStop());
