@@ -14,7 +14,7 @@ PACKAGE := dist/turboprop-$(VERSION)
 TOOLS := "$(abspath $(VENV))"/bin
 PYTHON_READY := $(if $(filter .venv,$(VENV)),.venv/installed)
 SCRIPTS := .ci/run deploy/sandbox/src/main/bin/turboprop deploy/assemble-sdk deploy/check-prerequisites \
-	system-tests/bench/run system-tests/rig/install-minio system-tests/rig/install-promtool system-tests/rig/real-cluster
+	system-tests/bench/run $(wildcard system-tests/rig/install-*) system-tests/rig/real-cluster
 WEBUI := admin-service/src/main/webui
 CONSOLE := npm --prefix $(WEBUI) --silent run
 FUZZ_TOOLS := com.code-intelligence:jazzer:0.30.0 com.code-intelligence:jazzer-api:0.30.0 org.assertj:assertj-core:3.27.7
@@ -43,7 +43,7 @@ endif
 SIDE_BY_SIDE := --no-print-directory --jobs=2 PARALLEL=yes
 IN_ORDER := --no-print-directory PARALLEL=
 
-.PHONY: help demo test test-cluster test-keycloak test-scale bench bench-scale bench-python bench-pods bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
+.PHONY: help demo test test-cluster test-keycloak test-scale test-stores bench bench-scale bench-python bench-pods bench-reads dist archive wheel wheel-file package services lint format unit-tests conformance \
 	system-tests chaos chaos-pods soak takeover fuzz fixture images test-images clean prerequisites \
 	test-build test-built test-compile test-scripts test-java test-package lint-python lint-console lint-java console-tests java-tests
 
@@ -90,6 +90,14 @@ test-keycloak: package $(PYTHON_READY) ## Sign in at a real Keycloak, as the pro
 
 test-scale: services $(PYTHON_READY) ## Run the tests that are too large for `make test`
 	cd system-tests && $(TOOLS)/pytest -m scale $(ARGS)
+
+test-stores: package $(PYTHON_READY) ## Test Google Cloud Storage and Azure Blob Storage on their emulators, with flytekit too
+	system-tests/rig/install-fake-gcs --build
+	$(filter-out -q,$(MVN)) -pl common-runtime -am test -Dtest='*BlobStoreTest' -Dsurefire.failIfNoSpecifiedTests=false
+	cd system-tests && $(TOOLS)/pytest -m stores $(ARGS) $(OR_NONE_SELECTED)
+	cd system-tests && for store in azure google; do \
+		$(TOOLS)/python -m rig --store $$store -m 'basics or dynamic' $(ARGS) $(OR_NONE_SELECTED) || exit; \
+	done
 
 chaos: services $(PYTHON_READY) ## Run replicas under load and faults for 30 minutes, and check the guarantees
 	cd system-tests && $(TOOLS)/python -m chaos run $(ARGS)

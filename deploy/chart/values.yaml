@@ -56,16 +56,26 @@ database:
     mode: verify-full
     ca: {secret: "", key: ca.crt}
 
+# docs/operating/storage.md says what each cloud must allow.
 storage:
-  # Required.
+  # s3, google or azure.
+  kind: s3
+  # Required. On Azure, the container.
   bucket: ""
-  region: us-east-1
-  # AWS if empty.
+  # The services' workload identity: an IAM role's ARN, a Google service account's address, or an Azure identity's client id.
+  identity: ""
+  # In place of an identity, a Secret. For s3 it has AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
+  # for google key.json, and for azure AZURE_STORAGE_ACCOUNT_KEY.
+  credentialsSecret: ""
+  # For s3. If empty, it is AWS_REGION, or the server is asked.
+  region: ""
+  # For azure: the storage account, which is required, and the cloud's domain if not core.windows.net.
+  account: ""
+  domainSuffix: ""
+  # The cloud's own server if empty.
   endpoint: ""
   # The address in signed URLs, if clients know the server by another.
   publicEndpoint: ""
-  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without it, the service accounts' roles are used.
-  credentialsSecret: ""
 
 api:
   # Where clients reach admin, such as https://flyte.example.com.
@@ -104,6 +114,8 @@ tasks:
   namespace: ""
   # Otherwise, whether the gateway creates a namespace for each project and domain.
   createNamespaces: true
+  # The workload identity of each task namespace's default service account, in the form of storage.identity.
+  identity: ""
   # Further cluster_resources templates, by file name.
   templates: {}
   # RBAC rules for the templates' kinds that the chart grants nothing for, such as Secret and RoleBinding.

@@ -46,6 +46,23 @@ POSTGRES = {
     ("Darwin", "x86_64"): "postgres-darwin-x86_64.txz",
     ("Darwin", "arm64"): "postgres-darwin-x86_64.txz",
 }
+# The jars of Google's and Azure's storage clients, and of what only they use. A sandbox seldom
+# needs them, and they would make the wheel larger by a twelfth.
+CLOUD_CLIENTS = (
+    "com.azure.*",
+    "com.google.api-client.*",
+    "com.google.api.gax*",
+    "com.google.api.grpc.*-cloud-storage-*",
+    "com.google.apis.*",
+    "com.google.auth.*",
+    "com.google.cloud.*",
+    "com.google.http-client.*",
+    "com.microsoft.azure.*",
+    "io.opencensus.*",
+    "io.projectreactor.*",
+    "net.java.dev.jna.*",
+    "org.threeten.*",
+)
 
 
 class Hook(BuildHookInterface):  # type: ignore[type-arg]  # Its parameters vary by release.
@@ -65,6 +82,7 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]  # Its parameters vary
             dirs_exist_ok=True,
         )
         keep_only(postgres, home / "lib")
+        leave_out_cloud_clients(home / "lib")
         link_runtime(home / "runtime")
 
         build_data["force_include"][str(home)] = "turboprop_server/home"
@@ -97,18 +115,29 @@ def this_platform() -> tuple[str, str]:
 
 
 def keep_only(postgres: str, libraries: Path) -> None:
-    """Empty the jars of other platforms. They must stay, as Quarkus has an index of jars."""
+    """Empty the jars of other platforms."""
     found = False
     for jar in libraries.rglob("*embedded-postgres-binaries-*.jar"):
         with zipfile.ZipFile(jar) as archive:
             wanted = postgres in archive.namelist()
         found |= wanted
         if not wanted:
-            with zipfile.ZipFile(jar, "w") as archive:
-                manifest = zipfile.ZipInfo("META-INF/MANIFEST.MF")
-                archive.writestr(manifest, "Manifest-Version: 1.0\n")
+            empty(jar)
     if not found:
         refuse(f"the package has no {postgres}")
+
+
+def leave_out_cloud_clients(libraries: Path) -> None:
+    for pattern in CLOUD_CLIENTS:
+        for jar in libraries.rglob(f"{pattern}.jar"):
+            empty(jar)
+
+
+def empty(jar: Path) -> None:
+    """The file must stay, as Quarkus has an index of jars."""
+    with zipfile.ZipFile(jar, "w") as archive:
+        manifest = zipfile.ZipInfo("META-INF/MANIFEST.MF")
+        archive.writestr(manifest, "Manifest-Version: 1.0\n")
 
 
 def link_runtime(target: Path) -> None:

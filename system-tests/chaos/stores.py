@@ -6,7 +6,7 @@ from botocore.config import Config
 from botocore.session import Session
 
 from rig import S3
-from rig.s3 import BUCKET
+from rig.buckets import BUCKET
 
 
 class Folder:

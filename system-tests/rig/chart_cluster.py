@@ -23,6 +23,7 @@ from cryptography import x509
 from rig import images, kube, node_images
 from rig.agents import Agents
 from rig.api import Api
+from rig.buckets import BUCKET
 from rig.chart import Release, helm_program
 from rig.cluster import RBAC, templates
 from rig.images import run
@@ -34,7 +35,7 @@ from rig.node_cluster import task_settings
 from rig.node_images import SCRIPT
 from rig.package import turboprop
 from rig.processes import PATIENCE, Config, eventually
-from rig.s3 import BUCKET, S3
+from rig.s3 import S3
 from rig.secured import Authority, SecuredKafka, demand_tls
 from rig.signin import AUDIENCE, Certificate, Issuer, install_issuer
 

@@ -18,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rig import chart_cluster, conda, node_images, s3
+from rig import buckets, chart_cluster, conda, node_images
 from rig.node_images import SCRIPT
 
 
@@ -46,7 +46,7 @@ def cluster() -> Iterator[Path]:
 def main(command: Sequence[str]) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Nothing can be downloaded inside.
-    s3.minio()
+    buckets.installed("install-minio")
     node_images.task().archive()
     if with_chart := command[0] == "--chart":
         command = command[1:]

@@ -1,7 +1,6 @@
 """A real S3 server, MinIO, with one bucket. It checks signatures and checksums."""
 
 import secrets
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,25 +8,11 @@ from typing import Any
 from botocore.config import Config as ClientConfig
 from botocore.session import Session
 
-from rig.processes import Config, HttpServer, free_port
-
-BUCKET = "turboprop"
-NO_MICROMAMBA = 3
+from rig.buckets import BUCKET, BucketServer, installed
+from rig.processes import Config, free_port
 
 
-def minio() -> str:
-    """The server's program, which is installed on first use."""
-    script = Path(__file__).with_name("install-minio")
-    done = subprocess.run([script], capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        kind = FileNotFoundError if done.returncode == NO_MICROMAMBA else RuntimeError
-        raise kind(done.stderr.strip())
-    return done.stdout.strip()
-
-
-class S3(HttpServer):
-    """Give `config` to the services, and put `variables` in a client's environment."""
-
+class S3(BucketServer):
     def __init__(self, folder: Path, host: str = "127.0.0.1") -> None:
         self.key, self.secret = "rig", secrets.token_hex(16)
         own = {
@@ -41,7 +26,7 @@ class S3(HttpServer):
         self.host, self.port = host, free_port(host)
         self.url = f"http://{host}:{self.port}"
         self.root = f"s3://{BUCKET}"
-        self._program = minio()
+        self._program = installed("install-minio")
         (folder / "data" / BUCKET).mkdir(parents=True, exist_ok=True)
 
     @property
@@ -56,17 +41,14 @@ class S3(HttpServer):
         }
 
     @property
-    def config(self) -> Config:
+    def storage(self) -> Config:
         connection = {
             "endpoint": self.url,
             "auth-type": "accesskey",
             "access-key": self.key,
             "secret-key": self.secret,
         }
-        return {
-            "storage": {"type": "minio", "container": BUCKET, "connection": connection},
-            "plugins": {"k8s": {"default-env-vars": self.variables}},
-        }
+        return {"type": "minio", "container": BUCKET, "connection": connection}
 
     def command(self) -> Sequence[str | Path]:
         return [
@@ -79,7 +61,7 @@ class S3(HttpServer):
         return self.answers("/minio/health/cluster")
 
     def read(self, uri: str) -> bytes:
-        key = uri.removeprefix(f"{self.root}/")
+        key = self.key_of(uri)
         return bytes(self._client().get_object(Bucket=BUCKET, Key=key)["Body"].read())
 
     def _client(self) -> Any:

@@ -11,7 +11,7 @@ from chaos.run import LANES, Plan, kinds_for, run
 from chaos.stack import Stack
 from chaos.takeover import probe
 from rig import eventually
-from rig.s3 import minio
+from rig.buckets import installed
 from shared_folders import make_shared_folder
 
 # The others take from ten seconds to minutes each, and are left to `make chaos`.
@@ -21,7 +21,7 @@ QUICK = {"kill", "pause", *LANES["path"], *LANES["execution"]}
 @pytest.fixture(scope="module")
 def store():
     try:
-        minio()
+        installed("install-minio")
     except FileNotFoundError:
         return "folder"
     return "s3"

@@ -102,6 +102,14 @@ def test_it_is_for_this_platform_only():
     assert sum(name.endswith(".txz") for names in inside for name in names) == 1
 
 
+def test_it_leaves_out_the_clients_of_google_and_azure():
+    with zipfile.ZipFile(wheel()) as archive:
+        for client in ("google-cloud-storage", "azure-storage-blob"):
+            (jar,) = (name for name in archive.namelist() if f".{client}-" in name)
+            inside = zipfile.ZipFile(BytesIO(archive.read(jar))).namelist()
+            assert inside == ["META-INF/MANIFEST.MF"]
+
+
 def test_a_build_from_source_names_each_missing_tool(bare, tmp_path):
     for tool in Path(bare["PATH"]).iterdir():
         if tool.name not in {"javac", "mvn", "node"}:

@@ -9,6 +9,9 @@
   "kafka.crt" (dict "secret" $values.kafka.tls.clientSecret "key" "tls.crt")
   "kafka.key" (dict "secret" $values.kafka.tls.clientSecret "key" "tls.key")
   "config.yaml" $values.secretConfig }}
+{{- with get (dict "google" "key.json" "azure" "AZURE_STORAGE_ACCOUNT_KEY") $values.storage.kind }}
+{{- $_ := set $files "storage-key" (dict "secret" $values.storage.credentialsSecret "key" .) }}
+{{- end }}
 {{- if eq (last .) "admin" }}
 {{- $_ := set $files "api.crt" (dict "secret" $values.api.tlsSecret "key" "tls.crt") }}
 {{- $_ := set $files "api.key" (dict "secret" $values.api.tlsSecret "key" "tls.key") }}

@@ -51,12 +51,28 @@ turboprop:
       {{- end }}
 storage:
   container: {{ .storage.bucket | quote }}
+  {{- if eq .storage.kind "s3" }}
   connection:
     auth-type: iam
     region: {{ .storage.region | quote }}
     {{- with .storage.endpoint }}
     endpoint: {{ quote . }}
     {{- end }}
+  {{- else }}
+  stow:
+    kind: {{ .storage.kind }}
+    config:
+      endpoint: {{ .storage.endpoint | quote }}
+      {{- if eq .storage.kind "azure" }}
+      account: {{ .storage.account | quote }}
+      domain_suffix: {{ .storage.domainSuffix | quote }}
+      {{- if .storage.credentialsSecret }}
+      key_path: {{ $files }}/storage-key
+      {{- end }}
+      {{- else if .storage.credentialsSecret }}
+      json_path: {{ $files }}/storage-key
+      {{- end }}
+  {{- end }}
   {{- with .storage.publicEndpoint }}
   signedUrl:
     stowConfigOverride: {endpoint: {{ quote . }}}
@@ -133,7 +149,10 @@ namespace_mapping:
 
 {{- define "turboprop.settings.cluster" -}}
 {{- $variables := dict }}
-{{- with .Values.storage.endpoint }}{{ $_ := set $variables "FLYTE_AWS_ENDPOINT" . }}{{ end }}
+{{- with .Values.storage }}
+{{- if and (eq .kind "s3") .endpoint }}{{ $_ := set $variables "FLYTE_AWS_ENDPOINT" .endpoint }}{{ end }}
+{{- if eq .kind "azure" }}{{ $_ := set $variables "AZURE_STORAGE_ACCOUNT_NAME" .account }}{{ end }}
+{{- end }}
 {{- /* Where eager tasks reach admin. */}}
 {{- $url := .Values.api.publicUrl }}
 {{- if and (not $url) .Values.controlPlane.enabled }}
@@ -157,6 +176,9 @@ plugins:
   k8s:
     default-env-vars: {{ toJson $variables }}
     default-env-from-secrets: {{ toJson .Values.tasks.envFromSecrets }}
+    {{- with include "turboprop.identity-labels" (list . .Values.tasks.identity) | fromYaml }}
+    default-labels: {{ toJson . }}
+    {{- end }}
 {{- with .Values.tasks.namespace }}
 propeller:
   limit-namespace: {{ quote . }}
@@ -172,6 +194,10 @@ cluster_resources:
 {{- $templates := deepCopy .Values.tasks.templates }}
 {{- if and .Values.tasks.createNamespaces (not .Values.tasks.namespace) }}
 {{- $_ := set $templates "00-namespace.yaml" "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: \"{{ namespace }}\"\n" }}
+{{- end }}
+{{- with include "turboprop.identity-annotations" (list . .Values.tasks.identity) | fromYaml }}
+{{- $account := dict "apiVersion" "v1" "kind" "ServiceAccount" "metadata" (dict "name" "default" "namespace" "{{ namespace }}" "annotations" .) }}
+{{- $_ := set $templates "01-identity.yaml" (toYaml $account) }}
 {{- end }}
 {{- toJson $templates }}
 {{- end }}

@@ -29,6 +29,13 @@
 {{- end }}
 {{- end }}
 
+{{- if ne (eq .storage.kind "azure") (not (empty .storage.account)) }}
+{{- fail "storage.account must be set if storage.kind is azure, and only then" }}
+{{- end }}
+{{- if and .storage.identity .storage.credentialsSecret }}
+{{- fail "Set storage.identity or storage.credentialsSecret, and not both" }}
+{{- end }}
+
 {{- $sasl := compact (list .kafka.sasl.mechanism .kafka.sasl.user .kafka.sasl.password.secret) }}
 {{- if eq .kafka.sasl.mechanism "AWS_MSK_IAM" }}
 {{- if or (gt (len $sasl) 1) (not .kafka.tls.enabled) }}

@@ -2,6 +2,7 @@
 {{- $this := list $ $service }}
 {{- $name := printf "%s-%s" (include "turboprop.name" $) $service }}
 {{- $own := get $.Values $service }}
+{{- $identity := list $ $.Values.storage.identity }}
 {{- $secrets := include "turboprop.secrets" $this | fromJsonArray }}
 {{- $keySecrets := and (eq $service "admin") $.Values.auth.keySecrets }}
 {{- $templates := and (eq $service "gateway") (include "turboprop.templates" $ | fromJson) }}
@@ -13,7 +14,7 @@ metadata:
   name: {{ $name }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "turboprop.labels" $this | nindent 4 }}
-  {{- with $own.serviceAccountAnnotations }}
+  {{- with merge dict ($own.serviceAccountAnnotations | default dict) (include "turboprop.identity-annotations" $identity | fromYaml) }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 automountServiceAccountToken: {{ eq $service "gateway" }}
@@ -60,7 +61,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "turboprop.labels" $this | fromYaml) ($own.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- merge (include "turboprop.labels" $this | fromYaml) ($own.podLabels | default dict) (include "turboprop.identity-labels" $identity | fromYaml) | toYaml | nindent 8 }}
       annotations:
         turboprop.io/settings: {{ include "turboprop.settings-of" $this | sha256sum | quote }}
         {{- with $own.podAnnotations }}
@@ -106,7 +107,7 @@ spec:
             - name: JAVA_OPTS
               value: {{ quote . }}
             {{- end }}
-            {{- with $secret := $.Values.storage.credentialsSecret }}
+            {{- with $secret := and (eq $.Values.storage.kind "s3") $.Values.storage.credentialsSecret }}
             {{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
             - name: {{ . }}
               valueFrom:

@@ -92,6 +92,8 @@ OFF = {"enabled": False}
         ({"kafka": {"sasl": {"mechanism": "AWS_MSK_IAM"}}}, "needs kafka.tls.enabled"),
         ({"kafka": {"sasl": {"tokenEndpoint": "https://a"}}}, "need each other"),
         ({"kafka": {"tls": {"ca": {"secret": "ca"}}}}, "kafka.tls.enabled is false"),
+        ({"storage": {"kind": "azure"}}, "storage.account must be set"),
+        ({"storage": {"identity": "a", "credentialsSecret": "b"}}, "and not both"),
         ({"gateway": {"replica": 3}}, "'replica' not allowed"),
         ({"cluster": {"name": "East"}}, "/cluster/name"),
         ({"controlPlane": {"clusters": ["west"]}}, "'default' would get no work"),
@@ -139,6 +141,70 @@ def test_admin_alone_gets_what_its_own_authorisation_server_needs(tmp_path):
     holders = [name for name, o in found.items() if "flyte-admin-secrets" in str(o)]
     assert holders == [("StatefulSet", "main-admin")]
     assert "'mountPath': '/etc/secrets'" in str(found[holders[0]])
+
+
+def by_name(values):
+    return {(each["kind"], each["metadata"]["name"]): each for each in objects(values)}
+
+
+@pytest.mark.parametrize(
+    ("storage", "annotation"),
+    [
+        ({"kind": "s3"}, "eks.amazonaws.com/role-arn"),
+        ({"kind": "google"}, "iam.gke.io/gcp-service-account"),
+        ({"kind": "azure", "account": "one"}, "azure.workload.identity/client-id"),
+    ],
+)
+def test_services_and_tasks_get_their_workload_identities(
+    storage, annotation, tmp_path
+):
+    identities = {
+        "storage": storage | {"identity": "ours"},
+        "tasks": {"identity": "theirs"},
+    }
+    found = by_name(identities)
+    label = "true" if storage["kind"] == "azure" else None
+
+    for name in ("main-admin", "main-propeller", "main-gateway"):
+        assert found["ServiceAccount", name]["metadata"]["annotations"] == {
+            annotation: "ours"
+        }
+        labels = found["StatefulSet", name]["spec"]["template"]["metadata"]["labels"]
+        assert labels.get("azure.workload.identity/use") == label
+    template = found["ConfigMap", "main-cluster-resources"]["data"]["01-identity.yaml"]
+    assert yaml.safe_load(template)["metadata"]["annotations"] == {annotation: "theirs"}
+    assert "serviceaccounts" in str(found["ClusterRole", "main-gateway.default"])
+    text = found["ConfigMap", "main-gateway"]["data"]["turboprop.yaml"]
+    k8s = list(yaml.safe_load_all(text))[-1]["plugins"]["k8s"]
+    assert k8s.get("default-labels", {}).get("azure.workload.identity/use") == label
+    assert k8s["default-env-vars"].get("AZURE_STORAGE_ACCOUNT_NAME") == storage.get(
+        "account"
+    )
+    file = tmp_path / "admin.yaml"
+    file.write_text(found["ConfigMap", "main-admin"]["data"]["turboprop.yaml"])
+    assert "0 ignored, 0 rejected" in turboprop("check-config", file).stdout
+
+
+@pytest.mark.parametrize(
+    ("storage", "setting", "entry"),
+    [
+        ({"kind": "google"}, "json_path", "key.json"),
+        ({"kind": "azure", "account": "one"}, "key_path", "AZURE_STORAGE_ACCOUNT_KEY"),
+    ],
+)
+def test_a_stores_key_is_mounted_where_its_setting_says(storage, setting, entry):
+    found = by_name({"storage": storage | {"credentialsSecret": "keys"}})
+
+    pod = found["StatefulSet", "main-propeller"]["spec"]["template"]["spec"]
+    (volume,) = (each for each in pod["volumes"] if each["name"] == "secrets")
+    items = [{"key": entry, "path": "storage-key"}]
+    assert volume["projected"]["sources"] == [
+        {"secret": {"name": "keys", "items": items}}
+    ]
+    assert "AWS_" not in str(pod)
+    text = found["ConfigMap", "main-propeller"]["data"]["turboprop.yaml"]
+    config = next(yaml.safe_load_all(text))["storage"]["stow"]["config"]
+    assert config[setting] == "/etc/turboprop/secrets/storage-key"
 
 
 def test_long_release_names_stay_apart_and_short_enough():

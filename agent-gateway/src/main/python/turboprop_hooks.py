@@ -129,6 +129,15 @@ def _get(
     return original(self, from_path, to_path, recursive, **options)
 
 
+@_around(FileAccessProvider, "put_data")
+def _put_data(original: _Function, *arguments: Any, **options: Any) -> Any:
+    """A deck comes with S3's and Google's options for its type, on which a newer adlfs fails."""
+    if any(str(each).startswith(("abfs://", "abfss://")) for each in arguments):
+        options.pop("ContentType", None)
+        options.pop("content_type", None)
+    return original(*arguments, **options)
+
+
 @_around(FlyteDirectory, "listdir")
 def _listdir(original: _Function, directory: Any) -> Any:
     files = FlyteContextManager.current_context().file_access

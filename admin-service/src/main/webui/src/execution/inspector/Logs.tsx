@@ -8,7 +8,7 @@ import { Empty } from '@/ui/states';
 import type { Run } from '../model/model';
 import { LiveLog } from './LiveLog';
 
-const STORED = /^(file|s3):/;
+const STORED = /^(file|s3|gs|abfs):/;
 
 /** An attempt's links to logs that are kept elsewhere, and the log itself if admin can read it. */
 export function Logs({ run }: { run: Run }) {

@@ -25,9 +25,21 @@ public interface BlobStore {
 
   /**
    * Signs URLs that lead straight to the store's server. Empty if there is no server: URIs are then
-   * local paths, and admin serves uploads and downloads itself. The first call may block.
+   * local paths, and admin serves uploads and downloads itself.
    */
-  Optional<UrlSigner> urlSigner();
+  default Optional<DownloadSigner> downloadSigner() {
+    return Optional.empty();
+  }
+
+  /** Present if clients upload straight to the store's server. */
+  default Optional<UploadSigner> uploadSigner() {
+    return Optional.empty();
+  }
+
+  /** Present if the store has a server, but clients upload to admin. */
+  default Optional<UploadRelay> uploadRelay() {
+    return Optional.empty();
+  }
 
   /** Fails with {@link BlobTooLarge} if the object would take too much of the heap. */
   Uni<ByteString> read(String uri);

@@ -19,6 +19,11 @@ public interface StoreProvider {
   /** Reads and checks the settings. Nothing connects until the result is asked for the store. */
   Supplier<BlobStore> read(Configuration configuration);
 
+  /** The variables without which flytekit cannot use this kind. None holds a credential. */
+  default Map<String, String> taskVariables() {
+    return Map.of();
+  }
+
   /** Whether the URI has this kind's scheme. It need not be in the configured store. */
   boolean handles(String uri);
 

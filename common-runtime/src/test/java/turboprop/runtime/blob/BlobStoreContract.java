@@ -96,6 +96,22 @@ public abstract class BlobStoreContract {
   }
 
   @Test
+  void copiesAndDeletesMoreObjectsThanAListingHolds() {
+    String root = store().root();
+    var names = IntStream.range(1000, 1105).mapToObj(n -> "/" + n).toList();
+    var writes =
+        names.stream().map(n -> store().writeUnflushed(root + "/from" + n, ByteString.EMPTY));
+    await(Uni.join().all(writes.toList()).andFailFast());
+
+    await(store().copyUnder(root + "/from", root + "/to"));
+    await(store().deleteUnder(root + "/from", path -> false));
+
+    assertThat(await(store().hasAnyUnder(root + "/from"))).isFalse();
+    assertThat(await(store().find(root + "/to/1000"))).isPresent();
+    assertThat(await(store().find(root + "/to/1104"))).isPresent();
+  }
+
+  @Test
   void namesAreTakenLiterally() {
     List<String> names = List.of("a b", "a+b", "a%20b", "a@1", "a?b=c&d#e", "AB==/..c");
     names.forEach(name -> await(store().write(store().root() + "/" + name, copyFromUtf8(name))));

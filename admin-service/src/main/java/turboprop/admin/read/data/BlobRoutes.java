@@ -28,14 +28,15 @@ import org.jboss.logging.Logger;
 import turboprop.admin.base.api.HttpBodies;
 import turboprop.admin.base.signing.SigningKey;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.UrlSigner;
+import turboprop.runtime.blob.DownloadSigner;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.host.FullDisk;
 import turboprop.v1.BlobRef;
 
 /**
- * Serves the signed URLs that lead to admin. If the store has a server of its own, this only relays
- * HTML pages, and redirects other downloads there. Otherwise it serves all uploads and downloads.
+ * Serves the signed URLs that lead to admin. If the store has a server of its own, this relays HTML
+ * pages and the uploads that the server cannot take from clients, and redirects other downloads
+ * there. Otherwise it serves all uploads and downloads.
  */
 @Singleton
 final class BlobRoutes {
@@ -49,14 +50,14 @@ final class BlobRoutes {
 
   private final Vertx vertx;
   private final BlobStore store;
-  private final Optional<UrlSigner> storeSigner;
+  private final Optional<DownloadSigner> storeSigner;
   private final SigningKey key;
   private final long maxUploadBytes;
 
   BlobRoutes(Vertx vertx, BlobStore store, SigningKey key, Configuration configuration) {
     this.vertx = vertx;
     this.store = store;
-    this.storeSigner = store.urlSigner();
+    this.storeSigner = store.downloadSigner();
     this.key = key;
     this.maxUploadBytes = DataProxySettings.read(configuration).maxUploadBytes();
   }
@@ -68,7 +69,7 @@ final class BlobRoutes {
 
   void install(@Observes Router router) {
     String path = UrlGrant.ROUTE + "*";
-    if (storeSigner.isEmpty()) {
+    if (store.uploadSigner().isEmpty()) {
       router.put(path).order(ORDER).handler(context -> serve(context, this::put));
     }
     router
@@ -87,8 +88,10 @@ final class BlobRoutes {
   private Uni<Void> put(HttpServerRequest request) {
     var grant = UrlGrant.verify("PUT", request.uri(), key.mac(), Instant.now());
     var upload = new UploadReceiver(vertx, store, request, maxUploadBytes);
-    return locate(grant)
-        .chain(() -> upload.saveAs(uriOf(grant), grant.md5()))
+    return store
+        .uploadRelay()
+        .map(relay -> upload.relayTo(relay, uriOf(grant), grant.md5()))
+        .orElseGet(() -> locate(grant).chain(() -> upload.saveAs(uriOf(grant), grant.md5())))
         .chain(() -> request.response().end());
   }
 
@@ -105,17 +108,17 @@ final class BlobRoutes {
         .chain(object -> send(request, object));
   }
 
-  /** The store's URL expires at the same time as the grant. */
+  /** The store's URL expires no later than the grant. */
   private Uni<Void> redirect(HttpServerRequest request, UrlGrant grant) {
     return storeSigner
         .orElseThrow()
         .downloadUrl(uriOf(grant), Instant.ofEpochSecond(grant.expires()))
         .chain(
-            url ->
+            signed ->
                 request
                     .response()
                     .setStatusCode(TEMPORARY_REDIRECT.code())
-                    .putHeader(HttpHeaders.LOCATION, url)
+                    .putHeader(HttpHeaders.LOCATION, signed.url())
                     .end());
   }
 

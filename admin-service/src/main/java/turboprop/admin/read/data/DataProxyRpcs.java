@@ -12,9 +12,10 @@ import java.util.Map;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.api.RpcProvider;
 import turboprop.admin.base.error.AlreadyExists;
+import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.catalog.project.ProjectStore;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.UrlSigner;
+import turboprop.runtime.blob.UploadSigner;
 import turboprop.runtime.config.Configuration;
 
 @Singleton
@@ -43,17 +44,25 @@ final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvide
   @Override
   public Uni<CreateUploadLocationResponse> createUploadLocation(
       CreateUploadLocationRequest request) {
-    UrlSigner signer = signers.direct(Caller.current());
+    UploadSigner signer = signers.forUploads(Caller.current());
     return projects
         .requireActive(request.getProject(), request.getDomain())
         .map(project -> store.root() + "/" + UploadKeys.of(request, settings.uploadPrefix()))
+        .invoke(this::requireValidKey)
         .call(uri -> refuseOtherContent(request, uri, signer))
         .chain(uri -> location(request, uri, signer));
   }
 
+  private void requireValidKey(String uri) {
+    if (!store.contains(uri)) {
+      throw new InvalidRequest(
+          "Cannot upload to %s: the blob store does not allow that name".formatted(uri));
+    }
+  }
+
   /** A path can hold other content only if the client chose both its root and its file name. */
   private Uni<?> refuseOtherContent(
-      CreateUploadLocationRequest request, String uri, UrlSigner signer) {
+      CreateUploadLocationRequest request, String uri, UploadSigner signer) {
     if (request.getFilenameRoot().isEmpty() || request.getFilename().isEmpty()) {
       return Uni.createFrom().voidItem();
     }
@@ -70,7 +79,7 @@ final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvide
   }
 
   private Uni<CreateUploadLocationResponse> location(
-      CreateUploadLocationRequest request, String uri, UrlSigner signer) {
+      CreateUploadLocationRequest request, String uri, UploadSigner signer) {
     var expiry = SignedUrl.expiry(request.getExpiresIn(), settings.uploadExpiry());
     var md5 = request.getContentMd5();
     // flytectl ignores the reply's headers, so they are required only of a client that asks.
@@ -78,7 +87,7 @@ final class DataProxyRpcs extends DataProxyServiceImplBase implements RpcProvide
         request.getAddContentMd5Metadata() ? signer.md5Headers(md5) : Map.of();
     return signer
         .uploadUrl(uri, md5, headers, expiry)
-        .map(url -> new SignedUrl(url, expiry))
+        .map(SignedUrl::new)
         .map(
             signed ->
                 CreateUploadLocationResponse.newBuilder()

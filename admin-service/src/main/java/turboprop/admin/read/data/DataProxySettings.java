@@ -20,7 +20,7 @@ public record DataProxySettings(
   private static Duration lifetime(Section proxy, String key) {
     Duration lifetime = proxy.positiveDuration(key, Duration.ofHours(1));
     if (lifetime.compareTo(Duration.ofDays(7)) > 0) {
-      throw proxy.invalid(key, "must be at most 7d, the longest that S3 signs for");
+      throw proxy.invalid(key, "must be at most 7d, the longest that a bucket signs for");
     }
     return lifetime;
   }

@@ -6,7 +6,7 @@ import jakarta.inject.Singleton;
 import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.UrlSigner;
+import turboprop.runtime.blob.DownloadSigner;
 import turboprop.runtime.config.Configuration;
 
 /** Signs download URLs, only for objects that are in the blob store. */
@@ -24,8 +24,8 @@ public final class Downloads {
 
   /** An {@code expiresIn} of zero means the longest lifetime allowed. */
   public Uni<SignedUrl> sign(String nativeUrl, Duration expiresIn, Caller caller) {
-    UrlSigner signer =
-        BlobRoutes.isPage(nativeUrl) ? signers.throughAdmin(caller) : signers.direct(caller);
+    DownloadSigner signer =
+        BlobRoutes.isPage(nativeUrl) ? signers.throughAdmin(caller) : signers.forDownloads(caller);
     return sign(signer, nativeUrl, expiresIn);
   }
 
@@ -37,12 +37,15 @@ public final class Downloads {
     return sign(signers.throughAdmin(caller), nativeUrl, Duration.getDefaultInstance());
   }
 
-  private Uni<SignedUrl> sign(UrlSigner signer, String nativeUrl, Duration expiresIn) {
-    if (!nativeUrl.startsWith(store.root() + "/") || !store.contains(nativeUrl)) {
+  private Uni<SignedUrl> sign(DownloadSigner signer, String nativeUrl, Duration expiresIn) {
+    // A bucket may have several forms of URI. A folder has only the one that starts with its root.
+    boolean isKnownForm =
+        store.downloadSigner().isPresent() || nativeUrl.startsWith(store.root() + "/");
+    if (!isKnownForm || !store.contains(nativeUrl)) {
       throw new InvalidRequest(
           "Cannot sign a download of '%s': it is not in the blob store".formatted(nativeUrl));
     }
     var expiry = SignedUrl.expiry(expiresIn, settings.downloadExpiry());
-    return signer.downloadUrl(nativeUrl, expiry).map(url -> new SignedUrl(url, expiry));
+    return signer.downloadUrl(nativeUrl, expiry).map(SignedUrl::new);
   }
 }

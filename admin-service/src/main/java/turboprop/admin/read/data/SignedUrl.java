@@ -5,10 +5,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import turboprop.admin.base.error.InvalidRequest;
+import turboprop.runtime.blob.ExpiringUrl;
 
 public record SignedUrl(String url, Timestamp expiresAt) {
-  SignedUrl(String url, Instant expiry) {
-    this(url, Timestamp.newBuilder().setSeconds(expiry.getEpochSecond()).build());
+  SignedUrl(ExpiringUrl signed) {
+    this(signed.url(), Timestamp.newBuilder().setSeconds(signed.expiry().getEpochSecond()).build());
   }
 
   /** When a URL signed now expires. Asking for a lifetime of zero gives the longest allowed. */

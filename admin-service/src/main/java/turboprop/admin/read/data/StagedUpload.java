@@ -1,6 +1,5 @@
 package turboprop.admin.read.data;
 
-import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static io.netty.handler.codec.http.HttpResponseStatus.CONFLICT;
 
 import com.google.common.hash.Hashing;
@@ -47,12 +46,7 @@ record StagedUpload(Path file) {
   /** Publishes the file if its MD5 equals every promised one. It never replaces an object. */
   Path publishAs(Path target, List<String> promisedMd5s) throws IOException {
     String md5 = md5Of(file);
-    for (String promised : promisedMd5s) {
-      if (!promised.equals(md5)) {
-        throw new TransferRefused(
-            BAD_REQUEST, "The content's MD5 is %s, not %s".formatted(md5, promised));
-      }
-    }
+    TransferRefused.unlessAsPromised(md5, promisedMd5s);
     try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
       channel.force(true);
     }
@@ -62,7 +56,7 @@ record StagedUpload(Path file) {
       Files.createLink(target, file);
     } catch (FileAlreadyExistsException e) {
       if (!Files.isRegularFile(target) || !md5Of(target).equals(md5)) {
-        throw new TransferRefused(CONFLICT, "Other content was already uploaded to this path");
+        throw TransferRefused.otherContent();
       }
     }
     return target;

@@ -11,7 +11,7 @@ import turboprop.admin.base.name.UploadFolders;
 final class UploadKeys {
   private static final int MD5_BYTES = 16;
   private static final int MAX_SEGMENT_BYTES = 255;
-  // S3 allows 1,024, the store's own prefix included.
+  // A bucket allows 1,024, the store's own prefix included.
   private static final int MAX_KEY_BYTES = 900;
 
   private UploadKeys() {}

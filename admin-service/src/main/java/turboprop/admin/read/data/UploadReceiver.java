@@ -9,16 +9,17 @@ import io.vertx.core.http.HttpClosedException;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.mutiny.core.Vertx;
 import io.vertx.mutiny.core.buffer.Buffer;
-import io.vertx.mutiny.core.file.AsyncFile;
 import io.vertx.mutiny.core.http.HttpServerRequest;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Function;
 import turboprop.runtime.blob.BlobStore;
+import turboprop.runtime.blob.UploadRelay;
 
-/** Receives one PUT, no faster than the disk writes. The file is durable before the reply. */
+/** Receives one PUT, no faster than the store takes it. The object is durable before the reply. */
 final class UploadReceiver {
   private static final int CHUNKS_PER_WRITE = 32;
 
@@ -35,11 +36,19 @@ final class UploadReceiver {
     this.maxBytes = maxBytes;
   }
 
+  /** For a store that has a server. */
+  Uni<Void> relayTo(UploadRelay relay, String uri, String signedMd5) {
+    checkStatedSize();
+    List<String> md5s = promisedMd5s(signedMd5);
+    return relay
+        .begin(uri)
+        .map(pending -> new RelayedUpload(pending, relay.partBytes()))
+        .chain(upload -> readBody(upload::add).chain(() -> upload.publish(md5s)));
+  }
+
+  /** For a store that is a folder. */
   Uni<Void> saveAs(String uri, String signedMd5) {
-    String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-    if (length != null) {
-      checkSize(Long.parseLong(length));
-    }
+    checkStatedSize();
     List<String> md5s = promisedMd5s(signedMd5);
     return vertx
         .executeBlocking(() -> StagedUpload.in(Path.of(store.root())), false)
@@ -58,11 +67,11 @@ final class UploadReceiver {
     return vertx
         .fileSystem()
         .open(staged.file().toString(), new OpenOptions().setCreateNew(true))
-        .chain(file -> copyBodyTo(file).eventually(file::close));
+        .chain(file -> readBody(file::write).eventually(file::close));
   }
 
-  private Uni<Void> copyBodyTo(AsyncFile file) {
-    // If the client disconnected while the file was being opened, no later event reports it.
+  private Uni<Void> readBody(Function<Buffer, Uni<Void>> sink) {
+    // If the client disconnected while the upload was being prepared, no later event reports it.
     if (request.response().closed()) {
       throw new HttpClosedException("The client left");
     }
@@ -76,7 +85,7 @@ final class UploadReceiver {
         .intoLists()
         .of(CHUNKS_PER_WRITE)
         .onItem()
-        .transformToUniAndConcatenate(chunks -> file.write(joined(chunks)))
+        .transformToUniAndConcatenate(chunks -> sink.apply(joined(chunks)))
         .onItem()
         .ignoreAsUni();
   }
@@ -100,6 +109,13 @@ final class UploadReceiver {
   private void count(Buffer chunk) {
     received += chunk.length();
     checkSize(received);
+  }
+
+  private void checkStatedSize() {
+    String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
+    if (length != null) {
+      checkSize(Long.parseLong(length));
+    }
   }
 
   private void checkSize(long bytes) {

@@ -13,34 +13,39 @@ import turboprop.admin.base.api.Caller;
 import turboprop.admin.base.error.InvalidRequest;
 import turboprop.admin.base.signing.SigningKey;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.UrlSigner;
+import turboprop.runtime.blob.DownloadSigner;
+import turboprop.runtime.blob.ExpiringUrl;
+import turboprop.runtime.blob.UploadSigner;
 
 /** Chooses where a signed URL leads: to the store's server, or to admin's {@link BlobRoutes}. */
 @Singleton
 final class UrlSigners {
   private final BlobStore store;
-  private final Optional<UrlSigner> storeSigner;
   private final SigningKey key;
   private final Vertx vertx;
 
   UrlSigners(BlobStore store, SigningKey key, Vertx vertx) {
     this.store = store;
-    this.storeSigner = store.urlSigner();
     this.key = key;
     this.vertx = vertx;
   }
 
   /** For URLs of the store's server, or of admin if the store has no server. */
-  UrlSigner direct(Caller caller) {
-    return storeSigner.orElseGet(() -> throughAdmin(caller));
+  DownloadSigner forDownloads(Caller caller) {
+    return store.downloadSigner().orElseGet(() -> throughAdmin(caller));
+  }
+
+  /** For URLs of the store's server, or of admin if clients cannot upload to the store. */
+  UploadSigner forUploads(Caller caller) {
+    return store.uploadSigner().orElseGet(() -> new AdminUrlSigner(caller.origin()));
   }
 
   /** For URLs under the address at which this caller reached admin. */
-  UrlSigner throughAdmin(Caller caller) {
+  DownloadSigner throughAdmin(Caller caller) {
     return new AdminUrlSigner(caller.origin());
   }
 
-  private final class AdminUrlSigner implements UrlSigner {
+  private final class AdminUrlSigner implements DownloadSigner, UploadSigner {
     private final String origin;
 
     AdminUrlSigner(String origin) {
@@ -48,13 +53,13 @@ final class UrlSigners {
     }
 
     @Override
-    public Uni<String> uploadUrl(
+    public Uni<ExpiringUrl> uploadUrl(
         String uri, ByteString md5, Map<String, String> headers, Instant expiry) {
       return url("PUT", uri, HexFormat.of().formatHex(md5.toByteArray()), expiry);
     }
 
     @Override
-    public Uni<String> downloadUrl(String uri, Instant expiry) {
+    public Uni<ExpiringUrl> downloadUrl(String uri, Instant expiry) {
       return url("GET", uri, "", expiry);
     }
 
@@ -65,6 +70,10 @@ final class UrlSigners {
 
     @Override
     public Uni<Optional<ByteString>> md5Of(String uri) {
+      return store.uploadRelay().map(relay -> relay.md5Of(uri)).orElseGet(() -> md5OfFile(uri));
+    }
+
+    private Uni<Optional<ByteString>> md5OfFile(String uri) {
       return store
           .find(uri)
           .onFailure(IllegalArgumentException.class)
@@ -79,9 +88,9 @@ final class UrlSigners {
                       false));
     }
 
-    private Uni<String> url(String method, String uri, String md5, Instant expiry) {
+    private Uni<ExpiringUrl> url(String method, String uri, String md5, Instant expiry) {
       var grant = new UrlGrant(method, store.keyOf(uri), md5, expiry.getEpochSecond());
-      return Uni.createFrom().item(origin + grant.sign(key.mac()));
+      return Uni.createFrom().item(new ExpiringUrl(origin + grant.sign(key.mac()), expiry));
     }
   }
 }

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import turboprop.runtime.blob.provider.StoreProviders;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
@@ -14,7 +15,7 @@ import turboprop.runtime.config.Section;
  * The variables that every task gets.
  *
  * @param offloading tells flytekit to store large outputs apart; empty while that is off
- * @param defaults the operator's variables, which beat all others
+ * @param defaults the operator's variables and the blob store's, which beat all others
  * @param consoleUrl where a console shows executions, without a slash at its end
  */
 public record TaskEnvironment(
@@ -27,9 +28,11 @@ public record TaskEnvironment(
   }
 
   public static TaskEnvironment read(Configuration configuration) {
+    Map<String, String> defaults = new LinkedHashMap<>(StoreProviders.taskVariables(configuration));
+    defaults.putAll(configuration.section("plugins.k8s").stringMap("default-env-vars"));
     return new TaskEnvironment(
         offloading(configuration.section("propeller.literal-offloading-config")),
-        configuration.section("plugins.k8s").stringMap("default-env-vars"),
+        defaults,
         configuration
             .section("flyteadmin")
             .string("consoleUrl")

@@ -157,6 +157,14 @@ record RawContainers(
     return StoreProviders.needsVariable(String.valueOf(variable.getName()));
   }
 
+  /** Such as the one with the key that {@code GOOGLE_APPLICATION_CREDENTIALS} names. */
+  private static boolean holdsCredentials(VolumeMount mount, Container task) {
+    String folder = String.valueOf(mount.getMountPath()).replaceFirst("/*$", "/");
+    return task.getEnv().stream()
+        .filter(RawContainers::isForTheStore)
+        .anyMatch(variable -> (variable.getValue() + "/").startsWith(folder));
+  }
+
   /** It needs the task's credentials for the store, and the task's user for the files. */
   private Container helper(
       String name, List<String> arguments, List<VolumeMount> mounts, Container task) {
@@ -170,7 +178,10 @@ record RawContainers(
                         "it is a raw container, and the gateway's turboprop.pods.helper.image is not set")))
         .withCommand(command)
         .withArgs(arguments)
-        .withVolumeMounts(mounts)
+        .withVolumeMounts(
+            task.getVolumeMounts().stream()
+                .filter(mount -> mounts.contains(mount) || holdsCredentials(mount, task))
+                .toList())
         .withEnv(task.getEnv().stream().filter(RawContainers::isForTheStore).toList())
         .withEnvFrom(task.getEnvFrom())
         .withSecurityContext(task.getSecurityContext())

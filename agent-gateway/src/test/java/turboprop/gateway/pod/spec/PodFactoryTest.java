@@ -351,6 +351,19 @@ class PodFactoryTest {
   }
 
   @Test
+  void onAzureFlytekitIsToldToAttachNoMetadata() {
+    String task = "template: {container: {image: i}}";
+    String name = "FLYTE_PERSISTENCE_ATTACH_EXECUTION_METADATA";
+
+    assertThat(
+            build("storage: {stow: {kind: azure}}", task).getSpec().getContainers().get(0).getEnv())
+        .anyMatch(
+            variable -> variable.getName().equals(name) && variable.getValue().equals("false"));
+    assertThat(build("storage: {type: s3}", task).getSpec().getContainers().get(0).getEnv())
+        .noneMatch(variable -> variable.getName().equals(name));
+  }
+
+  @Test
   void theHelpersShareOnlyTheTasksCredentialsAndUser() {
     Pod pod =
         build(
@@ -358,15 +371,22 @@ class PodFactoryTest {
             """
             template: {k8sPod: {dataConfig: {enabled: true}, primaryContainerName: a, podSpec: {
               containers: [{name: a, image: i, securityContext: {runAsUser: 7},
-                env: [{name: AWS_REGION, value: r}, {name: JAVA_TOOL_OPTIONS, value: x}],
+                env: [{name: AWS_REGION, value: r}, {name: JAVA_TOOL_OPTIONS, value: /other/x},
+                  {name: AZURE_STORAGE_ACCOUNT_NAME, value: a},
+                  {name: GOOGLE_APPLICATION_CREDENTIALS, value: /keys/key.json}],
+                volumeMounts: [{name: keys, mountPath: /keys}, {name: key, mountPath: /key},
+                  {name: other, mountPath: /other}],
                 envFrom: [{secretRef: {name: keys}}]}]}}}
             """);
     for (Container helper :
         List.of(pod.getSpec().getInitContainers().get(0), pod.getSpec().getContainers().get(0))) {
       assertThat(helper.getEnv())
           .map(variable -> variable.getName())
-          .contains("AWS_REGION")
+          .contains("AWS_REGION", "AZURE_STORAGE_ACCOUNT_NAME", "GOOGLE_APPLICATION_CREDENTIALS")
           .doesNotContain("JAVA_TOOL_OPTIONS");
+      assertThat(helper.getVolumeMounts())
+          .map(mount -> mount.getName())
+          .containsExactly("keys", "flyte-inputs", "flyte-outputs");
       assertThat(helper.getEnvFrom().get(0).getSecretRef().getName()).isEqualTo("keys");
       assertThat(helper.getSecurityContext().getRunAsUser()).isEqualTo(7);
     }

@@ -14,7 +14,6 @@ import java.util.function.Predicate;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.BlobStoreUnavailable;
 import turboprop.runtime.blob.CallerContext;
-import turboprop.runtime.blob.UrlSigner;
 import turboprop.v1.BlobRef;
 
 /**
@@ -63,11 +62,6 @@ public final class FolderBlobStore implements BlobStore, AutoCloseable {
   @Override
   public String keyOf(String uri) {
     return root.relativize(Path.of(uri).normalize()).toString();
-  }
-
-  @Override
-  public Optional<UrlSigner> urlSigner() {
-    return Optional.empty();
   }
 
   @Override

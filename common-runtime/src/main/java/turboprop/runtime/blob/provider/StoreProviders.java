@@ -12,19 +12,31 @@ import java.util.function.Supplier;
 import turboprop.runtime.blob.BlobStore;
 import turboprop.runtime.blob.PodTransfer;
 import turboprop.runtime.blob.StoreProvider;
+import turboprop.runtime.blob.azure.AzureProvider;
 import turboprop.runtime.blob.folder.FolderProvider;
+import turboprop.runtime.blob.gcs.GcsProvider;
 import turboprop.runtime.blob.s3.S3Provider;
 import turboprop.runtime.config.Configuration;
 import turboprop.runtime.config.Section;
 
 /** The one list of the kinds of blob store. */
 public final class StoreProviders {
-  private static final List<StoreProvider> ALL = List.of(new S3Provider(), new FolderProvider());
+  private static final List<StoreProvider> ALL =
+      List.of(new S3Provider(), new GcsProvider(), new AzureProvider(), new FolderProvider());
 
   private StoreProviders() {}
 
   /** Checks the configured store's settings. The result opens the store. */
   public static Supplier<BlobStore> read(Configuration configuration) {
+    return configured(configuration).read(configuration);
+  }
+
+  /** What every task's environment needs for the configured kind of store. */
+  public static Map<String, String> taskVariables(Configuration configuration) {
+    return configured(configuration).taskVariables();
+  }
+
+  private static StoreProvider configured(Configuration configuration) {
     Optional<String> kind =
         Optional.of(configuration.section("storage"))
             .filter(Section::isPresent)
@@ -32,8 +44,7 @@ public final class StoreProviders {
     return ALL.stream()
         .filter(provider -> provider.stowKind().equals(kind))
         .findFirst()
-        .orElseThrow()
-        .read(configuration);
+        .orElseThrow();
   }
 
   /**

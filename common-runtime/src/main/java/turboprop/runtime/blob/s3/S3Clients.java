@@ -1,6 +1,11 @@
 package turboprop.runtime.blob.s3;
 
-import java.time.Duration;
+import static turboprop.runtime.blob.bucket.BucketStore.MAX_CONNECTIONS;
+import static turboprop.runtime.blob.bucket.BucketStore.MAX_IDLE;
+import static turboprop.runtime.blob.bucket.BucketStore.MAX_WAIT;
+import static turboprop.runtime.blob.bucket.BucketStore.MAX_WAITING;
+import static turboprop.runtime.blob.bucket.BucketStore.TIMEOUT;
+
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
@@ -13,6 +18,7 @@ import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.http.nio.netty.NettyNioAsyncHttpClient;
 import software.amazon.awssdk.http.nio.netty.SdkEventLoopGroup;
 import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
 import software.amazon.awssdk.services.s3.S3AsyncClient;
 import software.amazon.awssdk.services.s3.S3Configuration;
 import software.amazon.awssdk.services.s3.presigner.S3Presigner;
@@ -23,30 +29,24 @@ import software.amazon.awssdk.services.s3.presigner.S3Presigner;
  * credentials.
  */
 final class S3Clients {
-  private static final int MAX_CONNECTIONS = 64;
-  private static final int MAX_WAITING = 10_000;
-
-  /** A connection that sends nothing for this long is closed, even in the middle of a body. */
-  private static final Duration TIMEOUT = Duration.ofSeconds(10);
-
-  /** Below the timeout, so that a retry never reuses a connection from before the outage. */
-  private static final Duration MAX_IDLE = Duration.ofSeconds(5);
-
   /** Shared daemon threads. A client that owns its threads takes two seconds to close. */
   private static final SdkEventLoopGroup EVENT_LOOPS = SdkEventLoopGroup.builder().build();
 
   private S3Clients() {}
 
-  static S3AsyncClient client(S3Access access) {
+  static S3AsyncClient client(S3Access access, String region, AwsCredentialsProvider credentials) {
     var builder =
         S3AsyncClient.builder()
-            .region(Region.of(access.region()))
+            .region(Region.of(region))
             .defaultsMode(DefaultsMode.STANDARD)
-            .credentialsProvider(credentials(access))
+            // A client closes a provider that can be closed, and this one may outlast it.
+            .credentialsProvider(() -> credentials.resolveCredentials())
             .serviceConfiguration(addressing(access).build())
             // Many servers other than Amazon's refuse trailing checksums. Writes carry an MD5.
             .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
             .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+            // Such servers also refuse to delete objects unless the request has a Content-MD5.
+            .addPlugin(LegacyMd5Plugin.create())
             .httpClientBuilder(
                 NettyNioAsyncHttpClient.builder()
                     .eventLoopGroup(EVENT_LOOPS)
@@ -55,17 +55,17 @@ final class S3Clients {
                     .connectionMaxIdleTime(MAX_IDLE)
                     .maxConcurrency(MAX_CONNECTIONS)
                     .maxPendingConnectionAcquires(MAX_WAITING)
-                    .connectionAcquisitionTimeout(Duration.ofSeconds(30)));
+                    .connectionAcquisitionTimeout(MAX_WAIT));
     access.endpoint().ifPresent(builder::endpointOverride);
     return builder.build();
   }
 
   @SuppressWarnings("deprecation") // The newer checksum settings exist only for clients.
-  static S3Presigner presigner(S3Access access) {
+  static S3Presigner presigner(S3Access access, String region, AwsCredentialsProvider credentials) {
     var builder =
         S3Presigner.builder()
-            .region(Region.of(access.region()))
-            .credentialsProvider(credentials(access))
+            .region(Region.of(region))
+            .credentialsProvider(credentials)
             // With validation on, a URL would hold only with a header that browsers do not send.
             .serviceConfiguration(addressing(access).checksumValidationEnabled(false).build());
     access.endpoint().ifPresent(builder::endpointOverride);
@@ -78,7 +78,7 @@ final class S3Clients {
         .chunkedEncodingEnabled(false);
   }
 
-  private static AwsCredentialsProvider credentials(S3Access access) {
+  static AwsCredentialsProvider credentials(S3Access access) {
     return access.keys().isPresent()
         ? StaticCredentialsProvider.create(fixed(access.keys().get()))
         : DefaultCredentialsProvider.builder().asyncCredentialUpdateEnabled(true).build();

@@ -37,9 +37,7 @@ final class S3PodTransfer implements PodTransfer {
   private final S3AsyncClient uploader;
 
   S3PodTransfer(Map<String, String> environment) {
-    String region =
-        environment.getOrDefault(
-            "AWS_REGION", environment.getOrDefault("AWS_DEFAULT_REGION", "us-east-1"));
+    String region = S3Settings.regionIn(environment).orElse("us-east-1");
     S3AsyncClientBuilder builder =
         S3AsyncClient.builder()
             .region(Region.of(region))

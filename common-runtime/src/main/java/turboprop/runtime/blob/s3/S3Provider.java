@@ -23,7 +23,7 @@ public final class S3Provider implements StoreProvider {
 
   @Override
   public Supplier<BlobStore> read(Configuration configuration) {
-    S3Settings settings = S3Settings.of(configuration.section("storage"));
+    S3Settings settings = S3Settings.of(configuration.section("storage"), System.getenv());
     return () -> new S3BlobStore(settings);
   }
 

@@ -1,13 +1,13 @@
 package turboprop.runtime.blob.s3;
 
-import java.io.IOException;
 import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import turboprop.runtime.blob.bucket.StowConfig;
 import turboprop.runtime.config.Section;
 import turboprop.runtime.config.ValueParsers;
 
@@ -17,7 +17,7 @@ record S3Settings(String bucket, S3Access own, S3Access forClients) {
   private static final Function<String, String> REGION =
       ValueParsers.matching("[A-Za-z0-9][A-Za-z0-9-]{0,62}", "a region such as eu-west-1");
 
-  static S3Settings of(Section storage) {
+  static S3Settings of(Section storage, Map<String, String> environment) {
     Section stow = storage.section("stow.config");
     // As in Flyte, `connection` counts only where `stow.config` is absent.
     Function<Key, Place> own =
@@ -26,7 +26,15 @@ record S3Settings(String bucket, S3Access own, S3Access forClients) {
             : key -> new Place(storage.section("connection"), key.connection);
     Section override = storage.section("signedUrl.stowConfigOverride");
     Function<Key, Place> forClients = key -> new Place(override, key.stow()).orElse(own.apply(key));
-    return new S3Settings(bucket(storage), access(own), access(forClients));
+    Optional<String> region = regionIn(environment);
+    return new S3Settings(bucket(storage), access(own, region), access(forClients, region));
+  }
+
+  static Optional<String> regionIn(Map<String, String> environment) {
+    return Stream.of("AWS_REGION", "AWS_DEFAULT_REGION")
+        .map(name -> environment.getOrDefault(name, "").strip())
+        .filter(region -> !region.isEmpty())
+        .findFirst();
   }
 
   private static String bucket(Section storage) {
@@ -37,13 +45,13 @@ record S3Settings(String bucket, S3Access own, S3Access forClients) {
     return name;
   }
 
-  private static S3Access access(Function<Key, Place> where) {
+  private static S3Access access(Function<Key, Place> where, Optional<String> defaultRegion) {
     boolean plain = where.apply(Key.DISABLE_SSL).isTrue();
     boolean virtualHosts = where.apply(Key.DISABLE_FORCE_PATH_STYLE).isTrue();
     Optional<URI> endpoint = where.apply(Key.ENDPOINT).value(text -> endpoint(text, plain));
     return new S3Access(
         endpoint,
-        where.apply(Key.REGION).value(REGION).orElse("us-east-1"),
+        where.apply(Key.REGION).value(REGION).or(() -> defaultRegion),
         endpoint.isPresent() && !virtualHosts,
         keys(where));
   }
@@ -52,7 +60,7 @@ record S3Settings(String bucket, S3Access own, S3Access forClients) {
     Optional<String> id = where.apply(Key.ACCESS_KEY_ID).value(text -> text);
     Optional<String> written = where.apply(Key.SECRET_KEY).value(text -> text);
     Optional<String> secret =
-        where.apply(Key.SECRET_KEY_PATH).value(S3Settings::secretIn).or(() -> written);
+        where.apply(Key.SECRET_KEY_PATH).value(StowConfig::secretIn).or(() -> written);
     Optional<String> token = where.apply(Key.TOKEN).value(text -> text);
     boolean wanted =
         where
@@ -75,18 +83,6 @@ record S3Settings(String bucket, S3Access own, S3Access forClients) {
         text.contains("://") ? text : (plain ? "http://" : "https://") + text,
         url -> url.getQuery() == null,
         "a URL such as http://minio:9000, with no user or query");
-  }
-
-  private static String secretIn(String file) {
-    try {
-      String secret = Files.readString(Path.of(file)).strip();
-      if (secret.isEmpty()) {
-        throw new IllegalArgumentException("the file " + file + " is empty");
-      }
-      return secret;
-    } catch (IOException e) {
-      throw new IllegalArgumentException("cannot read the file " + file + ": " + e, e);
-    }
   }
 
   /** Each name is a key in {@code stow.config}, and each argument the key in {@code connection}. */

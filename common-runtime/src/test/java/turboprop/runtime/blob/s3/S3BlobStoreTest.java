@@ -2,18 +2,14 @@ package turboprop.runtime.blob.s3;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
@@ -22,14 +18,14 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import turboprop.runtime.blob.BlobStore;
-import turboprop.runtime.blob.BlobStoreContract;
-import turboprop.runtime.blob.BlobStoreUnavailable;
-import turboprop.runtime.blob.UrlSigner;
+import turboprop.runtime.blob.BucketContract;
+import turboprop.runtime.blob.PodTransfer;
+import turboprop.runtime.blob.UploadSigner;
+import turboprop.runtime.blob.bucket.Bodies;
+import turboprop.runtime.blob.bucket.BucketStore;
 
-class S3BlobStoreTest extends BlobStoreContract {
+class S3BlobStoreTest extends BucketContract {
   private static @Nullable Minio minio;
   private S3BlobStore store;
 
@@ -60,22 +56,24 @@ class S3BlobStoreTest extends BlobStoreContract {
     return store;
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"", "/", "//a", "/a//b", "/./a", "/a/.."})
-  void refusesKeysThatServersReadDifferently(String suffix) {
-    assertThat(store.contains(store.root() + suffix)).isFalse();
+  @Override
+  protected BucketStore missingBucket() {
+    return new S3BlobStore(server().missingBucket());
+  }
+
+  @Override
+  protected PodTransfer podTransfer() {
+    return new S3Provider().podTransfer(server().taskVariables());
   }
 
   @Test
-  void signedUrlsTakeOnlyThePromisedContentAndGiveItBack() throws Exception {
-    UrlSigner signer = store.urlSigner().orElseThrow();
+  void signedUrlsTakeOnlyThePromisedContent() throws Exception {
+    UploadSigner signer = store.uploadSigner().orElseThrow();
     String uri = store.root() + "/uploads/a b.txt";
     var md5 = ByteString.copyFrom(MessageDigest.getInstance("MD5").digest("tide".getBytes(UTF_8)));
-    Instant expiry = Instant.now().plusSeconds(600);
     var headers = signer.md5Headers(md5);
-    var put =
-        HttpRequest.newBuilder(URI.create(await(signer.uploadUrl(uri, md5, headers, expiry))));
-    put.header("Content-MD5", Base64.getEncoder().encodeToString(md5.toByteArray()));
+    String url = await(signer.uploadUrl(uri, md5, headers, Instant.now().plusSeconds(600))).url();
+    var put = HttpRequest.newBuilder(URI.create(url)).header("Content-MD5", Bodies.base64(md5));
     headers.forEach(put::header);
 
     assertThat(send(put.PUT(BodyPublishers.ofString("wave"))).statusCode()).isEqualTo(400);
@@ -83,37 +81,12 @@ class S3BlobStoreTest extends BlobStoreContract {
     assertThat(send(put.PUT(BodyPublishers.ofString("tide"))).statusCode()).isEqualTo(200);
 
     assertThat(await(signer.md5Of(uri))).contains(md5);
-    var get = HttpRequest.newBuilder(URI.create(await(signer.downloadUrl(uri, expiry))));
-    assertThat(send(get).body()).isEqualTo("tide");
-  }
-
-  @Test
-  void aMissingBucketIsAnOutage() {
-    assertEveryCallIsUnavailable(server().missingBucket(), "bucket does not exist");
+    assertThat(await(store.read(uri)).toStringUtf8()).isEqualTo("tide");
   }
 
   @Test
   void refusedCredentialsAreAnOutage() {
-    assertEveryCallIsUnavailable(server().wrongSecret(), "403");
-  }
-
-  private static void assertEveryCallIsUnavailable(S3Settings settings, String cause) {
-    try (var broken = new S3BlobStore(settings)) {
-      String uri = broken.root() + "/a";
-      for (var call : everyRequest(broken, uri)) {
-        assertThatThrownBy(() -> await(call))
-            .isInstanceOf(BlobStoreUnavailable.class)
-            .hasMessageContainingAll(uri, cause);
-      }
-    }
-  }
-
-  private static HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
-    return HttpClient.newBuilder()
-        .version(HttpClient.Version.HTTP_1_1)
-        .proxy(HttpClient.Builder.NO_PROXY)
-        .build()
-        .send(request.build(), HttpResponse.BodyHandlers.ofString());
+    assertEveryCallIsUnavailable(new S3BlobStore(server().wrongSecret()), "403");
   }
 
   private static Minio server() {

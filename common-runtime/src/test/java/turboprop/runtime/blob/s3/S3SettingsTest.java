@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,12 +23,32 @@ class S3SettingsTest {
 
   @Test
   void awsWithARoleNeedsOnlyBucketAndRegion() {
-    var access = new S3Access(Optional.empty(), "eu-west-1", false, Optional.empty());
+    var access = new S3Access(Optional.empty(), Optional.of("eu-west-1"), false, Optional.empty());
     assertThat(
             read(
                 "type: s3, container: data, connection:"
                     + " {auth-type: iam, region: eu-west-1, endpoint: '', access-key: ''}"))
         .isEqualTo(new S3Settings("data", access, access));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          region: eu-west-1                 | AWS_REGION         | eu-west-1  | true
+          auth-type: iam                    | AWS_REGION         | eu-north-1 | true
+          endpoint: minio                   | AWS_DEFAULT_REGION | eu-north-1 | false
+          endpoint: minio, region: home     | AWS_REGION         | home       | false
+          endpoint: minio                   | OTHER              |            | true
+          """)
+  void theRegionComesFromTheFileOrTheEnvironmentAndAwsIsAskedAnyway(
+      String connection, String variable, String region, boolean asks) {
+    var storage =
+        configuration("container: data, connection: {" + connection + "}").section("storage");
+    S3Access access = S3Settings.of(storage, Map.of(variable, "eu-north-1")).own();
+    assertThat(access.region()).isEqualTo(Optional.ofNullable(region));
+    assertThat(access.asksForRegion()).isEqualTo(asks);
   }
 
   @Test
@@ -64,7 +85,7 @@ class S3SettingsTest {
           type: s3                                            | storage.container: must be set
           container: 's3://data'                              | storage.container: must be a bucket's
           type: mem                                           | storage.type: must be s3 or minio or stow
-          stow: {kind: google}                                | storage.stow.kind: must be s3, got 'google'
+          stow: {kind: swift}                                 | storage.stow.kind: must be s3 or google
           container: data, connection: {auth-type: accesskey} | connection.access-key: must be set
           container: data, connection: {access-key: id}       | connection.secret-key: must be set
           container: data, connection: {auth-type: none}      | must be accesskey or iam
@@ -80,7 +101,7 @@ class S3SettingsTest {
   }
 
   private static S3Access pathStyle(String endpoint) {
-    return new S3Access(Optional.of(URI.create(endpoint)), "us-east-1", true, KEYS);
+    return new S3Access(Optional.of(URI.create(endpoint)), Optional.empty(), true, KEYS);
   }
 
   private static Configuration configuration(String storage) {
@@ -88,6 +109,6 @@ class S3SettingsTest {
   }
 
   private static S3Settings read(String storage) {
-    return S3Settings.of(configuration(storage).section("storage"));
+    return S3Settings.of(configuration(storage).section("storage"), Map.of());
   }
 }

@@ -48,7 +48,8 @@ public final class WarmTask {
   /** The container runtime, Python or flytekit reads these as it starts, so they are the pod's. */
   private static final Pattern READ_AT_START =
       Pattern.compile(
-          "PATH|HOME|TZ|LANG|(PYTHON|LD_|LC_|NVIDIA_|AWS_|FLYTE_(SDK|AWS|GCP|AZURE)_|FSSPEC_).*");
+          "PATH|HOME|TZ|LANG|(PYTHON|LD_|LC_|NVIDIA_|FLYTE_(SDK|AWS|GCP|AZURE)_|FSSPEC_).*"
+              + "|(AWS|AZURE|GOOGLE|GCE|GCSFS)_.*|STORAGE_EMULATOR_HOST|NO_GCE_CHECK");
 
   private static final Pattern METADATA_FIELD =
       Pattern.compile("metadata\\.(?:labels|annotations)\\['(.*)']");

@@ -6,16 +6,15 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 
-/** Signs the URLs with which clients upload and download a store's objects. No method blocks. */
-public interface UrlSigner {
+/** Signs the URLs with which clients upload to a store. No method blocks. */
+public interface UploadSigner {
   /**
    * A URL to PUT to. Unless {@code md5} is empty, it accepts only content with that MD5.
    *
    * @param headers none, or those of {@link #md5Headers}, which the client must then send
    */
-  Uni<String> uploadUrl(String uri, ByteString md5, Map<String, String> headers, Instant expiry);
-
-  Uni<String> downloadUrl(String uri, Instant expiry);
+  Uni<ExpiringUrl> uploadUrl(
+      String uri, ByteString md5, Map<String, String> headers, Instant expiry);
 
   /** The headers that make an upload store its MD5, so that {@link #md5Of} can report it later. */
   Map<String, String> md5Headers(ByteString md5);
