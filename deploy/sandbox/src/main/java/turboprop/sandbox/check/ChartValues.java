@@ -140,6 +140,13 @@ final class ChartValues {
   /** The settings under {@code config} or in the Secret beat these. */
   private void addStorage(SettingValues all) {
     set(values, "storage.bucket", settings.last("storage.container").orElse("my-bucket"));
+    Optional<String> account = settings.last("storage.stow.config.account");
+    if (settings.is("storage.stow.kind", "google")) {
+      set(values, "storage.kind", "google");
+    } else if (settings.is("storage.stow.kind", "azure") && account.isPresent()) {
+      set(values, "storage.kind", "azure");
+      set(values, "storage.account", account.get());
+    }
     if (!all.has("storage.container")) {
       steps.add("Replace the example in storage.bucket");
     }

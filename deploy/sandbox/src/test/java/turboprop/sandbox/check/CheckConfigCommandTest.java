@@ -200,6 +200,20 @@ class CheckConfigCommandTest {
   }
 
   @Test
+  void theValuesNameTheKindOfStore() throws IOException {
+    String storage = "storage: {container: data, stow: {kind: azure, config: {account: one}}}";
+    Path values = folder.resolve("values.yaml");
+    run(
+        0,
+        Files.writeString(folder.resolve("a.yaml"), storage).toString(),
+        "--write-values=" + values);
+
+    Map<String, Object> written = new Yaml().load(Files.readString(values));
+    assertThat(written)
+        .containsEntry("storage", Map.of("bucket", "data", "kind", "azure", "account", "one"));
+  }
+
+  @Test
   void reportsEveryWrongKeyAndStillSortsTheRest() throws IOException {
     String report =
         check(
