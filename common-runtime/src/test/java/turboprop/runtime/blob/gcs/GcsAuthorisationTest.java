@@ -18,7 +18,9 @@ import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -34,9 +36,15 @@ class GcsAuthorisationTest {
   private static final ByteString MD5 = Bodies.md5(copyFromUtf8("tide"));
 
   private final Instant expiry = Instant.now().plusSeconds(600);
+  private final List<String> authorisations = new CopyOnWriteArrayList<>();
   private final MockServer server =
       new MockServer(
           request -> {
+            if (request.path().equals("/token")) {
+              request.response().end("{\"access_token\": \"granted\", \"expires_in\": 3600}");
+              return;
+            }
+            authorisations.add(String.valueOf(request.getHeader("Authorization")));
             boolean isRefused = request.uri().contains("secret");
             request
                 .response()
@@ -109,6 +117,21 @@ class GcsAuthorisationTest {
     assertThat(GcsUrlSigner.expiryWith(managed, now.plusSeconds(1), now))
         .isEqualTo(now.plusSeconds(1));
     assertThat(GcsUrlSigner.expiryWith(own, nextWeek, now)).isEqualTo(nextWeek);
+  }
+
+  @Test
+  void requestsCarryATokenUnlessTheyAreAnonymous() {
+    assertThat(store.find(OBJECT).await().indefinitely()).isEmpty();
+    assertThat(authorisations).containsOnly("null");
+    authorisations.clear();
+
+    var key = Optional.of(TestAccount.json(server.url()));
+    var access =
+        new GcsAccess(server.url(), key, Optional.empty(), GcsAccess.DEFAULT_SCOPES, false);
+    try (var signedIn = new GcsBlobStore(new GcsSettings("bucket", access, access))) {
+      assertThat(signedIn.find(OBJECT).await().indefinitely()).isEmpty();
+    }
+    assertThat(authorisations).isNotEmpty().allMatch(header -> header.startsWith("Bearer "));
   }
 
   @Test
