@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import re
 from typing import Any
 
 # The protocol of the blob store's URIs, such as "s3".
@@ -38,6 +39,7 @@ def _preload_s3() -> None:
     files(asynchronous=True, skip_instance_cache=True).split_path("s3://b/k")
     _share_service_models()
     _share_event_names()
+    _share_endpoint_rules()
     _share_certificates()
     importlib.import_module("asyncio").run(_make_s3_client())
 
@@ -49,20 +51,40 @@ def _share_service_models() -> None:
 
 
 def _share_event_names() -> None:
-    """Each session works out the same aliases and signatures for its hundreds of handlers."""
+    """Each session inspects its hundreds of handlers, and tries every alias on each event."""
     hooks: Any = importlib.import_module("botocore.hooks")
     hooks.accepts_kwargs = functools.lru_cache(maxsize=1024)(hooks.accepts_kwargs)
+    rename = hooks.EventAliaser._alias_event_name
+    old_names = "|".join(map(re.escape, hooks.EVENT_ALIASES))
+    has_old_name = functools.cache(re.compile(rf"(^|\.)({old_names})(\.|$)").search)
     create = hooks.EventAliaser.__init__
-    aliases: dict[str, str] = {}
 
-    def create_with_aliases(
-        self: Any, event_emitter: Any, event_aliases: Any = None
-    ) -> None:
-        create(self, event_emitter, event_aliases)
-        if event_aliases is None:
-            self._alias_name_cache = aliases
+    def create_and_compare(self: Any, *arguments: Any, **options: Any) -> None:
+        create(self, *arguments, **options)
+        self.has_usual_aliases = self._event_aliases == hooks.EVENT_ALIASES
 
-    hooks.EventAliaser.__init__ = create_with_aliases
+    def rename_if_old(self: Any, name: str) -> Any:
+        is_current = self.has_usual_aliases and not has_old_name(name)
+        return name if is_current else rename(self, name)
+
+    hooks.EventAliaser.__init__ = create_and_compare
+    hooks.EventAliaser._alias_event_name = rename_if_old
+
+
+def _share_endpoint_rules() -> None:
+    """Each client builds the same tree of hundreds of rules, from the shared loader's data."""
+    module: Any = importlib.import_module("botocore.endpoint_provider")
+    build = module.RuleSet
+    built: list[tuple[dict[str, Any], Any]] = []
+
+    def build_once(**data: Any) -> Any:
+        for known, rules in built:
+            if known == data:
+                return rules
+        built.append((data, build(**data)))
+        return built[-1][1]
+
+    module.RuleSet = build_once
 
 
 def _share_certificates() -> None:

@@ -81,7 +81,8 @@ class Sources:
     """The files that this interpreter was made from, as they are now."""
 
     def __init__(self) -> None:
-        self._paths = _sources()
+        # Nobody edits the packages of a warm pod's image, and there are thousands of files.
+        self._paths = _sources(with_modules=stores.STORE_VARIABLE not in os.environ)
         self._versions = _versions(self._paths)
 
     def have_changed(self) -> bool:
@@ -222,12 +223,12 @@ def _module_files(modules: Iterable[object]) -> Iterator[tuple[dict[str, Any], s
                 yield namespace, file
 
 
-def _sources() -> list[str]:
+def _sources(with_modules: bool) -> list[str]:
     """Installing or removing a package changes its folder on the path, and editing changes a file."""
     standard_library = sysconfig.get_path("stdlib")
     loaded = [
         file
-        for _, file in _module_files(sys.modules.values())
+        for _, file in _module_files(sys.modules.values() if with_modules else ())
         if "site-packages" in file or not file.startswith(standard_library)
     ]
     settings = [
