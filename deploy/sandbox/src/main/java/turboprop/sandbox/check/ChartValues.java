@@ -119,7 +119,12 @@ final class ChartValues {
     set(values, "image.prefix", "registry.example.com/turboprop");
     values.withObject("/kafka").withArrayProperty("bootstrapServers").add("kafka.example.com:9092");
     steps.add("Replace the examples in image.prefix and kafka.bootstrapServers");
-    set(values, "database.host", database("host").orElse("postgres.example.com"));
+    // A host on loopback is a proxy in Flyte's own pod.
+    Optional<String> host = database("host").filter(name -> !name.matches("localhost|127\\..*"));
+    set(values, "database.host", host.orElse("postgres.example.com"));
+    if (host.isEmpty()) {
+      steps.add("Replace the example in database.host");
+    }
     database("port")
         .filter(port -> port.matches("[1-9]\\d{0,3}"))
         .ifPresent(port -> values.withObject("/database").put("port", Integer.parseInt(port)));
@@ -199,6 +204,9 @@ final class ChartValues {
       ((ObjectNode) section)
           .properties()
           .removeIf(it -> it.getKey().equalsIgnoreCase("templatePath"));
+    }
+    if (settings.has("plugins.k8s.default-env-vars.FLYTE_PLATFORM_URL")) {
+      steps.add("Remove FLYTE_PLATFORM_URL from default-env-vars, or eager tasks call Flyte");
     }
     Optional<String> folder = settings.last(TEMPLATE_PATH);
     if (folder.isPresent() && release.containers().isEmpty()) {

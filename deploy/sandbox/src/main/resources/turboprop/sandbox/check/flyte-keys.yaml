@@ -97,7 +97,8 @@ nothing:
       - plugins.k8s-array.ErrorAssembler
       - plugins.k8s-array.maxErrorLength
       - tasks.backoff
-      - storage.cache
+  - say: The services have their own caches of stored objects
+    keys: [storage.cache]
   - say: An execution waits out errors of the store and the database, and they do not count against it
     keys: [propeller.max-workflow-retries]
   - say: The gateway adds secrets to pods itself, with no webhook

@@ -214,6 +214,25 @@ class CheckConfigCommandTest {
   }
 
   @Test
+  void theValuesDoNotSilentlyKeepAddressesThatLeadToFlyte() throws IOException {
+    String yaml =
+        """
+        database: {host: 127.0.0.1}
+        plugins: {k8s: {default-env-vars: [{FLYTE_PLATFORM_URL: "flyteadmin:81"}]}}
+        """;
+    Path values = folder.resolve("values.yaml");
+    run(
+        0,
+        Files.writeString(folder.resolve("a.yaml"), yaml).toString(),
+        "--write-values=" + values);
+
+    assertThat(values)
+        .content()
+        .contains("example in database.host", "Remove FLYTE_PLATFORM_URL")
+        .doesNotContain("127.0.0.1");
+  }
+
+  @Test
   void reportsEveryWrongKeyAndStillSortsTheRest() throws IOException {
     String report =
         check(
