@@ -4,6 +4,7 @@ import com.azure.core.credential.TokenCredential;
 import com.azure.identity.ClientSecretCredentialBuilder;
 import com.azure.storage.blob.BlobServiceClient;
 import com.azure.storage.common.StorageSharedKeyCredential;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -12,6 +13,10 @@ import turboprop.runtime.blob.bucket.BucketClient;
 
 /** Uses the same credentials as flytekit in that pod: its variables, or else the pod's identity. */
 record AzureTaskAccess(Map<String, String> environment) {
+  /** Whoever launches a task chooses its inputs' URIs, so no other domain gets its credentials. */
+  private static final List<String> CLOUDS =
+      List.of(AccountHost.PUBLIC_CLOUD, "core.chinacloudapi.cn", "core.usgovcloudapi.net");
+
   /**
    * @param authority a container, and perhaps {@code @} and its account's host
    */
@@ -43,6 +48,11 @@ record AzureTaskAccess(Map<String, String> environment) {
                     new IllegalArgumentException(
                         "the account of the container '%s' is unknown: set AZURE_STORAGE_ACCOUNT_NAME for the task"
                             .formatted(uri.container())));
+    if (!CLOUDS.contains(host.suffix())) {
+      throw new IllegalArgumentException(
+          "%.300s is in none of Azure's clouds: set AZURE_STORAGE_CONNECTION_STRING for the task to use it"
+              .formatted(host.endpoint()));
+    }
     var builder = AzureClients.builder().endpoint(host.endpoint());
     boolean isOwn = own.map(host.account()::equals).orElse(true);
     Optional<String> key = variable("FLYTE_AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_ACCOUNT_KEY");
