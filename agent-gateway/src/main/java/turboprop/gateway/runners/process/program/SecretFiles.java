@@ -61,7 +61,9 @@ public final class SecretFiles {
               .or(() -> find(versioned, Files::isRegularFile, false));
       if (file.isPresent()) {
         String value = "";
-        for (List<String> names : List.of(plain, versioned)) {
+        List<List<String>> places =
+            isRequestedWithoutVersion(secret) ? List.of(versioned) : List.of(plain, versioned);
+        for (List<String> names : places) {
           if (secret.getMountRequirement() == Secret.MountType.ENV_VAR) {
             value = text(file.get());
             variables.put(
@@ -78,6 +80,16 @@ public final class SecretFiles {
       }
     }
     return variables;
+  }
+
+  /** Such a request has a value of its own, which no version may replace. */
+  private boolean isRequestedWithoutVersion(Secret secret) {
+    return template.getSecurityContext().getSecretsList().stream()
+        .anyMatch(
+            other ->
+                other.getGroupVersion().isEmpty()
+                    && other.getGroup().equalsIgnoreCase(secret.getGroup())
+                    && other.getKey().equalsIgnoreCase(secret.getKey()));
   }
 
   /** For a {@code secretKeyRef}. */
