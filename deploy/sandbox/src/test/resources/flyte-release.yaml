@@ -32,6 +32,8 @@ data:
         default-env-vars:
           - REGION: north
           - API_TOKEN: hush-token
+          - MODEL_KEY: hush-model
+          - ERRORS_DSN: hush-dsn
         default-tolerations: {key: batch, operator: Exists}
     cluster_resources:
       templatePath: /etc/flyte/templates

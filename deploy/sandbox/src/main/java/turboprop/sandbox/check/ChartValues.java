@@ -126,7 +126,7 @@ final class ChartValues {
       steps.add("Replace the example in database.host");
     }
     database("port")
-        .filter(port -> port.matches("[1-9]\\d{0,3}"))
+        .filter(port -> port.matches("[1-9]\\d{0,4}"))
         .ifPresent(port -> values.withObject("/database").put("port", Integer.parseInt(port)));
     set(values, "database.password.secret", "turboprop-database");
     database("options")

@@ -12,7 +12,8 @@ import turboprop.runtime.config.ConfigReview.SourcedText;
 final class PrivateSettings {
   private static final Pattern PRIVATE_NAME =
       Pattern.compile(
-          "(?i)secret|passw|token|credential|private|(api|access|account|hash|block).?key|connection.?string");
+          "(?i)secret|passw|token|credential|private|(api|access|account|hash|block).?key|connection.?string"
+              + "|_(key|dsn|pass|pwd|auth)(_|$)");
 
   /** These say where or how a secret is kept. */
   private static final Pattern ABOUT_A_SECRET =

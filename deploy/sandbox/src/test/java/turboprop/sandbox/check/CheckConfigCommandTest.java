@@ -167,6 +167,17 @@ class CheckConfigCommandTest {
     assertThat(values).hasContent("edited");
   }
 
+  @Test
+  void theValuesKeepADatabasePortOfFiveDigits() throws IOException {
+    String yaml = "database: {postgres: {host: db.invalid, port: 25060}}";
+    Path settings = Files.writeString(folder.resolve("settings.yaml"), yaml);
+    Path values = folder.resolve("values.yaml");
+
+    run(0, settings.toString(), "--write-values=" + values);
+
+    assertThat(values).content().contains("port: 25060");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
