@@ -90,7 +90,11 @@ final class AccessTokens {
   }
 
   VerifiedToken verify(String token) {
-    List<JWK> keys = Stream.concat(publicKeys.stream(), Stream.of(sharedKey())).toList();
+    // With a key file, a copy of the database must not be enough to make a token.
+    List<JWK> keys =
+        hasKeyFile()
+            ? publicKeys
+            : Stream.concat(publicKeys.stream(), Stream.of(sharedKey())).toList();
     VerifiedToken verified =
         Jwt.parse(token)
             .verify(keys, settings.names(), clock.instant(), Duration.ZERO)

@@ -46,6 +46,16 @@ class AccessTokensTest {
   }
 
   @Test
+  void withAKeyFileTheKeyInTheDatabaseSignsNoToken() throws IOException, GeneralSecurityException {
+    String byDatabase = issue(tokens("ours", ""), "all");
+    write("PRIVATE KEY", newKey(2048));
+    AccessTokens tokens = tokens("ours", "");
+
+    assertThatThrownBy(() -> tokens.verify(byDatabase)).hasMessageContaining("not signed");
+    assertThat(tokens.verify(issue(tokens, "all")).claims().text("sub")).isEqualTo("ada");
+  }
+
+  @Test
   void flytesKeyIsReadAndVerifiesUntilItLeavesTheOldKeysFile()
       throws IOException, GeneralSecurityException, ParseException {
     byte[] pkcs8 = newKey(2048);
