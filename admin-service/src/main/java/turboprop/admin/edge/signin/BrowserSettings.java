@@ -39,9 +39,10 @@ record BrowserSettings(
         openId.nonEmptyString("clientSecretFile").map(file -> read(openId, file));
     Optional<String> id = openId.nonEmptyString("clientId");
     List<String> scopes = openId.strings("scopes");
-    // With an external server, a client with clientSecretFile is a client of that server.
+    // The command line's client, and one with clientSecretFile, are the external server's.
+    boolean isExternalsClient = external.isPresent() && (id.isEmpty() || secret.isPresent());
     Optional<ProviderSettings> provider =
-        external.isPresent() && secret.isPresent() ? Optional.empty() : providers.ofPeople();
+        isExternalsClient ? Optional.empty() : providers.ofPeople();
     if (external.isEmpty() && provider.isEmpty()) {
       throw openId.invalid(
           "baseUrl",
@@ -50,7 +51,6 @@ record BrowserSettings(
     if (external.isEmpty() && id.isEmpty()) {
       throw openId.invalid("clientId", "must be set");
     }
-    provider = provider.filter(found -> id.isPresent());
     KeyFile clientSecret =
         KeyFile.of(configuration, openId, "clientSecretName", "oidc_client_secret");
     Stream<String> asked =

@@ -194,6 +194,15 @@ class ProvidersTest {
   }
 
   @Test
+  void aProviderThatNoClientUsesNeedsNoTls() {
+    String yaml = PLAIN + "\n---\nauth: {userAuth: {openId: {baseUrl: 'http://login.test'%s}}}";
+
+    assertThat(settings(yaml.formatted("")).issuer().orElseThrow().browser().provider()).isEmpty();
+    assertThatThrownBy(() -> settings(yaml.formatted(", clientId: web")))
+        .hasMessageContaining("must be an https URL");
+  }
+
+  @Test
   void googlesOpaqueAccessTokenOnlyFetchesTheProfile() {
     provider
         .describe(OPENID, "https://accounts.google.com")
