@@ -6,12 +6,14 @@ It avoids importing flytekit, which would double the task's memory.
 from __future__ import annotations
 
 import http.client
+import ipaddress
 import json
 import os
 import ssl
 import sys
 import time
 import urllib.error
+import urllib.parse
 import urllib.request
 
 # An eager task should outlast a restart of admin.
@@ -47,6 +49,30 @@ def platform() -> tuple[str, bool, bool, str | None]:
     )
 
 
+def first_set(*names: str) -> str:
+    return next((os.environ[name] for name in names if name in os.environ), "")
+
+
+def is_within(host: str, domain_or_network: str) -> bool:
+    try:
+        network = ipaddress.ip_network(domain_or_network, strict=False)
+        return ipaddress.ip_address(host) in network
+    except ValueError:
+        return bool(domain_or_network) and host.endswith(domain_or_network.lower())
+
+
+def proxies(url: str) -> dict[str, str]:
+    """The proxy that gRPC uses. Python's own choice could give the key to one that tokens never pass."""
+    proxy = first_set("grpc_proxy", "https_proxy", "http_proxy")
+    host = urllib.parse.urlsplit(url).hostname or ""
+    exempt = first_set("no_grpc_proxy", "no_proxy").split(",")
+    if not proxy.startswith("http://") or any(
+        is_within(host, entry.strip()) for entry in exempt
+    ):
+        return {}
+    return {"http": proxy, "https": proxy}
+
+
 def token() -> str:
     endpoint, is_plain, skips_verify, authority = platform()
     trust = ssl.create_default_context(
@@ -62,10 +88,14 @@ def token() -> str:
     request.add_unredirected_header(
         "Turboprop-Task-Key", os.environ["_TURBOPROP_TASK_KEY"]
     )
+    opener = urllib.request.build_opener(
+        urllib.request.ProxyHandler(proxies(url)),
+        urllib.request.HTTPSHandler(context=trust),
+    )
     deadline = time.monotonic() + RETRY_SECONDS
     while True:
         try:
-            with urllib.request.urlopen(request, timeout=30, context=trust) as answer:
+            with opener.open(request, timeout=30) as answer:
                 return str(json.load(answer)["access_token"])
         except urllib.error.HTTPError as error:
             cause = f"{error.code} {error.read(500).decode(errors='replace')}"
